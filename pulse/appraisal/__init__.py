@@ -1,0 +1,1 @@
+"""Messages in, verdicts out: by a model, or offline."""

@@ -1,0 +1,1 @@
+"""The mood itself: pure functions that are handed their time and their random generator."""

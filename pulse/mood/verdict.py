@@ -1,0 +1,38 @@
+"""What an appraiser makes of one message."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+# No message, however it is judged, asks for more than a whole beat may give.
+MAX_DELTA = 0.25
+MAX_NASTINESS = 5
+# From here up a message insults or degrades the agent.
+ABUSIVE = 4
+
+# The closed list of themes, each with the words that explain it to a model and to the owner.
+THEMES = {
+    "gratitude": "thanks",
+    "praise": "praise for the agent's work",
+    "affection": "fondness for the agent",
+    "playfulness": "jokes and banter",
+    "excitement": "good news and enthusiasm",
+    "curiosity": "interested questions",
+    "collaboration": "getting on with work together",
+    "apology": "apologies",
+    "sadness": "someone's own sorrow or bad day",
+    "distress": "someone frightened, grieving or in crisis",
+    "tiredness": "weariness and boredom",
+    "confusion": "people losing the thread",
+    "frustration": "annoyance at something other than the agent",
+    "criticism": "complaints about the agent's work",
+    "insult": "insults aimed at the agent",
+    "harassment": "threats, slurs or sexual remarks aimed at the agent",
+}
+
+
+class Verdict(NamedTuple):
+    """`deltas` maps dimensions to shifts within MAX_DELTA; `themes` are keys of THEMES."""
+
+    deltas: Mapping[str, float]
+    nastiness: int = 0
+    themes: tuple[str, ...] = ()
