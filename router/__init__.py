@@ -1,0 +1,1 @@
+"""Read the user's turn, and tell the agent how to work."""
