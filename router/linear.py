@@ -1,0 +1,125 @@
+"""A linear scorer over hashed n-grams, whose weights are used straight from the bytes of a file.
+
+The file, little-endian, is the header, then for each head a bias and a scale (float32), the features'
+hashes in ascending order (uint32), a row of one weight a head for each feature (int8), and the heads'
+names, one a line. Only features seen in training are stored, so an unknown word counts for nothing.
+"""
+
+import struct
+import sys
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from operator import mul
+from zlib import crc32
+
+__all__ = ["Model", "features", "pack"]
+
+# Raise this whenever the layout or `features` changes: old weights would score nonsense.
+_VERSION = 1
+_MAGIC = b"PLIN"
+_HEADER = struct.Struct("<4sHHII")  # magic, version, heads, features, bytes of names
+_LARGEST_WEIGHT = 127
+
+# These two bound the time that any text can take. Nothing longer is a word in any language.
+_MAX_WORDS = 400
+_MAX_WORD_LENGTH = 24
+# Pieces of words survive typos and endings. From the CJK blocks up, a character is nearly a word.
+_LETTER_GRAMS = (3, 4, 5)
+_IDEOGRAPH_GRAMS = (1, 2, 3)
+_FIRST_IDEOGRAPH = "\u2e80"
+
+
+def features(words: Sequence[str], extras: Iterable[str] = ()) -> dict[int, float]:
+    """Hash the words, their pairs and their pieces, and the caller's own named `extras`.
+
+    Words and pieces each make a vector of length one, so a long text scores no louder than a short one.
+    An extra counts as one, however long the text.
+    """
+    words = [word[:_MAX_WORD_LENGTH] for word in words[:_MAX_WORDS]]
+    phrases = [*words, *map(" ".join, pairwise(["^", *words, "$"]))] if words else []
+    pieces = [piece for word in dict.fromkeys(words) for piece in _pieces(word)]
+    found: dict[int, float] = {}
+    for kind, grams in enumerate((phrases, pieces)):
+        if hashes := _hashes(grams, kind):
+            found |= dict.fromkeys(hashes, len(hashes) ** -0.5)
+    return found | dict.fromkeys(_hashes(extras, kind=2), 1.0)
+
+
+def _pieces(word: str) -> Iterator[str]:
+    if word >= _FIRST_IDEOGRAPH:
+        text, sizes = word, _IDEOGRAPH_GRAMS
+    else:
+        text, sizes = f"<{word}>", _LETTER_GRAMS
+    return (text[start : start + size] for size in sizes for start in range(len(text) - size + 1))
+
+
+def _hashes(grams: Iterable[str], kind: int) -> set[int]:
+    # Not hash(), which differs between processes. The kind keeps the word "the" apart from the piece.
+    seed = crc32(bytes([kind]))
+    return {crc32(gram.encode("utf-8", "surrogatepass"), seed) for gram in grams}
+
+
+class Model:
+    """Named heads that each weigh the same features. Raises ValueError for bytes it cannot use."""
+
+    def __init__(self, data: bytes) -> None:
+        if len(data) < _HEADER.size or not data.startswith(_MAGIC):
+            raise ValueError("not a file of Pulse weights")
+        _, version, heads, count, names = _HEADER.unpack_from(data)
+        if version != _VERSION:
+            raise ValueError(f"weights of version {version}, but this Pulse reads version {_VERSION}")
+        keys_at = _HEADER.size + 8 * heads
+        rows_at = keys_at + 4 * count
+        names_at = rows_at + heads * count
+        if len(data) != names_at + names:
+            raise ValueError(f"damaged weights: {len(data)} bytes where {names_at + names} were written")
+
+        view = memoryview(data)
+        self.heads = tuple(data[names_at:].decode().split("\n"))
+        self._lines = list(struct.iter_unpack("<ff", view[_HEADER.size : keys_at]))
+        self._rows = view[rows_at:names_at].cast("b")
+        self._keys: Sequence[int] = (
+            view[keys_at:rows_at].cast("I")
+            if sys.byteorder == "little"
+            else struct.unpack_from(f"<{count}I", data, keys_at)
+        )
+
+    @classmethod
+    def load(cls, path: str) -> "Model":
+        with open(path, "rb") as file:
+            return cls(file.read())
+
+    def score(self, found: Mapping[int, float]) -> dict[str, float]:
+        """Each head's logit for the result of `features`."""
+        keys, width = self._keys, len(self.heads)
+        values, rows = [], []
+        for key, value in found.items():
+            index = bisect_left(keys, key)
+            if index < len(keys) and keys[index] == key:
+                values.append(value)
+                rows.append(self._rows[index * width : (index + 1) * width])
+        table = memoryview(b"".join(rows)).cast("b")
+        return {
+            head: bias + scale * sum(map(mul, values, table[column::width]))
+            for column, (head, (bias, scale)) in enumerate(zip(self.heads, self._lines, strict=True))
+        }
+
+
+def pack(biases: Mapping[str, float], weights: Mapping[int, Sequence[float]]) -> bytes:
+    """The bytes of a Model. Each feature has one weight a head, in the order of `biases`."""
+    keys = sorted(weights)
+    scales = [
+        max((abs(row[column]) for row in weights.values()), default=0) / _LARGEST_WEIGHT or 1.0
+        for column in range(len(biases))
+    ]
+    rows = [round(weight / scale) for key in keys for weight, scale in zip(weights[key], scales, strict=True)]
+    names = "\n".join(biases).encode()
+    return b"".join(
+        [
+            _HEADER.pack(_MAGIC, _VERSION, len(biases), len(keys), len(names)),
+            *(struct.pack("<ff", *line) for line in zip(biases.values(), scales, strict=True)),
+            struct.pack(f"<{len(keys)}I{len(rows)}b", *keys, *rows),
+            names,
+        ]
+    )
