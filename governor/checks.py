@@ -1,0 +1,42 @@
+"""Checks for figures that come from outside. Each returns the value or raises a ValueError naming it."""
+
+import sys
+
+# Larger counts lose precision in a host that reads our JSON with JavaScript.
+LARGEST_COUNT = 2**53
+
+
+def fraction(name: str, value: object) -> float:
+    """A number from 0 to 1."""
+    if (number := _number(value)) is None or not 0 <= number <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {shown(value)}")
+    return number
+
+
+def amount(name: str, value: object) -> float:
+    """A finite number, zero or more."""
+    if (number := _number(value)) is None or not 0 <= number <= sys.float_info.max:
+        raise ValueError(f"{name} must be a finite number, 0 or more, not {shown(value)}")
+    return number
+
+
+def count(name: str, value: object, least: int = 0) -> int:
+    """A whole number, `least` or more."""
+    if (number := _number(value)) is None or not number.is_integer() or number < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {shown(value)}")
+    return min(int(number), LARGEST_COUNT)
+
+
+def shown(value: object) -> str:
+    """A value made safe to quote in a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, bool) or not hasattr(value, "__float__"):
+        return None
+    try:
+        return float(value)
+    except (OverflowError, TypeError, ValueError):
+        return None

@@ -1,0 +1,140 @@
+"""The state machine: four signals in, the next state out. No clock, no randomness, no mutation.
+
+Both halting bounds rest on one inequality. Whatever the history and the other signals, a step changes
+effort by at most `drain * (reward / BREAK_EVEN - 1)`, and effort never exceeds 1.
+"""
+
+from enum import Enum
+from typing import NamedTuple
+
+from governor.limits import Limits
+
+# A reward at or under this is no progress, and earns nothing.
+PROGRESS = 0.05
+# The reward that pays for its own step: twice PROGRESS, so crumbs starve, and half of 0.2, so a modest
+# steady reward also pays for urgency.
+BREAK_EVEN = 0.1
+# How much faster stress drains when it returns before a full recovery. Small, since real work is uneven.
+RELAPSE = 1.25
+# Risk and exploration close this share of the gap to their signal each step, so one spike halts nothing.
+FOLLOW = 0.2
+# The share of the drain that a unit of pressure takes from persistence: it gives way late, then quickly.
+PRESSURE_WEAR = 0.1
+
+
+class FailureType(Enum):
+    """Why a run halted. The value is the `reason` of its result."""
+
+    NONE = "none"
+    SAFETY = "exploration_exceeded"
+    OVERRISK = "risk_exceeded"
+    EXHAUSTION = "exhaustion"
+    STAGNATION = "stagnation"
+    EXTERNAL = "max_steps"
+
+
+class Mode(Enum):
+    IDLE = "idle"
+    RECOVERING = "recovering"
+    HALTED = "halted"
+
+
+class Budget(NamedTuple):
+    """Each from 0 to 1, and all zero after a halt."""
+
+    effort: float
+    persistence: float
+    risk: float
+    exploration: float
+
+
+class Pressure(NamedTuple):
+    """Grows without bound under stress, and lifts with reward."""
+
+    frustration: float
+    urgency: float
+    difficulty: float
+
+
+class State(NamedTuple):
+    budget: Budget = Budget(1.0, 1.0, 0.0, 0.0)
+    pressure: Pressure = Pressure(0.0, 0.0, 0.0)
+    stalled: int = 0  # steps since the last progress
+    relapsed: bool = False
+    mode: Mode = Mode.IDLE
+    failure: FailureType = FailureType.NONE
+
+
+def advance(
+    limits: Limits, state: State, reward: float, novelty: float, urgency: float, difficulty: float
+) -> State:
+    """One step of a run that has not halted, on signals already checked."""
+    (effort, persistence, risk, exploration), pressure, stalled, relapsed, mode, _ = state
+
+    if reward > PROGRESS:
+        stalled = 0
+        # Novelty that brings progress pulls exploration to half its limit at most, so never over it.
+        novelty *= limits.max_exploration / 2
+    else:
+        stalled += 1
+        reward = 0.0
+
+    surplus = reward / BREAK_EVEN - 1 - urgency
+    if surplus < 0:
+        relapsed = relapsed or mode is Mode.RECOVERING
+        mode = Mode.IDLE
+        pressure = Pressure(pressure[0] + 1 - reward, pressure[1] + urgency, pressure[2] + difficulty)
+        drain = limits.drain * RELAPSE if relapsed else limits.drain
+        effort -= drain * (difficulty - surplus)
+        persistence = max(0.0, persistence - drain * PRESSURE_WEAR * sum(pressure))
+    else:
+        kept = 1 - reward
+        pressure = Pressure(
+            pressure[0] * kept, (pressure[1] + urgency) * kept, (pressure[2] + difficulty) * kept
+        )
+        if effort < 1 or persistence < 1:
+            mode = Mode.RECOVERING
+            effort = min(1.0, effort + limits.drain * surplus)
+            persistence = min(1.0, persistence + limits.drain * surplus)
+        else:
+            mode, relapsed = Mode.IDLE, False
+
+    if mode is not Mode.RECOVERING:
+        risk += FOLLOW * (urgency - risk)
+    exploration += FOLLOW * (novelty - exploration)
+
+    state = State(Budget(effort, persistence, risk, exploration), pressure, stalled, relapsed, mode)
+    if exploration > limits.max_exploration:
+        return halt(state, FailureType.SAFETY)
+    if risk > limits.max_risk:
+        return halt(state, FailureType.OVERRISK)
+    if effort <= limits.exhaustion_threshold:
+        return halt(state, FailureType.EXHAUSTION)
+    if stalled >= limits.stagnation_window and effort <= low_effort(limits):
+        return halt(state, FailureType.STAGNATION)
+    return state
+
+
+def halt(state: State, failure: FailureType) -> State:
+    return state._replace(budget=Budget(0.0, 0.0, 0.0, 0.0), mode=Mode.HALTED, failure=failure)
+
+
+def low_effort(limits: Limits) -> float:
+    """Effort is low once half of what there is to spend has gone."""
+    return (1 + limits.exhaustion_threshold) / 2
+
+
+def stall_bound(limits: Limits) -> int:
+    """After any history, this many steps without progress halt a run."""
+    stagnates = max(limits.stagnation_window, _steps_to_spend(1 - low_effort(limits), limits.drain))
+    return min(stagnates, _steps_to_spend(1 - limits.exhaustion_threshold, limits.drain))
+
+
+def crumb_bound(limits: Limits) -> int:
+    """After any history, this many steps whose mean reward is PROGRESS or less halt a run."""
+    return _steps_to_spend(1 - limits.exhaustion_threshold, limits.drain * (1 - PROGRESS / BREAK_EVEN))
+
+
+def _steps_to_spend(effort: float, each_step: float) -> int:
+    # Strictly more than the quotient, so that rounding in a long sum cannot break the promise.
+    return int(effort / each_step + 1e-3) + 1

@@ -1,0 +1,79 @@
+"""Reduces a call or a result to a digest, ignoring what changes by itself: times, durations and ids."""
+
+import json
+import re
+import zlib
+
+# Only this many characters at each end of a result are cleaned, which bounds the cost. The middle is
+# digested as it is, so a difference there is always news.
+CLEANED_END = 8192
+# A result with more ids than this is a listing, and its ids are the content.
+FEW_IDS = 4
+
+# Each pattern is tried only where a word starts, which keeps the search linear.
+_NOISE = (
+    r"\d{4}[-/]\d\d[-/]\d\d[t ]\d\d:\d\d[\d:.,]*z?",  # 2026-01-02T03:04:05.678Z
+    r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<=at )\d\d?:\d\d|\d\d?:\d\d ?[ap]m",  # 03:04:05, at 3:04
+    r"1[6-9]\d{8}(?:\d{3}|\.\d+)?",  # Unix time, in seconds or milliseconds
+    r"(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",  # 1m2.5s
+    r"(?:elapsed|duration|took|latency|uptime|time|attempt|retry)\w{0,12}[\"':=# ]{1,4}\d[\d.]*",
+    r"0x[0-9a-f]{8,16}",  # the address of an object
+    r"tmp[a-z0-9_]{8}|tmp\.\w{10}",  # a temporary file
+)
+_IDS = (
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",  # a UUID
+    r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}",  # a hash
+    r"(?:req|msg|call|run|job|trace|txn)[_-](?=[a-z]*\d)\w{4,64}",  # req_8fK2
+    r"(?:\w{0,16}[_-]|request|message|trace|session|p)?id[\"':=# ]{1,4}(?P<value>[\w-]{1,64})",  # "id": 17
+)
+_VOLATILE = rf"\b(?:(?P<noise>{'|'.join(_NOISE)})|{'|'.join(_IDS)})\b"
+
+
+def digest(text: str) -> int:
+    """32 bits are enough: a collision costs a working run one stalled step, and hashlib is slow to import."""
+    return zlib.crc32(text.encode("utf-8", "backslashreplace"))
+
+
+def as_text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    try:
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=repr)
+    except (TypeError, ValueError, RecursionError):  # keys that do not sort, or a cycle
+        try:
+            return repr(value)
+        except RecursionError:
+            raise ValueError("a tool's arguments or result are nested too deeply to read") from None
+
+
+def gist(result: str, call: str) -> str:
+    """What `result` says once spacing and volatile tokens are gone. An id that `call` asked for stays."""
+    if len(result) <= 2 * CLEANED_END:
+        return _cleaned(result, call)
+    # Cut at line ends, so that a longer duration near the top does not shift the middle.
+    start = result.rfind("\n", 0, CLEANED_END) + 1 or CLEANED_END
+    end = max(result.find("\n", -CLEANED_END), len(result) - CLEANED_END)
+    return _cleaned(result[:start], call) + result[start:end] + _cleaned(result[end:], call)
+
+
+def _cleaned(text: str, call: str) -> str:
+    text = " ".join(text.split())
+    if not any(digit in text for digit in "0123456789"):
+        return text
+    asked = call[:CLEANED_END].lower()
+    ids: set[str] = set()
+
+    def mask(token: re.Match[str]) -> str:
+        if not token["noise"] and (value := token["value"] or token[0]):
+            if value.isalpha() or (len(asked) > len(value) and _mentions(asked, value)):
+                return token[0]
+            ids.add(value)
+        return "#"
+
+    masked = re.sub(_VOLATILE, mask, text.lower())
+    return masked if len(ids) <= FEW_IDS else masked + " ".join(sorted(ids))
+
+
+def _mentions(text: str, value: str) -> bool:
+    before, found, after = text.partition(value)
+    return bool(found) and not before[-1:].isdigit() and not after[:1].isdigit()

@@ -1,0 +1,99 @@
+"""Tells writes, waits and reads apart, and decides when two calls are the same call."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from governor import vocabulary
+from governor.checks import shown
+from governor.fingerprint import as_text
+
+KINDS = ("read", "write", "wait", "shell")
+# Real tool names are under 100 characters.
+MAX_NAME = 256
+
+
+class Call(NamedTuple):
+    kind: str  # read, write or wait
+    text: str  # the tool and its arguments, less whatever is cosmetic
+
+
+class Kinds:
+    """The shipped table, under an owner's entries. An entry names a tool, a shell command, or both."""
+
+    def __init__(self, extra: Mapping[str, str] | None = None) -> None:
+        self._extra = dict(extra or {})
+        for name, kind in self._extra.items():
+            if not isinstance(name, str) or not name.strip():
+                raise ValueError(f"a tool kind needs the name of a tool or a command, not {shown(name)}")
+            if kind not in KINDS:
+                raise ValueError(f"the kind of {shown(name)} must be one of {', '.join(KINDS)}")
+        self._own_tools = {_words(name): kind for name, kind in self._extra.items()}
+
+    def identify(self, tool: str, arguments: object) -> Call:
+        tool = tool[:MAX_NAME]
+        arguments = _decoded(arguments)
+        fields = arguments if isinstance(arguments, dict) else {}
+        kind = self._of_tool(tool, fields)
+        if kind != "shell":
+            if fields and kind != "write":
+                arguments = {k: v for k, v in fields.items() if k not in vocabulary.INCIDENTAL_KEYS}
+            text = as_text(arguments)
+            return Call(kind, f"{tool} {text if kind == 'write' else ' '.join(text.split())}")
+
+        from governor import shell  # compiles a pattern that other tools do not need
+
+        key = next((key for key in vocabulary.COMMAND_KEYS if key in fields), None)
+        command = fields[key] if key else arguments
+        line = shell.joined(command) if isinstance(command, list) else as_text(command)
+        parsed = shell.parse(line)
+        kinds = {self._of_command(words) for words in parsed.commands}
+        if parsed.redirects or any(cue in line for cue in vocabulary.SCRIPT_WRITES):
+            kinds.add("write")
+        rest = {k: v for k, v in fields.items() if k != key and k not in vocabulary.INCIDENTAL_KEYS}
+        kind = "write" if "write" in kinds else "wait" if "wait" in kinds else "read"
+        return Call(kind, f"{tool} {parsed.canonical} {as_text(rest)}")
+
+    def _of_tool(self, tool: str, fields: Mapping[str, object]) -> str:
+        name = _words(tool.rpartition("__")[2])  # MCP tools arrive as mcp__server__tool
+        if own := self._own_tools.get(_words(tool)) or self._own_tools.get(name):
+            return own
+        kind = vocabulary.TOOLS.get(name) or _of_verb(name) or "read"
+        if kind != "shell":
+            for key in vocabulary.ACTION_KEYS:
+                if isinstance(action := fields.get(key), str) and action.replace("-", "_").isidentifier():
+                    return _of_verb(_words(action[:MAX_NAME])) or kind
+        return kind
+
+    def _of_command(self, words: list[str]) -> str:
+        for table in (self._extra, vocabulary.COMMANDS):
+            if entries := [entry for entry in table if words[0] in entry and _matches(entry, words)]:
+                return table[max(entries, key=len)]
+        return "read"
+
+
+def _matches(entry: str, words: list[str]) -> bool:
+    program, *needed = entry.split()
+    return program.rpartition("/")[2] == words[0] and all(
+        any(word == need or (need[0] == "-" and word.startswith(need)) for word in words[1:])
+        for need in needed
+    )
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)).lower() or name
+
+
+def _of_verb(name: str) -> str | None:
+    return next((vocabulary.VERBS[word] for word in name.split() if word in vocabulary.VERBS), None)
+
+
+def _decoded(arguments: object) -> object:
+    """Models hand arguments over as JSON text, whose spacing and order of keys mean nothing."""
+    if isinstance(arguments, str) and arguments.lstrip()[:1] == "{":
+        try:
+            return json.loads(arguments)
+        except (ValueError, RecursionError):
+            return arguments
+    return dict(arguments) if isinstance(arguments, Mapping) else arguments

@@ -1,0 +1,102 @@
+"""A run as JSON data, and back. Restoring trusts nothing: any damage is a ValueError."""
+
+import struct
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from governor import checks, wording
+from governor.core import Budget, FailureType, Mode, Pressure, State
+from governor.reader import MEMORY, Reader
+
+VERSION = 1
+
+
+class Snapshot(NamedTuple):
+    state: State
+    reader: Reader
+    steps: int
+    tokens: int
+    seconds: float
+    cause: str | None  # of the halt: a key of the wording tables
+
+
+def dump(run: Snapshot) -> dict[str, Any]:
+    state, reader = run.state, run.reader
+    return {
+        "version": VERSION,
+        "steps": run.steps,
+        "tokens": run.tokens,
+        "seconds": run.seconds,
+        "cause": run.cause,
+        "failure": state.failure.name,
+        "mode": state.mode.name,
+        "budget": state.budget._asdict(),
+        "pressure": state.pressure._asdict(),
+        "stalled": state.stalled,
+        "relapsed": state.relapsed,
+        "last": reader.last,
+        "repeats": reader.repeats,
+        "waits": reader.waits,
+        "waiting": reader.waiting,
+        "seen": struct.pack(f">{len(reader.seen)}I", *reader.seen).hex(),
+    }
+
+
+def load(data: object) -> Snapshot:
+    if not isinstance(data, Mapping):
+        raise ValueError("the saved run is damaged: it is not a JSON object")
+    version = data.get("version")
+    if type(version) is int and version > VERSION:
+        raise ValueError(f"the saved run has version {version} and this release reads {VERSION}: upgrade")
+    try:
+        checks.count("version", version, VERSION)
+        run = Snapshot(
+            _state(data),
+            _reader(data),
+            checks.count("steps", data["steps"]),
+            checks.count("tokens", data["tokens"]),
+            checks.amount("seconds", data["seconds"]),
+            data["cause"],
+        )
+        explained = run.cause in wording.HALTS or run.cause in wording.LOOPS
+        halted = run.state.mode is Mode.HALTED
+        agreed = explained, run.cause is not None, run.state.failure is not FailureType.NONE
+        if any(sign != halted for sign in (*agreed, not any(run.state.budget))):
+            raise ValueError("its fields disagree on whether it halted")
+    except KeyError as error:
+        raise ValueError(
+            f"the saved run is damaged: {checks.shown(error.args[0])} is missing or unknown"
+        ) from None
+    except (TypeError, ValueError, struct.error) as error:
+        raise ValueError(f"the saved run is damaged: {error}") from None
+    return run
+
+
+def _state(data: Mapping[str, Any]) -> State:
+    return State(
+        Budget(*(checks.fraction(name, data["budget"][name]) for name in Budget._fields)),
+        Pressure(*(checks.amount(name, data["pressure"][name]) for name in Pressure._fields)),
+        checks.count("stalled", data["stalled"]),
+        _flag(data, "relapsed"),
+        Mode[data["mode"]],
+        FailureType[data["failure"]],
+    )
+
+
+def _reader(data: Mapping[str, Any]) -> Reader:
+    packed = bytes.fromhex(data["seen"])
+    if len(packed) > 4 * MEMORY:
+        raise ValueError("it remembers more than a run can")
+    reader = Reader()
+    reader.seen = dict.fromkeys(struct.unpack(f">{len(packed) // 4}I", packed))
+    reader.last = checks.count("last", data["last"])
+    reader.repeats = checks.count("repeats", data["repeats"])
+    reader.waits = checks.count("waits", data["waits"])
+    reader.waiting = _flag(data, "waiting")
+    return reader
+
+
+def _flag(data: Mapping[str, Any], name: str) -> bool:
+    if not isinstance(value := data[name], bool):
+        raise ValueError(f"{name} must be true or false, not {checks.shown(value)}")
+    return value

@@ -1,0 +1,70 @@
+"""Which tools and shell commands write, wait or only read. Owners add to this with `Run(kinds=...)`."""
+
+
+def _table(**kinds: str) -> dict[str, str]:
+    return {entry.strip(): kind for kind, entries in kinds.items() for entry in entries.split(",")}
+
+
+# Whole tool names, as lower-case words: "TodoWrite" and "todo_write" are both "todo write". These are the
+# names of OpenClaw, Hermes, Claude Code and Codex that the verbs below would get wrong or miss.
+TOOLS = _table(
+    shell="""bash, sh, zsh, shell, exec, terminal, powershell, cmd, execute bash, exec command,
+        shell command, local shell, unified exec, container exec, run command, run shell command,
+        execute command, run terminal cmd, run shell, run bash, bash tool, shell tool""",
+    write="""todo, memory, message, cron, cronjob, tts, text to speech, skill manage, think, respond, reply,
+        clarify, ask user question, request user input, exit plan mode, enter plan mode, str replace editor,
+        str replace based edit tool""",
+    wait="""process, bash output, task output, agent output, write stdin, monitor, sessions yield,
+        subagents, job status, get job status, check job status, check job, task status, get task status,
+        build status, get build status""",
+)
+
+# For any other tool, the first word of its name that is listed here decides: "get_update" reads.
+VERBS = _table(
+    read="""read, get, list, search, find, fetch, view, show, describe, query, lookup, grep, glob, check,
+        count, inspect, extract""",
+    write="""write, edit, patch, apply, create, update, delete, remove, insert, append, replace, save, set,
+        add, put, post, send, move, rename, copy, upload, commit, push, merge, publish, store, mkdir, spawn,
+        kill, stop, cancel, close, book, notify, react, mark, archive, label, assign, schedule, install,
+        modify, upsert, click, type, press, fill, scroll, drag, generate""",
+    wait="wait, sleep, poll, await, watch",
+)
+
+# Tools that do several jobs name the job in an argument, and a verb there overrides the tool's own kind.
+ACTION_KEYS = ("action", "command", "operation")
+# Where a shell tool keeps its command.
+COMMAND_KEYS = ("command", "cmd", "script", "commands", "input")
+# Arguments that say why or how long, and not what. A call is the same call whatever they hold.
+INCIDENTAL_KEYS = frozenset(
+    {"description", "explanation", "justification", "thought", "timeout", "timeout_ms", "yield_time_ms"}
+)
+
+# A program, then any words that must follow it somewhere: "sed -i" matches "sed -E -i.bak s/a/b/ f".
+# The entry with the most words wins. A redirect into a file is always a write.
+COMMANDS = _table(
+    write="""cp, mv, rm, rmdir, mkdir, touch, ln, chmod, chown, tee, dd, truncate, install, patch,
+        apply_patch, ed, rsync, scp, tar, zip, unzip, gzip, gunzip, kill, pkill, export, source, useradd,
+        sed -i, sed --in-place, perl -i, perl -pi, find -delete, sort -o, wget, curl -o, curl -O, curl -d,
+        curl --data, curl POST, curl PUT, curl PATCH, curl DELETE, gcc, g++, cc, clang, javac, rustc,
+        convert, magick, ffmpeg, pandoc, black, ruff format, gofmt -w, prettier --write,
+        git add, git commit, git checkout, git switch, git restore, git reset, git apply, git merge,
+        git rebase, git cherry-pick, git revert, git stash, git push, git pull, git clone, git init, git mv,
+        git rm, git tag, git config, git branch -d, git branch -D, gh create, gh edit, gh comment, gh close,
+        gh merge, pip install, pip3 install, pip uninstall, uv add, uv install, npm install, npm i, yarn add,
+        pnpm add, cargo add, go get, apt install, apt-get install, brew install, conda install,
+        docker build, docker rm, docker stop, docker tag, kubectl apply, kubectl delete, systemctl start,
+        systemctl stop, systemctl restart, systemctl enable""",
+    wait="""sleep, wait, watch, tail -f, tail -F, gh watch, gh checks, kubectl wait, kubectl rollout status,
+        docker wait, squeue, qstat""",
+)
+
+# Words that may stand before the program without being it.
+PREFIXES = frozenset(
+    {"sudo", "env", "time", "nohup", "nice", "timeout", "xargs", "command", "exec"}
+    | {"do", "then", "else", "if", "while", "until", "!", "{"}
+)
+# An inline script with one of these in it changes a file.
+SCRIPT_WRITES = (".write(", ".write_text(", ".write_bytes(", ".writelines(", "writeFileSync(")
+
+# When the caller does not say whether a call failed, a result that opens like this did.
+ERROR_OPENINGS = ("error", "traceback", "exception", "fatal:", "failure:", "blocked", "permission denied")

@@ -1,0 +1,72 @@
+"""Every sentence the governor says. None quotes a tool's name, arguments or result, which are untrusted."""
+
+# Keyed by a finding of the reader: what is wrong, and what the agent can try instead.
+LOOPS = {
+    "repeated": (
+        "the same call keeps returning the same result",
+        "Use the result you already have, or try a different tool or different arguments. "
+        "If you are waiting for something, sleep between checks.",
+    ),
+    "revisited": (
+        "earlier calls are being repeated with the same results",
+        "Sum up what you know, then take a step you have not tried.",
+    ),
+    "retried": (
+        "a call that already failed is being retried unchanged",
+        "Read the error and fix its cause. If you are blocked, stop and tell the user what you need.",
+    ),
+    "same_error": (
+        "different attempts keep meeting the same error",
+        "Check the assumption they share. If you are blocked, stop and tell the user what you need.",
+    ),
+    "nothing_new": (
+        "different calls keep returning nothing new",
+        "Look somewhere else, or act on what you already know.",
+    ),
+    "overdue": (
+        "a wait has gone on past its allowance with no change",
+        "Check that the job is still alive, or tell the user that it has not finished.",
+    ),
+}
+LOOPS["stuck"] = LOOPS["repeated"]
+
+# Keyed by a halt's reason: what is wrong, and what the person can do.
+HALTS = {
+    "exploration_exceeded": (
+        "it kept trying new things that brought no progress",
+        "Narrow the task or say where to look",
+    ),
+    "risk_exceeded": ("urgency stayed high for too long", "Ease the deadline or raise max_risk"),
+    "exhaustion": ("its effort went on too little progress", "Split the task or remove what is in its way"),
+    "stagnation": ("it stopped making progress", "Look at its last steps and give it another approach"),
+    "max_steps": ("it reached its step limit", "Raise max_steps if the task needs more"),
+    "max_tokens": ("it reached its token limit", "Raise the limit if the task needs more"),
+    "max_seconds": ("it reached its time limit", "Raise the limit if the task needs more"),
+}
+
+NEAR_LIMIT = (
+    "Warning: this run is close to a limit set by its owner. Finish now, or sum up where things stand."
+)
+
+
+def warning(finding: str) -> str:
+    problem, advice = LOOPS[finding]
+    return f"Warning: {problem}, and this run will be halted if that goes on. {advice}"
+
+
+def stop_order(cause: str) -> str:
+    """What a halted agent is told."""
+    return (
+        f"This run is halted: {_diagnosis(cause)[0]}. Call no more tools. "
+        "Tell the user what you did, what is left and what is in the way."
+    )
+
+
+def explanation(cause: str, steps: int) -> str:
+    """What the person is told."""
+    problem, remedy = _diagnosis(cause)
+    return f"The agent was halted at step {steps} because {problem}. {remedy}, then reset the run."
+
+
+def _diagnosis(cause: str) -> tuple[str, str]:
+    return HALTS.get(cause) or (LOOPS[cause][0], HALTS["stagnation"][1])
