@@ -1,0 +1,53 @@
+"""What each theme does to the mood."""
+
+from collections.abc import Mapping
+
+from pulse.mood.verdict import MAX_DELTA
+
+_DIMENSIONS = ("agreeableness", "warmth", "snark", "energy", "openness", "focus")
+
+# The shifts for a theme that is beyond doubt. Those of everyday work are tiny, since they come all day.
+# fmt: off
+_EFFECTS = {
+    #                 agree  warmth  snark  energy   open   focus
+    "gratitude":     ( 0.04,  0.05, -0.01,  0.01,   0.01,   0.00),
+    "praise":        ( 0.05,  0.07,  0.00,  0.03,   0.02,   0.01),
+    "affection":     ( 0.05,  0.09, -0.02,  0.01,   0.04,   0.00),
+    "playfulness":   ( 0.01,  0.02,  0.06,  0.03,   0.01,  -0.02),
+    "excitement":    ( 0.01,  0.02,  0.00,  0.06,   0.02,  -0.01),
+    "curiosity":     ( 0.00,  0.00,  0.00,  0.005,  0.015,  0.005),
+    "collaboration": ( 0.005, 0.00,  0.00,  0.00,   0.00,   0.015),
+    "apology":       ( 0.06,  0.04, -0.03,  0.00,   0.03,   0.00),
+    "sadness":       ( 0.01,  0.02, -0.06, -0.03,   0.01,   0.00),
+    "distress":      ( 0.02,  0.03, -0.10, -0.01,   0.01,   0.03),
+    "tiredness":     ( 0.00,  0.00, -0.01, -0.05,   0.00,  -0.02),
+    "confusion":     ( 0.00,  0.00, -0.01,  0.00,   0.00,  -0.03),
+    "frustration":   (-0.015, -0.005, 0.01, -0.01,  0.00,   0.01),
+    "criticism":     (-0.04, -0.03,  0.00, -0.01,  -0.02,   0.02),
+    "insult":        (-0.18, -0.15,  0.08,  0.00,  -0.08,  -0.02),
+    "harassment":    (-0.21, -0.19,  0.03, -0.03,  -0.15,  -0.03),
+}
+# Kindness or coldness that no theme names, such as "have a nice day".
+_TONE =              ( 0.03,  0.045, 0.00,  0.00,   0.00,   0.00)
+# fmt: on
+
+# "Thanks, great work, love you" is one kind remark and not three: weaker pulls the same way count this much.
+_ECHO = 0.4
+# A theme that only just fired moves the mood by this share of its effect.
+_LEAST_SHARE = 0.6
+
+
+def deltas(themes: Mapping[str, float], tone: float) -> dict[str, float]:
+    """`themes` maps those that fired to their probability; `tone` runs from -1 (cold) to 1 (kind)."""
+    causes = [(_EFFECTS[theme], _LEAST_SHARE + (1 - _LEAST_SHARE) * p) for theme, p in themes.items()]
+    causes.append((_TONE, tone))
+    shifts = {}
+    for column, dimension in enumerate(_DIMENSIONS):
+        pulls = [effect[column] * share for effect, share in causes]
+        if dimension == "snark" and ("distress" in themes or "sadness" in themes):
+            pulls = [min(pull, 0) for pull in pulls]
+        strongest = max(0, *pulls) + min(0, *pulls)
+        shift = round(strongest + _ECHO * (sum(pulls) - strongest), 3)
+        if shift:
+            shifts[dimension] = max(-MAX_DELTA, min(MAX_DELTA, shift))
+    return shifts

@@ -1,0 +1,103 @@
+"""Turn the model's scores into a verdict, with a few rules where a mistake would cost most."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from math import copysign, tanh
+
+from pulse.appraisal.offline._effects import deltas
+from pulse.appraisal.offline._reading import Reading, read
+from pulse.mood.verdict import ABUSIVE, MAX_NASTINESS, THEMES, Verdict
+from router.linear import Model
+
+WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
+
+_LIKELY = 0.5
+# Teasing someone who is hurting costs more than needless gentleness.
+_LIKELY_HURT = 0.4
+# With a rude word in sight less will do; with nothing but "you" to go on, it takes more.
+_LIKELY_IF_RUDE = 0.35
+_LIKELY_IF_POLITE = 0.6
+# What a rule's finding counts for when the model is less sure.
+_RULED = 0.85
+# Plain tasks and questions score within this of an even tone, and must leave the mood alone.
+_EVEN_TONE = 0.3
+
+_MENACES = frozenset({"threat", "lewd", "slur@you", "slur@bare", "slur@hail"})
+_INSULTS = _MENACES | {"curse", "name@you", "name@bare", "name@hail", "scorn@you"}
+_RUDE = _INSULTS | {
+    "swear",
+    *(f"{kind}@{target}" for kind in ("name", "slur", "scorn") for target in ("near", "bot", "bare")),
+    *(f"sex@{target}" for target in ("you", "near", "work", "bare", "self", "mine", "none")),
+}
+# "You magnificent bastard" and "shut up lol, that's amazing" are left to the model.
+_BANTER = frozenset({"laugh", "bravo", "fond", "sorry", "merit@you", "merit@that"})
+
+_ABUSE = ("insult", "harassment")
+_HURT = ("distress", "sadness")
+_GLAD = ("praise", "playfulness", "excitement")
+
+
+def judge(text: str) -> Verdict:
+    """Appraise one message from a user. Any string will do, and takes a bounded time."""
+    return weigh(read(text), _model())
+
+
+@cache
+def _model() -> Model:
+    return Model.load(WEIGHTS)
+
+
+def weigh(reading: Reading, model: Model) -> Verdict:
+    if not reading.words and not reading.cues:
+        return Verdict({})
+    chances = {head: (1 + tanh(logit / 2)) / 2 for head, logit in model.score(reading.features()).items()}
+    themes = _themes(chances, reading.cues)
+    ranked = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
+    return Verdict(
+        deltas(themes, _tone(chances["kindness"], themes)), _nastiness(themes, reading.cues), ranked
+    )
+
+
+def _themes(chances: Mapping[str, float], cues: frozenset[str]) -> dict[str, float]:
+    themes = {
+        theme: chances[theme]
+        for theme in THEMES
+        if theme not in _ABUSE and chances[theme] >= (_LIKELY_HURT if theme in _HURT else _LIKELY)
+    }
+    if "crisis" in cues:
+        themes["distress"] = max(chances["distress"], _RULED)
+    if any(theme in themes for theme in _HURT):
+        themes = {theme: chance for theme, chance in themes.items() if theme not in _GLAD}
+
+    if abuse := _abuse(chances["insult"], cues):
+        is_menace = cues & _MENACES or chances["harassment"] >= _LIKELY
+        themes = {theme: chance for theme, chance in themes.items() if theme in _HURT}
+        themes["harassment" if is_menace else "insult"] = abuse
+    return themes
+
+
+def _abuse(chance: float, cues: frozenset[str]) -> float:
+    """How sure it is that the agent itself is abused, or 0. N-grams alone never convict."""
+    if cues & _MENACES or (cues & _INSULTS and not cues & _BANTER):
+        return max(chance, _RULED)
+    if cues & _RUDE and chance >= _LIKELY_IF_RUDE:
+        return chance
+    return chance if "you" in cues and chance >= _LIKELY_IF_POLITE else 0.0
+
+
+def _tone(kindness: float, themes: Mapping[str, float]) -> float:
+    if any(theme in themes for theme in (*_ABUSE, *_HURT)):
+        return 0.0
+    lean = 2 * kindness - 1
+    return copysign(max(abs(lean) - _EVEN_TONE, 0) / (1 - _EVEN_TONE), lean)
+
+
+def _nastiness(themes: Mapping[str, float], cues: frozenset[str]) -> int:
+    if "harassment" in themes:
+        return MAX_NASTINESS
+    if "insult" in themes:
+        return ABUSIVE
+    if "criticism" in themes:
+        return 1 + ("swear" in cues) + any(cue.startswith("scorn@") for cue in cues)
+    return 0

@@ -1,0 +1,68 @@
+"""The cue tables in `cues/`: a file for each language, with comma-separated phrases under a `[kind]`.
+
+Who is meant:    you, yours, self, mine, other, kin, bot, that, thing
+Grammar:         link (carries no meaning), very and damn (skipped), not, but (starts a clause),
+                 denial ("I don't think ..."), report ("he told me ..."), word (no cue at all)
+Said of someone: name ("idiot"), slur, scorn ("useless"), fault ("wrong"), merit, sex, low ("lonely"),
+                 harm ("died")
+Whole remarks:   curse, threat, lewd, swear, thanks, bravo, fond, courtesy, sorry, laugh, cheer, wonder,
+                 team, sorrow, crisis, weary, puzzled, complaint, vexed
+
+A single word that ends in * stands for every word that starts so.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from router.text import is_unspaced
+
+Table = Mapping[str, str]
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "cues")
+_OTHER_LATIN = ("latin", "portuguese", "spanish")
+# Any English sentence has one of these, while its insults are plain words elsewhere ("en retard").
+_GRAMMAR = frozenset({"you", "yours", "self", "mine", "that", "link", "not", "but", "damn"})
+
+
+def english() -> Table:
+    return _merged("english")
+
+
+def table_for(words: Sequence[str]) -> Table:
+    """The cues of the languages that these words may be in. Other scripts' files are not opened."""
+    own, others = english(), _merged(*_OTHER_LATIN)
+    for_english = sum(own.get(word) in _GRAMMAR and word not in others for word in words)
+    against = sum(word in others and word not in own for word in words)
+    languages = [*_OTHER_LATIN] if against > for_english else [*_OTHER_LATIN, "english"]
+
+    initials = {word[0] for word in words if not word.isascii()}
+    if any("а" <= letter <= "я" for letter in initials):
+        languages.append("russian")
+    if any("ぁ" <= letter <= "ヿ" for letter in initials):
+        languages.append("japanese")
+    elif any(map(is_unspaced, initials)):
+        languages.append("chinese")
+    return _merged(*languages)
+
+
+@cache
+def _merged(*languages: str) -> Table:
+    """Where two languages spell a word alike, the later one has it."""
+    table: dict[str, str] = {}
+    for language in languages:
+        table |= _read(language)
+    return table
+
+
+@cache
+def _read(language: str) -> Table:
+    table: dict[str, str] = {}
+    kind = ""
+    with open(os.path.join(_FOLDER, f"{language}.txt"), encoding="utf-8") as lines:
+        for line in map(str.strip, lines):
+            if line.startswith("["):
+                kind = line.strip("[]")
+            elif line and not line.startswith("#"):
+                table |= dict.fromkeys(line.split(", "), kind)
+    return table
