@@ -4,11 +4,17 @@ import json
 import re
 import zlib
 
+from governor.vocabulary import EMPTY_PHRASES, EMPTY_WORDS, ERROR_ENDINGS, ERROR_OPENINGS
+
 # Only this many characters at each end of a result are cleaned, which bounds the cost. The middle is
 # digested as it is, so a difference there is always news.
 CLEANED_END = 8192
 # A result with more ids than this is a listing, and its ids are the content.
 FEW_IDS = 4
+# An answer shorter than this ("ok", a count, "0 rows") comes back often in honest work.
+SHORT = 60
+# An answer shorter than this is a message, not content.
+MESSAGE = 300
 
 # Each pattern is tried only where a word starts, which keeps the search linear.
 _NOISE = (
@@ -16,7 +22,8 @@ _NOISE = (
     r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<=at )\d\d?:\d\d|\d\d?:\d\d ?[ap]m",  # 03:04:05, at 3:04
     r"1[6-9]\d{8}(?:\d{3}|\.\d+)?",  # Unix time, in seconds or milliseconds
     r"(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",  # 1m2.5s
-    r"(?:elapsed|duration|took|latency|uptime|time|attempt|retry)\w{0,12}[\"':=# ]{1,4}\d[\d.]*",
+    r"(?:elapsed|duration|took|latency|uptime|time|waited|slept)\w{0,12}[\"':=# ]{1,4}\d[\d.]*",
+    r"(?:attempt|retry|try|poll)[\"':=# ]{1,4}\d+",
     r"0x[0-9a-f]{8,16}",  # the address of an object
     r"tmp[a-z0-9_]{8}|tmp\.\w{10}",  # a temporary file
 )
@@ -54,6 +61,31 @@ def gist(result: str, call: str) -> str:
     start = result.rfind("\n", 0, CLEANED_END) + 1 or CLEANED_END
     end = max(result.find("\n", -CLEANED_END), len(result) - CLEANED_END)
     return _cleaned(result[:start], call) + result[start:end] + _cleaned(result[end:], call)
+
+
+def looks_failed(result: str) -> bool:
+    opening, ending = result[:MESSAGE].lstrip().lower(), result[-MESSAGE:]
+    return opening.startswith(ERROR_OPENINGS) or any(mark in ending for mark in ERROR_ENDINGS)
+
+
+def is_slight(said: str, failed: bool) -> bool:
+    """Whether an answer says so little that unrelated calls may share it."""
+    if len(said) < SHORT and not failed:
+        return True
+    if len(said) >= MESSAGE:
+        return False
+    said = said.lower()
+    return any(phrase in said for phrase in EMPTY_PHRASES) or EMPTY_WORDS.issuperset(
+        re.findall(r"[^\W\d]+", said)
+    )
+
+
+def without_echo(said: str, call: str) -> str:
+    """A message less the words it quotes from the call, so that "a: denied" and "b: denied" are one error."""
+    if len(said) >= MESSAGE:
+        return said
+    quoted = set(re.findall(r"\w+", call[:MESSAGE].lower()))
+    return " ".join(word for word in re.findall(r"\w+", said.lower()) if word not in quoted)
 
 
 def _cleaned(text: str, call: str) -> str:

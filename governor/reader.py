@@ -2,72 +2,115 @@
 
 from typing import NamedTuple
 
-from governor.fingerprint import digest, gist
+from governor.fingerprint import digest, gist, is_slight, without_echo
 from governor.kinds import Call
 
-# Digests kept, at up to three a call: enough to see a cycle of 500 calls, in 16 kB of saved state.
+# Digests kept, at two a call: enough to see a cycle of 1,000 calls, in 20 kB of saved state.
 MEMORY = 2048
+# Sightings of one digest are counted up to what fits in a byte.
+MOST_SIGHTINGS = 255
+# Calls that count as recent. A longer cycle still halts, at one stalled step a call.
+RECENT = 16
+# This many reads after a sleep are part of the same poll, as in `sleep 30`, `ps`, `tail log`.
+LOOKS_PER_WAIT = 3
+# From this many sightings on, a known error is no longer bad luck.
+OFTEN = 4
 
 
 class Finding(NamedTuple):
     """What a call was worth to the core: a reward, or else a number of steps without progress."""
 
-    name: str
+    loop: str | None = None  # a key of wording.LOOPS
     reward: float = 0.0
     stalls: int = 0
 
 
-# Chosen with training/governor_weights.py. A full reward repays nine stalled steps.
-LEARNED = Finding("learned", reward=1.0)
-WROTE = Finding("wrote", reward=1.0)
-NEW_ERROR = Finding("new_error", reward=0.3)
-WAITED = Finding("waited")
-OVERDUE = Finding("overdue", stalls=1)
-NOTHING_NEW = Finding("nothing_new", stalls=1)
-SAME_ERROR = Finding("same_error", stalls=3)
-REVISITED = Finding("revisited", stalls=3)
-RETRIED = Finding("retried", stalls=5)
-REPEATED = Finding("repeated", stalls=5)
-STUCK = Finding("stuck", stalls=15)
+# The surer the sign of a loop, the more stalled steps it counts for. BALANCED halts at 20 in a row, and a
+# full reward repays nine. training/governor_weights.py checks these, leaving one source out at a time.
+FINDINGS = {
+    "progress": Finding(reward=1.0),
+    "new_error": Finding(reward=0.2),
+    "waited": Finding(),
+    "overdue": Finding("overdue", stalls=1),
+    "nothing_new": Finding("nothing_new", stalls=1),
+    "known_error": Finding("same_error", stalls=2),
+    "known_answer": Finding("nothing_new", stalls=3),
+    "same_error": Finding("same_error", stalls=5),
+    "same_answer": Finding("nothing_new", stalls=6),
+    "revisited": Finding("revisited", stalls=6),
+    "repeated": Finding("repeated", stalls=8),
+    "retried": Finding("retried", stalls=10),
+    "stuck": Finding("repeated", stalls=12),
+    "unfixed": Finding("unfixed", stalls=12),
+}
+
+
+class Sighting(NamedTuple):
+    exchange: int  # the call together with its answer
+    answer: int
+    failed: bool
 
 
 class Reader:
-    """A run's bounded memory of calls and results. It holds digests, never text."""
+    """A run's bounded memory of calls and answers. It holds digests, never text."""
 
     def __init__(self) -> None:
-        self.seen: dict[int, None] = {}  # least recently seen first
-        self.last = 0  # the previous call with its result
-        self.repeats = 0  # how many times running it has come back
+        self.seen: dict[int, int] = {}  # sightings of each digest, least recently seen first
+        self.recent: list[Sighting] = []  # calls that nothing has since given a reason to make again
         self.waits = 0  # allowance spent since the last progress
-        self.waiting = False  # whether the previous call was a wait
+        self.looks = 0  # reads that may still belong to the last wait
 
-    def read(self, call: Call, result: str, failed: bool, wait_allowance: int) -> Finding:
-        answer = digest(gist(result, call.text))
-        asked = digest(call.text)
-        exchange = digest(f"{asked} {answer}")
-        new_call, new_answer, new_exchange = map(self.learn, (asked, answer, exchange))
-        self.repeats = self.repeats + 1 if exchange == self.last else 0
-        self.last = exchange
-        # A look straight after a sleep is the other half of the same poll.
-        polling = call.kind == "wait" or (self.waiting and call.kind == "read")
-        self.waiting = call.kind == "wait"
+    def read(self, call: Call, result: str, failed: bool, wait_allowance: int) -> str:
+        """Remember a finished call, and name its finding."""
+        said = gist(result, call.text)
+        slight = is_slight(said, failed)
+        if failed or call.kind == "wait":
+            said = without_echo(said, call.text)
+        answer = digest(said)
+        this = Sighting(digest(f"{call.text} {answer}"), answer, failed)
+        times_answered, times_exchanged = self.sight(answer), self.sight(this.exchange)
+        polling = call.kind == "wait" or (call.kind == "read" and self.looks > 0)
+        self.looks = LOOKS_PER_WAIT if call.kind == "wait" else self.looks - 1 if polling else 0
 
-        if new_answer or (call.kind == "write" and new_call and not failed):
+        wrote = call.kind == "write" and not failed and not times_exchanged
+        if wrote or not times_answered:
+            finding = "new_error" if failed and not slight else "progress"
             self.waits = 0
-            return NEW_ERROR if failed else WROTE if call.kind == "write" else LEARNED
-        if polling:
+            if finding == "progress":
+                # A write may change any answer. News may call for another look, but mends no failure.
+                self.recent = [] if wrote else [old for old in self.recent if old.failed]
+        elif polling:
             self.waits += 1
-            return WAITED if self.waits <= wait_allowance else OVERDUE
-        if self.repeats:
-            return REPEATED if self.repeats == 1 else STUCK
-        if new_exchange:
-            return SAME_ERROR if failed else NOTHING_NEW
-        return RETRIED if failed else REVISITED
+            return "waited" if self.waits <= wait_allowance else "overdue"
+        else:
+            finding = self._loop(this, call.kind, slight, times_exchanged)
+        self.recent = [*self.recent[1 - RECENT :], this]
+        return finding
 
-    def learn(self, key: int) -> bool:
-        """Remember a digest, and say whether it was new."""
-        new = self.seen.pop(key, True) is True
-        self.seen[key] = None
+    def sight(self, key: int) -> int:
+        """Remember a digest, and say how often it had been seen."""
+        before = self.seen.pop(key, 0)
+        self.seen[key] = min(before + 1, MOST_SIGHTINGS)
         if len(self.seen) > MEMORY:
             del self.seen[next(iter(self.seen))]
-        return new
+        return before
+
+    def _loop(self, this: Sighting, kind: str, slight: bool, times_exchanged: int) -> str:
+        """How sure a sign of a loop is this call, which brought nothing new?"""
+        error = this.failed and not slight  # a search with no match also exits 1
+        repeats = self.recent.count(this)
+        echoes = sum(old.answer == this.answer for old in self.recent)
+        if repeats > 1:
+            return "stuck"
+        if repeats and error:
+            return "retried"
+        if repeats:
+            # The same write twice running can be meant, as with a key press.
+            return "repeated" if this == self.recent[-1] and kind == "read" else "revisited"
+        if error and times_exchanged >= OFTEN:
+            return "unfixed"
+        if error:
+            return "same_error" if echoes + 1 >= OFTEN else "known_error"
+        if times_exchanged or slight:
+            return "nothing_new"
+        return "same_answer" if echoes else "known_answer"

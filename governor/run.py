@@ -1,18 +1,19 @@
-"""One governed run: tool calls or signals in; go, warn or halt out."""
+"""One governed run: tool calls, signals or observations in; go, warn or halt out."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from governor import checks, core, limits, reader, saved, wording
+from governor import checks, core, limits, saved, wording
 from governor.core import Budget, FailureType, Mode, Pressure, State
-from governor.fingerprint import as_text
+from governor.fingerprint import as_text, digest, looks_failed
 from governor.kinds import Kinds
-from governor.vocabulary import ERROR_OPENINGS
+from governor.reader import FINDINGS, Finding, Reader
 
 if TYPE_CHECKING:
     from governor.profiles import Profile, ProfileType
+    from governor.signals import Observation, Signals
 
 # The share of a step, token or time limit at which the agent is told to wrap up.
 _NEARLY_SPENT = 0.9
@@ -31,8 +32,11 @@ class Decision(NamedTuple):
         return self.action == "halt"
 
 
+_GO = Decision("go")
+
+
 class Run:
-    """Judges one run of an agent. It is not thread-safe; the adapters lock around it.
+    """Judges one run of an agent. It is not thread-safe; `Guard` locks around one.
 
     A profile given by name has no step cap; a `Profile` brings its own; `max_steps` overrides either.
     `max_tokens` and `max_seconds` limit the sums of the figures that the caller passes in.
@@ -58,10 +62,11 @@ class Run:
 
     def _begin(self) -> None:
         self._state = State()
-        self._reader = reader.Reader()
+        self._reader = Reader()
         self._steps = self._tokens = 0
         self._seconds = 0.0
-        self._cause: str | None = None
+        self._warned = False  # of the trouble that the run is in now
+        self._cause: str | None = None  # of the halt: a key of the wording tables
 
     @property
     def step_count(self) -> int:
@@ -91,7 +96,7 @@ class Run:
     def check(self) -> Decision:
         """Whether the next tool may run: go or halt. Changes nothing."""
         if self._cause is None:
-            return Decision("go")
+            return _GO
         explanation = wording.explanation(self._cause, self._steps)
         return Decision("halt", wording.stop_order(self._cause), explanation, self._state.failure)
 
@@ -111,20 +116,47 @@ class Run:
         tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
         if self.halted:
             return self.check()
-        text = as_text(result)
-        failed = text[:100].lstrip().lower().startswith(ERROR_OPENINGS) if error is None else bool(error)
-        if error and error is not True:
+        call, text = self._kinds.identify(tool, arguments), as_text(result)
+        failed = looks_failed(text) if error is None else bool(error)
+        if error and error is not True and error != text:
             text = f"{as_text(error)}\n{text}"
-        call = self._kinds.identify(tool, arguments)
 
-        finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
-        self._state = self._after(finding)
-        self._count_step(tokens, seconds, finding.name)
+        finding = FINDINGS[self._reader.read(call, text, failed, self._limits.wait_allowance)]
+        self._state = self._after(finding, may_halt=self._warned)
+        self._count_step(tokens, seconds, finding.loop)
         if self.halted:
             return self.check()
-        if finding.stalls and self._near_halt():
-            return Decision("warn", wording.warning(finding.name))
-        return Decision("warn", wording.NEAR_LIMIT) if self._near_limit() else Decision("go")
+        low = self.budget.effort <= core.low_effort(self._limits)
+        if finding.loop and (low or self._after(_worse(finding)).mode is Mode.HALTED):
+            self._warned = True
+            return Decision("warn", wording.warning(finding.loop))
+        if finding.reward and not low:
+            self._warned = False
+        return Decision("warn", wording.NEAR_LIMIT) if self._near_limit() else _GO
+
+    def step(self, signals: Signals, *, tokens: int = 0, seconds: float = 0.0) -> Decision:
+        """Judge one step by its signals: go or halt."""
+        if tokens or seconds:
+            tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
+        if self._cause is None:
+            self._state = core.advance(
+                self._limits,
+                self._state,
+                signals.reward,
+                signals.novelty,
+                signals.urgency,
+                signals.difficulty,
+            )
+            self._count_step(tokens, seconds)
+        return self.check()
+
+    def observe(self, observation: Observation) -> Decision:
+        """Judge one step by the caller's own account of what it changed: go or halt."""
+        if self.halted:
+            return self.check()
+        outcome = digest(f"{observation.action} {observation.result} {observation.error}")
+        signals = observation._signals(familiar=self._reader.sight(outcome) > 0)
+        return self.step(signals, tokens=observation.tokens_used, seconds=observation.elapsed_time)
 
     def reset(self, reason: str) -> None:
         """Start afresh, which is the only way out of a halt. Having to say why keeps that deliberate."""
@@ -133,70 +165,56 @@ class Run:
         self._begin()
 
     def save(self) -> dict[str, Any]:
-        """The run as versioned JSON data: under 20 kB, with no tool text and none of the settings."""
-        return saved.dump(
-            saved.Snapshot(self._state, self._reader, self._steps, self._tokens, self._seconds, self._cause)
-        )
+        """The run as versioned JSON data: at most 22 kB, with no tool text and none of the settings."""
+        totals = self._steps, self._tokens, self._seconds
+        return saved.dump(saved.Snapshot(self._state, self._reader, *totals, self._warned, self._cause))
 
     def restore(self, data: object) -> None:
         """Go on from what `save` returned. Damaged data raises ValueError and changes nothing."""
-        self._state, self._reader, self._steps, self._tokens, self._seconds, self._cause = saved.load(data)
+        run = saved.load(data)
+        self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run
 
-    def _signal(
-        self,
-        reward: float,
-        novelty: float,
-        urgency: float,
-        difficulty: float,
-        tokens: int = 0,
-        seconds: float = 0.0,
-    ) -> None:
-        """One step on figures already checked."""
-        if self._cause is None:
-            self._state = core.advance(self._limits, self._state, reward, novelty, urgency, difficulty)
-            self._count_step(tokens, seconds)
-
-    def _after(self, finding: reader.Finding) -> State:
+    def _after(self, finding: Finding, may_halt: bool = True) -> State:
+        """The state that a finding leads to. An agent not yet warned is taken to the brink and no further."""
         state = self._state
         if finding.reward:
             return core.advance(self._limits, state, finding.reward, finding.reward, 0.0, 0.0)
         for _ in range(finding.stalls):
-            state = core.advance(self._limits, state, 0.0, 0.0, 0.0, 0.0)
-            if state.mode is Mode.HALTED:
-                break
+            following = core.advance(self._limits, state, 0.0, 0.0, 0.0, 0.0)
+            if following.mode is Mode.HALTED:
+                return following if may_halt else state
+            state = following
         return state
 
-    def _count_step(self, tokens: int, seconds: float, finding: str | None = None) -> None:
+    def _count_step(self, tokens: int, seconds: float, loop: str | None = None) -> None:
         self._steps += 1
         self._tokens += tokens
         self._seconds += seconds
         if self._state.mode is Mode.HALTED:
-            self._cause = finding if finding in wording.LOOPS else self._state.failure.value
-        elif self._limits.max_steps is not None and self._steps >= self._limits.max_steps:
-            self._stop("max_steps")
-        elif self._max_tokens is not None and self._tokens >= self._max_tokens:
-            self._stop("max_tokens")
-        elif self._max_seconds is not None and self._seconds >= self._max_seconds:
-            self._stop("max_seconds")
-
-    def _stop(self, cause: str) -> None:
-        self._state, self._cause = core.halt(self._state, FailureType.EXTERNAL), cause
-
-    def _near_halt(self) -> bool:
-        """Whether the heaviest call that could come next would halt the run, so a halt is never unwarned."""
-        worst = reader.STUCK if self._reader.repeats else reader.RETRIED
-        return (
-            self._state.stalled >= self._limits.stagnation_window / 2
-            or self._after(worst).mode is Mode.HALTED
-        )
+            self._cause = loop or self._state.failure.value
+            return
+        for cause, used, limit in self._spending():
+            if limit is not None and used >= limit:
+                self._state, self._cause = core.halt(self._state, FailureType.EXTERNAL), cause
+                return
 
     def _near_limit(self) -> bool:
-        spent = (
-            (self._steps + 1, self._limits.max_steps),
-            (self._tokens, self._max_tokens),
-            (self._seconds, self._max_seconds),
+        return any(
+            limit is not None and used + (cause == "max_steps") >= _NEARLY_SPENT * limit
+            for cause, used, limit in self._spending()
         )
-        return any(limit is not None and used >= _NEARLY_SPENT * limit for used, limit in spent)
+
+    def _spending(self) -> tuple[tuple[str, float, float | None], ...]:
+        return (
+            ("max_steps", self._steps, self._limits.max_steps),
+            ("max_tokens", self._tokens, self._max_tokens),
+            ("max_seconds", self._seconds, self._max_seconds),
+        )
+
+
+def _worse(finding: Finding) -> Finding:
+    """A warning is due when twice the same again would halt the run."""
+    return finding._replace(stalls=2 * finding.stalls)
 
 
 def _limits_of(profile: str | ProfileType | Profile) -> limits.Limits:

@@ -2,13 +2,17 @@
 
 import struct
 from collections.abc import Mapping
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from governor import checks, wording
 from governor.core import Budget, FailureType, Mode, Pressure, State
-from governor.reader import MEMORY, Reader
+from governor.reader import MEMORY, RECENT, Reader, Sighting
 
 VERSION = 1
+# A remembered digest and its count of sightings.
+_SEEN = struct.Struct(">IB")
+_RECENT = struct.Struct(">II?")
 
 
 class Snapshot(NamedTuple):
@@ -17,6 +21,7 @@ class Snapshot(NamedTuple):
     steps: int
     tokens: int
     seconds: float
+    warned: bool
     cause: str | None  # of the halt: a key of the wording tables
 
 
@@ -27,6 +32,7 @@ def dump(run: Snapshot) -> dict[str, Any]:
         "steps": run.steps,
         "tokens": run.tokens,
         "seconds": run.seconds,
+        "warned": run.warned,
         "cause": run.cause,
         "failure": state.failure.name,
         "mode": state.mode.name,
@@ -34,11 +40,10 @@ def dump(run: Snapshot) -> dict[str, Any]:
         "pressure": state.pressure._asdict(),
         "stalled": state.stalled,
         "relapsed": state.relapsed,
-        "last": reader.last,
-        "repeats": reader.repeats,
         "waits": reader.waits,
-        "waiting": reader.waiting,
-        "seen": struct.pack(f">{len(reader.seen)}I", *reader.seen).hex(),
+        "looks": reader.looks,
+        "recent": b"".join(starmap(_RECENT.pack, reader.recent)).hex(),
+        "seen": b"".join(starmap(_SEEN.pack, reader.seen.items())).hex(),
     }
 
 
@@ -56,6 +61,7 @@ def load(data: object) -> Snapshot:
             checks.count("steps", data["steps"]),
             checks.count("tokens", data["tokens"]),
             checks.amount("seconds", data["seconds"]),
+            _flag(data, "warned"),
             data["cause"],
         )
         explained = run.cause in wording.HALTS or run.cause in wording.LOOPS
@@ -84,15 +90,13 @@ def _state(data: Mapping[str, Any]) -> State:
 
 
 def _reader(data: Mapping[str, Any]) -> Reader:
-    packed = bytes.fromhex(data["seen"])
-    if len(packed) > 4 * MEMORY:
-        raise ValueError("it remembers more than a run can")
     reader = Reader()
-    reader.seen = dict.fromkeys(struct.unpack(f">{len(packed) // 4}I", packed))
-    reader.last = checks.count("last", data["last"])
-    reader.repeats = checks.count("repeats", data["repeats"])
+    reader.seen = dict(_SEEN.iter_unpack(bytes.fromhex(data["seen"])))
+    reader.recent = list(starmap(Sighting, _RECENT.iter_unpack(bytes.fromhex(data["recent"]))))
+    if len(reader.seen) > MEMORY or len(reader.recent) > RECENT:
+        raise ValueError("it remembers more than a run can")
     reader.waits = checks.count("waits", data["waits"])
-    reader.waiting = _flag(data, "waiting")
+    reader.looks = checks.count("looks", data["looks"])
     return reader
 
 

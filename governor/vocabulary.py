@@ -53,7 +53,7 @@ COMMANDS = _table(
         gh merge, pip install, pip3 install, pip uninstall, uv add, uv install, npm install, npm i, yarn add,
         pnpm add, cargo add, go get, apt install, apt-get install, brew install, conda install,
         docker build, docker rm, docker stop, docker tag, kubectl apply, kubectl delete, systemctl start,
-        systemctl stop, systemctl restart, systemctl enable""",
+        systemctl stop, systemctl restart, systemctl enable, tmux send-keys""",
     wait="""sleep, wait, watch, tail -f, tail -F, gh watch, gh checks, kubectl wait, kubectl rollout status,
         docker wait, squeue, qstat""",
 )
@@ -66,5 +66,13 @@ PREFIXES = frozenset(
 # An inline script with one of these in it changes a file.
 SCRIPT_WRITES = (".write(", ".write_text(", ".write_bytes(", ".writelines(", "writeFileSync(")
 
-# When the caller does not say whether a call failed, a result that opens like this did.
+# When the caller does not say whether a call failed, it did if its result opens or ends like this.
 ERROR_OPENINGS = ("error", "traceback", "exception", "fatal:", "failure:", "blocked", "permission denied")
+ERROR_ENDINGS = ("Error:", "ERROR:", "FAILED")
+
+# A short result says "nothing" if it has one of these phrases, or no words but these.
+EMPTY_PHRASES = ("no output", "any output", "no match", "no result", "no more", "no files", "nothing")
+EMPTY_WORDS = frozenset(
+    {"command", "process", "exit", "exited", "exit_code", "with", "code", "status"}
+    | {"output", "stdout", "stderr", "error", "null", "none", "false"}
+)

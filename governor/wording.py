@@ -1,6 +1,6 @@
 """Every sentence the governor says. None quotes a tool's name, arguments or result, which are untrusted."""
 
-# Keyed by a finding of the reader: what is wrong, and what the agent can try instead.
+# Keyed by the loop that the reader found: what is wrong, and what the agent can try instead.
 LOOPS = {
     "repeated": (
         "the same call keeps returning the same result",
@@ -19,6 +19,10 @@ LOOPS = {
         "different attempts keep meeting the same error",
         "Check the assumption they share. If you are blocked, stop and tell the user what you need.",
     ),
+    "unfixed": (
+        "the same failure keeps coming back, whatever is done in between",
+        "Find its cause before you change anything else, or tell the user what is in the way.",
+    ),
     "nothing_new": (
         "different calls keep returning nothing new",
         "Look somewhere else, or act on what you already know.",
@@ -28,7 +32,6 @@ LOOPS = {
         "Check that the job is still alive, or tell the user that it has not finished.",
     ),
 }
-LOOPS["stuck"] = LOOPS["repeated"]
 
 # Keyed by a halt's reason: what is wrong, and what the person can do.
 HALTS = {
@@ -49,8 +52,8 @@ NEAR_LIMIT = (
 )
 
 
-def warning(finding: str) -> str:
-    problem, advice = LOOPS[finding]
+def warning(loop: str) -> str:
+    problem, advice = LOOPS[loop]
     return f"Warning: {problem}, and this run will be halted if that goes on. {advice}"
 
 
