@@ -36,3 +36,22 @@ class Verdict(NamedTuple):
     deltas: Mapping[str, float]
     nastiness: int = 0
     themes: tuple[str, ...] = ()
+
+
+class Judged(NamedTuple):
+    """A verdict, whose message it was on, and how much that message counts."""
+
+    verdict: Verdict
+    author: str | None = None
+    weight: float = 1.0
+
+
+class Appraisal(NamedTuple):
+    """All that one beat learnt. `fallback` says why a configured model did not do the appraising."""
+
+    judged: tuple[Judged, ...] = ()
+    appraiser: str | None = None
+    status: str | None = None
+    tag: str | None = None
+    fallback: str | None = None
+    tokens: int = 0

@@ -1,0 +1,167 @@
+"""Finds the workspace and turns its `config.json` into one frozen, checked Config.
+
+Keys and tokens are apart, in `credentials`, so that a hook never reads them.
+"""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pulse.config.schema import HOSTS, read_settings
+from pulse.errors import InputError
+from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
+
+__all__ = ["HOSTS", "Config", "GovernorSettings", "HostSettings", "ModelSettings", "Paths", "load_config"]
+
+_HOME = "~/.pulse"
+_FILES = {
+    "pulse_state": "pulse_state.json",
+    "mood_injection": "mood_injection.md",
+    "heartbeat_buffer": "memory/heartbeat-buffer.json",
+    "log": "pulse.log",
+}
+# A mood is out of place in a terminal session, so these hosts have to ask for one.
+_CODING_HOSTS = ("claude-code", "codex")
+
+
+class Paths(NamedTuple):
+    workspace: Path
+    pulse_state: Path
+    mood_injection: Path
+    heartbeat_buffer: Path
+    log: Path
+
+    @classmethod
+    def inside(cls, workspace: Path, moved: Mapping[str, str] | None = None) -> "Paths":
+        files = {**_FILES, **(moved or {})}
+        return cls(workspace, **{key: _resolve(name, workspace) for key, name in files.items()})
+
+    @property
+    def memory(self) -> Path:
+        return self.workspace / "memory"
+
+
+class ModelSettings(NamedTuple):
+    base_url: str | None = None
+    name: str | None = None
+    # Several times what a hosted model needs at low effort, and well inside one beat.
+    timeout_seconds: float = 45.0
+    # A day has 288 beats; this covers sixteen hours of unbroken chat.
+    daily_calls: int = 200
+    writes_status: bool = True
+
+
+class GovernorSettings(NamedTuple):
+    profile: str = "balanced"
+    max_steps: int | None = None
+    max_tokens: int | None = None
+    max_seconds: float | None = None
+    tools: Mapping[str, str] = {}
+    commands: Mapping[str, str] = {}
+
+
+class HostSettings(NamedTuple):
+    mood: bool
+    router: bool = True
+    governor: str = "on"
+    queue_mode: bool = False
+
+
+class Config(NamedTuple):
+    """`files` are the config files that were read, the strongest last."""
+
+    paths: Paths
+    files: tuple[Path, ...]
+    personality: Personality
+    model: ModelSettings
+    governor: GovernorSettings
+    hosts: Mapping[str, HostSettings]
+    presence_via: str
+    token: str | None
+
+    def __repr__(self) -> str:
+        return f"Config(workspace={self.paths.workspace})"  # Never the token.
+
+    def command(self, *words: str) -> list[str]:
+        """The command line that runs `pulse WORDS` on this workspace, from any directory and environment."""
+        where = ["--workspace", str(self.paths.workspace)]
+        if self.files and self.files[-1] != self.paths.workspace / "config.json":
+            where += ["--config", str(self.files[-1])]
+        # -P keeps a `router` or `pulse` folder in the caller's directory from being imported as ours.
+        return [sys.executable, "-P", "-m", "pulse", *words, *where]
+
+
+def load_config(workspace: str | os.PathLike[str] | None = None, file: str | None = None) -> Config:
+    """The settings for `--workspace` and `--config`. Raises InputError, and writes nothing."""
+    root, layers = _locate(workspace, file)
+    settings: dict[str, Any] = {}
+    for layer in layers.values():
+        settings = _merge(settings, layer)
+
+    paths = Paths.inside(root, settings.get("paths"))
+    if len(set(paths)) < len(paths) or not set(paths).isdisjoint((*layers, root / ".env")):
+        raise InputError("config.json: each of paths must name a file of its own")
+    hosts = settings.get("hosts", {})
+    return Config(
+        paths=paths,
+        files=tuple(layers),
+        personality=_personality(settings),
+        model=ModelSettings(**settings.get("model", {})),
+        governor=GovernorSettings(**settings.get("governor", {})),
+        hosts={h: HostSettings(**{"mood": h not in _CODING_HOSTS, **hosts.get(h, {})}) for h in HOSTS},
+        presence_via=settings.get("presence", {}).get("via", "discord"),
+        token=settings.get("token"),
+    )
+
+
+def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:
+    """The workspace as far as it can be known without reading a config file."""
+    return _resolve(workspace or os.environ.get("PULSE_WORKSPACE") or _HOME)
+
+
+def _locate(
+    workspace: str | os.PathLike[str] | None, file: str | None
+) -> tuple[Path, dict[Path, dict[str, Any]]]:
+    """The workspace, and the settings of each config file that applies to it, the weakest first."""
+    root = default_workspace(workspace)
+    given = workspace or os.environ.get("PULSE_WORKSPACE")
+    named = _resolve(file) if file else root / "config.json"
+    layers = {named: read_settings(named)} if file or named.exists() else {}
+    if not given and (pointer := layers.get(named, {}).get("workspace")):
+        root = _resolve(pointer, named.parent)
+    if root.exists() and not root.is_dir():
+        raise InputError(f"the workspace {root} is not a directory")
+    own = root / "config.json"
+    if own != named and own.exists():
+        layers = {own: read_settings(own), **layers}
+    return root, layers
+
+
+def _personality(settings: Mapping[str, Any]) -> Personality:
+    preset = load_preset(settings.get("preset", DEFAULT_PRESET))
+    own = settings.get("mood", {})
+    personality = preset._replace(
+        **_merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
+    )
+    if "voice" in own or "wording" in own:
+        from pulse.mood.injection import MAX_WORDS, most_words
+
+        if (words := most_words(personality)) > MAX_WORDS:
+            raise InputError(
+                f"config.json: mood.voice and mood.wording can make the mood text {words} words long;"
+                f" shorten them to fit {MAX_WORDS}"
+            )
+    return personality
+
+
+def _resolve(name: str | os.PathLike[str], base: Path | None = None) -> Path:
+    return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(name))))
+
+
+def _merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(weak)
+    for key, value in strong.items():
+        merged[key] = _merge(weak[key], value) if isinstance(weak.get(key), dict) else value
+    return merged

@@ -1,0 +1,163 @@
+"""Every key that `config.json` takes, and the reading of one such file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pulse.decoding import decode, parse_typed_json
+from pulse.errors import InputError
+from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
+from pulse.mood.personality import preset_names
+from pulse.mood.status import MAX_STATUS, STATUSES
+from pulse.shapes import (
+    Check,
+    ShapeError,
+    flag,
+    list_of,
+    mapping,
+    number,
+    one_of,
+    table_of,
+    text,
+    under,
+    whole,
+)
+
+HOSTS = ("openclaw", "hermes", "claude-code", "codex", "generic")
+MAX_FILE_BYTES = 256 * 1024
+
+_COMMENT_KEYS = ("_", "$", "//", "#")
+_CALL_KINDS = one_of(("read", "write", "wait"))
+
+
+def _section(checks: Mapping[str, Check[Any]], keep_null: str = "") -> Check[dict[str, Any]]:
+    """An object with known keys. Null means the default, except under the key `keep_null`."""
+
+    def check(value: Any) -> dict[str, Any]:
+        clean = {}
+        for key, item in mapping(value).items():
+            if key.startswith(_COMMENT_KEYS):
+                continue
+            if key not in checks:
+                raise ShapeError(key[:40], f"is not a setting; the nearest is {_nearest(key[:40], checks)}")
+            if item is not None or key == keep_null:
+                clean[key] = under(key, checks[key], item)
+        return clean
+
+    return check
+
+
+def _nearest(key: str, checks: Mapping[str, object]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(key.lower(), checks, n=1, cutoff=0)[0]
+
+
+def _path(value: Any) -> str:
+    name = text(value).strip()
+    if not name or not name.isprintable():
+        raise ValueError("must be a path")
+    return name
+
+
+def _timezone(value: Any) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(text(value).strip()).key
+    except (KeyError, OSError, ValueError):
+        raise ValueError(f"must be a time zone such as Europe/Lisbon, not {value!r:.40}") from None
+
+
+def _half_life(value: Any) -> float:
+    return 0.0 if value in (None, False, "off") else number(0, 24 * 365)(value)
+
+
+def _sentences(value: Any) -> tuple[str, ...]:
+    sentences = list_of(text)(value)
+    if len(sentences) != BAND_COUNT:
+        raise ValueError(f"must list {BAND_COUNT} sentences, from the lowest band to the highest")
+    return sentences
+
+
+def _status(value: Any) -> str:
+    status = text(value).strip()
+    if not 0 < len(status) <= MAX_STATUS or "\n" in status:
+        raise ValueError(f"must be one line of at most {MAX_STATUS} characters")
+    return status
+
+
+def _governor_switch(value: Any) -> str:
+    try:
+        return "on" if flag(value) else "off"
+    except ValueError:
+        return one_of(("on", "off", "watch"))(value)
+
+
+_HOST = {"mood": flag, "router": flag, "governor": _governor_switch}
+_SETTINGS = _section(
+    {
+        "token": text,
+        "workspace": _path,
+        "paths": _section(dict.fromkeys(("pulse_state", "mood_injection", "heartbeat_buffer", "log"), _path)),
+        "preset": lambda value: one_of(preset_names())(value),
+        "timezone": _timezone,
+        "mood": _section(
+            {
+                "baseline": _section(dict.fromkeys(DIMENSIONS, number(0, 1))),
+                "reactivity": number(0, 3),
+                "half_life_hours": _half_life,
+                "voice": text,
+                "wording": _section(dict.fromkeys(DIMENSIONS, _sentences)),
+                "statuses": _section(dict.fromkeys(STATUSES, _status)),
+            },
+            keep_null="half_life_hours",
+        ),
+        "model": _section(
+            {
+                "base_url": text,
+                "name": text,
+                "timeout_seconds": number(0.1, 240),
+                "daily_calls": whole(0, 100_000),
+                "writes_status": flag,
+            }
+        ),
+        "presence": _section({"via": one_of(("discord", "openclaw"))}),
+        "governor": _section(
+            {
+                "profile": one_of(("balanced", "conservative", "aggressive")),
+                "max_steps": whole(1),
+                "max_tokens": whole(1),
+                "max_seconds": number(1, 1e9),
+                "tools": table_of(_CALL_KINDS),
+                "commands": table_of(_CALL_KINDS),
+            }
+        ),
+        "hosts": _section(
+            {**dict.fromkeys(HOSTS, _section(_HOST)), "openclaw": _section({**_HOST, "queue_mode": flag})}
+        ),
+    }
+)
+
+
+def read_small_text(path: Path) -> str:
+    """A file that a person edits. Raises InputError."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError(f"larger than {MAX_FILE_BYTES // 1024} KiB")
+        return decode(data)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The checked settings of one file; an empty file has none. Raises InputError."""
+    content = read_small_text(path)
+    try:
+        return _SETTINGS(parse_typed_json(content)) if content.strip() else {}
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,27 @@
+"""Failures that a person can act on. Each is one line that names the cause and, if there is one, the mend."""
+
+
+class PulseError(Exception):
+    """Something failed at run time."""
+
+    exit_code = 1
+
+
+class InputError(PulseError):
+    """Input or configuration was refused, and nothing was changed."""
+
+    exit_code = 2
+
+
+def explain(error: BaseException) -> str:
+    """One line for any failure. An unforeseen one is named by type alone: its text may hold chat or a key."""
+    if isinstance(error, PulseError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"unexpected {type(error).__name__}"
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would obey."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

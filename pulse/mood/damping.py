@@ -1,0 +1,48 @@
+"""Saying the same thing again counts for less."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from pulse.chat import Message
+from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.verdict import Judged
+
+# By copies sent in one cycle: once, twice, more. Spam counts for less than saying it once.
+_REPEAT_WEIGHTS = (1.0, 0.4, 0.15)
+_THEME_DECAY = 0.7
+# A theme that fired once is forgotten after nine quiet beats.
+_NEGLIGIBLE = 0.05
+# A theme that fires on every beat settles at a little under half its first effect.
+_HABITUATION = 0.5
+
+
+def distinct(messages: Iterable[Message]) -> dict[Message, float]:
+    """The last copy of each thing that a user said, oldest first, with its weight."""
+    copies: Counter[tuple[str | None, str]] = Counter()
+    latest = {}
+    for message in messages:
+        if message.role == "user":
+            said = (message.author, " ".join(message.text.casefold().split()))
+            copies[said] += 1
+            latest[said] = message
+    weights = {latest[said]: _REPEAT_WEIGHTS[min(n, len(_REPEAT_WEIGHTS)) - 1] for said, n in copies.items()}
+    return dict(sorted(weights.items(), key=lambda item: item[0].seq))
+
+
+def fade_themes(counts: Mapping[str, float]) -> dict[str, float]:
+    faded = {theme: count * _THEME_DECAY for theme, count in counts.items()}
+    return {theme: count for theme, count in faded.items() if count >= _NEGLIGIBLE}
+
+
+def damped_sums(
+    judged: Iterable[Judged], theme_counts: Mapping[str, float], reactivity: float
+) -> dict[str | None, dict[str, float]]:
+    """For each author, the sum of their messages' deltas after damping."""
+    sums: dict[str | None, dict[str, float]] = {}
+    for verdict, author, weight in judged:
+        familiarity = max((theme_counts.get(theme, 0.0) for theme in verdict.themes), default=0.0)
+        scale = weight * reactivity / (1 + _HABITUATION * familiarity)
+        total = sums.setdefault(author, dict.fromkeys(DIMENSIONS, 0.0))
+        for name, delta in verdict.deltas.items():
+            total[name] += delta * scale
+    return sums

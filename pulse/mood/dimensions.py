@@ -1,0 +1,71 @@
+"""The six dimensions, and the ways they move."""
+
+from bisect import bisect
+from collections.abc import Mapping
+
+Dims = Mapping[str, float]
+Bands = Mapping[str, int]
+
+DEFAULTS: Dims = {
+    "agreeableness": 0.65,
+    "warmth": 0.65,
+    "snark": 0.50,
+    "energy": 0.60,
+    "openness": 0.65,
+    "focus": 0.65,
+}
+DIMENSIONS = tuple(DEFAULTS)
+POLES = {
+    "agreeableness": ("cold", "kind"),
+    "warmth": ("distant", "affectionate"),
+    "snark": ("earnest", "teasing"),
+    "energy": ("tired", "wired"),
+    "openness": ("guarded", "candid"),
+    "focus": ("scattered", "sharp"),
+}
+
+# Steps are whole until they come this close to 0 or 1.
+_MARGIN = 0.2
+# Inside the margin a step shrinks with this power of the room left: steep enough that the drift
+# outweighs the strongest possible push before 0.92, so neither flattery nor abuse pins a dimension.
+_STIFFNESS = 6
+
+LOWEST, LOW, USUAL, HIGH, HIGHEST = range(5)
+BAND_COUNT = 5
+# Where the bands meet, measured from a dimension's default. There is less room above than below.
+_BAND_EDGES = (-0.30, -0.12, 0.09, 0.19)
+# How far past an edge a dimension must go to change band, so that hovering does not rewrite the prompt.
+_BAND_GRIP = 0.03
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return max(low, min(high, value))
+
+
+def shift(value: float, step: float) -> float:
+    """`value` moved by `step`, which shrinks as it nears 0 or 1."""
+    if step < 0:
+        return 1 - shift(1 - value, -step)
+    room = 1 - value
+    free = clamp(room - _MARGIN, 0, step)
+    room, step = room - free, step - free
+    # The closed form of d(room)/d(step) = -(room / margin) ** stiffness: two half steps equal one whole.
+    power = _STIFFNESS - 1
+    squeeze = 1 + power * step / _MARGIN * (min(room, _MARGIN) / _MARGIN) ** power
+    return 1 - room / float(squeeze ** (1 / power))
+
+
+def remaining(elapsed: float, half_life: float) -> float:
+    """The share that is left after `elapsed`. A half-life of 0, or time run backward, keeps all of it."""
+    return float(0.5 ** (max(elapsed, 0) / half_life)) if half_life else 1.0
+
+
+def bands_of(dims: Dims, before: Bands | None = None) -> dict[str, int]:
+    """The band of each dimension. One that has barely left its band in `before` is still in it."""
+    bands = {}
+    for name in DIMENSIONS:
+        offset = dims[name] - DEFAULTS[name]
+        held = (before or {}).get(name, -1)
+        gripped = bisect(_BAND_EDGES, offset - _BAND_GRIP) <= held <= bisect(_BAND_EDGES, offset + _BAND_GRIP)
+        bands[name] = held if gripped else bisect(_BAND_EDGES, offset)
+    return bands

@@ -1,0 +1,48 @@
+"""Who the agent is at rest. A preset is one file in `presets/`."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pulse.mood.dimensions import DEFAULTS, Dims
+
+DEFAULT_PRESET = "balanced"
+
+_PRESETS = Path(__file__).with_name("presets")
+# Just enough to carry a default energy into the next band in mid-afternoon and in the small hours.
+_RHYTHM_SWING = 0.16
+_RHYTHM_PEAK_HOUR = 15
+
+
+class Personality(NamedTuple):
+    """`wording` and `statuses` hold only what replaces the stock text. A half-life of 0 means no drift."""
+
+    name: str
+    baseline: Dims
+    reactivity: float
+    half_life_hours: float
+    voice: str
+    wording: Mapping[str, Sequence[str]] = {}
+    statuses: Mapping[str, str] = {}
+    timezone: str | None = None
+
+    def rhythm(self, now: float) -> float:
+        """What the local time of day adds to energy."""
+        if self.timezone is None:
+            return 0.0
+        from datetime import datetime
+        from zoneinfo import ZoneInfo
+
+        local = datetime.fromtimestamp(now, ZoneInfo(self.timezone))
+        return _RHYTHM_SWING * math.cos(math.tau * (local.hour + local.minute / 60 - _RHYTHM_PEAK_HOUR) / 24)
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.iterdir() if path.suffix == ".json")
+
+
+def load_preset(name: str) -> Personality:
+    preset = json.loads((_PRESETS / f"{name}.json").read_bytes())
+    return Personality(name, **{**preset, "baseline": {**DEFAULTS, **preset["baseline"]}})

@@ -1,0 +1,104 @@
+"""What one beat did, or one change that the owner made. It never holds the text of a message."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pulse import shapes
+from pulse.clock import parse_time, stamp
+from pulse.mood.dimensions import DIMENSIONS, Dims
+
+# Outcomes of a beat: it appraised something, had no new user message, was paused, or met another beat.
+BEAT_OUTCOMES = ("appraised", "idle", "paused", "busy")
+
+_STILL: Dims = dict.fromkeys(DIMENSIONS, 0.0)
+_ANY_SIZE = shapes.number(-1e6, 1e6)
+
+
+class Record(NamedTuple):
+    """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard."""
+
+    at: float
+    outcome: str
+    dims: Dims
+    tag: str
+    number: int = 0
+    cursor: int = 0
+    read: int = 0
+    appraiser: str | None = None
+    deltas: Dims = _STILL
+    magnitude: float = 0.0
+    nastiness: int = 0
+    probability: float = 0.0
+    triggered: bool = False
+    themes: tuple[str, ...] = ()
+    people: Mapping[str, float] = {}
+    fallback: str | None = None
+    tokens: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self._asdict(),
+            "at": stamp(self.at),
+            "dims": rounded(self.dims),
+            "deltas": rounded(self.deltas),
+            "magnitude": round(self.magnitude, 6),
+            "probability": round(self.probability, 6),
+            "themes": list(self.themes),
+            "people": rounded(self.people),
+        }
+
+    @classmethod
+    def from_json(cls, value: Any) -> "Record":
+        fields = shapes.mapping(value)
+        optional = {
+            key: shapes.under(key, check, fields[key])
+            for key, check in _OPTIONAL.items()
+            if fields.get(key) is not None
+        }
+        return cls(
+            at=shapes.under("at", parse_time, fields.get("at")),
+            outcome=shapes.under("outcome", shapes.text, fields.get("outcome")),
+            dims=shapes.under("dims", _every_dimension(shapes.number(0, 1)), fields.get("dims")),
+            tag=shapes.under("tag", shapes.text, fields.get("tag")),
+            **optional,
+        )
+
+    def describe(self) -> str:
+        """The line for the log: what was read, who appraised it, the roll and the result."""
+        result = f"{self.tag} ({', '.join(f'{name} {value:.2f}' for name, value in self.dims.items())})"
+        if self.outcome not in BEAT_OUTCOMES:
+            return f"mood {self.outcome} by the owner; now {result}"
+        if self.outcome == "busy":
+            return "beat skipped: another is still running"
+        if self.outcome != "appraised":
+            why = "paused" if self.outcome == "paused" else "nothing to appraise"
+            return f"beat: read {self.read}, {why}, no roll; now {result}"
+        who = f"by the model ({self.tokens} tokens)" if self.appraiser == "model" else "offline"
+        if self.fallback:
+            who += f" because {self.fallback}"
+        roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
+        fate = "triggered" if self.triggered else "not triggered"
+        themes = f" [{', '.join(self.themes)}]" if self.themes else ""
+        return f"beat: read {self.read}, appraised {who}{themes}; roll: {roll}, {fate}; now {result}"
+
+
+def rounded(values: Mapping[str, float]) -> dict[str, float]:
+    """Six places: readable, and fine enough that the slowest drift still moves."""
+    return {name: round(value, 6) + 0.0 for name, value in values.items()}
+
+
+def _every_dimension(check: shapes.Check[float]) -> shapes.Check[Dims]:
+    return lambda value: {
+        name: shapes.under(name, check, shapes.mapping(value).get(name)) for name in DIMENSIONS
+    }
+
+
+_OPTIONAL: Mapping[str, shapes.Check[Any]] = {
+    **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), shapes.whole()),
+    **dict.fromkeys(("appraiser", "fallback"), shapes.text),
+    **dict.fromkeys(("magnitude", "probability"), _ANY_SIZE),
+    "deltas": _every_dimension(_ANY_SIZE),
+    "triggered": shapes.flag,
+    "themes": shapes.list_of(shapes.text),
+    "people": shapes.table_of(_ANY_SIZE),
+}

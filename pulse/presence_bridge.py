@@ -1,0 +1,12 @@
+"""Show the mood as Discord presence. The same as `pulse presence`."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    if not __package__:
+        # Run by path: put the folder that holds this package on the import path.
+        sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+    from pulse.cli import main
+
+    sys.exit(main(["presence", *sys.argv[1:]]))

@@ -1,0 +1,1 @@
+"""The only code that reads or writes the workspace: locks, atomic replacement and versions."""

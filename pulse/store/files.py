@@ -1,0 +1,63 @@
+"""Writes that leave a whole file behind, whenever they are interrupted."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+ASIDE_MARK = ".damaged-"
+
+
+def make_directory(path: Path) -> None:
+    """Create `path` and any missing parent, each private to the owner."""
+    if not path.is_dir():
+        make_directory(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Swap in new content, keeping the file's mode and any link to it. The caller holds the file's lock.
+
+    The lock lets the temporary name be fixed, so a killed writer leaves at most one stray file.
+    """
+    path = Path(os.path.realpath(path))
+    make_directory(path.parent)
+    temporary = path.with_name(f".{path.name}.tmp")
+    try:
+        with naming(path), open(temporary, "wb", opener=private) as file:
+            with contextlib.suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+        raise
+
+
+def aside_name(path: Path) -> Path:
+    """An unused name beside `path` under which to keep its damaged content."""
+    name = f"{path.name}{ASIDE_MARK}{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+    aside, copies = path.with_name(name), 1
+    while aside.exists():
+        copies += 1
+        aside = path.with_name(f"{name}-{copies}")
+    return aside
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` that creates a file readable by its owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name `path` in an error from a write, which a full disk otherwise reports without a file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(path)
+        raise

@@ -1,0 +1,46 @@
+"""The record of every beat. Writers hold the state's lock."""
+
+from typing import Any
+
+from pulse.config import Paths
+from pulse.mood.record import Record
+from pulse.store.journal import Journal
+from pulse.store.log import Log
+
+# About a month of beats. One older file of this size is kept; size, unlike age, survives a wrong clock.
+MAX_BYTES = 4 * 1024 * 1024
+
+
+class History:
+    def __init__(self, paths: Paths) -> None:
+        log = Log(paths.log)
+        self._newer = Journal(paths.memory / "history.jsonl", Record.from_json, log)
+        self._older = Journal(paths.memory / "history.1.jsonl", Record.from_json, log)
+
+    def read(self) -> list[Record]:
+        """Every record, oldest first."""
+        return self._older.read()[0] + self._newer.read()[0]
+
+    def last(self) -> Record | None:
+        return self._newer.last()[0] or self._older.last()[0]
+
+    def add(self, record: Record) -> None:
+        """Append a record, unless it is there already."""
+        if self._newer.last()[1]:
+            self._newer.rewrite(lambda _, fields: fields)
+        last = self.last()
+        if last and last.number >= record.number:
+            return
+        if self._newer.path.exists() and self._newer.path.stat().st_size >= MAX_BYTES:
+            self._newer.path.replace(self._older.path)
+        self._newer.append([record.to_json()])
+
+    def forget(self, author: str) -> None:
+        def without_author(record: Record, fields: dict[str, Any]) -> dict[str, Any]:
+            return {
+                **fields,
+                "people": {name: regard for name, regard in record.people.items() if name != author},
+            }
+
+        self._older.rewrite(without_author)
+        self._newer.rewrite(without_author)

@@ -1,0 +1,64 @@
+"""`pulse.log`: one readable line an event."""
+
+import contextlib
+import os
+import sys
+import time
+from pathlib import Path
+
+from pulse.clock import stamp
+from pulse.errors import PulseError, explain, printable
+from pulse.store.files import make_directory, private, replace_file
+from pulse.store.locks import lock_beside, short_lock
+
+# About three weeks of beats. One older file of this size is kept.
+MAX_BYTES = 1024 * 1024
+_MAX_LINE = 1_000
+
+
+class Log:
+    """Never raises: a log that cannot be written must not undo the work that it tells of."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.older = path.with_name(f"{path.name}.1")
+
+    def write(self, event: str) -> None:
+        line = f"{stamp(time.time())} {printable(event[:_MAX_LINE])}\n"
+        try:
+            make_directory(self.path.parent)
+            with open(self.path, "ab", opener=private) as file:
+                if file.tell() >= MAX_BYTES:
+                    self._rotate()
+                file.write(line.encode())
+        except (OSError, PulseError) as error:
+            _to_stderr(f"cannot write the log ({explain(error)})")
+
+    def warn(self, problem: str) -> None:
+        """Log a problem, and tell whoever is watching."""
+        self.write(f"warning: {problem}")
+        if not self.is_stderr():
+            _to_stderr(problem)
+
+    def is_stderr(self) -> bool:
+        """Under cron it is, and a line sent both ways would appear twice."""
+        try:
+            return os.path.samestat(os.fstat(sys.stderr.fileno()), self.path.stat())
+        except (AttributeError, OSError, ValueError):
+            return False
+
+    def _rotate(self) -> None:
+        """Copy and truncate, so that `tail -f` and cron's `>>` keep the file they have open."""
+        with short_lock(lock_beside(self.path), wait=1), self.path.open("r+b") as file:
+            if file.seek(0, os.SEEK_END) >= MAX_BYTES:
+                file.seek(0)
+                replace_file(self.older, file.read())
+                latecomers = file.read()
+                file.truncate(0)
+                with self.path.open("ab") as fresh:
+                    fresh.write(latecomers)
+
+
+def _to_stderr(problem: str) -> None:
+    with contextlib.suppress(OSError, ValueError):
+        print(f"pulse: {printable(problem)}", file=sys.stderr)

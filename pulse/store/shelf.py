@@ -1,0 +1,84 @@
+"""A folder of documents, one for each id that a host gives us, pruned by age."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pulse.clock import DAY
+from pulse.store.document import Document
+from pulse.store.files import ASIDE_MARK
+from pulse.store.locks import SHORT_WAIT, short_lock
+from pulse.store.log import Log
+
+T = TypeVar("T")
+
+
+def digest(*parts: str) -> str:
+    """A safe file name for untrusted ids, from which they cannot be read back."""
+    return blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+class Shelf(Generic[T]):
+    """Documents share sixteen lock files, so that pruning never has a lock to delete.
+
+    Hold at most one document of a shelf locked at a time: two may share a lock.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        parse: Callable[[dict[str, Any]], T],
+        log: Log,
+        *,
+        keep_days: float,
+        version: int = 1,
+    ) -> None:
+        self.folder = folder
+        self._parse, self._log, self._keep, self._version = parse, log, keep_days * DAY, version
+
+    def document(self, *ids: str) -> Document[T]:
+        return self._at(self.folder / f"{digest(*ids)}.json")
+
+    def documents(self) -> list[Document[T]]:
+        """Every document, the most recently written first."""
+        written = {}
+        for path in self.folder.glob("*.json"):
+            with contextlib.suppress(FileNotFoundError):
+                written[path] = path.stat().st_mtime
+        return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
+
+    def remove(self, *ids: str) -> bool:
+        """Delete a document and any damaged copy of it. Returns whether there was one."""
+        name = digest(*ids)
+        paths = list(self.folder.glob(f"*{name}.json*"))
+        if paths:
+            with short_lock(self._lock(name), SHORT_WAIT):
+                for path in paths:
+                    path.unlink(missing_ok=True)
+        return bool(paths)
+
+    def prune(self) -> None:
+        """Delete what has not been written for `keep_days`. Cheap to call: it looks once a day."""
+        now, marker = time.time(), self.folder / ".pruned"
+        if not self.folder.is_dir() or (marker.exists() and abs(now - marker.stat().st_mtime) < DAY):
+            return
+        marker.touch(mode=0o600)
+        for path in self.folder.iterdir():
+            if path.suffix in (".json", ".tmp") or ASIDE_MARK in path.name:
+                with contextlib.suppress(FileNotFoundError):
+                    if now - path.stat().st_mtime > self._keep:
+                        self._expire(path, now)
+
+    def _expire(self, path: Path, now: float) -> None:
+        with short_lock(self._lock(path.name.lstrip("."))):
+            if now - path.stat().st_mtime > self._keep:  # It may have been written while we waited.
+                path.unlink()
+
+    def _at(self, path: Path) -> Document[T]:
+        return Document(path, self._parse, self._log, version=self._version, lock=self._lock(path.name))
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f".{name[0]}.lock"

@@ -1,0 +1,88 @@
+"""`pulse_state.json` and the files that follow from it.
+
+Replacing the state is the one commit point of a beat: it holds the mood, the read cursor and the beat's
+record together. The injection, the spare copy and the history are brought into line afterwards, and
+again by the next commit if a crash came between.
+"""
+
+from contextlib import AbstractContextManager
+
+from pulse.config import Config
+from pulse.mood.dimensions import bands_of
+from pulse.mood.injection import render
+from pulse.mood.record import Record
+from pulse.mood.state import Mood
+from pulse.store.document import Document
+from pulse.store.files import replace_file
+from pulse.store.history import History
+from pulse.store.locks import lock_beside, long_lock, short_lock
+from pulse.store.log import Log
+from pulse.store.state_format import State, dump_state, parse_state
+
+
+class StateStore:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._log = Log(config.paths.log)
+        self._history = History(config.paths)
+        self._document = Document(config.paths.pulse_state, parse_state, self._log)
+        self._spare = Document(config.paths.memory / "last-good-state.json", parse_state, self._log)
+
+    def one_beat_at_a_time(self, wait: float = 0.0) -> AbstractContextManager[None]:
+        return long_lock(self._config.paths.memory / "beat.lock", wait)
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self._document.locked()
+
+    def read(self) -> State | None:
+        """The file as it is, or None if there is none. Raises DamagedError."""
+        return self._document.read()
+
+    def peek(self) -> State:
+        """The best state to be had without taking a lock or changing a file."""
+        return self._document.peek() or self._recover(self._spare.peek())
+
+    def load(self) -> State:
+        """The state to update. A damaged or lost one is restored, and that is said. Hold the lock."""
+        if state := self._document.load():
+            last = self._history.last()
+            # A state file put back from a backup must not make old messages new again.
+            return _caught_up(state, last) if last else state
+        state = self._recover(self._spare.load())
+        if state.mood.updated is not None:
+            self._document.stored = self._spare.stored
+            self.save(state)
+            self._log.warn(f"restored {self._document.path.name} from the last good state")
+        return state
+
+    def commit(self, state: State, record: Record) -> Record:
+        """Store `state` as the outcome of `record`, which is returned with its number. Hold the lock."""
+        if state.last_record:
+            self._history.add(state.last_record)
+        record = record._replace(number=state.records + 1, cursor=state.cursor)
+        self.save(state._replace(last_record=record, records=record.number))
+        self._history.add(record)
+        self._log.write(record.describe())
+        return record
+
+    def save(self, state: State) -> None:
+        self._document.write(dump_state(state, self._document.stored))
+        injection = self._config.paths.mood_injection
+        with short_lock(lock_beside(injection)):
+            replace_file(
+                injection, render(state.mood.bands, self._config.personality).encode(errors="replace")
+            )
+        self._spare.stored = {}
+        self._spare.write(self._document.stored)
+
+    def _recover(self, spare: State | None) -> State:
+        state = spare or State(Mood.at(self._config.personality.baseline))
+        last = self._history.last()
+        if last is None or last.number <= state.records:
+            return state
+        mood = state.mood._replace(dims=last.dims, bands=bands_of(last.dims), updated=last.at)
+        return _caught_up(state._replace(mood=mood), last)
+
+
+def _caught_up(state: State, last: Record) -> State:
+    return state._replace(cursor=max(state.cursor, last.cursor), records=max(state.records, last.number))
