@@ -10,3 +10,6 @@ class Finding(NamedTuple):
     subject: str
     detail: str
     mend: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.detail}" + (f" ({self.mend})" if self.mend else "")

@@ -1,5 +1,6 @@
 """The `pulse` command. Only the chosen command's module is imported, since some run on every message."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ _SHARED_FLAGS = ("--workspace", "--config")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A status has emoji, and cron's locale may not.
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

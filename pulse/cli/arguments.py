@@ -7,6 +7,7 @@ from typing import NoReturn
 from pulse.cli import COMMANDS
 from pulse.config import Config, load_config
 from pulse.errors import InputError
+from pulse.shapes import Check, T
 
 # A fixed width, since asking the terminal for its own imports `shutil` on every buffered message.
 _HELP_WIDTH = 100
@@ -32,3 +33,15 @@ class Parser(argparse.ArgumentParser):
     def read(self, argv: Sequence[str]) -> tuple[argparse.Namespace, Config]:
         args = self.parse_args(argv)
         return args, load_config(args.workspace, args.config)
+
+
+def checked(check: Check[T]) -> Check[T]:
+    """One of `pulse.shapes`' checks as an argument's `type`, with its own message."""
+
+    def convert(value: str) -> T:
+        try:
+            return check(value)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert

@@ -23,7 +23,8 @@ class Log:
         self.path = path
         self.older = path.with_name(f"{path.name}.1")
 
-    def write(self, event: str) -> None:
+    def write(self, event: str, *, quiet: bool = False) -> None:
+        """`quiet` is for an event that the caller reports anyway, should the log fail too."""
         line = f"{stamp(time.time())} {printable(event[:_MAX_LINE])}\n"
         try:
             make_directory(self.path.parent)
@@ -32,11 +33,12 @@ class Log:
                     self._rotate()
                 file.write(line.encode())
         except (OSError, PulseError) as error:
-            _to_stderr(f"cannot write the log ({explain(error)})")
+            if not quiet:
+                _to_stderr(f"cannot write the log ({explain(error)})")
 
     def warn(self, problem: str) -> None:
         """Log a problem, and tell whoever is watching."""
-        self.write(f"warning: {problem}")
+        self.write(f"warning: {problem}", quiet=True)
         if not self.is_stderr():
             _to_stderr(problem)
 

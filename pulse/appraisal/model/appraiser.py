@@ -1,0 +1,125 @@
+"""Asks the model within its budget, and appraises offline whatever it cannot."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.model.failure import Kind, ModelError, RefusedParameterError
+from pulse.appraisal.model.prompt import WINDOW, build_prompt
+from pulse.appraisal.model.reply import Reply, parse_reply
+from pulse.appraisal.model.vetting import vet_status
+from pulse.appraisal.offline import judge
+from pulse.chat import Message
+from pulse.clock import span
+from pulse.config import ModelSettings
+from pulse.config.credentials import Endpoint
+from pulse.mood.verdict import Appraisal, Verdict
+from pulse.store.ledger import Ledger, Usage
+from pulse.store.shelf import digest
+
+
+class ModelAppraiser:
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings, ledger: Ledger) -> None:
+        self._endpoint, self._settings, self._ledger = endpoint, settings, ledger
+        # A mended key, URL or model name starts afresh, without the old one's back-off.
+        identity = digest(endpoint.base_url, endpoint.model, endpoint.key or "")[:8]
+        if ledger.usage.endpoint != identity:
+            ledger.usage = Usage(ledger.usage.days, identity)
+
+    def appraise(self, batch: Batch) -> Appraisal:
+        shown = batch.recent[-WINDOW:]
+        new = [message for message in shown if message in batch.new]
+        if reason := self._reason_not_to_call(new, batch.now):
+            return Appraisal(batch.judged({}), "offline", fallback=reason)
+
+        spent_before = self._ledger.usage.today(batch.now).tokens
+        try:
+            reply = self._ask(build_prompt(batch.mood, shown, new, self._endpoint.key), batch.now)
+            verdicts = _verdicts(reply, new)
+        except ModelError as failure:
+            self._note_failure(failure, batch.now)
+            appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {failure}")
+        else:
+            self._ledger.record(self._ledger.usage._replace(failures=0, wait=0.0))
+            appraisal = Appraisal(batch.judged(verdicts), "model", self._status(reply, shown), reply.tag)
+        return appraisal._replace(tokens=self._ledger.usage.today(batch.now).tokens - spent_before)
+
+    def _reason_not_to_call(self, new: Sequence[Message], now: float) -> str | None:
+        usage = self._ledger.usage
+        if not new:
+            return f"no new user message is among the newest {WINDOW}"
+        if usage.today(now).calls >= self._settings.daily_calls:
+            return f"the daily cap of {self._settings.daily_calls} model calls is reached"
+        if wait := usage.wait_left(now):
+            return f"the model is in back-off for {span(wait)} more: {usage.last_error}"
+        return None
+
+    def _ask(self, prompt: Sequence[Mapping[str, str]], now: float) -> Reply:
+        """One answer by one deadline. A refused parameter is dropped, for good, and the call made again."""
+        from pulse.appraisal.model.client import complete
+
+        ledger, give_up = self._ledger, time.monotonic() + self._settings.timeout_seconds
+        while True:
+            # Counted first, so that a beat killed in mid-call cannot get round the cap.
+            ledger.record(ledger.usage.spending(now, calls=1))
+            try:
+                completion = complete(
+                    self._endpoint, prompt, ledger.usage.refused, round(give_up - time.monotonic(), 1)
+                )
+            except RefusedParameterError as refusal:
+                ledger.record(ledger.usage._replace(refused=(*ledger.usage.refused, refusal.parameter)))
+                if ledger.usage.today(now).calls >= self._settings.daily_calls:
+                    raise
+                continue
+            ledger.usage = ledger.usage.spending(now, tokens=completion.tokens)
+            if completion.failure:
+                raise completion.failure
+            return parse_reply(completion.content)
+
+    def _note_failure(self, failure: ModelError, now: float) -> None:
+        usage = self._ledger.usage
+        failures = usage.failures + (failure.kind is not Kind.FILTERED)
+        wait = failure.back_off(failures)
+        self._ledger.record(
+            usage._replace(failures=failures, failed_at=now, last_error=str(failure), wait=wait)
+        )
+
+    def _status(self, reply: Reply, shown: Sequence[Message]) -> str | None:
+        if reply.status is None or not self._settings.writes_status or any(m.private for m in shown):
+            return None
+        return vet_status(reply.status, (message.text for message in shown))
+
+
+def _verdicts(reply: Reply, new: Sequence[Message]) -> dict[Message, Verdict]:
+    if reply.shared:
+        return _share_out(reply.shared, new)
+    verdicts = {message: reply.verdicts[id_] for id_, message in enumerate(new, 1) if id_ in reply.verdicts}
+    if not verdicts:
+        raise ModelError("the reply judged none of the new messages")
+    return verdicts
+
+
+def _share_out(shared: Verdict, new: Sequence[Message]) -> dict[Message, Verdict]:
+    """Divide one verdict among the batch, so that the parts add up to it.
+
+    One author's messages share it equally. Among several authors it goes to the messages that the offline
+    appraiser reads the same way, so that bystanders are not blamed for a troll.
+    """
+    claims = dict.fromkeys(new, 0.0)
+    if len({message.author for message in new}) > 1:
+        for message in new:
+            own = judge(message.text).deltas
+            claims[message] = max(
+                sum(own.get(name, 0.0) * delta for name, delta in shared.deltas.items()), 0.0
+            )
+    if not any(claims.values()):
+        claims = dict.fromkeys(new, 1.0)
+    total = sum(claims.values())
+    return {
+        message: shared._replace(
+            deltas={name: delta * claim / total for name, delta in shared.deltas.items()}
+        )
+        if claim
+        else Verdict({})
+        for message, claim in claims.items()
+    }

@@ -1,0 +1,55 @@
+"""`pulse beat` and `pulse run`."""
+
+import json
+import sys
+
+from pulse import heartbeat, shapes
+from pulse.cli.arguments import Parser, checked
+from pulse.clock import BEAT, DAY
+from pulse.config.credentials import model_endpoint
+from pulse.errors import PulseError, explain
+from pulse.store.locks import LockBusyError, long_lock
+from pulse.store.log import Log
+
+
+def beat(argv: list[str]) -> int:
+    parser = Parser("beat")
+    parser.add_argument("--json", action="store_true", help="print the beat's record")
+    parser.add_argument("--dry-run", action="store_true", help="show what would happen, and write nothing")
+    args, config = parser.read(argv)
+
+    try:
+        record = heartbeat.rehearse(config) if args.dry_run else heartbeat.beat(config)
+    except (OSError, LockBusyError) as error:
+        log = Log(config.paths.log)
+        if not args.dry_run and not log.is_stderr():
+            log.write(f"beat failed: {explain(error)}", quiet=True)
+        raise
+
+    if args.json:
+        print(json.dumps(record.to_json()))
+    elif args.dry_run or sys.stdout.isatty():  # Under cron, stdout is the log, which has this line already.
+        print(record.describe())
+    return 0
+
+
+def run(argv: list[str]) -> int:
+    from pulse.daemon import run_beats
+
+    parser = Parser("run")
+    parser.add_argument(
+        "--interval",
+        type=checked(shapes.number(0.1, DAY)),
+        default=BEAT,
+        metavar="SECONDS",
+        help=f"between beats (default: {BEAT:g})",
+    )
+    args, config = parser.read(argv)
+    model_endpoint(config)  # Refuse a bad setting now, rather than in every beat.
+
+    try:
+        with long_lock(config.paths.memory / "daemon.lock"):
+            run_beats(config.command("beat"), args.interval, Log(config.paths.log))
+    except LockBusyError:
+        raise PulseError(f"pulse run is already running for {config.paths.workspace}") from None
+    return 0

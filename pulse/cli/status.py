@@ -1,0 +1,48 @@
+"""`pulse status`."""
+
+import json
+import time
+
+from pulse.cli.arguments import Parser
+from pulse.errors import printable
+from pulse.findings import Finding
+from pulse.health import mood_findings
+from pulse.mood.dimensions import POLES
+from pulse.mood.state import Mood
+from pulse.report import mood_report
+from pulse.store.state import StateStore
+
+_BAR_WIDTH = 24
+
+
+def status(argv: list[str]) -> int:
+    parser = Parser("status")
+    parser.add_argument("--json", action="store_true", help="print the mood and the warnings as JSON")
+    args, config = parser.read(argv)
+
+    if args.json:
+        print(json.dumps(mood_report(config, time.time())))
+    else:
+        _show(StateStore(config).peek().mood, mood_findings(config, time.time()))
+    return 0
+
+
+def _show(mood: Mood, findings: list[Finding]) -> None:
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console.print(printable(f"{mood.status}  ({mood.tag})"), style="bold")
+    for name, value in mood.dims.items():
+        low, high = POLES[name]
+        filled = round(value * _BAR_WIDTH)
+        console.print(f"{name:<14}{value:.2f} {low:>10} ", end="")
+        console.print("█" * filled + "░" * (_BAR_WIDTH - filled), style="cyan", end="")
+        console.print(f" {high}")
+    if mood.themes:
+        themes = sorted(mood.themes, key=mood.themes.__getitem__, reverse=True)
+        console.print(printable(f"themes: {', '.join(themes)}"))
+    for finding in findings:
+        if finding.level == "ok":
+            console.print(printable(f"{finding.subject}: {finding.detail}"), style="dim")
+        else:
+            console.print(printable(f"warning: {finding}"), style="yellow")

@@ -1,0 +1,35 @@
+"""The damaged files that were kept aside."""
+
+import json
+from pathlib import Path
+
+from pulse.config import Paths
+from pulse.decoding import decode
+from pulse.store.files import ASIDE_MARK, replace_file
+
+
+def set_aside_files(paths: Paths) -> list[Path]:
+    """Those of the mood's own files. A shelf prunes and removes its own."""
+    folders = {paths.memory, paths.pulse_state.parent, paths.heartbeat_buffer.parent}
+    return sorted(path for folder in folders for path in folder.glob(f"[!.]*{ASIDE_MARK}*"))
+
+
+def scrub_set_aside(paths: Paths, author: str) -> int:
+    """Delete every line that names `author`, and return how many files had one.
+
+    Pulse writes a message or a person on one line. In a file that is laid out some other way their words
+    cannot be told from anyone else's, so the whole file goes.
+    """
+    spellings = {json.dumps(author), json.dumps(author, ensure_ascii=False)}
+    scrubbed = 0
+    for path in set_aside_files(paths):
+        lines = decode(path.read_bytes(), errors="replace").split("\n")
+        theirs = {line for line in lines if any(spelling in line for spelling in spellings)}
+        if not theirs:
+            continue
+        scrubbed += 1
+        if all("{" in line and not line.rstrip().endswith("{") for line in theirs):
+            replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
+        else:
+            path.unlink()
+    return scrubbed
