@@ -1,1 +1,24 @@
-"""Read the user's turn, and tell the agent how to work."""
+"""Read the user's turn, and tell the agent how to work.
+
+>>> host({"message": "Show me the basis before changing more files."})["routing"]["reply_style"]
+'evidence_then_act'
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.contract import host
+    from router.explanation import explain
+    from router.fields import InputError
+
+__all__ = ["InputError", "explain", "host"]
+
+_HOMES = {"InputError": "fields", "explain": "explanation", "host": "contract"}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that a hook which only cleans text does not load the rest."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'router' has no attribute {name!r}")
+    return getattr(import_module(f"router.{_HOMES[name]}"), name)

@@ -1,0 +1,128 @@
+"""Find the cues in a message: the phrases by which people show what they need."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from router.families import FAMILIES
+from router.language import Language, languages_of, script_of
+from router.phrases import KEY_LENGTH, Clause
+from router.spelling import standard
+from router.text import is_unspaced, own_words, words
+
+# "not really working" is negated; "not sure why but it works" is not.
+_NEGATION_REACH = 3
+_CONDITION_REACH = 12
+# A shout is several words in capitals, not a few acronyms among small letters.
+_SHOUTED_WORDS = 2
+_SHOUTED_SHARE = 0.4
+_EMOJI = {"praise": "👍🎉👌🥳💯", "thanks": "🙏", "annoyance": "😡😠🤬😤🤦🙄", "puzzle": "🤔😕🤷"}
+
+_PUNCTUATION = re.compile(r"([?!\n。;]+|\.+(?!\w)|\.\.+|[,:()—]| -+ )")
+
+
+class Cue(NamedTuple):
+    family: str
+    words: tuple[str, ...]
+    clause: int
+
+
+class Parse(NamedTuple):
+    """A message as clauses of standard words, with its cues. `dismissed` were negated or hypothetical."""
+
+    script: str
+    clauses: list[Clause]
+    cues: list[Cue]
+    dismissed: list[Cue]
+
+    @property
+    def families(self) -> set[str]:
+        return {cue.family for cue in self.cues}
+
+    @property
+    def words(self) -> list[str]:
+        return [word for clause in self.clauses for word in clause.words]
+
+
+def parse(message: str) -> Parse:
+    typed = own_words(message)
+    text = typed.casefold()
+    script = script_of(text)
+    languages = languages_of(script)
+    if not text.isascii():
+        for language in languages:
+            text = text.translate(language.letters)
+
+    clauses = list(_clauses(text, languages))
+    cues = list(_marks(typed))
+    dismissed: list[Cue] = []
+    for number, clause in enumerate(clauses):
+        for language in languages:
+            for family, start, end in _matches(language, clause):
+                found = dismissed if _is_void(family, language, clause, start) else cues
+                found.append(Cue(family, clause.words[start:end], number))
+    return Parse(script, clauses, list(dict.fromkeys(cues)), list(dict.fromkeys(dismissed)))
+
+
+def _clauses(text: str, languages: Sequence[Language]) -> Iterator[Clause]:
+    pieces = _PUNCTUATION.split(_with_commas(text))
+    spelled: dict[str, list[str]] = {}
+    for piece, mark in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        found: list[str] = []
+        for word in words(piece):
+            if word not in spelled:
+                spelled[word] = standard(word, languages)
+            found += spelled[word]
+        if found:
+            yield _clause(tuple(found), "?" in mark, languages)
+
+
+def _with_commas(text: str) -> str:
+    """Between two Chinese or Japanese characters, a space does the work of a comma."""
+    if text.isascii():
+        return text
+    runs = text.replace("、", ",").split(" ")
+    return runs[0] + "".join(
+        ("," if is_unspaced(before[-1:]) and is_unspaced(run[:1]) else " ") + run
+        for before, run in pairwise(runs)
+    )
+
+
+def _clause(found: tuple[str, ...], has_question_mark: bool, languages: Sequence[Language]) -> Clause:
+    matchers = [language.matcher for language in languages]
+    first, last = 0, len(found)
+    while ends := [end for matcher in matchers for end in matcher.ends("@filler", found, first)]:
+        first = max(ends)
+    while last > first and any(last in matcher.ends("@filler", found, last - 1) for matcher in matchers):
+        last -= 1
+    asks = has_question_mark or any(
+        matcher.ends("@opener", found, first) or matcher.precedes("@closer", found, len(found))
+        for matcher in matchers
+    )
+    return Clause(found, asks, first, last)
+
+
+def _matches(language: Language, clause: Clause) -> Iterator[tuple[str, int, int]]:
+    for start, word in enumerate(clause.words):
+        for family, pattern in language.patterns.get(word[:KEY_LENGTH], ()):
+            if (end := language.matcher.match(pattern.split(), clause, start)) is not None:
+                yield family, start, end
+
+
+def _is_void(name: str, language: Language, clause: Clause, start: int) -> bool:
+    family, precedes = FAMILIES[name], language.matcher.precedes
+    if family.negatable and precedes("@negator", clause.words, start, _NEGATION_REACH):
+        return True
+    return family.factual and precedes("@condition", clause.words, start, _CONDITION_REACH)
+
+
+def _marks(typed: str) -> Iterator[Cue]:
+    """Cues that are the same in every language: capitals, piled-up punctuation and emoji."""
+    long_words = [word for word in words(typed) if len(word) > 3]
+    shouted = [word.casefold() for word in long_words if word.isupper()]
+    if len(shouted) >= max(_SHOUTED_WORDS, _SHOUTED_SHARE * len(long_words)):
+        yield Cue("emphasis", tuple(shouted[:_SHOUTED_WORDS]), 0)
+    yield from (Cue("emphasis", (mark,), 0) for mark in ("!!", "?!", "???") if mark in typed)
+    for family, emoji in _EMOJI.items():
+        yield from (Cue(family, (one,), 0) for one in emoji if one in typed)

@@ -1,0 +1,63 @@
+"""Show which words and signals decided a turn. It quotes the user, so it is for people, not prompts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from router.cues import Cue, Parse
+from router.decision import decide
+from router.families import FAMILIES
+from router.plan import plan
+from router.reading import logits, without
+from router.text import is_unspaced
+from router.turn import Turn
+
+_WORDS_SHOWN = 5
+# Each word tried costs one more scoring of the message.
+_WORDS_TRIED = 60
+_LEAST_PULL = 0.05
+
+
+def explain(payload: Mapping[str, Any]) -> dict[str, Any]:
+    """Why `host` answers this payload as it does."""
+    turn = Turn.from_json(payload)
+    decision = decide(turn)
+    said, situation = decision.said, decision.situation
+    signals = {
+        "retries": situation.retries,
+        "posture_that_failed": situation.failed_mode,
+        "host_is_behind": situation.behind,
+        "stalled": situation.stalled,
+        "last_state": turn.last_state and ("carried" if decision.last_state else "expired"),
+        "satisfaction_lock": decision.state.locked,
+        "usual_manner": sorted(decision.habits),
+        "llm_semantic": dict(turn.semantic),
+        "nudges": {mode: round(nudge, 2) for mode, nudge in decision.nudges.items() if nudge >= _LEAST_PULL},
+    }
+    return {
+        "mode": decision.mode,
+        "route_reasons": plan(decision).reasons,
+        "scores": {mode: round(p, 3) for mode, p in sorted(decision.scores.items(), key=lambda s: -s[1])},
+        "cues": [_described(cue) for cue in said.cues],
+        "negated_or_hypothetical": [_described(cue) for cue in said.dismissed],
+        "words": _weighty_words(without(said, decision.habits), decision.mode),
+        "signals": {name: value for name, value in signals.items() if value},
+    }
+
+
+def _described(cue: Cue) -> dict[str, str]:
+    text = "".join(word if is_unspaced(word) else f" {word} " for word in cue.words)
+    return {"words": " ".join(text.split()), "family": cue.family, "speaks_for": FAMILIES[cue.family].mode}
+
+
+def _weighty_words(said: Parse, mode: str) -> dict[str, float]:
+    """How much of the mode's lead goes with each word, cues aside."""
+
+    def lead(omitted: str) -> float:
+        clauses = [c._replace(words=tuple(w for w in c.words if w != omitted)) for c in said.clauses]
+        scores = logits(said._replace(clauses=clauses))
+        return scores.pop(mode) - max(scores.values())
+
+    whole = lead(omitted="")
+    pulls = {word: whole - lead(word) for word in list(dict.fromkeys(said.words))[:_WORDS_TRIED]}
+    heaviest = sorted(pulls, key=pulls.__getitem__, reverse=True)[:_WORDS_SHOWN]
+    return {word: round(pulls[word], 2) for word in heaviest if pulls[word] >= _LEAST_PULL}

@@ -1,0 +1,56 @@
+"""The kinds of cue. Every language spells the same families, so what is learned in one serves all."""
+
+from typing import NamedTuple
+
+MODES = ("neutral", "urgent", "frustrated", "skeptical", "cautious", "confused", "satisfied", "exploratory")
+
+# Any of these says that something is wrong, whether or not for the first time.
+TROUBLE = frozenset({"failure", "failed_again", "blame", "rejection"})
+
+
+class Family(NamedTuple):
+    mode: str = "neutral"
+    firm: bool = False  # states the need outright, so the need is served whichever mode wins
+    negatable: bool = False  # "not urgent" is no cue
+    factual: bool = False  # "if it works" is no cue
+
+
+FAMILIES = {
+    "stop": Family("urgent", firm=True),
+    "haste": Family("urgent", firm=True, negatable=True),
+    "deadline": Family("urgent", negatable=True, factual=True),
+    "failed_again": Family("frustrated", firm=True, factual=True),
+    "blame": Family("frustrated", firm=True, factual=True),
+    "annoyance": Family("frustrated", negatable=True),
+    "swearing": Family("frustrated"),
+    "emphasis": Family("frustrated"),
+    "rejection": Family("frustrated", factual=True),
+    "persistence": Family("frustrated", factual=True),
+    "evidence": Family("skeptical", firm=True, negatable=True),
+    "doubt": Family("skeptical", firm=True, negatable=True),
+    "challenge": Family("skeptical"),
+    "check": Family("skeptical", negatable=True),
+    "boundary": Family("cautious", firm=True),
+    "approval": Family("cautious", firm=True, negatable=True),
+    "care": Family("cautious", negatable=True),
+    "restraint": Family("cautious"),
+    "lost": Family("confused", firm=True, negatable=True, factual=True),
+    "meaning": Family("confused"),
+    "puzzle": Family("confused"),
+    "explanation": Family("confused"),
+    "success": Family("satisfied", negatable=True, factual=True),
+    "praise": Family("satisfied", negatable=True, factual=True),
+    "thanks": Family("satisfied", negatable=True),
+    "options": Family("exploratory", firm=True, negatable=True),
+    "opinion": Family("exploratory", negatable=True),
+    "proposal": Family("exploratory"),
+    "musing": Family("exploratory"),
+    "stall": Family(negatable=True, factual=True),
+    "failure": Family(negatable=True, factual=True),
+    "claim": Family(negatable=True, factual=True),  # the agent's word that it is fixed
+    "request": Family(),
+    "specification": Family(),
+    "new_task": Family(negatable=True),
+    "wrap_up": Family(),
+    "contrast": Family(),
+}

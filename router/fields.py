@@ -1,0 +1,102 @@
+"""Check the loose JSON that a caller hands in, one field at a time."""
+
+from collections.abc import Mapping
+from math import isfinite
+from typing import Any
+
+
+class InputError(ValueError):
+    """The payload cannot be used. The message is one line that names the field and the mend."""
+
+
+class Fields:
+    """A JSON object that knows its own name. A null field counts as an absent one."""
+
+    def __init__(self, value: object, name: str) -> None:
+        if value is not None and not isinstance(value, Mapping):
+            raise InputError(f"{name or 'the payload'} must be a JSON object, not {_kind(value)}")
+        self._values: Mapping[str, Any] = value or {}
+        self._name = name
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def get(self, key: str) -> object:
+        return self._values.get(key)
+
+    def child(self, key: str) -> "Fields":
+        return Fields(self.get(key), self.name_of(key))
+
+    def name_of(self, key: str) -> str:
+        return f"{self._name}.{key}" if self._name else key
+
+    def text(self, key: str) -> str:
+        value = self.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self._refusal(key, "a string")
+        return value or ""
+
+    def items(self, key: str) -> list[object]:
+        value = self.get(key)
+        if value is not None and not isinstance(value, list | tuple):
+            raise self._refusal(key, "an array")
+        return list(value or ())
+
+    def flag(self, key: str) -> bool:
+        value = self.get(key)
+        if isinstance(value, str):
+            value = {"true": True, "false": False, "1": True, "0": False}.get(value.strip().lower(), value)
+        if value not in (None, True, False):
+            raise self._refusal(key, "true or false")
+        return bool(value)
+
+    def number(self, key: str, default: float = 0.0) -> float:
+        """A count or a duration, quoted or not. Clock skew can make one negative, which reads as zero."""
+        if self.get(key) is None:
+            return default
+        if (number := _finite(self.get(key))) is None:
+            raise self._refusal(key, "a finite number")
+        return max(0.0, number)
+
+    def share(self, key: str, default: float = 0.0) -> float:
+        return min(1.0, self.number(key, default))
+
+    def time(self, key: str) -> float | None:
+        """Seconds since 1970, or an ISO 8601 time, which is UTC unless it says otherwise."""
+        value = self.get(key)
+        if value is None:
+            return None
+        if (seconds := _finite(value)) is not None:
+            return seconds
+        from datetime import UTC, datetime
+
+        try:
+            moment = datetime.fromisoformat(value.strip() if isinstance(value, str) else "")
+        except ValueError:
+            raise self._refusal(key, "seconds since 1970 or a time like 2026-01-31T09:30:00Z") from None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+    def require_version(self, newest: int) -> None:
+        if (version := self.number("version")) > newest:
+            raise InputError(f"{self._name} has version {version:g}; this router reads {newest}, so upgrade")
+
+    def _refusal(self, key: str, wanted: str) -> InputError:
+        return InputError(f"{self.name_of(key)} must be {wanted}, not {_kind(self.get(key))}")
+
+
+def _finite(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if isfinite(number) else None
+
+
+def _kind(value: object) -> str:
+    """Names the value without repeating it, as it may be chat text on its way to a log."""
+    if isinstance(value, bool | float):
+        return str(value).lower()
+    kinds = {str: "this text", int: "this number", list: "an array", dict: "an object"}
+    return kinds.get(type(value), type(value).__name__)

@@ -1,0 +1,85 @@
+"""Rebuild router/weights.bin: python -m training.fit_router TRAIN.jsonl [--cross-validate]
+
+TRAIN.jsonl holds real turns, a line each: {"text", "mode", "lang", "source"}. They are joined by the
+written turns in training/router/*.tsv. The same data gives the same bytes.
+"""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from router.cues import Parse, parse
+from router.families import MODES
+from router.linear import Model
+from router.reading import WEIGHTS, features_of, logits
+from training.fitting import Example, fit_exclusive
+
+WRITTEN = Path(__file__).parent / "router"
+
+# Each chosen with --cross-validate.
+REGULARISATION = 10.0
+# Written turns are tidier than real ones, so they count for less.
+WRITTEN_WEIGHT = 0.6
+# The cues were written with these turns in view and fit them too well. Each turn is shown again without
+# its cues, so that the words learn to stand alone where a new author's phrasing meets no cue.
+CUELESS_WEIGHT = 0.5
+
+
+class Labelled(NamedTuple):
+    said: Parse
+    mode: str
+    source: str | None  # None for a written turn
+
+
+def real_turns(path: Path) -> list[Labelled]:
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return [Labelled(parse(row["text"]), row["mode"], row["source"]) for row in rows]
+
+
+def written_turns() -> list[Labelled]:
+    lines = (line for path in sorted(WRITTEN.glob("*.tsv")) for line in path.read_text("utf-8").splitlines())
+    return [Labelled(parse(text), mode, None) for mode, text in (line.split("\t") for line in lines)]
+
+
+def fit(turns: Sequence[Labelled]) -> bytes:
+    return fit_exclusive([example for turn in turns for example in _examples(turn)], MODES, c=REGULARISATION)
+
+
+def _examples(turn: Labelled) -> Iterator[Example]:
+    weight = 1.0 if turn.source else WRITTEN_WEIGHT
+    yield Example(features_of(turn.said), {turn.mode: 1}, weight)
+    yield Example(features_of(turn.said._replace(cues=[])), {turn.mode: 1}, weight * CUELESS_WEIGHT)
+
+
+def cross_validate(real: Sequence[Labelled], written: Sequence[Labelled]) -> dict[str, float]:
+    """Score each author with a model that never saw them. The cues did, so the figures run high."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for source in dict.fromkeys(turn.source for turn in real):
+        model = Model(fit([*(turn for turn in real if turn.source != source), *written]))
+        for turn in real:
+            if turn.source == source:
+                scores = logits(turn.said, model)
+                pairs[turn.mode, max(scores, key=scores.__getitem__)] += 1
+    truths, guesses = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
+    f1 = {mode: 2 * pairs[mode, mode] / (truths[mode] + guesses[mode]) for mode in MODES if mode != "urgent"}
+    misrouted = 1 - pairs["neutral", "neutral"] / truths["neutral"]
+    return {"macro_f1": sum(f1.values()) / len(f1), "neutral_misrouted": misrouted, **f1}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("--cross-validate", action="store_true", help="score by author and write nothing")
+    args = parser.parse_args()
+    real, written = real_turns(args.train), written_turns()
+    if args.cross_validate:
+        print(json.dumps({name: round(value, 3) for name, value in cross_validate(real, written).items()}))
+    else:
+        print(f"wrote {Path(WEIGHTS).write_bytes(fit([*real, *written]))} bytes to {WEIGHTS}")
+
+
+if __name__ == "__main__":
+    main()
