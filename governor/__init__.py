@@ -6,27 +6,42 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from governor.core import Budget, FailureType, Mode, Pressure
+    from governor.adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
+    from governor.agent import EmoCoreAgent, StepResult, observe, step
+    from governor.core import Budget, FailureType, Mode
     from governor.profiles import PROFILES, Profile, ProfileType
     from governor.run import Decision, Run
+    from governor.signals import Observation, Signals
 
 __all__ = [
     "PROFILES",
     "Budget",
     "Decision",
+    "EmoCoreAgent",
     "FailureType",
+    "Halted",
+    "LLMLoopAdapter",
     "Mode",
-    "Pressure",
+    "Observation",
     "Profile",
     "ProfileType",
     "Run",
+    "Signals",
+    "StepResult",
+    "ToolCallingAgentAdapter",
+    "governed",
+    "observe",
+    "step",
 ]
 
 # Names are imported on first use, because a hook starts a new process for each tool call and needs only Run.
 _HOMES = {
-    "core": ("Budget", "FailureType", "Mode", "Pressure"),
+    "adapters": ("Halted", "LLMLoopAdapter", "ToolCallingAgentAdapter", "governed"),
+    "agent": ("EmoCoreAgent", "StepResult", "observe", "step"),
+    "core": ("Budget", "FailureType", "Mode"),
     "profiles": ("PROFILES", "Profile", "ProfileType"),
     "run": ("Decision", "Run"),
+    "signals": ("Observation", "Signals"),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name

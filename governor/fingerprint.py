@@ -45,12 +45,20 @@ def as_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     try:
-        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=repr)
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=_plain)
     except (TypeError, ValueError, RecursionError):  # keys that do not sort, or a cycle
         try:
             return repr(value)
         except RecursionError:
             raise ValueError("a tool's arguments or result are nested too deeply to read") from None
+
+
+def _plain(value: object) -> object:
+    """An object's content. The default repr is only an address, and a set's order changes by process."""
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    has_repr = type(value).__repr__ is not object.__repr__
+    return repr(value) if has_repr else getattr(value, "__dict__", None) or repr(value)
 
 
 def gist(result: str, call: str) -> str:

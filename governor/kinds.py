@@ -9,7 +9,7 @@ from governor import vocabulary
 from governor.checks import shown
 from governor.fingerprint import as_text
 
-KINDS = ("read", "write", "wait", "shell")
+KINDS = ("read", "write", "wait")
 # Real tool names are under 100 characters.
 MAX_NAME = 256
 
@@ -20,16 +20,11 @@ class Call(NamedTuple):
 
 
 class Kinds:
-    """The shipped table, under an owner's entries. An entry names a tool, a shell command, or both."""
+    """The shipped tables, under an owner's own entries."""
 
-    def __init__(self, extra: Mapping[str, str] | None = None) -> None:
-        self._extra = dict(extra or {})
-        for name, kind in self._extra.items():
-            if not isinstance(name, str) or not name.strip():
-                raise ValueError(f"a tool kind needs the name of a tool or a command, not {shown(name)}")
-            if kind not in KINDS:
-                raise ValueError(f"the kind of {shown(name)} must be one of {', '.join(KINDS)}")
-        self._own_tools = {_words(name): kind for name, kind in self._extra.items()}
+    def __init__(self, tools: Mapping[str, str] | None, commands: Mapping[str, str] | None) -> None:
+        self._own_tools = {_words(name): kind for name, kind in _checked(tools, (*KINDS, "shell")).items()}
+        self._own_commands = _checked(commands, KINDS)
 
     def identify(self, tool: str, arguments: object) -> Call:
         tool = tool[:MAX_NAME]
@@ -67,10 +62,20 @@ class Kinds:
         return kind
 
     def _of_command(self, words: list[str]) -> str:
-        for table in (self._extra, vocabulary.COMMANDS):
+        for table in (self._own_commands, vocabulary.COMMANDS):
             if entries := [entry for entry in table if words[0] in entry and _matches(entry, words)]:
                 return table[max(entries, key=len)]
         return "read"
+
+
+def _checked(table: Mapping[str, str] | None, kinds: tuple[str, ...]) -> dict[str, str]:
+    entries = dict(table or {})
+    for name, kind in entries.items():
+        if not isinstance(name, str):
+            raise ValueError(f"a tool or command is named by text, not {shown(name)}")
+        if kind not in kinds:
+            raise ValueError(f"the kind of {shown(name)} must be one of {', '.join(kinds)}")
+    return entries
 
 
 def _matches(entry: str, words: list[str]) -> bool:

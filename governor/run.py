@@ -36,11 +36,12 @@ _GO = Decision("go")
 
 
 class Run:
-    """Judges one run of an agent. It is not thread-safe; `Guard` locks around one.
+    """Judges one run of an agent. It is not thread-safe; the tool adapters lock around it.
 
     A profile given by name has no step cap; a `Profile` brings its own; `max_steps` overrides either.
     `max_tokens` and `max_seconds` limit the sums of the figures that the caller passes in.
-    `kinds` maps a tool's name or a shell command to "read", "write", "wait" or, for a tool, "shell".
+    `tools` and `commands` map a tool's name or a shell command to "read", "write" or "wait". A tool may also
+    be a "shell", whose kind is that of the command it is given.
     """
 
     def __init__(
@@ -50,14 +51,15 @@ class Run:
         max_steps: int | None = None,
         max_tokens: int | None = None,
         max_seconds: float | None = None,
-        kinds: Mapping[str, str] | None = None,
+        tools: Mapping[str, str] | None = None,
+        commands: Mapping[str, str] | None = None,
     ) -> None:
         self._limits = _limits_of(profile)
         if max_steps is not None:
             self._limits = self._limits._replace(max_steps=checks.count("max_steps", max_steps, 1))
         self._max_tokens = None if max_tokens is None else checks.count("max_tokens", max_tokens, 1)
         self._max_seconds = None if max_seconds is None else checks.amount("max_seconds", max_seconds)
-        self._kinds = Kinds(kinds)
+        self._kinds = Kinds(tools, commands)
         self._begin()
 
     def _begin(self) -> None:

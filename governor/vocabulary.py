@@ -1,4 +1,4 @@
-"""Which tools and shell commands write, wait or only read. Owners add to this with `Run(kinds=...)`."""
+"""Which tools and shell commands write, wait or only read. Owners add to this through `Run`."""
 
 
 def _table(**kinds: str) -> dict[str, str]:
@@ -67,7 +67,16 @@ PREFIXES = frozenset(
 SCRIPT_WRITES = (".write(", ".write_text(", ".write_bytes(", ".writelines(", "writeFileSync(")
 
 # When the caller does not say whether a call failed, it did if its result opens or ends like this.
-ERROR_OPENINGS = ("error", "traceback", "exception", "fatal:", "failure:", "blocked", "permission denied")
+ERROR_OPENINGS = (
+    "error",
+    "an error",
+    "traceback",
+    "exception",
+    "fatal:",
+    "failure:",
+    "blocked",
+    "permission denied",
+)
 ERROR_ENDINGS = ("Error:", "ERROR:", "FAILED")
 
 # A short result says "nothing" if it has one of these phrases, or no words but these.

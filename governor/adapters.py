@@ -1,0 +1,170 @@
+"""Ways to put a governor around a loop or a tool of your own."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from governor import checks
+from governor.agent import EmoCoreAgent, StepResult, result_of
+from governor.run import Decision, Run
+from governor.signals import Observation, Signals
+
+Tool = TypeVar("Tool", bound=Callable[..., Any])
+
+# Tools may finish on several threads at once. Judging is brief, so one lock serves every run.
+_judging = threading.Lock()
+_UNREPORTED = object()
+
+
+class Halted(Exception):
+    """Raised in place of running a tool after a halt."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self.decision = decision
+
+    def __str__(self) -> str:
+        return self.decision.explanation
+
+
+class LLMLoopAdapter:
+    """Governs a generation loop. `token_limit` is for the whole run."""
+
+    def __init__(self, agent: EmoCoreAgent, token_limit: int | None = None) -> None:
+        self.agent = agent
+        if token_limit is not None:
+            agent.engine._max_tokens = checks.count("token_limit", token_limit, 1)
+
+    def start_step(self) -> bool:
+        """Whether the step may run. No clock is started: a slow loop halts where a fast one does."""
+        return not self.agent.engine.halted
+
+    def end_step(
+        self,
+        action: str,
+        result: str,
+        env_delta: float = 0.0,
+        agent_delta: float = 0.0,
+        tokens_used: int = 0,
+        error: str | None = None,
+    ) -> StepResult:
+        observation = Observation(action, result, env_delta, agent_delta, 0.0, tokens_used, error)
+        with _judging:
+            return result_of(self.agent.engine, self.agent.engine.observe(observation))
+
+
+class Monitor:
+    """One tool call in progress. The first report of its outcome is the one that counts."""
+
+    def __init__(self, run: Run, tool: str, arguments: object) -> None:
+        self._run, self._tool, self._arguments = run, tool, arguments
+        self.governance_result: StepResult | None = None
+
+    def success(self, result: object = _UNREPORTED) -> None:
+        """Pass the result here or the arguments to `monitor`: with neither, a loop looks like work."""
+        if result is _UNREPORTED and self._arguments is None:
+            self._judge(lambda: self._run.step(Signals(reward=1.0)))
+        else:
+            # With no result to go by, a call is taken to have learned something unless it is a repeat.
+            shown = (self._tool, self._arguments) if result is _UNREPORTED else result
+            self._judge(lambda: self._run.record(self._tool, self._arguments, shown, False))
+
+    def error(self, msg: object = "") -> None:
+        self._judge(lambda: self._run.record(self._tool, self._arguments, msg, True))
+
+    def _judge(self, decide: Callable[[], Decision]) -> None:
+        with _judging:
+            if self.governance_result is None:
+                self.governance_result = result_of(self._run, decide())
+
+
+class ToolCallingAgentAdapter:
+    def __init__(self, agent: EmoCoreAgent) -> None:
+        self.agent = agent
+
+    @contextmanager
+    def monitor(self, tool_name: str, arguments: object = None) -> Iterator[Monitor]:
+        """Govern the call in the block. After a halt this raises `Halted`, and the block does not run."""
+        _refuse_if_halted(self.agent.engine)
+        call = Monitor(self.agent.engine, tool_name, arguments)
+        try:
+            yield call
+        except Exception as error:
+            call.error(error)
+            raise
+        call.success()
+
+
+def governed(
+    run: Run | EmoCoreAgent, *, name: str | None = None, on_warning: Callable[[str], object] | None = None
+) -> Callable[[Tool], Tool]:
+    """Decorate a sync or async tool. After a halt, a call raises `Halted` and the body does not run.
+
+    What the agent should be told goes to `on_warning`. Without one it is appended to a result that is text,
+    or added as a note to the tool's exception.
+    """
+    engine = run.engine if isinstance(run, EmoCoreAgent) else run
+    if not isinstance(engine, Run):
+        raise TypeError("governed takes the run to report to: write @governed(run)")
+
+    def decorate(tool: Tool) -> Tool:
+        if inspect.isgeneratorfunction(tool) or inspect.isasyncgenfunction(tool):
+            raise TypeError("a generator has no result to judge: govern a function that returns one")
+        tool_name = name or getattr(tool, "__name__", type(tool).__name__)
+        signature = inspect.signature(tool)
+
+        def judge(args: tuple[Any, ...], kwargs: dict[str, Any], outcome: Any, failed: bool) -> Any:
+            arguments = _by_name(signature, args, kwargs)
+            with _judging:
+                message = engine.record(tool_name, arguments, outcome, failed or None).message
+            if message and on_warning:
+                on_warning(message)
+            elif message and failed:
+                outcome.add_note(message)
+            elif message and isinstance(outcome, str):
+                return f"{outcome}\n\n{message}"
+            return outcome
+
+        @functools.wraps(tool)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            _refuse_if_halted(engine)
+            try:
+                result = tool(*args, **kwargs)
+            except Exception as error:
+                judge(args, kwargs, error, failed=True)
+                raise
+            return judge(args, kwargs, result, failed=False)
+
+        @functools.wraps(tool)
+        async def call_async(*args: Any, **kwargs: Any) -> Any:
+            _refuse_if_halted(engine)
+            try:
+                result = await tool(*args, **kwargs)
+            except Exception as error:
+                judge(args, kwargs, error, failed=True)
+                raise
+            return judge(args, kwargs, result, failed=False)
+
+        is_async = any(map(inspect.iscoroutinefunction, (tool, type(tool).__call__)))
+        return cast(Tool, call_async if is_async else call)
+
+    return decorate
+
+
+def _refuse_if_halted(run: Run) -> None:
+    with _judging:
+        decision = run.check()
+    if decision.halted:
+        raise Halted(decision)
+
+
+def _by_name(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
+    """Arguments in one form, whether they were passed by position or by keyword."""
+    try:
+        bound = signature.bind(*args, **kwargs)
+    except TypeError:  # an invalid call, which the tool has already refused
+        return [args, kwargs]
+    return {key: value for key, value in bound.arguments.items() if key not in ("self", "cls")}

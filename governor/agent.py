@@ -1,0 +1,80 @@
+"""EmoCore's interface, over a `Run`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, NamedTuple, Self
+
+from governor import limits
+from governor.core import Budget, FailureType, Mode
+from governor.profiles import PROFILES, Profile, ProfileType
+from governor.run import Decision, Run
+from governor.signals import Observation, Signals
+
+
+class StepResult(NamedTuple):
+    halted: bool
+    failure: FailureType
+    reason: str | None
+    """On a halt, a fixed word such as "stagnation"."""
+    mode: Mode
+    budget: Budget
+    state: dict[str, float]
+    """The pressures: frustration, urgency and difficulty."""
+    explanation: str
+    """On a halt, a sentence for the person."""
+    message: str
+    """A warning or an order to stop, for the agent."""
+
+
+class EmoCoreAgent:
+    """A run and its profile. Keyword arguments are those of `Run`."""
+
+    def __init__(
+        self, profile: Profile | ProfileType | str = PROFILES[ProfileType.BALANCED], **settings: Any
+    ) -> None:
+        if isinstance(profile, str):
+            profile = ProfileType(limits.named(profile).name)
+        self.profile = PROFILES[profile] if isinstance(profile, ProfileType) else profile
+        self.engine = Run(self.profile, **settings)
+
+    def reset(self, reason: str) -> None:
+        self.engine.reset(reason)
+
+    def save(self) -> dict[str, Any]:
+        """The run and its profile, as JSON data."""
+        return {**self.engine.save(), "profile": asdict(self.profile)}
+
+    @classmethod
+    def restore(cls, data: Mapping[str, Any], **settings: Any) -> Self:
+        """The agent that `save` described. Damaged data raises ValueError."""
+        Run().restore(data)  # first, so that a newer version is refused by name
+        try:
+            profile = Profile(**data["profile"])
+        except (KeyError, TypeError):
+            raise ValueError("the saved run is damaged: its profile is missing or unknown") from None
+        agent = cls(profile, **settings)
+        agent.engine.restore(data)
+        return agent
+
+
+def step(agent: EmoCoreAgent, signals: Signals) -> StepResult:
+    """Judge one step. A halted agent stays as it is, and gives the same result again."""
+    return result_of(agent.engine, agent.engine.step(signals))
+
+
+def observe(agent: EmoCoreAgent, observation: Observation) -> StepResult:
+    """As `step`, with the signals derived from an observation."""
+    return result_of(agent.engine, agent.engine.observe(observation))
+
+
+def result_of(run: Run, decision: Decision) -> StepResult:
+    return StepResult(
+        decision.halted,
+        decision.failure,
+        run.reason,
+        run.mode,
+        run.budget,
+        run.pressure._asdict(),
+        decision.explanation,
+        decision.message,
+    )
