@@ -1,0 +1,133 @@
+"""Governed runs, a file each, shared by the host hooks and `pulse govern`."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from governor import Budget, Run
+from pulse import shapes
+from pulse.config import Config
+from pulse.store.document import DamagedError, Document, NewerFormatError
+from pulse.store.log import Log
+from pulse.store.shelf import Shelf
+
+# Counted from a run's last use, so a halt that is still being asked about never lapses.
+KEEP_DAYS = 30
+# Longer than the slide from full effort to any halt, and short enough to rewrite on every tool call.
+TRACE_LENGTH = 60
+
+_fractions = shapes.list_of(shapes.number(0, 1))
+
+
+class StoredRun(NamedTuple):
+    run: Run
+    name: str = ""
+    """Tells runs apart in the log and on a page, without giving their ids away."""
+    host: str | None = None
+    updated: float = 0.0
+    trace: tuple[Budget, ...] = ()
+    """The budgets after each of the latest steps. A halt ends it, with zeros."""
+
+
+class Runs:
+    """A run is named by its session, and by its host if a hook governs it."""
+
+    def __init__(self, config: Config) -> None:
+        self._settings = config.governor
+        self._log = Log(config.paths.log)
+        self._shelf = Shelf(config.paths.workspace / "governor", self._parse, self._log, keep_days=KEEP_DAYS)
+
+    @contextlib.contextmanager
+    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator[Run]:
+        """The run, locked for one step and saved after it.
+
+        A damaged file is set aside and reported, and the run starts afresh. With `strict` it is left where
+        it is, and DamagedError is raised until the run is reset.
+        """
+        document = self._document(session, host)
+        with document.locked():
+            _keep(document)
+            stored = (document.read() if strict else document.load()) or StoredRun(self._new())
+            run, steps = stored.run, stored.run.step_count
+            yield run
+            if run.step_count != steps:
+                self._write(document, run, host, (*stored.trace, run.budget))
+                if run.halted:
+                    self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
+        self._shelf.prune()
+
+    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> Run:
+        """The run as it stands, without a lock. Damage counts as a new run, or raises if `strict`."""
+        document = self._document(session, host)
+        _keep(document)
+        stored = document.read() if strict else document.peek()
+        return stored.run if stored else self._new()
+
+    def reset(self, session: str, host: str | None = None, *, reason: str) -> None:
+        """Clear a run, and with it any halt or damage. Lifting a halt is logged with its reason."""
+        document = self._document(session, host)
+        if not document.path.exists():
+            return
+        with document.locked():
+            stored = document.load()
+            if stored:
+                self._write(document, self._new(), host, ())
+            if not stored or stored.run.halted:
+                self._log.write(f"governor: run {_name(document)} was reset: {reason}")
+
+    def recent(self, limit: int = 20) -> list[StoredRun]:
+        """The runs most recently used, newest first. Unreadable ones are left out."""
+        found: list[StoredRun] = []
+        for document in self._shelf.documents():
+            if len(found) == limit:
+                break
+            with contextlib.suppress(DamagedError, NewerFormatError):
+                if (stored := document.read()) and stored.trace:
+                    found.append(stored._replace(name=_name(document)))
+        return found
+
+    def _document(self, session: str, host: str | None) -> Document[StoredRun]:
+        return self._shelf.document(host or "", session)
+
+    def _new(self) -> Run:
+        return Run(**self._settings._asdict())
+
+    def _parse(self, fields: dict[str, Any]) -> StoredRun:
+        run = self._new()
+        run.restore(fields.get("run"))
+        return StoredRun(
+            run,
+            host=shapes.field(fields, "host", shapes.text, None),
+            updated=shapes.field(fields, "updated", shapes.whole(), 0),
+            trace=shapes.field(fields, "trace", shapes.list_of(_budget), ()),
+        )
+
+    def _write(
+        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...]
+    ) -> None:
+        document.write(
+            {
+                "host": host,
+                "updated": int(time.time()),
+                "trace": [[round(part, 3) for part in budget] for budget in trace[-TRACE_LENGTH:]],
+                "run": {**document.stored.get("run", {}), **run.save()},
+            }
+        )
+
+
+def _budget(value: Any) -> Budget:
+    if len(parts := _fractions(value)) != len(Budget._fields):
+        raise ValueError("must hold the four budgets")
+    return Budget(*parts)
+
+
+def _name(document: Document[StoredRun]) -> str:
+    return document.path.stem[:8]
+
+
+def _keep(document: Document[StoredRun]) -> None:
+    """Mark a run as in use, since one that is halted or damaged is never rewritten."""
+    with contextlib.suppress(OSError):
+        os.utime(document.path)
