@@ -29,7 +29,8 @@ _SPELLINGS = (
 
 
 def stamp(moment: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))
+    seconds, milliseconds = divmod(int(moment * 1000 + 0.5), 1000)
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{milliseconds:03d}+00:00", time.gmtime(seconds))
 
 
 def parse_time(value: object) -> float:

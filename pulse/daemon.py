@@ -24,7 +24,7 @@ _CLOCK_CHECK = 30.0
 
 
 def run_beats(command: Sequence[str], interval: float, log: Log) -> None:
-    """Run `command` now and every `interval` seconds, until SIGTERM or SIGINT. A beat in progress finishes."""
+    """Run `command` now and every `interval` seconds, until SIGTERM or SIGINT. A running beat finishes."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

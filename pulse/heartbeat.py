@@ -77,7 +77,7 @@ def _advance(
         mood=after,
         cursor=max(state.cursor, drained.cursor),
         last_beat=now,
-        undo=Undo(before.dims, before.themes) if record.magnitude else state.undo,
+        undo=Undo.of(before, now) if record.magnitude else state.undo,
     )
     return state, record._replace(read=len(drained.unread))
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from pulse import shapes
@@ -18,7 +19,7 @@ def read_lines(source: str, parse: Callable[[dict[str, Any]], T]) -> list[T]:
     """Each object of a file, or of stdin for `-`, through `parse`. A bad one is refused by its number."""
     name = "stdin" if source == "-" else source
     try:
-        with open(sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-") as file:
+        with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as file:
             data = file.read(_MAX_BYTES + 1)
         if len(data) > _MAX_BYTES:
             raise ValueError(f"larger than {_MAX_BYTES >> 20} MiB")

@@ -63,6 +63,9 @@ class Record(NamedTuple):
             **optional,
         )
 
+    def without(self, author: str) -> "Record":
+        return self._replace(people={name: regard for name, regard in self.people.items() if name != author})
+
     def describe(self) -> str:
         """The line for the log: what was read, who appraised it, the roll and the result."""
         result = f"{self.tag} ({', '.join(f'{name} {value:.2f}' for name, value in self.dims.items())})"

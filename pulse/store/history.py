@@ -1,7 +1,5 @@
 """The record of every beat. Writers hold the state's lock."""
 
-from typing import Any
-
 from pulse.config import Paths
 from pulse.mood.record import Record
 from pulse.store.journal import Journal
@@ -36,11 +34,5 @@ class History:
         self._newer.append([record.to_json()])
 
     def forget(self, author: str) -> None:
-        def without_author(record: Record, fields: dict[str, Any]) -> dict[str, Any]:
-            return {
-                **fields,
-                "people": {name: regard for name, regard in record.people.items() if name != author},
-            }
-
-        self._older.rewrite(without_author)
-        self._newer.rewrite(without_author)
+        for journal in (self._older, self._newer):
+            journal.rewrite(lambda record, fields: {**fields, "people": record.without(author).people})

@@ -6,7 +6,6 @@ import sys
 import time
 from pathlib import Path
 
-from pulse.clock import stamp
 from pulse.errors import PulseError, explain, printable
 from pulse.store.files import make_directory, private, replace_file
 from pulse.store.locks import lock_beside, short_lock
@@ -25,7 +24,7 @@ class Log:
 
     def write(self, event: str, *, quiet: bool = False) -> None:
         """`quiet` is for an event that the caller reports anyway, should the log fail too."""
-        line = f"{stamp(time.time())} {printable(event[:_MAX_LINE])}\n"
+        line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
         try:
             make_directory(self.path.parent)
             with open(self.path, "ab", opener=private) as file:

@@ -42,6 +42,14 @@ class StateStore:
         """The best state to be had without taking a lock or changing a file."""
         return self._document.peek() or self._recover(self._spare.peek())
 
+    def records(self) -> list[Record]:
+        """The history, oldest first, with any record that a crash has so far kept out of it."""
+        last = self.peek().last_record
+        records = self._history.read()
+        if last and last.number > (records[-1].number if records else 0):
+            records.append(last)
+        return records
+
     def load(self) -> State:
         """The state to update. A damaged or lost one is restored, and that is said. Hold the lock."""
         if state := self._document.load():

@@ -19,10 +19,16 @@ _THEMES = shapes.table_of(shapes.number(0, 1e9))
 
 
 class Undo(NamedTuple):
-    """The mood before its last change."""
+    """The mood before its last change, which was made `at`."""
 
+    at: float
     dims: Dims
     themes: Mapping[str, float]
+    rhythm: float
+
+    @classmethod
+    def of(cls, mood: Mood, now: float) -> "Undo":
+        return cls(now, rounded(mood.dims), rounded(mood.themes), round(mood.rhythm, 6))
 
 
 class State(NamedTuple):
@@ -78,7 +84,7 @@ def dump_state(state: State, stored: Mapping[str, Any]) -> dict[str, Any]:
         "records": state.records,
         "last_beat": _stamp(state.last_beat),
         "last_record": state.last_record and state.last_record.to_json(),
-        "undo": state.undo and {"dims": rounded(state.undo.dims), "themes": rounded(state.undo.themes)},
+        "undo": state.undo and {**state.undo._asdict(), "at": stamp(state.undo.at)},
         "people": {
             author: {
                 **stored_people.get(author, {}),
@@ -107,7 +113,12 @@ def _person(value: Any) -> Person:
 
 def _undo(value: Any) -> Undo:
     fields = shapes.mapping(value)
-    return Undo(shapes.under("dims", _dims, fields.get("dims")), field(fields, "themes", _THEMES, {}))
+    return Undo(
+        at=shapes.under("at", parse_time, fields.get("at")),
+        dims=shapes.under("dims", _dims, fields.get("dims")),
+        themes=field(fields, "themes", _THEMES, {}),
+        rhythm=field(fields, "rhythm", _SIGNED, 0.0),
+    )
 
 
 def _stamp(moment: float | None) -> str | None:

@@ -18,7 +18,7 @@ _MAX_REPLY_BYTES = 1024 * 1024
 
 
 class Completion(NamedTuple):
-    """A reply that cannot be used still costs tokens, so its `failure` comes back rather than being raised."""
+    """A reply that cannot be used still costs tokens, so its `failure` is returned, not raised."""
 
     content: str
     tokens: int

@@ -35,7 +35,7 @@ def parse_reply(content: str) -> Reply:
     """The last object that has the expected keys. Raises ModelError."""
     thoughts, _, answer = content[-_MAX_SEARCHED:].rpartition("</think>")
     thoughts, answer = (_SLIPS.sub("", _WRAPPING.sub("", part)) for part in (thoughts, answer))
-    # The answer may begin before the closing tag. What also ends before it is a draft, unless nothing follows.
+    # The answer may begin before the closing tag. What ends before it is a draft, if anything follows.
     answers = [
         fields
         for fields, end in _objects(thoughts + answer)

@@ -1,0 +1,114 @@
+"""`pulse simulate`."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from pulse import shapes
+from pulse.appraisal.choice import choose_appraiser
+from pulse.chat import Message
+from pulse.cli.arguments import Parser, checked
+from pulse.cli.charts import sparklines
+from pulse.cli.lines import read_lines
+from pulse.clock import BEAT, DAY, parse_time, span
+from pulse.config.credentials import model_endpoint
+from pulse.errors import InputError, printable
+from pulse.mood.injection import render
+from pulse.mood.personality import Personality, load_preset, preset_names
+from pulse.mood.record import Record
+from pulse.mood.state import Mood
+from pulse.simulation import Simulation
+
+# A log that spans more than this has a wrong date in it.
+_LONGEST_DAYS = 3 * 365
+
+
+def simulate(argv: list[str]) -> int:
+    parser = Parser("simulate")
+    parser.add_argument("file", metavar="FILE", help='JSON Lines of {"at", "role", "text", "author"}, or -')
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the rolls (default: 0)")
+    parser.add_argument("--json", action="store_true", help="print each beat's record, a line each")
+    parser.add_argument(
+        "--preset",
+        type=checked(shapes.one_of(preset_names())),
+        metavar="NAME",
+        help="try this preset in place of the configured personality",
+    )
+    parser.add_argument("--model", action="store_true", help="ask the configured model, at its real cost")
+    args, config = parser.read(argv)
+
+    personality = config.personality
+    if args.preset:
+        personality = load_preset(args.preset)._replace(timezone=personality.timezone)
+    endpoint = model_endpoint(config) if args.model else None
+    if args.model and endpoint is None:
+        raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
+    simulation = _load(args.file)
+
+    beats = simulation.run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
+    shown = _with_progress(beats, simulation.beats, hidden=args.json and sys.stdout.isatty())
+    if args.json:
+        for mood, record in shown:
+            print(json.dumps({**record.to_json(), "bands": mood.bands}))
+    else:
+        _summarise(shown, personality)
+    return 0
+
+
+def _load(file: str) -> Simulation:
+    chat = [entry for entry in read_lines(file, _entry) if entry]
+    if not chat:
+        raise InputError(f"{file} holds no messages")
+    simulation = Simulation(chat)
+    if simulation.beats * BEAT > _LONGEST_DAYS * DAY:
+        raise InputError(f"{file} spans more than {_LONGEST_DAYS} days; check its first and last dates")
+    return simulation
+
+
+def _entry(fields: dict[str, Any]) -> tuple[float, Message] | None:
+    """A line with no text, as an export has for a picture, is passed over."""
+    at = shapes.under("at", parse_time, fields.get("at"))
+    text = shapes.under("text", shapes.text, fields.get("text"))
+    if not text.strip():
+        return None
+    role = shapes.field(fields, "role", shapes.text, "user").strip().lower()
+    author, channel = (shapes.field(fields, key, str, None) for key in ("author", "channel"))
+    private = shapes.field(fields, "private", shapes.flag, False)
+    return at, Message.new(role, text, now=at, author=author, channel=channel, private=private)
+
+
+def _with_progress(
+    beats: Iterable[tuple[Mood, Record]], total: int, *, hidden: bool
+) -> Iterable[tuple[Mood, Record]]:
+    if hidden or not sys.stderr.isatty():
+        yield from beats
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
+        yield from progress.track(beats, total=total, description="Simulating")
+
+
+def _summarise(beats: Iterable[tuple[Mood, Record]], personality: Personality) -> None:
+    records, rewrites = [], 0
+    last = Mood.at(personality.baseline)
+    for mood, record in beats:
+        records.append(record)
+        rewrites += mood.bands != last.bands
+        last = mood
+    print(
+        f"The {personality.name} preset over {span(len(records) * BEAT)}: {records[-1].cursor} messages,"
+        f" {len(records)} beats, {sum(record.triggered for record in records)} triggered,"
+        f" {rewrites} change(s) to the prompt.\n"
+    )
+    print(sparklines(records))
+    if fallbacks := [record.fallback for record in records if record.fallback]:
+        print(f"\n{len(fallbacks)} beat(s) were appraised offline, the last because {fallbacks[-1]}.")
+    standings = {author: person.standing(records[-1].at) for author, person in last.people.items()}
+    if notable := [
+        f"{author} ({standing})" for author, standing in standings.items() if standing != "neutral"
+    ]:
+        print("\n" + printable(f"Relationships: {', '.join(notable)}"))
+    print(f"\nIt ends {last.tag}, and the agent would be told:\n\n{render(last.bands, personality)}", end="")

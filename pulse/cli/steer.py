@@ -1,0 +1,63 @@
+"""`pulse mood` and `pulse forget`."""
+
+import time
+
+from pulse import forgetting, shapes
+from pulse.chat import clean_id
+from pulse.cli.arguments import Parser
+from pulse.errors import InputError, printable
+from pulse.mood.dimensions import DIMENSIONS
+from pulse.steering import Steering
+
+_VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.pause, "resume": Steering.resume}
+
+
+def mood(argv: list[str]) -> int:
+    parser = Parser("mood")
+    parser.add_argument("verb", choices=("set", *_VERBS))
+    parser.add_argument("values", nargs="*", metavar="DIMENSION=VALUE", help="for set, such as warmth=0.8")
+    args, config = parser.read(argv)
+    if bool(args.values) != (args.verb == "set"):
+        parser.error("set, and only set, takes values such as warmth=0.8")
+
+    steering = Steering(config, time.time())
+    record = steering.set(_dims(args.values)) if args.verb == "set" else _VERBS[args.verb](steering)
+    print(record.describe())
+    if args.verb == "pause":
+        print("Until `pulse mood resume`, the mood holds still and chat is read without being appraised.")
+    return 0
+
+
+def forget(argv: list[str]) -> int:
+    parser = Parser("forget")
+    parser.add_argument("author", metavar="AUTHOR", help="the id as `pulse why` shows it")
+    args, config = parser.read(argv)
+    author = clean_id("author", args.author)
+    if author is None:
+        raise InputError("the author is empty")
+
+    gone = forgetting.forget(config, author)
+    parts = {
+        f"{gone.messages} message(s)": gone.messages,
+        "the relationship": gone.relationship,
+        f"lines in {gone.set_aside_files} set-aside file(s)": gone.set_aside_files,
+    }
+    removed = ", ".join(part for part, found in parts.items() if found)
+    print(printable(f"Forgot {author}: {removed}." if removed else f"Nothing is stored about {author}."))
+    return 0
+
+
+def _dims(values: list[str]) -> dict[str, float]:
+    """From `warmth=0.8`, or `warmth 0.8`."""
+    words = " ".join(values).replace("=", " ").split()
+    if not words or len(words) % 2:
+        raise InputError("give each dimension with its value, such as warmth=0.8")
+    try:
+        return {
+            shapes.under("a dimension", shapes.one_of(DIMENSIONS), name): shapes.under(
+                name, shapes.number(0, 1), value
+            )
+            for name, value in zip(words[::2], words[1::2], strict=True)
+        }
+    except ValueError as error:
+        raise InputError(str(error)) from None

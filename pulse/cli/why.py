@@ -1,0 +1,20 @@
+"""`pulse why`."""
+
+import time
+
+from pulse.cli.arguments import Parser
+from pulse.errors import printable
+from pulse.health import mood_findings
+from pulse.mood.reasons import reasons
+from pulse.store.state import StateStore
+
+
+def why(argv: list[str]) -> int:
+    _, config = Parser("why").read(argv)
+    store, now = StateStore(config), time.time()
+    for sentence in reasons(store.peek().mood, store.records(), config.personality, now):
+        print(printable(sentence))
+    for finding in mood_findings(config, now):
+        if finding.level != "ok":
+            print(printable(f"warning: {finding}"))
+    return 0

@@ -1,0 +1,47 @@
+"""Replays a chat log through the engine on a simulated clock, in memory."""
+
+import random
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from pulse.appraisal.batch import Appraiser, Batch
+from pulse.chat import Message
+from pulse.clock import BEAT
+from pulse.mood.damping import distinct
+from pulse.mood.engine import feel, settle
+from pulse.mood.personality import Personality
+from pulse.mood.record import Record
+from pulse.mood.state import Mood
+from pulse.mood.verdict import Appraisal
+from pulse.store.buffer import CAPACITY
+
+
+class Simulation:
+    """Beats fall every five minutes from the first message, until the last has been read."""
+
+    def __init__(self, chat: Sequence[tuple[float, Message]]) -> None:
+        ordered = sorted(chat, key=lambda entry: entry[0])
+        self._start = ordered[0][0]
+        self._unread: dict[int, list[Message]] = defaultdict(list)
+        for seq, (at, message) in enumerate(ordered, 1):
+            self._unread[int((at - self._start) // BEAT) + 1].append(message._replace(seq=seq))
+        self.beats = max(self._unread)
+
+    def run(self, personality: Personality, appraiser: Appraiser, seed: int) -> Iterator[tuple[Mood, Record]]:
+        chance = random.Random(seed).random
+        mood = Mood.at(personality.baseline)
+        recent: deque[Message] = deque(maxlen=CAPACITY)
+        cursor = 0
+        for number in range(1, self.beats + 1):
+            now, unread = self._start + number * BEAT, self._unread.get(number, [])
+            recent.extend(unread)
+            cursor += len(unread)
+            mood = settle(mood, personality, now)
+            new = distinct(unread)
+            # A model's cap and back-off concern real calls, so it is told the real time.
+            appraisal = (
+                appraiser.appraise(Batch(mood, new, list(recent), time.time())) if new else Appraisal()
+            )
+            mood, record = feel(mood, appraisal, personality, now, chance)
+            yield mood, record._replace(number=number, cursor=cursor, read=len(unread))

@@ -1,0 +1,67 @@
+"""Changes that the owner makes to the mood. None moves the read cursor."""
+
+from collections.abc import Callable
+
+from pulse.clock import BEAT
+from pulse.config import Config
+from pulse.errors import InputError
+from pulse.mood.dimensions import Dims, clamp
+from pulse.mood.engine import drift, place
+from pulse.mood.record import Record
+from pulse.mood.state import Mood
+from pulse.store.state import StateStore
+from pulse.store.state_format import State, Undo
+
+
+class Steering:
+    def __init__(self, config: Config, now: float) -> None:
+        self._store, self._personality, self._now = StateStore(config), config.personality, now
+
+    def set(self, dims: Dims) -> Record:
+        return self._commit("set", lambda state: self._placed(state, {**state.mood.dims, **dims}))
+
+    def reset(self) -> Record:
+        """Back to the baseline, with no themes. Relationships are kept."""
+
+        def change(state: State) -> State:
+            rest = self._personality.baseline
+            state = self._placed(state, {**rest, "energy": clamp(rest["energy"] + state.mood.rhythm, 0, 1)})
+            return state._replace(mood=state.mood._replace(themes={}))
+
+        return self._commit("reset", change)
+
+    def undo(self) -> Record:
+        """Take back the last set, reset, or beat that moved the mood. Its messages stay read."""
+
+        def change(state: State) -> State:
+            if (undo := state.undo) is None:
+                raise InputError("there is no change to undo")
+            then = state.mood._replace(
+                dims=undo.dims, themes=undo.themes, rhythm=undo.rhythm, updated=undo.at
+            )
+            mood = self._up_to_date(then)
+            return state._replace(mood=place(mood, mood.dims, self._personality, self._now), undo=None)
+
+        return self._commit("undo", change)
+
+    def pause(self) -> Record:
+        return self._commit("pause", lambda state: state._replace(mood=state.mood._replace(paused=True)))
+
+    def resume(self) -> Record:
+        return self._commit("resume", lambda state: state._replace(mood=state.mood._replace(paused=False)))
+
+    def _commit(self, verb: str, change: Callable[[State], State]) -> Record:
+        with self._store.locked():
+            state = self._store.load()
+            state = change(state._replace(mood=self._up_to_date(state.mood)))
+            return self._store.commit(state, Record(self._now, verb, state.mood.dims, state.mood.tag))
+
+    def _placed(self, state: State, dims: Dims) -> State:
+        mood = place(state.mood, dims, self._personality, self._now)
+        return state._replace(mood=mood, undo=Undo.of(state.mood, self._now))
+
+    def _up_to_date(self, mood: Mood) -> Mood:
+        """Drift moves in beats, so what the owner has just set reads back exactly until the next one."""
+        if mood.updated is not None and 0 <= self._now - mood.updated < BEAT:
+            return mood._replace(updated=self._now)
+        return drift(mood, self._personality, self._now)
