@@ -6,7 +6,7 @@ from typing import Any
 from router import wording
 from router.cues import Parse
 from router.decision import Decision, decide
-from router.manner import CONVERSATION_TURNS, PROFILE_TURNS
+from router.manner import SPANS
 from router.plan import plan
 from router.postures import EXPRESSIVE
 from router.text import is_unspaced
@@ -105,8 +105,8 @@ def _shift(decision: Decision) -> str:
 
 def _memory(turn: Turn, decision: Decision) -> dict[str, Any]:
     families = decision.said.families
-    calibration = turn.calibration.after(families, CONVERSATION_TURNS)
-    profile = turn.profile.after(families, PROFILE_TURNS)
+    calibration = turn.calibration.after(families, SPANS["calibration_state"])
+    profile = turn.profile.after(families, SPANS["user_profile"])
     return {
         "should_persist": (calibration, profile, decision.state)
         != (turn.calibration, turn.profile, turn.last_state),

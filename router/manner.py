@@ -11,8 +11,7 @@ _VERSION = 1
 _HABITS = {"swearing": "strong_language", "emphasis": "emphasis", "haste": "pace", "thanks": "courtesy"}
 
 # How many turns each record averages over: a sitting, and a few weeks.
-CONVERSATION_TURNS = 20
-PROFILE_TURNS = 200
+SPANS = {"calibration_state": 20, "user_profile": 200}
 # The profile speaks for this many turns, so it leads a new conversation and yields to a long one.
 _PROFILE_VOICE = 10
 # Imagined turns without the habit. With these, it takes three turns running to make one.
@@ -32,7 +31,7 @@ class Manner(NamedTuple):
         shares = {family: fields.share(name) for family, name in _HABITS.items()}
         # Shares with no count were written by someone who knows the person.
         turns = fields.number("turns", default=_PROFILE_VOICE if any(shares.values()) else 0)
-        return cls(int(min(turns, PROFILE_TURNS)), shares)
+        return cls(int(min(turns, max(SPANS.values()))), shares)
 
     def to_json(self) -> dict[str, Any]:
         shares = {name: round(self.shares[family], 4) for family, name in _HABITS.items()}

@@ -1,0 +1,48 @@
+"""How many turns were routed to each mode: a file a day, a letter a turn, and nothing about who spoke."""
+
+import time
+from pathlib import Path
+
+from pulse.clock import DAY
+from pulse.store.files import make_directory, naming, private
+
+KEEP_DAYS = 30
+# A turn a second, all day. Later turns go uncounted.
+_MAX_TURNS_A_DAY = 86_400
+_LETTERS = {
+    "neutral": b"n",
+    "urgent": b"u",
+    "frustrated": b"f",
+    "skeptical": b"k",
+    "cautious": b"c",
+    "confused": b"o",
+    "satisfied": b"s",
+    "exploratory": b"e",
+}
+
+
+class Tally:
+    """A one-byte append cannot tear, so counting needs neither a lock nor an fsync."""
+
+    def __init__(self, parent: Path) -> None:
+        self._folder = parent / "tally-v1"
+
+    def add(self, mode: str, now: float) -> None:
+        make_directory(self._folder)
+        with naming(self._day(now)), open(self._day(now), "ab", opener=private) as file:
+            if file.tell() < _MAX_TURNS_A_DAY:
+                file.write(_LETTERS[mode])
+
+    def counts(self, now: float, days: int = 7) -> dict[str, int]:
+        """Turns in each mode over the last `days` days in UTC, today among them."""
+        paths = (self._day(now - back * DAY) for back in range(min(days, KEEP_DAYS)))
+        letters = b"".join(path.read_bytes() for path in paths if path.exists())
+        return {mode: letters.count(letter) for mode, letter in _LETTERS.items()}
+
+    def prune(self, now: float) -> None:
+        for path in self._folder.glob("*.txt"):
+            if path < self._day(now - KEEP_DAYS * DAY):
+                path.unlink(missing_ok=True)
+
+    def _day(self, moment: float) -> Path:
+        return self._folder / time.strftime("%Y-%m-%d.txt", time.gmtime(moment))

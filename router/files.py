@@ -1,0 +1,60 @@
+"""Read the JSON files that the command line names."""
+
+import json
+import sys
+from typing import Any
+
+from router.fields import InputError
+
+# Far above a long conversation with its pasted logs.
+MAX_BYTES = 16 * 1024 * 1024
+MAX_NESTING = 100
+
+
+def read_json(path: str) -> Any:
+    """A file, or stdin for `-`, in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    name = "stdin" if path == "-" else path
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            return _parse(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{name}: not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
+    except RecursionError:
+        raise InputError(f"{name}: nested more than {MAX_NESTING} deep") from None
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def read_payload(path: str | None, message: str | None) -> dict[str, Any]:
+    """The payload in `path`, with `message` laid over it. Stdin is read only when neither is given."""
+    if path is None and message is None:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("message is missing: pass --message TEXT, or a JSON payload on stdin")
+        path = "-"
+    payload = {} if path is None else read_json(path)
+    if not isinstance(payload, dict):
+        raise InputError('the payload must be a JSON object, such as {"message": "..."}')
+    return payload if message is None else {**payload, "message": message}
+
+
+def _parse(data: bytes) -> Any:
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
+    if not data.strip():
+        raise ValueError('empty, where JSON such as {"message": "..."} was expected')
+    value = json.loads(data, strict=False)  # a message pasted into a file often keeps its line breaks
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [inner for outer in level for inner in _members(outer) if isinstance(inner, dict | list)]
+    if level:
+        raise RecursionError
+    return value
+
+
+def _members(value: object) -> list[Any]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
