@@ -95,7 +95,15 @@ class Config(NamedTuple):
 
 def load_config(workspace: str | os.PathLike[str] | None = None, file: str | None = None) -> Config:
     """The settings for `--workspace` and `--config`. Raises InputError, and writes nothing."""
-    root, layers = _locate(workspace, file)
+    return _assemble(*_locate(workspace, file))
+
+
+def default_config(workspace: str | os.PathLike[str] | None = None) -> Config:
+    """The settings with no config file, for a hook that must go on when the file is broken."""
+    return _assemble(default_workspace(workspace), {})
+
+
+def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
     settings: dict[str, Any] = {}
     for layer in layers.values():
         settings = _merge(settings, layer)

@@ -1,0 +1,129 @@
+"""`pulse hook`. It always exits 0, since hosts read 2 as "block the user", and it gives up before they do."""
+
+import json
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from pulse import shapes
+from pulse.config import HOSTS, Config, HostSettings, default_config, load_config
+from pulse.decoding import decode, parse_json
+from pulse.errors import InputError, PulseError, explain, printable
+from pulse.hosts.jobs import Jobs
+from pulse.hosts.pipeline import HOLD, Pipeline
+
+# Hosts cut a tool's output far below this.
+MAX_EVENT_BYTES = 16 * 1024 * 1024
+# A job takes milliseconds, so this is a lock held by a stuck process, or a disk that has stopped.
+_JOB_SECONDS = 2.0
+# Once a hook has run this long, each job left gets only a moment. The hosts stop waiting at five seconds.
+_HOOK_SECONDS = 3.0
+_MOMENT = 0.25
+
+_USAGE = f"usage: pulse hook {'|'.join(HOSTS)} [--workspace DIR] [--config FILE] < EVENT"
+_CODING_HOSTS = ("claude-code", "codex")
+
+_Translator = Callable[[Pipeline, Mapping[str, Any]], dict[str, Any]]
+
+
+def hook(argv: list[str]) -> int:
+    try:
+        if "--help" in argv or "-h" in argv:
+            print(f"{_USAGE}\n\nAnswer one event from a host: JSON in, JSON out.")
+        elif answer := _answer(*_arguments(argv)):
+            print(json.dumps(answer), flush=True)
+    except BrokenPipeError:
+        raise  # The caller ends quietly, with 0.
+    except Exception as error:
+        with suppress(OSError):
+            print(f"pulse: {printable(explain(error))}", file=sys.stderr)
+    return 0
+
+
+def _answer(host: str, workspace: str | None, file: str | None) -> dict[str, Any]:
+    deadline = time.monotonic() + _HOOK_SECONDS
+
+    def time_limit() -> AbstractContextManager[None]:
+        return _alarm(min(_JOB_SECONDS, max(deadline - time.monotonic(), _MOMENT)))
+
+    try:
+        with time_limit():
+            config = load_config(workspace, file)
+    except PulseError as error:
+        config = _holding_halts(default_config(workspace), host)
+        Jobs(config, host, time_limit).report("config", error)
+    jobs = Jobs(config, host, time_limit)
+
+    nothing = {} if host in _CODING_HOSTS else {"action": "go"}
+    event = jobs.attempt("input", _read_event, None)
+    try:
+        return (
+            nothing
+            if event is None
+            else _translator(host, config)(Pipeline(config, host, jobs), event) or nothing
+        )
+    except Exception as error:
+        jobs.report("input", InputError(str(error)) if isinstance(error, shapes.ShapeError) else error)
+        return nothing
+
+
+def _holding_halts(config: Config, host: str) -> Config:
+    """With the owner's wishes unreadable nothing new is done, but a recorded halt stays in force."""
+    return config._replace(hosts={host: HostSettings(mood=False, router=False, governor=HOLD)})
+
+
+def _read_event() -> dict[str, Any]:
+    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    try:
+        if len(data) > MAX_EVENT_BYTES:
+            raise ValueError(f"larger than {MAX_EVENT_BYTES >> 20} MiB")
+        return shapes.mapping(parse_json(decode(data, errors="replace")))
+    except ValueError as error:
+        raise InputError(f"the event was ignored ({error})") from None
+
+
+def _translator(host: str, config: Config) -> _Translator:
+    if host in _CODING_HOSTS:
+        from pulse.hosts import coding
+
+        return coding.codex if host == "codex" else coding.claude_code
+    if host == "openclaw":
+        from pulse.hosts import openclaw
+
+        return partial(openclaw.answer, config)
+    from pulse.hosts import generic
+
+    return generic.answer
+
+
+def _arguments(argv: list[str]) -> tuple[str, str | None, str | None]:
+    """Read by hand, because argparse would cost a tenth of a hook's time."""
+    flags: dict[str, str | None] = {"--workspace": None, "--config": None}
+    hosts, words = [], iter(argv)
+    for word in words:
+        flag, is_joined, value = word.partition("=")
+        if flag in flags:
+            flags[flag] = value if is_joined else next(words, None)
+        else:
+            hosts.append(word)
+    if len(hosts) != 1 or hosts[0] not in HOSTS:
+        raise InputError(_USAGE)
+    return hosts[0], flags["--workspace"], flags["--config"]
+
+
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    def give_up(*_: object) -> None:
+        raise PulseError(f"gave up after {seconds:.2g} s")
+
+    previous = signal.signal(signal.SIGALRM, give_up)
+    pending = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *pending)
+        signal.signal(signal.SIGALRM, previous)

@@ -1,0 +1,31 @@
+"""What OpenClaw's plugin asks beyond the neutral events: a queue mode, and the Discord presence."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pulse.config import Config
+from pulse.hosts import generic
+from pulse.hosts.pipeline import Pipeline
+
+
+def answer(config: Config, pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
+    if event.get("event") == "presence":
+        return _presence(config)
+    reply = generic.answer(pipeline, event)
+    # A message that carries its own `/queue` directive has made the choice itself.
+    if "routing" in reply and config.hosts["openclaw"].queue_mode and "/queue" not in event["text"]:
+        reply["queue_mode"] = reply["routing"]["queue_mode"]
+    return reply
+
+
+def _presence(config: Config) -> dict[str, Any]:
+    from pulse.mood.status import MAX_STATUS, presence
+    from pulse.store.state import StateStore
+
+    if config.presence_via != "openclaw":
+        return {}
+    mood = StateStore(config).peek().mood
+    return {
+        "presence": {"status": presence(mood.dims), "text": mood.status[:MAX_STATUS]},
+        "state_file": str(config.paths.pulse_state),
+    }

@@ -1,0 +1,19 @@
+"""Reads `mood_injection.md` for a prompt."""
+
+from pulse.config import Config
+from pulse.decoding import decode
+
+# Several times the longest mood that Pulse writes, and within what every host takes from a hook.
+_MAX_BYTES = 4_000
+
+
+def read_injection(config: Config) -> str:
+    """The file as it is now. Before the first beat has written it, what that beat would write."""
+    try:
+        with config.paths.mood_injection.open("rb") as file:
+            return decode(file.read(_MAX_BYTES), errors="replace").strip()
+    except FileNotFoundError:
+        from pulse.mood.injection import render
+        from pulse.store.state import StateStore
+
+        return render(StateStore(config).peek().mood.bands, config.personality).strip()

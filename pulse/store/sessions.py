@@ -1,0 +1,93 @@
+"""What the hooks remember of each conversation in a host, and their last failure. Ids are kept as digests."""
+
+import os
+from typing import Any, NamedTuple
+
+from pulse import shapes
+from pulse.clock import parse_time, stamp
+from pulse.config import Config
+from pulse.shapes import field
+from pulse.store.document import Document
+from pulse.store.log import Log
+from pulse.store.shelf import Shelf, digest
+
+# As long as a governed run is kept, since a run's name may depend on its session.
+_KEEP_DAYS = 30
+# A host that repeats an event does so at once, or within one batch of parallel calls.
+_IDS_KEPT = 64
+
+
+class Session(NamedTuple):
+    """`turn` is a token that changes with each message, and the two flags describe that message."""
+
+    turn: str = ""
+    private: bool = False
+    scheduled: bool = False
+    messages: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()
+
+
+class Failure(NamedTuple):
+    at: float
+    problem: str
+
+
+class Sessions:
+    def __init__(self, config: Config, host: str) -> None:
+        folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
+        self._shelf = Shelf(folder / host, _session, log, keep_days=_KEEP_DAYS)
+        self._failure = Document(folder / f"{host}-failure.json", _failure, log)
+
+    def look(self, session: str) -> Session:
+        return self._shelf.document(session).peek() or Session()
+
+    def begin_turn(self, session: str, ids: tuple[str, ...], *, private: bool, scheduled: bool) -> bool:
+        """Note a message. Returns whether it is new, as one without `ids` always is."""
+        is_new = self._note(
+            session, "messages", ids, turn=os.urandom(8).hex(), private=private, scheduled=scheduled
+        )
+        self._shelf.prune()
+        return is_new
+
+    def is_new_reply(self, session: str, *ids: str) -> bool:
+        return self._note(session, "messages", ("reply", *ids))
+
+    def is_new_call(self, session: str, *ids: str) -> bool:
+        return self._note(session, "calls", ids)
+
+    def last_heard(self) -> float | None:
+        return self._shelf.folder.stat().st_mtime if self._shelf.folder.exists() else None
+
+    def fail(self, problem: str, now: float) -> None:
+        with self._failure.locked(wait=0):
+            self._failure.load()
+            self._failure.write({"at": stamp(now), "problem": problem})
+
+    def last_failure(self) -> Failure | None:
+        return self._failure.peek()
+
+    def _note(self, session: str, kind: str, ids: tuple[str, ...], **changes: object) -> bool:
+        document, mark = self._shelf.document(session), digest(*ids)[:16]
+        with document.locked():
+            stored = (document.load() or Session())._asdict()
+            is_new = not ids or mark not in stored[kind]
+            if ids and is_new:
+                changes[kind] = (*stored[kind], mark)[-_IDS_KEPT:]
+            if changes:
+                document.write({**stored, **changes})
+        return is_new
+
+
+def _session(fields: dict[str, Any]) -> Session:
+    marks = shapes.list_of(shapes.text)
+    return Session(
+        turn=field(fields, "turn", shapes.text, ""),
+        private=field(fields, "private", shapes.flag, False),
+        scheduled=field(fields, "scheduled", shapes.flag, False),
+        messages=field(fields, "messages", marks, ()),
+        calls=field(fields, "calls", marks, ()),
+    )
+
+
+def _failure(fields: dict[str, Any]) -> Failure:
+    return Failure(field(fields, "at", parse_time, 0.0), field(fields, "problem", shapes.text, "unknown"))
