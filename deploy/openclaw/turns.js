@@ -1,0 +1,152 @@
+// OpenClaw's hooks, translated into Pulse's events.
+
+// Far more turns, and more waiting messages, than a gateway has in flight.
+const REMEMBERED = 500;
+// A message that OpenClaw rewrote, such as a skill's command, is known by having only just arrived.
+const JUST_NOW_MS = 30_000;
+// What the agent says when it has chosen not to answer.
+const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)\s*$/;
+// OpenClaw puts this before the words of a turn that follows an aborted one.
+const HOST_NOTE = /^Note: The previous agent run was .*\n\n/;
+
+export class Turns {
+  #waiting = []; // Messages that have been dispatched, and have not yet begun a turn.
+  #turns = new Map(); // By run id.
+
+  constructor(sidecar) {
+    this.sidecar = sidecar;
+  }
+
+  isBusy(session) {
+    return this.#turns.values().some((turn) => turn.session === session && turn.active);
+  }
+
+  /** A message from a channel. One that is steered into a running turn is heard nowhere else. */
+  message(event, ctx) {
+    // A message's id is unique only within its chat, and all direct chats share one session.
+    const channel = [ctx.channelId, ctx.conversationId].filter(Boolean).join(":");
+    const message = {
+      session: ctx.sessionKey ?? event.sessionKey ?? channel,
+      id: `${channel}:${event.messageId ?? crypto.randomUUID()}`,
+      text: event.content ?? "",
+      author: event.senderId,
+      channel,
+      private: !event.isGroup,
+    };
+    const answer = this.sidecar.ask({ event: "message", ...message });
+    this.#waiting = [...this.#waiting.slice(-REMEMBERED), { ...message, answer, at: Date.now() }];
+    return answer;
+  }
+
+  async prompt(event, ctx) {
+    const turn = this.#turn(ctx);
+    turn.active = true;
+    if (turn.session.includes(":subagent:")) return undefined; // It speaks to the agent, not to a person.
+
+    const fromPerson = ctx.trigger === "user" && (ctx.inputProvenance?.kind ?? "external_user") === "external_user";
+    if (fromPerson) turn.message ??= this.#messageBehind(event, ctx, turn.session);
+    const [heard, now] = await Promise.all([turn.message?.answer, this.sidecar.ask({ event: "prompt" })]);
+    return { appendSystemContext: now.mood, appendContext: heard?.guidance };
+  }
+
+  /** A halt comes only from a finished call, so this hook, which fails closed, never waits for Pulse. */
+  beforeTool(_event, ctx) {
+    const halt = this.#turns.get(ctx.runId)?.halt;
+    return halt && { block: true, blockReason: halt.instruction };
+  }
+
+  /** Has a call judged, and adds any warning to the result before the model reads it. */
+  async toolResult(event, ctx) {
+    const turn = this.#turn(ctx);
+    await this.#judge(turn, ctx, event.toolCallId, callOf(event.toolName, event.args, event.result, event.isError));
+    const text = turn.instruction;
+    turn.instruction = undefined;
+    return text && { result: { ...event.result, content: [...(event.result.content ?? []), { type: "text", text }] } };
+  }
+
+  /** Blocked, invalid and unknown calls never reach `toolResult`. The rest are already judged. */
+  async afterTool(event, ctx) {
+    if (event.toolCallId?.startsWith("tool_search_code:")) return; // The inner half of a wrapped call.
+    await this.#judge(this.#turn(ctx), ctx, event.toolCallId, callOf(event.toolName, event.params, event.result, event.error));
+  }
+
+  async reply(event, ctx) {
+    const { session, message } = this.#turn(ctx);
+    const text = event.assistantTexts.filter((part) => !SILENCE.test(part)).join("\n\n");
+    if (!message || !text) return;
+    await this.sidecar.ask({ event: "reply", session, id: ctx.runId, text, channel: message.channel, private: message.private });
+  }
+
+  end(_event, ctx) {
+    this.#turn(ctx).active = false;
+  }
+
+  /** Says why the run was stopped, in place of OpenClaw's notice that something went wrong. */
+  sending(event) {
+    const turn = this.#turns.get(event.runId);
+    if (!turn?.halt || turn.told || event.kind !== "final") return undefined;
+    turn.told = true;
+    const text = [!turn.aborted && event.payload.text, turn.halt.notice].filter(Boolean).join("\n\n");
+    return { payload: { ...event.payload, text } };
+  }
+
+  #turn(ctx) {
+    if (!this.#turns.has(ctx.runId)) {
+      this.#turns.set(ctx.runId, { session: ctx.sessionKey ?? ctx.sessionId ?? "main" });
+      if (this.#turns.size > REMEMBERED) this.#turns.delete(this.#turns.keys().next().value);
+    }
+    return this.#turns.get(ctx.runId);
+  }
+
+  /** The message that a person's turn answers. In a queue that is not always the latest one. */
+  #messageBehind(event, ctx, session) {
+    const text = (event.currentUserMessage ?? event.prompt).replace(HOST_NOTE, "");
+    const waiting = this.#waiting.filter((message) => message.session === session);
+    const senders = waiting.filter((message) => message.author === ctx.senderId);
+    const isQuoted = (message) => message.text && text.includes(message.text);
+    const found =
+      senders.findLast(isQuoted) ??
+      senders.findLast((message) => ctx.senderId || Date.now() - message.at < JUST_NOW_MS) ??
+      waiting.findLast(isQuoted);
+    this.#waiting = this.#waiting.filter((message) => message !== found);
+    if (found || ctx.senderId) return found;
+
+    // `openclaw agent` passes through no channel, so this is the first that Pulse hears of it.
+    const message = { session, id: ctx.runId, text, private: true };
+    return { ...message, answer: this.sidecar.ask({ event: "message", ...message }) };
+  }
+
+  async #judge(turn, ctx, id, call) {
+    turn.judged ??= new Set();
+    if (turn.halt || (id && turn.judged.delete(id))) return;
+    turn.judged.add(id);
+    const answer = await this.sidecar.ask({ event: "after_tool", session: turn.session, run: ctx.runId, ...call });
+    turn.instruction = answer.instruction ?? turn.instruction;
+    if (answer.action === "halt" && !turn.halt) await this.#stop(turn, ctx, answer);
+  }
+
+  /** Blocking a call does not end a run. If this experimental helper goes, every further call is blocked. */
+  async #stop(turn, ctx, halt) {
+    turn.halt = halt;
+    this.sidecar.logger.warn(halt.notice);
+    const { abortAgentHarnessRun } = await import("openclaw/plugin-sdk/agent-harness-runtime");
+    // The helper ends whichever run the session has, and by now that could be the next one.
+    turn.aborted = turn.active !== false && abortAgentHarnessRun(ctx.sessionId);
+  }
+}
+
+/** A call as the governor wants it: unwrapped, and with its text apart from its timings. */
+function callOf(tool, args, result, error) {
+  if (tool === "tool_call" && typeof args?.id === "string") {
+    return callOf(args.id.split(":").at(-1), args.args, result?.details?.result ?? result, error);
+  }
+  const parts = Array.isArray(result?.content) ? result.content : [];
+  return {
+    tool,
+    args,
+    // The end of an image tells it from another as well as the whole would.
+    result: parts.length ? parts.map((part) => part.text ?? part.data?.slice(-2000)).join("\n") : (result ?? error),
+    error: Boolean(error || result?.details?.exitCode),
+    seconds: (result?.details?.durationMs ?? 0) / 1000,
+  };
+}

@@ -1,0 +1,75 @@
+"""A plugin, copied from `deploy/` into a host's own folder so that the host still loads if Pulse goes."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pulse.config import Config
+from pulse.errors import InputError
+from pulse.findings import Finding
+from pulse.install import host_report
+from pulse.store.files import replace_file
+from pulse.templates import template
+
+# Tells the plugin how to run Pulse, and marks the folder as ours.
+_RECEIPT = "pulse.json"
+# The one file that is filled in, with the command that runs Pulse.
+_SKILL = "SKILL.md"
+
+
+class PluginFolder:
+    def __init__(self, host: str, path: Path) -> None:
+        self.host, self.path = host, path
+
+    def receipt(self) -> dict[str, Any]:
+        """What `install` recorded, or nothing if that is missing or damaged."""
+        try:
+            receipt = json.loads((self.path / _RECEIPT).read_bytes())
+            return receipt if isinstance(receipt["command"], list) else {}
+        except (OSError, KeyError, TypeError, ValueError):
+            return {}
+
+    def is_foreign(self) -> bool:
+        return self.path.is_dir() and any(self.path.iterdir()) and not (self.path / _RECEIPT).exists()
+
+    def findings(self, config: Config, if_silent: str) -> Iterator[Finding]:
+        reinstall = f"run `pulse install {self.host}`"
+        command = self.receipt().get("command")
+        if not command:
+            yield Finding("broken", self.host, f"the plugin in {self.path} is missing or damaged", reinstall)
+            return
+        if not all(self._holds(name, data) for name, data in self._sources().items() if name.name != _SKILL):
+            yield Finding("warning", self.host, "the plugin is not this release's", reinstall)
+        yield from host_report.health(config, self.host, command, if_silent)
+
+    def install(self, config: Config, *, dry_run: bool, **facts: object) -> Iterator[str]:
+        if self.is_foreign():
+            raise InputError(f"{self.path} holds a plugin that is not Pulse's; move it away and try again")
+        receipt = {"version": 1, "command": config.command("hook", self.host), **facts}
+        files = {Path(_RECEIPT): f"{json.dumps(receipt, indent=2)}\n".encode(), **self._sources()}
+        for name in files:
+            if name.name == _SKILL:
+                files[name] = files[name].replace(b"{pulse}", shlex.join(config.command()).encode())
+        stale = {name: data for name, data in files.items() if not self._holds(name, data)}
+        if stale and not dry_run:
+            for name, data in stale.items():
+                replace_file(self.path / name, data)
+        if stale:
+            yield f"{'Would write' if dry_run else 'Wrote'} the plugin in {self.path}"
+
+    def uninstall(self, *, dry_run: bool) -> Iterator[str]:
+        if (self.path / _RECEIPT).exists():
+            if not dry_run:
+                shutil.rmtree(self.path)
+            yield f"{'Would remove' if dry_run else 'Removed'} {self.path}"
+
+    def _sources(self) -> dict[Path, bytes]:
+        source = template(f"deploy/{self.host}")
+        files = (path for path in sorted(source.rglob("*")) if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(source): path.read_bytes() for path in files}
+
+    def _holds(self, name: Path, data: bytes) -> bool:
+        return (self.path / name).is_file() and (self.path / name).read_bytes() == data
