@@ -4,7 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import IO, Any, cast
 
 from governor.checks import shown
 from governor.run import Decision, Run
@@ -23,9 +23,10 @@ class LineError(ValueError):
         super().__init__(f"line {number}: {problem}")
 
 
-def objects(stream: io.BufferedReader) -> Iterator[tuple[int, dict[str, Any]]]:
+def objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number, as soon as its line is complete. Raises LineError."""
-    text = io.TextIOWrapper(stream, _encoding(stream.peek(4)[:4]), errors="replace")
+    source: Any = stream if hasattr(stream, "peek") else io.BufferedReader(cast(io.RawIOBase, stream))
+    text = io.TextIOWrapper(source, _encoding(source.peek(4)[:4]), errors="replace")
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:

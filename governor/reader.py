@@ -15,14 +15,17 @@ RECENT = 16
 LOOKS_PER_WAIT = 3
 # From this many sightings on, a known error is no longer bad luck.
 OFTEN = 4
+# A run is early until this many calls have made progress.
+ESTABLISHED = 10
 
 
 class Finding(NamedTuple):
     """What a call was worth to the core: a reward, or else a number of steps without progress."""
 
     loop: str | None = None  # a key of wording.LOOPS
-    reward: float = 0.0
     stalls: int = 0
+    early_stalls: int = 0  # in a run that has little to show yet, and so little to lose
+    reward: float = 0.0
 
 
 # The surer the sign of a loop, the more stalled steps it counts for. BALANCED halts at 20 in a row, and a
@@ -31,17 +34,17 @@ FINDINGS = {
     "progress": Finding(reward=1.0),
     "new_error": Finding(reward=0.2),
     "waited": Finding(),
-    "overdue": Finding("overdue", stalls=1),
-    "nothing_new": Finding("nothing_new", stalls=1),
-    "known_error": Finding("same_error", stalls=2),
-    "known_answer": Finding("nothing_new", stalls=3),
-    "same_error": Finding("same_error", stalls=5),
-    "same_answer": Finding("nothing_new", stalls=6),
-    "revisited": Finding("revisited", stalls=6),
-    "repeated": Finding("repeated", stalls=8),
-    "retried": Finding("retried", stalls=10),
-    "stuck": Finding("repeated", stalls=12),
-    "unfixed": Finding("unfixed", stalls=12),
+    "overdue": Finding("overdue", 1, 1),
+    "nothing_new": Finding("nothing_new", 1, 1),
+    "known_error": Finding("same_error", 1, 4),
+    "known_answer": Finding("nothing_new", 2, 6),
+    "same_error": Finding("same_error", 4, 8),
+    "same_answer": Finding("nothing_new", 6, 8),
+    "revisited": Finding("revisited", 4, 12),
+    "repeated": Finding("repeated", 8, 16),
+    "retried": Finding("retried", 8, 16),
+    "stuck": Finding("repeated", 12, 16),
+    "unfixed": Finding("unfixed", 12, 12),
 }
 
 
@@ -59,6 +62,11 @@ class Reader:
         self.recent: list[Sighting] = []  # calls that nothing has since given a reason to make again
         self.waits = 0  # allowance spent since the last progress
         self.looks = 0  # reads that may still belong to the last wait
+        self.gains = 0  # calls that made progress, counted up to ESTABLISHED
+
+    @property
+    def early(self) -> bool:
+        return self.gains < ESTABLISHED
 
     def read(self, call: Call, result: str, failed: bool, wait_allowance: int) -> str:
         """Remember a finished call, and name its finding."""
@@ -77,6 +85,7 @@ class Reader:
             finding = "new_error" if failed and not slight else "progress"
             self.waits = 0
             if finding == "progress":
+                self.gains += self.early
                 # A write may change any answer. News may call for another look, but mends no failure.
                 self.recent = [] if wrote else [old for old in self.recent if old.failed]
         elif polling:

@@ -122,19 +122,8 @@ class Run:
         failed = looks_failed(text) if error is None else bool(error)
         if error and error is not True and error != text:
             text = f"{as_text(error)}\n{text}"
-
-        finding = FINDINGS[self._reader.read(call, text, failed, self._limits.wait_allowance)]
-        self._state = self._after(finding, may_halt=self._warned)
-        self._count_step(tokens, seconds, finding.loop)
-        if self.halted:
-            return self.check()
-        low = self.budget.effort <= core.low_effort(self._limits)
-        if finding.loop and (low or self._after(_worse(finding)).mode is Mode.HALTED):
-            self._warned = True
-            return Decision("warn", wording.warning(finding.loop))
-        if finding.reward and not low:
-            self._warned = False
-        return Decision("warn", wording.NEAR_LIMIT) if self._near_limit() else _GO
+        finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
+        return self._charge(FINDINGS[finding], self._reader.early, tokens, seconds)
 
     def step(self, signals: Signals, *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
@@ -176,17 +165,34 @@ class Run:
         run = saved.load(data)
         self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run
 
-    def _after(self, finding: Finding, may_halt: bool = True) -> State:
-        """The state that a finding leads to. An agent not yet warned is taken to the brink and no further."""
-        state = self._state
+    def _charge(self, finding: Finding, early: bool, tokens: int = 0, seconds: float = 0.0) -> Decision:
+        stalls = finding.early_stalls if early else finding.stalls
         if finding.reward:
-            return core.advance(self._limits, state, finding.reward, finding.reward, 0.0, 0.0)
-        for _ in range(finding.stalls):
+            self._state = core.advance(self._limits, self._state, finding.reward, finding.reward, 0.0, 0.0)
+        else:
+            brink, beyond = self._stalled(stalls)
+            self._state = beyond if self._warned else brink  # so that a warning always comes first
+        self._count_step(tokens, seconds, finding.loop)
+        if self.halted:
+            return self.check()
+
+        low = self.budget.effort <= core.low_effort(self._limits)
+        if finding.loop and (low or self._stalled(2 * stalls)[1].mode is Mode.HALTED):
+            self._warned = True
+            return Decision("warn", wording.warning(finding.loop))
+        if finding.reward and not low:
+            self._warned = False
+        return Decision("warn", wording.NEAR_LIMIT) if self._near_limit() else _GO
+
+    def _stalled(self, steps: int) -> tuple[State, State]:
+        """Where so many steps without progress would lead: stopping short of a halt, and not."""
+        state = self._state
+        for _ in range(steps):
             following = core.advance(self._limits, state, 0.0, 0.0, 0.0, 0.0)
             if following.mode is Mode.HALTED:
-                return following if may_halt else state
+                return state, following
             state = following
-        return state
+        return state, state
 
     def _count_step(self, tokens: int, seconds: float, loop: str | None = None) -> None:
         self._steps += 1
@@ -212,11 +218,6 @@ class Run:
             ("max_tokens", self._tokens, self._max_tokens),
             ("max_seconds", self._seconds, self._max_seconds),
         )
-
-
-def _worse(finding: Finding) -> Finding:
-    """A warning is due when twice the same again would halt the run."""
-    return finding._replace(stalls=2 * finding.stalls)
 
 
 def _limits_of(profile: str | ProfileType | Profile) -> limits.Limits:

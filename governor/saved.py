@@ -42,6 +42,7 @@ def dump(run: Snapshot) -> dict[str, Any]:
         "relapsed": state.relapsed,
         "waits": reader.waits,
         "looks": reader.looks,
+        "gains": reader.gains,
         "recent": b"".join(starmap(_RECENT.pack, reader.recent)).hex(),
         "seen": b"".join(starmap(_SEEN.pack, reader.seen.items())).hex(),
     }
@@ -97,6 +98,7 @@ def _reader(data: Mapping[str, Any]) -> Reader:
         raise ValueError("it remembers more than a run can")
     reader.waits = checks.count("waits", data["waits"])
     reader.looks = checks.count("looks", data["looks"])
+    reader.gains = checks.count("gains", data["gains"])
     return reader
 
 

@@ -4,8 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, fields
-from io import BufferedReader
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.cli.arguments import Parser
@@ -64,7 +63,7 @@ def _records() -> Iterator[tuple[str, dict[str, Any]]]:
     number = 0
     try:
         if sys.stdin and not sys.stdin.isatty():
-            for number, record in lines.objects(cast(BufferedReader, sys.stdin.buffer)):
+            for number, record in lines.objects(sys.stdin.buffer):
                 yield f"line {number}: ", record
     except (lines.LineError, UnicodeError) as error:
         raise InputError(str(error)) from None
