@@ -1,0 +1,55 @@
+"""`pulse presence`."""
+
+import json
+import sys
+
+from pulse.cli.arguments import Parser
+from pulse.config import Config
+from pulse.config.credentials import discord_token
+from pulse.errors import InputError, PulseError, explain, printable
+from pulse.presence.bridge import rehearse, run_bridge
+from pulse.presence.shown import Shown
+from pulse.store.log import Log
+
+
+def presence(argv: list[str]) -> int:
+    parser = Parser("presence")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print each update instead, until Ctrl-C; needs no token"
+    )
+    args, config = parser.read(argv)
+
+    if args.dry_run:
+        rehearse(config, _print_update, _print_problem)
+        return 0
+    token = _token(config)
+    try:
+        run_bridge(config, token)
+    except (PulseError, OSError) as error:
+        log = Log(config.paths.log)
+        if not log.is_stderr():
+            log.write(f"presence failed: {explain(error)}", quiet=True)
+        raise
+    return 0
+
+
+def _token(config: Config) -> str:
+    if config.presence_via == "openclaw":
+        raise InputError(
+            'presence.via is "openclaw", so its plugin sends presence and a second connection would conflict;'
+            ' set it to "discord" to use this bridge'
+        )
+    if token := discord_token(config):
+        return token
+    raise InputError(
+        f"there is no Discord token; put DISCORD_TOKEN=... in {config.paths.workspace / '.env'},"
+        " or try --dry-run"
+    )
+
+
+def _print_update(shown: Shown) -> None:
+    print(json.dumps(shown._asdict(), ensure_ascii=False), flush=True)
+
+
+def _print_problem(problem: str) -> None:
+    print(f"pulse: {printable(problem)}", file=sys.stderr)

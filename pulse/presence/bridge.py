@@ -1,0 +1,72 @@
+"""The presence daemon: the watcher and the connection, side by side until a signal or a refusal."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
+from typing import Any, NoReturn
+
+from pulse.config import Config, Paths
+from pulse.errors import PulseError
+from pulse.presence.feed import Feed
+from pulse.presence.race import until_one_ends
+from pulse.presence.shown import Shown
+from pulse.presence.watcher import POLL, watch
+from pulse.store.locks import LockBusyError, long_lock
+from pulse.store.log import Log
+from pulse.store.presence import BridgeStore, bridge_lock
+
+# `pulse doctor` takes the lock for an instant, to see whether it is free.
+_LOCK_WAIT = 0.5
+
+
+def run_bridge(config: Config, token: str) -> None:
+    """Until SIGTERM or SIGINT. Raises RefusedError, or PulseError if the workspace has a bridge already."""
+    from pulse.presence.connection import Connection
+
+    log, feed = Log(config.paths.log), Feed()
+    with ExitStack() as held:
+        _claim(config.paths, held)
+        connection = Connection(token, feed, BridgeStore(config.paths), log)
+        log.write("presence: started")
+        _run(connection.hold(), watch(config, feed.offer, log.warn), _keep_claim(config.paths, held))
+        log.write("presence: stopped")
+
+
+def rehearse(config: Config, tell: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
+    """As `run_bridge`, with `tell` in place of Discord. It takes no lock and writes nothing."""
+
+    async def send(shown: Shown) -> None:
+        tell(shown)
+
+    feed = Feed()
+    _run(watch(config, feed.offer, warn), feed.deliver(send))
+
+
+def _run(*work: Coroutine[Any, Any, object]) -> None:
+    async def until_signalled() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await until_one_ends(*work, stop.wait())
+
+    asyncio.run(until_signalled())
+
+
+def _claim(paths: Paths, held: ExitStack) -> None:
+    try:
+        held.enter_context(long_lock(bridge_lock(paths), _LOCK_WAIT))
+    except LockBusyError:
+        raise PulseError(f"pulse presence is already running for {paths.workspace}") from None
+
+
+async def _keep_claim(paths: Paths, held: ExitStack) -> NoReturn:
+    """A recreated workspace has a new lock file. Take that one too, or give way to the bridge that has."""
+    lock = bridge_lock(paths)
+    ours = lock.stat().st_ino
+    while True:
+        await asyncio.sleep(POLL)
+        if paths.workspace.is_dir() and not (lock.exists() and lock.stat().st_ino == ours):
+            held.close()
+            _claim(paths, held)
+            ours = lock.stat().st_ino

@@ -1,0 +1,118 @@
+"""discord.py's client, cut down to presence, and its failures in our own words."""
+
+import asyncio
+from collections.abc import Callable
+
+import aiohttp
+import discord
+from discord.gateway import DiscordWebSocket, ReconnectWebSocket
+
+from pulse.errors import InputError, PulseError, explain
+from pulse.presence.shown import Shown
+
+# Discord answers in a second or two; this also covers discord.py's own retries of a server fault.
+_PATIENCE = 30.0
+
+_NEW_TOKEN = "copy a new one from the Developer Portal to DISCORD_TOKEN in the workspace's .env"
+_UPGRADE = "upgrade Pulse and discord.py"
+# The close codes after which trying again cannot help: the cause, and the mend.
+_FATAL = {
+    4004: ("the token was refused", _NEW_TOKEN),
+    4010: ("the shard was invalid", _UPGRADE),
+    4011: ("the bot is in too many servers for one connection", "let the agent's own client set presence"),
+    4012: ("the API version was refused", _UPGRADE),
+    4013: ("the intents were invalid", _UPGRADE),
+    4014: ("the intents were not allowed", _UPGRADE),
+}
+
+
+class RefusedError(InputError):
+    """Discord will not have us. As an InputError it exits 2, which the systemd unit does not restart."""
+
+
+class Client(discord.Client):
+    """One session. `greeted` is set once Discord has said ready or resumed on the current socket.
+
+    `Client.connect` is not used. It reconnects without a pause, and crashes if its first attempt fails.
+    """
+
+    def __init__(self, before_identify: Callable[[], None] = lambda: None) -> None:
+        super().__init__(intents=discord.Intents.none(), max_messages=None)
+        self.greeted = asyncio.Event()
+        self._before_identify = before_identify
+
+    @property
+    def resumable(self) -> bool:
+        return self.ws is not None and self.ws.session_id is not None
+
+    async def present_token(self, token: str) -> None:
+        """Over REST, which Discord does not count as a login. Raises RefusedError."""
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                await self.login(token)
+        except discord.LoginFailure:
+            raise RefusedError(f"Discord refused the bot's token; {_NEW_TOKEN}") from None
+
+    async def dial(self, shown: Shown | None) -> None:
+        """Open a socket, and resume the session or else identify, already showing `shown`."""
+        self.greeted.clear()
+        async with asyncio.timeout(_PATIENCE):
+            if self.resumable:
+                last = self.ws
+                self.ws = await DiscordWebSocket.from_client(
+                    self, resume=True, gateway=last.gateway, session=last.session_id, sequence=last.sequence
+                )
+                return
+            if shown:
+                self.activity, self.status = discord.CustomActivity(shown.text), discord.Status(shown.status)
+            self.ws = await DiscordWebSocket.from_client(self)
+
+    async def listen(self) -> None:
+        """Read the socket until it closes, which raises."""
+        while True:
+            await self.ws.poll_event()
+
+    async def show(self, shown: Shown) -> None:
+        await self.change_presence(
+            activity=discord.CustomActivity(shown.text), status=discord.Status(shown.status)
+        )
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        self._before_identify()
+
+    async def on_connect(self) -> None:
+        """This is Discord's READY. `on_ready` comes two seconds later, after waiting for servers."""
+        self.greeted.set()
+
+    async def on_resumed(self) -> None:
+        self.greeted.set()
+
+
+def passing_fault(error: Exception) -> str:
+    """Why a connection failed, if another may work. Otherwise raises RefusedError."""
+    match error:
+        case RefusedError():
+            raise error
+        case discord.ConnectionClosed(code=code) if code in _FATAL:
+            cause, mend = _FATAL[code]
+            raise RefusedError(f"Discord closed the connection: {cause} (code {code}); {mend}") from None
+        case ReconnectWebSocket() | discord.ConnectionClosed():
+            return "the connection to Discord closed"
+        case discord.HTTPException(status=status) | aiohttp.ClientResponseError(status=status):
+            return f"Discord answered with HTTP {status}"
+        case aiohttp.ClientSSLError():
+            return "Discord's certificate could not be checked"
+        case TimeoutError() | ConnectionError() | aiohttp.ClientError():
+            return "Discord could not be reached"
+        case _:
+            return explain(error)
+
+
+async def bot_name(token: str) -> str:
+    """Whose token this is, without a login. Raises RefusedError, or PulseError if it cannot tell."""
+    try:
+        async with Client() as client:
+            await client.present_token(token)
+            return str(client.user)
+    except Exception as error:
+        raise PulseError(passing_fault(error)) from None

@@ -1,0 +1,108 @@
+"""Follows the state file. watchdog makes that prompt, and a slow poll makes it certain."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from pulse.config import Config
+from pulse.errors import PulseError, explain
+from pulse.presence.shown import Shown
+from pulse.store.state import StateStore
+
+# Even with the observer deaf, a change is seen within the two seconds promised.
+POLL = 1.0
+
+# Not opened or closed: our own reading fires those. A replacement is moved or created, and a touch is attrib.
+_WRITES: list[type[events.FileSystemEvent]] = [
+    events.FileAttribEvent,
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
+
+
+async def watch(config: Config, offer: Callable[[Shown], None], warn: Callable[[str], None]) -> NoReturn:
+    """Offer the mood now and after each write. While the file is unreadable, the last offer stands."""
+    store, path = StateStore(config), config.paths.pulse_state
+    with contextlib.suppress(PulseError, OSError):
+        if (last_good := store.peek().mood).updated is not None:
+            offer(Shown.of(last_good))
+
+    bell = _Bell(path)
+    try:
+        while True:
+            seen, problem = _signature(path), None
+            try:
+                offer(_read(store, path))
+            except (PulseError, OSError) as error:
+                problem = f"{explain(error)}; presence waits for the next beat"
+
+            while not await bell.rings_within(POLL):
+                if _signature(path) != seen:
+                    bell.listen()  # It missed this change, as it does once its directory is recreated.
+                    break
+                # Only now, since a save in progress looks damaged. Logging would undo a deleted workspace.
+                if problem and config.paths.workspace.is_dir():
+                    warn(problem)
+                    problem = None
+    finally:
+        bell.stop()
+
+
+def _read(store: StateStore, path: Path) -> Shown:
+    if state := store.read():
+        return Shown.of(state.mood)
+    raise PulseError(f"{path} is missing")
+
+
+def _signature(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+class _Bell(events.FileSystemEventHandler):
+    """Rings when the file is written. It does no more, since an exception here would kill the observer."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = self._target = path
+        self._loop, self._rung = asyncio.get_running_loop(), asyncio.Event()
+        self._observer: BaseObserver | None = None
+        self.listen()
+
+    def listen(self) -> None:
+        self.stop()
+        self._target = Path(os.path.realpath(self._path))
+        with contextlib.suppress(OSError):  # No directory yet, or no inotify watch to spare: the poll serves.
+            observer = Observer()
+            observer.schedule(self, self._target.parent, event_filter=_WRITES)
+            observer.start()
+            self._observer = observer
+
+    def stop(self) -> None:
+        if self._observer:
+            self._observer.stop()
+            self._observer.join()
+            self._observer = None
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if os.path.basename(event.dest_path or event.src_path) == self._target.name:
+            self._loop.call_soon_threadsafe(self._rung.set)
+
+    async def rings_within(self, seconds: float) -> bool:
+        try:
+            async with asyncio.timeout(seconds):
+                await self._rung.wait()
+        except TimeoutError:
+            return False
+        self._rung.clear()
+        return True

@@ -1,0 +1,81 @@
+"""What the presence bridge keeps between runs: its login budget, how it last fared, and its lock."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pulse import shapes
+from pulse.clock import MINUTE, parse_time, stamp
+from pulse.config import Paths
+from pulse.shapes import field
+from pulse.store.document import Document
+from pulse.store.log import Log
+from pulse.store.shelf import digest
+
+# Enough for the restarts of someone setting Pulse up.
+LOGIN_BURST = 10
+# With the burst, 106 logins a day. Discord resets the token at 1,000, counting the agent's own.
+LOGIN_REFILL = 15 * MINUTE
+
+_CONDITIONS = ("connecting", "connected", "refused")
+
+
+class BridgeState(NamedTuple):
+    """The last bridge was in `condition` from `since`; its lock tells whether it still runs.
+
+    `refused_token` is a `fingerprint`. The budget is one number, `refilled_at`: the time at which a whole
+    burst of logins is allowed again.
+    """
+
+    condition: str = "connecting"
+    since: float = 0.0
+    reason: str = ""
+    refused_token: str = ""
+    refilled_at: float = 0.0
+
+    def login_wait(self, now: float) -> float:
+        """Seconds until a login is allowed. A clock set back costs one refill at most."""
+        owed = self.refilled_at - now - (LOGIN_BURST - 1) * LOGIN_REFILL
+        return min(max(owed, 0.0), LOGIN_REFILL)
+
+    def logging_in(self, now: float) -> "BridgeState":
+        refilled_at = max(self.refilled_at, now) + LOGIN_REFILL
+        return self._replace(refilled_at=min(refilled_at, now + LOGIN_BURST * LOGIN_REFILL))
+
+    def entering(self, condition: str, now: float, reason: str = "") -> "BridgeState":
+        since = self.since if condition == self.condition else now
+        return self._replace(condition=condition, since=since, reason=reason, refused_token="")
+
+
+class BridgeStore:
+    """`state` is the truth while a bridge runs, so that losing the file does not refill the budget."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._document = Document(paths.memory / "presence.json", _parse, Log(paths.log))
+        self.state = self._document.peek() or BridgeState()
+
+    def record(self, state: BridgeState) -> None:
+        self.state = state
+        with self._document.locked():
+            self._document.load()
+            self._document.write(
+                {**state._asdict(), "since": stamp(state.since), "refilled_at": stamp(state.refilled_at)}
+            )
+
+
+def bridge_lock(paths: Paths) -> Path:
+    return paths.memory / "presence.lock"
+
+
+def fingerprint(token: str) -> str:
+    """Enough to tell that a token was changed, and no help in finding it."""
+    return digest(token)[:8]
+
+
+def _parse(fields: dict[str, Any]) -> BridgeState:
+    return BridgeState(
+        condition=field(fields, "condition", shapes.one_of(_CONDITIONS), "connecting"),
+        since=field(fields, "since", parse_time, 0.0),
+        reason=field(fields, "reason", shapes.text, ""),
+        refused_token=field(fields, "refused_token", shapes.text, ""),
+        refilled_at=field(fields, "refilled_at", parse_time, 0.0),
+    )
