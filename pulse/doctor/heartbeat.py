@@ -1,0 +1,41 @@
+"""Whether exactly one thing runs the beats, and whether they are happening."""
+
+from collections.abc import Iterator, Sequence
+
+from pulse.config import Config
+from pulse.doctor.daemons import is_running
+from pulse.findings import Finding
+from pulse.health import mood_findings
+from pulse.install.unattended import shell_only
+
+_WHERE_TO_LOOK = {
+    "cron": "check that the cron daemon is running, and read {log}",
+    "systemd": "read `journalctl --user -u 'pulse-*'` and {log}",
+}
+
+
+def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
+    """`installed` names the schedulers that have something for this workspace."""
+    daemon = is_running(config.paths.memory / "daemon.lock")
+    if len(installed) > 1:
+        detail = "both cron and systemd are installed, so beats come twice as often"
+        yield Finding("warning", "scheduler", detail, "run `pulse uninstall cron`")
+    elif daemon and "cron" in installed:
+        detail = "cron is installed and `pulse run` is running, so beats come twice as often"
+        yield Finding("warning", "scheduler", detail, "stop `pulse run`, or run `pulse uninstall cron`")
+    elif daemon:
+        yield Finding("ok", "scheduler", "`pulse run` is running")
+    elif not installed:
+        mend = "run `pulse install cron` or `pulse install systemd`, unless you schedule beats yourself"
+        yield Finding("warning", "scheduler", "none is installed", mend)
+    if installed or not daemon:  # A daemon started by hand has its shell's environment.
+        yield from shell_only(config)
+
+
+def beats(config: Config, installed: Sequence[str], now: float) -> Iterator[Finding]:
+    """The mood's own findings, without advice to install a scheduler that is there already."""
+    for finding in mood_findings(config, now):
+        if installed and finding.subject == "beats" and "pulse install" in finding.mend:
+            where = _WHERE_TO_LOOK[installed[0]].format(log=config.paths.log)
+            finding = finding._replace(mend=f"if none comes within five minutes, {where}")
+        yield finding

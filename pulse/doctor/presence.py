@@ -1,0 +1,48 @@
+"""How the presence bridge is doing. Presence is optional, so its absence breaks nothing."""
+
+from collections.abc import Iterator
+
+from pulse.clock import MINUTE, span
+from pulse.config import Config
+from pulse.config.credentials import discord_token
+from pulse.doctor.daemons import is_running
+from pulse.findings import Finding
+from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
+
+# Longer than a wait for the login budget, or than Discord's usual hiccup.
+_DOWN_TOO_LONG = 20 * MINUTE
+
+_START = "run `pulse install systemd`, or keep `pulse presence` going"
+
+
+def bridge(config: Config, now: float) -> Iterator[Finding]:
+    running, state = is_running(bridge_lock(config.paths)), BridgeStore(config.paths).state
+    if config.presence_via == "openclaw":
+        if running:
+            detail = "a bridge is running, and conflicts with OpenClaw's plugin"
+            yield Finding("broken", "presence", detail, "stop `pulse presence`")
+        else:
+            yield Finding("ok", "presence", "left to OpenClaw's plugin")
+    elif running:
+        yield _connection(state, now)
+    elif (token := discord_token(config)) is None:
+        yield Finding("ok", "presence", "off, as there is no Discord token")
+    elif state.refused_token == fingerprint(token):
+        detail = f"stopped {span(now - state.since)} ago: {state.reason}"
+        yield Finding("broken", "presence", detail, f"mend that, then {_START}")
+    else:
+        yield Finding("warning", "presence", "there is a token, but no bridge is running", _START)
+
+
+def _connection(state: BridgeState, now: float) -> Finding:
+    if not state.since:
+        return Finding("ok", "presence", "the bridge is running")
+    lasted = now - state.since
+    if state.condition == "connected":
+        return Finding("ok", "presence", f"connected for {span(lasted)}")
+    return Finding(
+        "broken" if lasted > _DOWN_TOO_LONG else "warning",
+        "presence",
+        f"not connected for {span(lasted)}: {state.reason or 'logging in'}",
+        "it keeps trying by itself; `pulse doctor --online` tests the token and the network",
+    )
