@@ -9,10 +9,9 @@ from pulse.mood.dimensions import DIMENSIONS, Dims, remaining
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
-from pulse.mood.status import STATUSES
 from pulse.mood.verdict import THEMES
 
-# Smaller than this, a difference does not show in two decimal places of a bar.
+# Closer to its baseline than this, a dimension is at rest.
 _NOTICEABLE = 0.02
 # A beat that has left less than this in the mood is no longer a reason for it.
 _STILL_FELT = 0.005
@@ -34,13 +33,12 @@ def reasons(
 
 
 def _standing(mood: Mood, personality: Personality) -> str:
-    tag = mood.tag if mood.tag in STATUSES else "neutral"
     away = {name: mood.dims[name] - personality.baseline[name] for name in DIMENSIONS}
     if not (moves := _moves(away, _NOTICEABLE)):
-        return f"The mood is {tag}, at the baseline of the {personality.name} preset."
+        return f"The mood is {mood.tag}, at the baseline of the {personality.name} preset."
     drift = span(personality.half_life_hours * HOUR)
     fading = f"Left alone, half of that fades in {drift}." if personality.half_life_hours else "Drift is off."
-    return f"The mood is {tag}, with {moves} from its baseline. {fading}"
+    return f"The mood is {mood.tag}, with {moves} from its baseline. {fading}"
 
 
 def _rhythm(mood: Mood) -> Iterator[str]:
@@ -61,14 +59,14 @@ def _events(records: Sequence[Record], personality: Personality, now: float) -> 
 
     themes = Counter(theme for _, record in felt for theme in record.themes if theme in THEMES)
     if len(felt) > 1 and themes:
-        lately = [f"{THEMES[theme]} ({count})" for theme, count in themes.most_common(_MOST_LISTED)]
-        yield f"{len(felt)} beats are still felt. Most were about {_listed(lately)}."
+        lately = [f"{theme} ({count})" for theme, count in themes.most_common(_MOST_LISTED)]
+        yield f"{len(felt)} beats are still felt. The commonest themes in them are {_listed(lately)}."
     strongest = sorted(felt, key=lambda entry: entry[0], reverse=True)[:_MOST_LISTED]
     for _, record in sorted(strongest, key=lambda entry: entry[1].at):
-        about = _listed([THEMES[theme] for theme in record.themes if theme in THEMES]) or "the chat"
+        about = _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
         how = "triggered a full shift" if record.triggered else "nudged the mood"
-        moves = _moves(_applied(record), _STILL_FELT) or "a little on several dimensions"
-        yield f"{span(now - record.at).capitalize()} ago, {about} {how}: {moves}."
+        moves = _moves(_applied(record), _STILL_FELT) or "several dimensions a little"
+        yield f"{span(now - record.at).capitalize()} ago, {about} {how}, pushing {moves}."
 
 
 def _people(mood: Mood, now: float, name_people: bool) -> Iterator[str]:

@@ -9,7 +9,7 @@ MAX_NASTINESS = 5
 # From here up a message insults or degrades the agent.
 ABUSIVE = 4
 
-# The closed list of themes, each with the words that explain it to a model and to the owner.
+# The closed list of themes, each with the words that explain it to a model.
 THEMES = {
     "gratitude": "thanks",
     "praise": "praise for the agent's work",

@@ -15,7 +15,7 @@ def set_aside_files(paths: Paths) -> list[Path]:
 
 
 def scrub_set_aside(paths: Paths, author: str) -> int:
-    """Delete every line that names `author`, and return how many files had one.
+    """Delete every line that names `author`, with the agent's replies, and return how many files had one.
 
     Pulse writes a message or a person on one line. In a file that is laid out some other way their words
     cannot be told from anyone else's, so the whole file goes.
@@ -29,7 +29,8 @@ def scrub_set_aside(paths: Paths, author: str) -> int:
             continue
         scrubbed += 1
         if all("{" in line and not line.rstrip().endswith("{") for line in theirs):
-            replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
+            kept = (line for line in lines if line not in theirs and '"role": "assistant"' not in line)
+            replace_file(path, "\n".join(kept).encode())
         else:
             path.unlink()
     return scrubbed

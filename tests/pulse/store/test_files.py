@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from pulse.clock import DAY
+from pulse.heartbeat import beat
+from pulse.store import history, log
+from pulse.store.files import replace_file
+from pulse.store.locks import LockBusyError, long_lock, short_lock
+from pulse.store.log import Log
+from pulse.store.shelf import Shelf
+from pulse.store.state import StateStore
+
+
+def test_replacing_a_file_keeps_its_mode_and_a_link_to_it(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch()
+    real.chmod(0o644)
+    link.symlink_to(real)
+    replace_file(link, b"new")
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (True, b"new", 0o644)
+
+
+def test_both_kinds_of_lock_exclude_each_other_and_an_abandoned_wait_holds_nothing(tmp_path):
+    path = tmp_path / "lock"
+    with long_lock(path), pytest.raises(LockBusyError, match="stayed locked"), short_lock(path, wait=0.01):
+        pass
+    with short_lock(path), pytest.raises(LockBusyError), long_lock(path):
+        pass
+
+
+def test_the_log_rotates_in_place_so_that_an_open_handle_keeps_working(tmp_path):
+    path = tmp_path / "pulse.log"
+    old = b"x" * log.MAX_BYTES + b"\n"
+    path.write_bytes(old)
+    with path.open("ab", buffering=0) as cron:
+        Log(path).write("first")
+        cron.write(b"second\n")
+    assert [line.split()[-1] for line in path.read_text().splitlines()] == ["first", "second"]
+    assert (tmp_path / "pulse.log.1").read_bytes() == old
+
+
+def test_an_event_cannot_forge_a_line_or_send_an_escape(tmp_path):
+    Log(tmp_path / "log").write("a\nb\r\x1b[2Jc\u2028d\ud800")
+    [line] = (tmp_path / "log").read_text().splitlines()
+    assert line.isprintable()
+
+
+def test_under_cron_a_warning_reaches_the_log_once(config):
+    beat(config)
+    config.paths.pulse_state.write_text("{")
+    with config.paths.log.open("ab") as file:
+        subprocess.run([sys.executable, "-m", "pulse", "beat"], stdout=file, stderr=file, check=True)
+    assert config.paths.log.read_text().count("is damaged") == 1
+
+
+def test_the_history_keeps_two_files_and_loses_only_its_oldest(config, monkeypatch):
+    monkeypatch.setattr(history, "MAX_BYTES", 2_000)
+    for _ in range(30):
+        beat(config)
+    numbers = [record.number for record in StateStore(config).records()]
+    assert 1 < numbers[0] < 27
+    assert numbers == list(range(numbers[0], 31))
+
+
+def test_a_shelf_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
+    shelf = Shelf(tmp_path / "shelf", dict, Log(tmp_path / "log"), keep_days=7)
+    old, new = shelf.document("../../escape\0"), shelf.document("x" * 10_000)
+    for document in (old, new):
+        document.write({})
+    os.utime(old.path, (0, old.path.stat().st_mtime - 8 * DAY))
+    shelf.prune()
+    assert [document.path for document in shelf.documents()] == [new.path]
+    assert old.path.parent == tmp_path / "shelf"
