@@ -41,7 +41,11 @@ class Matcher:
 
     def keys(self, pattern: str) -> set[str]:
         """How the first word of any match begins."""
-        slot = next(slot for slot in pattern.split(" ", 3) if slot[0] not in "^<")
+        slot, _, rest = pattern.partition(" ")
+        if slot[0] in "^<":
+            return self.keys(rest)
+        if slot[0] == "(":
+            return self.keys(slot[1:-1]) | self.keys(rest)
         return {
             choice[0] if choice[0] >= "\u3040" else choice.partition("_")[0][:KEY_LENGTH]
             for choice in self._choices(slot)

@@ -1,4 +1,4 @@
-"""Score one message: the linear model weighs its words and its cues together."""
+"""Score one message: one linear model weighs its cues, another its words, and their logits are mixed."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -6,34 +6,38 @@ from functools import cache
 from math import exp
 
 from router.cues import Parse
-from router.families import FAMILIES
+from router.families import FAMILIES, MODES
 from router.linear import Model, features
 
-WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
+WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 
-# Logits. Both were chosen by cross-validation over authors: see training/fit_router.py.
-# Training turns are richer in feeling than real traffic, of which three turns in four are neutral.
-_NEUTRAL_LEAD = 0.5
-# A phrase that states a need outright holds for authors and languages that the model never met.
+# All three were chosen by cross-validation over authors: see training/fit_router.py.
+# Fitted as one model, the words memorise their authors and leave the cues nothing to learn.
+_SHARES = {"cues": 0.6, "words": 0.4}
+# Logits. Training turns are richer in feeling than real traffic, where three turns in four are neutral.
+_NEUTRAL_LEAD = 0.2
+# A phrase that states a need outright holds for authors and languages that the models never met.
 _FIRM_LEAD = 1.5
 
 # The scorer reads 400 words; a longer message gives it both ends.
 _WORDS_FROM_EACH_END = 200
 
 
-def features_of(parse: Parse) -> dict[int, float]:
+def features_of(parse: Parse) -> dict[str, dict[int, float]]:
+    """What each of the two models sees."""
     words = [word for clause in parse.clauses for word in (*clause.words, *"?" * clause.asks)]
     if len(words) > 2 * _WORDS_FROM_EACH_END:
         words = words[:_WORDS_FROM_EACH_END] + words[-_WORDS_FROM_EACH_END:]
-    return features(words, parse.families)
+    return {"cues": features((), parse.families), "words": features(words)}
 
 
-def logits(parse: Parse, model: Model | None = None) -> dict[str, float]:
+def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str, float]:
     """How strongly the message alone speaks for each mode."""
-    scores = (model or _shipped_model()).score(features_of(parse))
-    scores["neutral"] += _NEUTRAL_LEAD
-    for mode in stated_modes(parse):
-        scores[mode] += _FIRM_LEAD
+    scores = dict.fromkeys(MODES, 0.0) | dict.fromkeys(stated_modes(parse), _FIRM_LEAD)
+    scores["neutral"] = _NEUTRAL_LEAD
+    for name, found in features_of(parse).items():
+        for mode, score in (models or _shipped_models())[name].score(found).items():
+            scores[mode] += _SHARES[name] * score
     return scores
 
 
@@ -61,5 +65,5 @@ def softmax(scores: Mapping[str, float]) -> dict[str, float]:
 
 
 @cache
-def _shipped_model() -> Model:
-    return Model.load(WEIGHTS)
+def _shipped_models() -> dict[str, Model]:
+    return {name: Model.load(os.path.join(WEIGHTS, f"{name}.bin")) for name in _SHARES}

@@ -1,4 +1,4 @@
-"""Rebuild router/weights.bin: python -m training.fit_router TRAIN.jsonl [--cross-validate]
+"""Rebuild router/weights/: python -m training.fit_router TRAIN.jsonl [--cross-validate]
 
 TRAIN.jsonl holds real turns, a line each: {"text", "mode", "lang", "source"}. They are joined by the
 written turns in training/router/*.tsv. The same data gives the same bytes.
@@ -7,7 +7,7 @@ written turns in training/router/*.tsv. The same data gives the same bytes.
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +20,9 @@ from training.fitting import Example, fit_exclusive
 WRITTEN = Path(__file__).parent / "router"
 
 # Each chosen with --cross-validate.
-REGULARISATION = 10.0
+REGULARISATION = {"cues": 4.0, "words": 10.0}
 # Written turns are tidier than real ones, so they count for less.
 WRITTEN_WEIGHT = 0.6
-# The cues were written with these turns in view and fit them too well. Each turn is shown again without
-# its cues, so that the words learn to stand alone where a new author's phrasing meets no cue.
-CUELESS_WEIGHT = 0.5
 
 
 class Labelled(NamedTuple):
@@ -44,24 +41,23 @@ def written_turns() -> list[Labelled]:
     return [Labelled(parse(text), mode, None) for mode, text in (line.split("\t") for line in lines)]
 
 
-def fit(turns: Sequence[Labelled]) -> bytes:
-    return fit_exclusive([example for turn in turns for example in _examples(turn)], MODES, c=REGULARISATION)
-
-
-def _examples(turn: Labelled) -> Iterator[Example]:
-    weight = 1.0 if turn.source else WRITTEN_WEIGHT
-    yield Example(features_of(turn.said), {turn.mode: 1}, weight)
-    yield Example(features_of(turn.said._replace(cues=[])), {turn.mode: 1}, weight * CUELESS_WEIGHT)
+def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
+    seen = [(features_of(t.said), {t.mode: 1.0}, 1.0 if t.source else WRITTEN_WEIGHT) for t in turns]
+    return {
+        name: fit_exclusive([Example(found[name], *rest) for found, *rest in seen], MODES, c=c)
+        for name, c in REGULARISATION.items()
+    }
 
 
 def cross_validate(real: Sequence[Labelled], written: Sequence[Labelled]) -> dict[str, float]:
     """Score each author with a model that never saw them. The cues did, so the figures run high."""
     pairs: Counter[tuple[str, str]] = Counter()
     for source in dict.fromkeys(turn.source for turn in real):
-        model = Model(fit([*(turn for turn in real if turn.source != source), *written]))
+        fitted = fit([*(turn for turn in real if turn.source != source), *written])
+        models = {name: Model(data) for name, data in fitted.items()}
         for turn in real:
             if turn.source == source:
-                scores = logits(turn.said, model)
+                scores = logits(turn.said, models)
                 pairs[turn.mode, max(scores, key=scores.__getitem__)] += 1
     truths, guesses = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
     f1 = {mode: 2 * pairs[mode, mode] / (truths[mode] + guesses[mode]) for mode in MODES if mode != "urgent"}
@@ -77,8 +73,9 @@ def main() -> None:
     real, written = real_turns(args.train), written_turns()
     if args.cross_validate:
         print(json.dumps({name: round(value, 3) for name, value in cross_validate(real, written).items()}))
-    else:
-        print(f"wrote {Path(WEIGHTS).write_bytes(fit([*real, *written]))} bytes to {WEIGHTS}")
+        return
+    for name, data in fit([*real, *written]).items():
+        print(f"{name}.bin: {Path(WEIGHTS, f'{name}.bin').write_bytes(data)} bytes")
 
 
 if __name__ == "__main__":
