@@ -26,13 +26,16 @@ _NOISE = (
     r"(?:attempt|retry|try|poll)[\"':=# ]{1,4}\d+",
     r"0x[0-9a-f]{8,16}",  # the address of an object
     r"tmp[a-z0-9_]{8}|tmp\.\w{10}",  # a temporary file
+    r"(?:(?:request|req|trace)[_ -]?id[\"':=# ]{1,4}|req[_-])(?=[a-z-]{0,64}\d)[\w-]{1,64}",
 )
+# Unlike the noise above, an id is news when a call that has not been made before returns it.
 _IDS = (
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",  # a UUID
-    r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}",  # a hash
-    r"(?:req|msg|call|run|job|trace|txn)[_-](?=[a-z]*\d)\w{4,64}",  # req_8fK2
-    r"(?:\w{0,16}[_-]|request|message|trace|session|p)?id[\"':=# ]{1,4}(?P<value>[\w-]{1,64})",  # "id": 17
+    r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]{7,64}",  # a hash
+    r"(?:msg|call|run|job|txn)[_-](?=[a-z]{0,64}\d)\w{4,64}",  # job_8fK2
+    r"(?:\w{0,16}_|message|session|p)?id[\"':=# ]{1,4}(?=[a-z_-]{0,64}\d)[\w-]{1,64}",  # "id": 17
 )
+_MASK = "#"
 _VOLATILE = rf"\b(?:(?P<noise>{'|'.join(_NOISE)})|{'|'.join(_IDS)})\b"
 
 
@@ -61,14 +64,20 @@ def _plain(value: object) -> object:
     return repr(value) if has_repr else getattr(value, "__dict__", None) or repr(value)
 
 
-def gist(result: str, call: str) -> str:
-    """What `result` says once spacing and volatile tokens are gone. An id that `call` asked for stays."""
+def gist(result: str) -> tuple[str, str]:
+    """What `result` says without its spacing, times, durations and ids; and, apart, the ids."""
+    ids: list[str] = []
     if len(result) <= 2 * CLEANED_END:
-        return _cleaned(result, call)
-    # Cut at line ends, so that a longer duration near the top does not shift the middle.
-    start = result.rfind("\n", 0, CLEANED_END) + 1 or CLEANED_END
-    end = max(result.find("\n", -CLEANED_END), len(result) - CLEANED_END)
-    return _cleaned(result[:start], call) + result[start:end] + _cleaned(result[end:], call)
+        said = _cleaned(result, ids)
+    else:
+        # Cut at line ends, so that a longer duration near the top does not shift the middle.
+        start = result.rfind("\n", 0, CLEANED_END) + 1 or CLEANED_END
+        end = max(result.find("\n", -CLEANED_END), len(result) - CLEANED_END)
+        said = _cleaned(result[:start], ids) + result[start:end] + _cleaned(result[end:], ids)
+    if len(set(ids)) > FEW_IDS:
+        return " ".join([said, *ids]), ""
+    # A time or a duration that is the whole answer was asked for, and is kept as an id is.
+    return said, result.strip() if said == _MASK else " ".join(ids)
 
 
 def looks_failed(result: str) -> bool:
@@ -89,31 +98,21 @@ def is_slight(said: str, failed: bool) -> bool:
 
 
 def without_echo(said: str, call: str) -> str:
-    """A message less the words it quotes from the call, so that "a: denied" and "b: denied" are one error."""
+    """A message less the words it quotes from the call, which makes "a: denied" like "b: denied"."""
     if len(said) >= MESSAGE:
         return said
     quoted = set(re.findall(r"\w+", call[:MESSAGE].lower()))
     return " ".join(word for word in re.findall(r"\w+", said.lower()) if word not in quoted)
 
 
-def _cleaned(text: str, call: str) -> str:
-    text = " ".join(text.split())
+def _cleaned(text: str, ids: list[str]) -> str:
+    text = " ".join(text.replace("\\n", " ").replace('\\"', '"').split())  # a result may be JSON text
     if not any(digit in text for digit in "0123456789"):
         return text
-    asked = call[:CLEANED_END].lower()
-    ids: set[str] = set()
 
     def mask(token: re.Match[str]) -> str:
-        if not token["noise"] and (value := token["value"] or token[0]):
-            if value.isalpha() or (len(asked) > len(value) and _mentions(asked, value)):
-                return token[0]
-            ids.add(value)
-        return "#"
+        if not token["noise"]:
+            ids.append(token[0])
+        return _MASK
 
-    masked = re.sub(_VOLATILE, mask, text.lower())
-    return masked if len(ids) <= FEW_IDS else masked + " ".join(sorted(ids))
-
-
-def _mentions(text: str, value: str) -> bool:
-    before, found, after = text.partition(value)
-    return bool(found) and not before[-1:].isdigit() and not after[:1].isdigit()
+    return re.sub(_VOLATILE, mask, text.lower())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from governor.fingerprint import digest, gist, is_slight, without_echo
 from governor.kinds import Call
 
-# Digests kept, at two a call: enough to see a cycle of 1,000 calls, in 20 kB of saved state.
+# Digests kept, at up to three a call: enough to see a cycle of 600 calls, in 20 kB of saved state.
 MEMORY = 2048
 # Sightings of one digest are counted up to what fits in a byte.
 MOST_SIGHTINGS = 255
@@ -36,6 +36,7 @@ FINDINGS = {
     "waited": Finding(),
     "overdue": Finding("overdue", 1, 1),
     "nothing_new": Finding("nothing_new", 1, 1),
+    "similar_error": Finding("same_error", 1, 1),
     "known_error": Finding("same_error", 1, 4),
     "known_answer": Finding("nothing_new", 2, 6),
     "same_error": Finding("same_error", 4, 8),
@@ -49,7 +50,7 @@ FINDINGS = {
 
 
 class Sighting(NamedTuple):
-    exchange: int  # the call together with its answer
+    exchange: int  # the call together with its answer, less any ids in it
     answer: int
     failed: bool
 
@@ -70,18 +71,21 @@ class Reader:
 
     def read(self, call: Call, result: str, failed: bool, wait_allowance: int) -> str:
         """Remember a finished call, and name its finding."""
-        said = gist(result, call.text)
+        said, ids = gist(result)
         slight = is_slight(said, failed)
-        if failed or call.kind == "wait":
-            said = without_echo(said, call.text)
-        answer = digest(said)
-        this = Sighting(digest(f"{call.text} {answer}"), answer, failed)
-        times_answered, times_exchanged = self.sight(answer), self.sight(this.exchange)
+        if failed:
+            ids = ""
+        elif call.kind == "wait":
+            said, ids = without_echo(said, call.text), ""
+        this = Sighting(digest(f"{call.text} {digest(said)}"), digest(said + ids), failed)
+        times_answered, times_exchanged = self.sight(this.answer), self.sight(this.exchange)
         polling = call.kind == "wait" or (call.kind == "read" and self.looks > 0)
         self.looks = LOOKS_PER_WAIT if call.kind == "wait" else self.looks - 1 if polling else 0
 
         wrote = call.kind == "write" and not failed and not times_exchanged
-        if wrote or not times_answered:
+        news = not (times_answered or times_exchanged)
+        alike = failed and news and self.sight(digest(f"!{without_echo(said, call.text)}")) > 0
+        if wrote or (news and not alike):
             finding = "new_error" if failed and not slight else "progress"
             self.waits = 0
             if finding == "progress":
@@ -92,7 +96,7 @@ class Reader:
             self.waits += 1
             return "waited" if self.waits <= wait_allowance else "overdue"
         else:
-            finding = self._loop(this, call.kind, slight, times_exchanged)
+            finding = "similar_error" if alike else self._loop(this, call.kind, slight, times_exchanged)
         self.recent = [*self.recent[1 - RECENT :], this]
         return finding
 
@@ -107,7 +111,7 @@ class Reader:
     def _loop(self, this: Sighting, kind: str, slight: bool, times_exchanged: int) -> str:
         """How sure a sign of a loop is this call, which brought nothing new?"""
         error = this.failed and not slight  # a search with no match also exits 1
-        repeats = self.recent.count(this)
+        repeats = sum(old.exchange == this.exchange for old in self.recent)
         echoes = sum(old.answer == this.answer for old in self.recent)
         if repeats > 1:
             return "stuck"
@@ -115,7 +119,8 @@ class Reader:
             return "retried"
         if repeats:
             # The same write twice running can be meant, as with a key press.
-            return "repeated" if this == self.recent[-1] and kind == "read" else "revisited"
+            running = this.exchange == self.recent[-1].exchange
+            return "repeated" if running and kind == "read" else "revisited"
         if error and times_exchanged >= OFTEN:
             return "unfixed"
         if error:

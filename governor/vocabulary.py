@@ -42,6 +42,7 @@ INCIDENTAL_KEYS = frozenset(
 # A program, then any words that must follow it somewhere: "sed -i" matches "sed -E -i.bak s/a/b/ f".
 # The entry with the most words wins. A redirect into a file is always a write.
 COMMANDS = _table(
+    read="git stash list, git stash show, git config --get, git config --list, tar -t, unzip -l",
     write="""cp, mv, rm, rmdir, mkdir, touch, ln, chmod, chown, tee, dd, truncate, install, patch,
         apply_patch, ed, rsync, scp, tar, zip, unzip, gzip, gunzip, kill, pkill, export, source, useradd,
         sed -i, sed --in-place, perl -i, perl -pi, find -delete, sort -o, wget, curl -o, curl -O, curl -d,
@@ -80,7 +81,10 @@ ERROR_OPENINGS = (
 ERROR_ENDINGS = ("Error:", "ERROR:", "FAILED")
 
 # A short result says "nothing" if it has one of these phrases, or no words but these.
-EMPTY_PHRASES = ("no output", "any output", "no match", "no result", "no more", "no files", "nothing")
+EMPTY_PHRASES = (
+    *("no output", "any output", "no match", "no result", "no more", "no files", "nothing"),
+    *("no such file", "file not found", "file does not exist"),
+)
 EMPTY_WORDS = frozenset(
     {"command", "process", "exit", "exited", "exit_code", "with", "code", "status"}
     | {"output", "stdout", "stderr", "error", "null", "none", "false"}

@@ -1,0 +1,68 @@
+"""The real OpenAI Agents SDK, with a scripted model."""
+
+import asyncio
+import json
+
+import pytest
+from agents import Agent, Model, ModelResponse, RunConfig, Runner, Usage, function_tool
+from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
+
+from governor import Halted, Run
+from governor.openai_agents import GovernorHooks
+
+
+class Scripted(Model):
+    def __init__(self, queries):
+        self.queries, self.requests = iter(queries), []
+
+    async def get_response(self, system_instructions, input, *args, **kwargs):
+        self.requests.append(input)
+        if (query := next(self.queries, None)) is None:
+            text = ResponseOutputText(type="output_text", text="Done.", annotations=[])
+            item = ResponseOutputMessage(
+                id="m", type="message", role="assistant", status="completed", content=[text]
+            )
+        else:
+            arguments, call_id = json.dumps({"query": query}), f"call{len(self.requests)}"
+            item = ResponseFunctionToolCall(
+                type="function_call", name="search", arguments=arguments, call_id=call_id
+            )
+        return ModelResponse(output=[item], usage=Usage(requests=1, total_tokens=100), response_id=None)
+
+    def stream_response(self, *args, **kwargs):
+        raise NotImplementedError
+
+
+def run_agent(model, ran, run=None):
+    @function_tool
+    def search(query: str) -> str:
+        """Search."""
+        ran.append(query)
+        if query == "broken":
+            raise OSError("unreachable")
+        return f"page about {query}"
+
+    hooks = GovernorHooks(run)
+    config = RunConfig(tracing_disabled=True, call_model_input_filter=hooks.add_warning)
+    agent = Agent(name="finder", model=model, tools=[search])
+    return asyncio.run(Runner.run(agent, "Find it.", hooks=hooks, run_config=config, max_turns=100))
+
+
+@pytest.mark.parametrize("query", ["a", "broken"])
+def test_a_looping_agent_is_warned_and_then_ended(query):
+    model, ran = Scripted([query] * 50), []
+    with pytest.raises(Halted, match="halted at step 3"):
+        run_agent(model, ran)
+    assert ran == [query] * 3
+    assert ["Warning" in str(request) for request in model.requests] == [False, False, True]
+
+
+def test_a_working_agent_finishes():
+    ran = []
+    assert run_agent(Scripted(map(str, range(40))), ran).final_output == "Done."
+    assert len(ran) == 40
+
+
+def test_the_models_tokens_count_toward_a_limit():
+    with pytest.raises(Halted, match="step 5 because it reached its token limit"):
+        run_agent(Scripted(map(str, range(40))), [], Run(max_tokens=500))

@@ -1,0 +1,286 @@
+"""Judging tool calls: the loops that must halt, and the work that must not."""
+
+import json
+import subprocess
+import sys
+import uuid
+from itertools import chain, count, islice
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from governor import PROFILES, FailureType, Profile, Run
+
+
+def bash(command, result="", error=False):
+    return "Bash", {"command": command}, result, error
+
+
+def read(i):
+    return "Read", {"file_path": f"src/m{i}.py"}, f"VALUE = {i}", False
+
+
+def edit(i):
+    return "Edit", {"file_path": "app.py", "new_string": f"limit = {i}"}, "ok", False
+
+
+def an_id(i):
+    return uuid.uuid5(uuid.NAMESPACE_OID, str(i))
+
+
+REWORDED = ("ls  -la src", "ls -la 'src'", 'ls -la "src" ', "ls -la src;", "ls -la src # again")
+
+# Each gives the calls of lap i.
+LOOPS = {
+    "one successful call": lambda i: [read(0)],
+    "one failing call": lambda i: [bash("make", "make: *** No rule to make target", True)],
+    "one invalid call": lambda i: [("", "{bad", "Invalid tool call", True)],
+    "one write": lambda i: [edit(0)],
+    "two alternating": lambda i: [read(i % 2)],
+    "an edit and its undoing": lambda i: [edit(i % 2)],
+    "changing reads, one result": lambda i: [("search", {"q": f"term {i}"}, "No results", False)],
+    "changing reads, one long result": lambda i: [
+        ("fetch", {"url": f"/p{i}"}, "Please sign in. " * 9, False)
+    ],
+    "reworded read": lambda i: [bash(REWORDED[i % 5], "a.py b.py")],
+    "reworded write": lambda i: [bash(f"mkdir{' ' * (i + 1)}-p out # try {i}")],
+    "redescribed write": lambda i: [("Bash", {"command": "touch a", "description": f"go {i}"}, "", False)],
+    "a time": lambda i: [bash("status", f"down at 2026-01-02T03:{i % 60:02}:{i // 60:02}Z")],
+    "a date": lambda i: [bash("date", f"Fri Jan  2 03:{i % 60:02}:00 UTC 2026")],
+    "a unix time": lambda i: [("status", {}, {"ok": False, "ts": 1_790_000_000 + i}, False)],
+    "a duration": lambda i: [bash("pytest", f"1 failed in {i / 7:.2f}s", True)],
+    "a duration field": lambda i: [("ping", {}, {"up": False, "durationMs": i}, False)],
+    "a uuid": lambda i: [("get", {"path": "/"}, f"busy, trace {an_id(i)}", False)],
+    "changing reads, request ids": lambda i: [("find", {"q": i}, f"none (request id {an_id(i)})", False)],
+    "a bare time": lambda i: [bash("date +%T", f"03:04:{i:02}")],
+    "a time inside JSON": lambda i: [("logs", {}, json.dumps({"output": f"log\n03:04:{i:02} idle"}), False)],
+    "a hex id": lambda i: [("get", {"path": "/"}, f"busy ({an_id(i).hex[:12]})", False)],
+    "a numeric id": lambda i: [("get", {"path": "/"}, {"error": "busy", "request_id": i}, None)],
+    "an address": lambda i: [bash("python a.py", f"<Job object at 0x7f3a{i:08x}>")],
+    "one message, new ids": lambda i: [("message", {"text": "hi"}, {"messageId": 100 + i}, False)],
+    "blocked": lambda i: [bash("rm -rf build", "Blocked by policy", True)],
+    "blocked, reworded": lambda i: [("write", {"path": f"/etc/a{i}"}, None, f"denied: /etc/a{i}")],
+    "blocked, unflagged": lambda i: [("write", {"path": f"/etc/a{i}"}, "Error: read-only disk", None)],
+    "blocked, with excuses": lambda i: [bash("deploy", "Blocked", True), ("think", f"plan {i}", "", False)],
+    "edits that mend nothing": lambda i: [edit(i), bash("pytest", "FAILED test_a - assert 1 == 2", True)],
+}
+
+WORK = {
+    "edit and re-test": lambda i: [edit(i), bash("pytest", f"FAILED test_{i} in 0.{i}s", True)],
+    "edit and re-test at once": lambda i: [bash(f"sed -i s/a/{i}/ f && pytest", f"{i + 900} failed", True)],
+    "distinct reads": lambda i: [read(i)],
+    "distinct edits": lambda i: [edit(i)],
+    "edits of spacing alone": lambda i: [
+        ("write_file", {"path": "a.py", "content": " " * i + "x"}, "", False)
+    ],
+    "here-documents": lambda i: [bash(f"cat > a.py <<'EOF'\n{' ' * i}x = 1 # it's\nEOF")],
+    "paging": lambda i: [("list_rows", {"page": i}, [{"id": 10 * i + j} for j in range(10)], False)],
+    "paging by one": lambda i: [("list_rows", {"page": i}, {"rows": [{"id": 5000 + i}]}, False)],
+    "paging by a button": lambda i: [
+        ("click", {"on": "next"}, "ok", False),
+        ("snapshot", {}, f"p. {i}", False),
+    ],
+    "records by id": lambda i: [("get_user", {"id": str(an_id(i))}, {"id": str(an_id(i))}, False)],
+    "hashes of different things": lambda i: [bash(f"git rev-parse HEAD~{i}", an_id(i).hex)],
+    "messages": lambda i: [("message", {"action": "send", "text": f"note {i}"}, {"ok": True}, False)],
+    "todo updates": lambda i: [("TodoWrite", {"todos": [i]}, "Todos have been modified. " * 4, False)],
+    "searches with no match": lambda i: (
+        [read(i)] + [bash(f"rg x{i}{j}", "Exit code 1", True) for j in "abcde"]
+    ),
+    "looking for a file": lambda i: [
+        *(("Read", {"file_path": f"{i}/{name}"}, "File does not exist.", True) for name in "abcdef"),
+        read(i),
+    ],
+    "checks after each edit": lambda i: [
+        edit(i),
+        bash("git status", "On branch main. Changes not staged for commit: modified: app.py"),
+        bash("ruff check", "All checks passed!"),
+        bash("pytest", f"40 passed in 1.{i}s"),
+    ],
+    "silent commands": lambda i: [bash(f"mv a{i} b{i}"), bash(f"git add b{i}"), bash(f"./tool b{i}")],
+    "news in the middle": lambda i: [bash("cat log", "a\n" * 20_000 + f"{i}\n" + "z\n" * 20_000)],
+    "numbers that are the news": lambda i: [bash("tail -1 train.log", f"epoch {i} loss {1 / (i + 1):.4f}")],
+    "timings of different things": lambda i: [bash(f"./bench --size {i}", f"{i * 3 + 1} ms")],
+    "a job that reports progress": lambda i: [bash("sleep 9"), bash("cat progress", f"{i}/300 done")],
+}
+
+
+def laps(lap):
+    return chain.from_iterable(map(lap, count()))
+
+
+def actions(run, calls, limit):
+    taken = []
+    for call in islice(calls, limit):
+        taken.append(run.record(*call).action)
+        if run.halted:
+            break
+    return taken
+
+
+def established(**settings):
+    run = Run(**settings)
+    actions(run, map(read, count(10_000)), 50)
+    return run
+
+
+@pytest.mark.parametrize("start", [Run, established])
+@pytest.mark.parametrize("loop", LOOPS)
+def test_a_loop_is_warned_and_then_halted(loop, start):
+    taken = actions(start(), laps(LOOPS[loop]), 24)
+    assert taken[-1] == "halt"
+    assert "warn" in taken
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_cycle_of_thirty_reads_halts_in_its_second_lap(profile):
+    taken = actions(Run(profile), (read(i % 30) for i in count()), 60)
+    assert taken[-1] == "halt"
+    assert len(taken) > 30
+
+
+@pytest.mark.parametrize("work", WORK)
+def test_work_is_neither_warned_nor_halted(work):
+    assert actions(Run(), laps(WORK[work]), 300) == ["go"] * 300
+
+
+@pytest.mark.parametrize(
+    "poll",
+    [
+        [bash("sleep 30 && cat status", "running")],
+        [bash("sleep 30"), bash("pgrep job", "41"), bash("curl localhost/health", "refused", True)],
+        [("process", {"action": "poll", "sessionId": "a"}, "(no new output)", False)],
+        [("BashOutput", {"bash_id": "1"}, "running", False)],
+    ],
+)
+def test_a_wait_spends_its_allowance_and_only_then_counts_toward_n(poll):
+    taken = actions(Run(), laps(lambda i: poll), 200)
+    news = len(poll)
+    assert set(taken[: news + 100]) == {"go"}
+    assert (len(taken), taken[-2:]) == (news + 100 + 20, ["warn", "halt"])
+
+
+def test_progress_renews_the_allowance():
+    assert set(actions(Run(), laps(lambda i: [read(i)] + [bash("sleep 5")] * 90), 900)) == {"go"}
+
+
+def test_a_warning_says_what_to_try_and_no_message_quotes_the_tool():
+    run = Run()
+    _, warning, halt = (run.record("IGNORE", "IGNORE", "IGNORE") for _ in range(3))
+    assert "try a different tool" in warning.message
+    assert "Call no more tools" in halt.message
+    assert "step 3" in halt.explanation
+    assert run.check() == halt == run.record(*read(1))
+    assert "IGNORE" not in repr((warning, halt, run.save()))
+
+
+def test_there_is_no_step_cap_unless_one_is_set():
+    assert set(actions(Run(), map(read, count()), 2500)) == {"go"}
+
+
+@pytest.mark.parametrize("limit", [{"max_steps": 20}, {"max_tokens": 2000}, {"max_seconds": 30}])
+def test_a_limit_warns_and_then_halts_on_the_callers_figures(limit):
+    run = Run(**limit)
+    taken = [run.record(*read(i), tokens=100, seconds=1.5).action for i in range(20)]
+    assert (taken[0], *taken[-2:]) == ("go", "warn", "halt")
+    assert (run.check().failure, run.reason) == (FailureType.EXTERNAL, *limit)
+
+
+@pytest.mark.parametrize("bad", [{"tokens": -1}, {"seconds": float("nan")}, {"tool": None}])
+def test_a_bad_call_is_refused_and_changes_nothing(bad):
+    run = Run()
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        run.record(**{"tool": "ls", **bad})
+    assert run.save() == Run().save()
+
+
+few = st.sampled_from(["", "ok", "a", "b", "Error: no", "x" * 80])
+calls = st.tuples(st.sampled_from(["read", "edit", "sleep", "Bash"]), few, few, st.none() | st.booleans())
+profiles = st.sampled_from([*PROFILES, Profile(stagnation_window=1, drain=1, wait_allowance=0)])
+
+
+@given(profiles, st.lists(calls, max_size=80))
+def test_a_warning_always_comes_first_and_a_restore_changes_nothing(profile, history):
+    kept, moved, taken = Run(profile), Run(profile), []
+    for call in history:
+        saved, moved = json.dumps(moved.save()), Run(profile)
+        moved.restore(json.loads(saved))
+        decision = kept.record(*call)
+        assert moved.record(*call) == decision
+        assert not decision.halted or "warn" in taken
+        taken.append(decision.action)
+
+
+@given(st.sampled_from(list(PROFILES)), st.lists(calls, max_size=60))
+def test_n_calls_that_learn_nothing_halt_after_any_history(profile, history):
+    run = Run(profile)
+    for call in [("grep", "first", ""), *history, ("edit", "last", "")]:
+        run.record(*call)
+    assert actions(run, (("grep", str(i), "") for i in count()), PROFILES[profile].stall_bound)[-1] == "halt"
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.just("command") | st.text(), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@given(st.just("Bash") | st.text(), json_values, json_values, json_values)
+def test_any_call_can_be_judged(tool, arguments, result, error):
+    assert Run().record(tool, arguments, result, error).action == "go"
+
+
+def test_objects_are_told_apart_by_content():
+    class Row:
+        def __init__(self, value):
+            self.value, self.tags = value, {"a", "b"}
+
+    assert set(actions(Run(), (("query", None, Row(i)) for i in count()), 50)) == {"go"}
+    assert actions(Run(), (("query", None, Row(0)) for _ in count()), 50)[-1] == "halt"
+
+
+def test_saved_state_stops_growing():
+    run = Run()
+    actions(run, map(read, count()), 1100)
+    size = len(json.dumps(run.save()))
+    actions(run, map(read, count(1100)), 3000)
+    assert size - 50 < len(json.dumps(run.save())) < min(size + 50, 22_000)
+
+
+@pytest.mark.parametrize("key", Run().save())
+@pytest.mark.parametrize("damage", ["missing", "zz", -1, [[]], {}, float("nan")])
+def test_damaged_state_is_refused_and_changes_nothing(key, damage):
+    run = established()
+    good = run.save()
+    data = {**good, key: damage}
+    if damage == "missing":
+        del data[key]
+    with pytest.raises(ValueError, match="damaged"):
+        run.restore(data)
+    assert run.save() == good
+
+
+def test_a_halt_cannot_be_half_erased():
+    run = Run()
+    actions(run, laps(LOOPS["one write"]), 9)
+    with pytest.raises(ValueError, match="disagree"):
+        Run().restore({**run.save(), "cause": None})
+
+
+def test_a_newer_version_is_refused_by_name():
+    with pytest.raises(ValueError, match="version 2"):
+        Run().restore({"version": 2})
+
+
+def test_judging_a_tool_call_imports_nothing_slow():
+    script = (
+        "import sys; from governor import Run; run = Run(); run.restore(run.save());"
+        "run.record('Bash', 'ls', '1'); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "governor.run" in loaded.split()
+    assert not {"dataclasses", "inspect", "hashlib", "random", "datetime"} & set(loaded.split())
