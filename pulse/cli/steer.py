@@ -40,6 +40,7 @@ def forget(argv: list[str]) -> int:
     parts = {
         f"{gone.messages} message(s)": gone.messages,
         "the relationship": gone.relationship,
+        "what the router learnt": gone.manner,
         f"lines in {gone.set_aside_files} set-aside file(s)": gone.set_aside_files,
     }
     removed = ", ".join(part for part, found in parts.items() if found)

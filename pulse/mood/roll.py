@@ -18,5 +18,5 @@ def magnitude(deltas: Iterable[float]) -> float:
 
 def probability(magnitude: float, abusive_share: float = 0.0) -> float:
     """`abusive_share` is how much of the room was abusive: all of it, one to one."""
-    curve = clamp((magnitude - _NEVER_BELOW) / (_ALWAYS_FROM - _NEVER_BELOW), 0, 1) ** 3
+    curve = clamp((magnitude - _NEVER_BELOW) / (_ALWAYS_FROM - _NEVER_BELOW), 0.0, 1.0) ** 3
     return max(curve, _ABUSE_FLOOR * abusive_share)

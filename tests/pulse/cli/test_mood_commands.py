@@ -192,7 +192,9 @@ def test_forget_leaves_no_trace_of_a_person_and_everything_of_the_others(pulse, 
     beat(config)
     chat(10)
 
-    assert "20 message(s)" in pulse("forget", "mallory").out
+    pulse("route", "--session", "s", "--author", "mallory", "--message", "wtf is this")
+    assert "20 message(s), the relationship, what the router learnt" in pulse("forget", "mallory").out
+    assert list(workspace.rglob("user_profile.json")) == []
     left = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
     assert b"mallory" not in left
     assert b"xyzzy" not in left
