@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from pulse.config import Config, default_workspace, load_config
-from pulse.doctor import files, heartbeat, online, presence
+from pulse.doctor import files, heartbeat, presence
 from pulse.errors import InputError, explain
 from pulse.findings import Finding
 from pulse.install import SCHEDULERS, TARGETS, target
 
 __all__ = ["examine"]
+
+_Check = Callable[[], Iterable[Finding]]
 
 
 def examine(workspace: str | None, file: str | None, now: float, *, go_online: bool) -> list[Finding]:
@@ -22,29 +24,35 @@ def examine(workspace: str | None, file: str | None, now: float, *, go_online: b
         return [Finding("broken", "config", explain(error), mend), *_guarded("secrets", secrets)]
 
     # First, since a call that works ends the back-off that a later check would report.
-    calls = [
-        *_guarded("model call", partial(online.model_call, config, now) if go_online else tuple),
-        *_guarded("discord", partial(online.discord_login, config) if go_online else tuple),
-    ]
-    installed = {name: list(_guarded(name, partial(_target, name, config))) for name in TARGETS}
-    schedulers = [name for name in SCHEDULERS if installed[name]]
-    return [
-        *_guarded("config", partial(files.settings, config)),
-        *_guarded("secrets", partial(files.secrets, config.paths.workspace, config.files)),
-        *(finding for name in schedulers for finding in installed.pop(name)),
-        *_guarded("scheduler", partial(heartbeat.scheduling, config, schedulers)),
-        *_guarded("mood", partial(heartbeat.beats, config, schedulers, now)),
-        *_guarded("presence", partial(presence.bridge, config, now)),
-        *(finding for findings in installed.values() for finding in findings),
-        *calls,
-    ]
+    calls = list(_online(config, now)) if go_online else []
+    schedulers: list[str] = []
+
+    def installed(name: str) -> Iterator[Finding]:
+        findings = list(target(name).findings(config))
+        if findings and name in SCHEDULERS:
+            schedulers.append(name)
+        yield from findings
+
+    checks: dict[str, _Check] = {
+        "config": partial(files.settings, config),
+        "secrets": partial(files.secrets, config.paths.workspace, config.files),
+        **{name: partial(installed, name) for name in SCHEDULERS},
+        "scheduler": partial(heartbeat.scheduling, config, schedulers),
+        "mood": partial(heartbeat.beats, config, schedulers, now),
+        "presence": partial(presence.bridge, config, now),
+        **{name: partial(installed, name) for name in TARGETS if name not in SCHEDULERS},
+    }
+    return [*(finding for subject, check in checks.items() for finding in _guarded(subject, check)), *calls]
 
 
-def _target(name: str, config: Config) -> Iterable[Finding]:
-    return target(name).findings(config)
+def _online(config: Config, now: float) -> Iterator[Finding]:
+    from pulse.doctor import online
+
+    yield from _guarded("model call", partial(online.model_call, config, now))
+    yield from _guarded("discord", partial(online.discord_login, config))
 
 
-def _guarded(subject: str, check: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+def _guarded(subject: str, check: _Check) -> Iterator[Finding]:
     try:
         yield from check()
     except InputError as error:

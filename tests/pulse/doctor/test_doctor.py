@@ -1,0 +1,274 @@
+import time
+
+import discord.http
+import pytest
+
+from pulse import heartbeat
+from pulse.clock import HOUR
+from pulse.install import cron, hermes, systemd
+from pulse.store.ledger import Ledger
+from pulse.store.locks import long_lock
+from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
+from support.discord_server import DiscordServer
+from support.model_server import answer, verdict
+from support.schedulers import Schedulers
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.setattr(systemd, "_LINGERING", tmp_path / "no" / "logind")
+    return Schedulers(tmp_path / "bin", monkeypatch)
+
+
+class Report:
+    def __init__(self, result):
+        self.code, self.text, self.findings = result.code, result.out, result.json()["findings"]
+        assert (result.err, result.json()["ok"]) == ("", result.code == 0)
+        assert all(finding["mend"] for finding in self.findings if finding["level"] != "ok")
+        self.amiss = {
+            finding["subject"]: finding["level"] for finding in self.findings if finding["level"] != "ok"
+        }
+
+    def __getitem__(self, subject):
+        return " ".join(
+            "{level}: {detail} ({mend})".format(**f) for f in self.findings if f["subject"] == subject
+        )
+
+
+@pytest.fixture
+def doctor(pulse):
+    return lambda *flags: Report(pulse("doctor", "--json", *flags))
+
+
+@pytest.fixture
+def dotenv(workspace):
+    def write(text, mode=0o600):
+        workspace.mkdir(mode=0o700, exist_ok=True)
+        (workspace / ".env").write_text(text)
+        (workspace / ".env").chmod(mode)
+
+    return write
+
+
+def test_a_fresh_account_is_not_broken_and_is_left_untouched(doctor, workspace, scratch_home):
+    report = doctor()
+    assert (report.code, report.amiss) == (0, {"scheduler": "warning", "beats": "warning"})
+    assert not workspace.exists()
+    assert list(scratch_home.iterdir()) == []
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "systemd"])
+def test_a_working_set_up_without_presence_or_a_model_is_all_ok(pulse, doctor, scheduler):
+    for command in (["init"], ["install", scheduler], ["beat"], ["buffer", "user", "hello"]):
+        pulse(*command)
+    report = doctor("--online")
+    assert (report.code, report.amiss) == (0, {})
+    assert report[scheduler].startswith("ok")
+    assert "1 unread" in report["beats"]
+
+
+def test_the_text_gives_each_mend_and_how_to_aim_it(pulse, workspace):
+    out = pulse("doctor", "--workspace", workspace).out
+    assert "mend: run `pulse install cron`" in out
+    assert out.endswith(
+        f"0 broken, 2 to look at.\nAdd --workspace {workspace} to each pulse command above.\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [('{"preset": }', "not valid JSON"), ('{"presett": "stoic"}', "the nearest is preset")],
+)
+def test_a_bad_config_is_a_finding(doctor, dotenv, workspace, content, cause):
+    dotenv("PULSE_API_KEY=sk-1", 0o644)
+    (workspace / "config.json").write_text(content)
+    report = doctor()
+    assert (report.code, report.amiss) == (1, {"config": "broken", "secrets": "warning"})
+    assert cause in report["config"]
+
+
+def test_a_bad_dotenv_is_named_with_its_line(doctor, dotenv):
+    dotenv("\nsk-pasted-alone\n")
+    report = doctor()
+    assert report.code == 1
+    assert "line 2" in report["model"]
+    assert "sk-pasted" not in report.text
+
+
+def test_a_check_that_raises_does_not_hide_the_rest(doctor, monkeypatch):
+    def explode(config):
+        raise KeyError("sk-secret")
+
+    monkeypatch.setattr(hermes, "findings", explode)
+    report = doctor()
+    assert report.amiss == {"hermes": "broken", "scheduler": "warning", "beats": "warning"}
+    assert "sk-secret" not in report.text
+
+
+def test_a_scheduler_that_could_not_be_checked_does_not_count_as_installed(pulse, doctor, monkeypatch):
+    pulse("install", "systemd")
+    monkeypatch.setattr(cron, "findings", lambda config: 1 / 0)
+    assert doctor().amiss == {"cron": "broken", "beats": "warning"}
+
+
+def test_an_installed_host_is_reported(pulse, doctor):
+    assert doctor()["claude-code"] == ""
+    pulse("install", "claude-code")
+    assert doctor()["claude-code"]
+
+
+def test_a_state_from_a_later_release_is_named(doctor, configure):
+    configure().paths.pulse_state.write_text('{"version": 99}')
+    assert "upgrade Pulse" in doctor()["mood"]
+
+
+def test_a_path_that_cannot_be_written_is_broken(doctor, configure, workspace):
+    configure(paths={"log": "logs/pulse.log"})
+    (workspace / "logs").touch()
+    assert doctor().amiss["files"] == "broken"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "mode", "folder_mode", "level"),
+    [
+        (".env", "PULSE_API_KEY=sk-1", 0o644, 0o755, "broken"),
+        (".env", "export DISCORD_TOKEN = 'abc'", 0o640, 0o750, "broken"),
+        (".env", "PULSE_API_KEY=sk-1", 0o644, 0o700, "warning"),
+        (".env", "PULSE_API_KEY=sk-1", 0o600, 0o755, None),
+        (".env", "PULSE_API_KEY=\nPULSE_MODEL=small\n", 0o644, 0o755, None),
+        ("config.json", '{"token": "abc"}', 0o644, 0o755, "broken"),
+        ("config.json", '{"token": "YOUR_DISCORD_BOT_TOKEN"}', 0o644, 0o755, None),
+    ],
+)
+def test_a_secret_is_broken_only_if_others_can_read_it(
+    doctor, workspace, name, content, mode, folder_mode, level
+):
+    workspace.mkdir()
+    (workspace / name).write_text(content)
+    (workspace / name).chmod(mode)
+    workspace.chmod(folder_mode)
+    report = doctor()
+    assert report.amiss.get("secrets") == level
+    assert (f"chmod 600 {workspace / name}" in report["secrets"]) == bool(level)
+
+
+@pytest.mark.parametrize("name", ["MINIMAX_API_KEY", "DISCORD_TOKEN"])
+def test_a_key_that_only_this_shell_has_is_found(doctor, dotenv, monkeypatch, name):
+    monkeypatch.setenv(name, "secret-1")
+    assert name in doctor()["environment"]
+    dotenv(f"{name}=secret-0")
+    report = doctor()
+    assert name in report["environment"]
+    assert "secret-" not in report.text
+    dotenv(f"{name}=secret-1")
+    assert doctor()["environment"] == ""
+
+
+def test_two_schedulers_are_found(pulse, doctor, config):
+    pulse("install", "cron")
+    with long_lock(config.paths.memory / "daemon.lock"):
+        assert "`pulse run` is running, so beats come twice" in doctor()["scheduler"]
+    pulse("install", "systemd")
+    assert "both cron and systemd" in doctor()["scheduler"]
+
+
+def test_a_daemon_counts_as_a_scheduler_while_it_lives(doctor, config):
+    with long_lock(config.paths.memory / "daemon.lock"):
+        assert doctor()["scheduler"].startswith("ok")
+    assert "none is installed" in doctor()["scheduler"]
+
+
+def test_stopped_beats_point_to_the_installed_scheduler(pulse, doctor, config):
+    heartbeat.beat(config, now=time.time() - 3 * HOUR)
+    pulse("install", "cron")
+    report = doctor()
+    assert (report.code, report.amiss) == (1, {"beats": "broken"})
+    assert "3 hours ago" in report["beats"]
+    assert "cron daemon is running" in report["beats"]
+
+
+@pytest.mark.parametrize(
+    ("running", "condition", "age", "refused", "expected"),
+    [
+        (True, "connected", 3 * HOUR, "", "ok: connected for 3 hours"),
+        (True, "connecting", 5, "", "warning: not connected"),
+        (True, "connecting", 3 * HOUR, "", "broken: not connected for 3 hours: why"),
+        (False, "connected", 5, "", "warning: there is a token, but no bridge"),
+        (False, "refused", 3 * HOUR, "current", "broken: stopped 3 hours ago: why"),
+        (False, "refused", 5, "replaced", "warning: there is a token, but no bridge"),
+    ],
+)
+def test_presence_is_judged_by_its_lock_and_its_record(
+    doctor, configure, running, condition, age, refused, expected
+):
+    paths = configure(token="current").paths
+    BridgeStore(paths).record(BridgeState(condition, time.time() - age, "why", fingerprint(refused)))
+    with long_lock(bridge_lock(paths) if running else paths.memory / "other.lock"):
+        assert doctor()["presence"].startswith(expected)
+
+
+def test_a_bridge_beside_openclaws_plugin_is_broken(doctor, configure):
+    paths = configure(token="abc", presence={"via": "openclaw"}).paths
+    assert doctor()["presence"].startswith("ok")
+    with long_lock(bridge_lock(paths)):
+        assert "conflicts" in doctor()["presence"]
+
+
+def test_online_calls_once_in_back_off_and_past_the_cap_and_ends_the_back_off(
+    pulse, doctor, model, configure
+):
+    paths = configure(model={"daily_calls": 1}).paths
+    model.script(answer(401, {}), verdict())
+    pulse("buffer", "user", "a private matter")
+    pulse("beat")
+    state = paths.pulse_state.read_bytes()
+    assert "the key was refused" in doctor()["model"]
+    assert len(model.requests) == 1
+
+    report = doctor("--online")
+    assert (report.code, len(model.requests)) == (0, 2)
+    assert "private" not in str(model.requests[1])
+    usage = Ledger(paths).usage
+    assert (usage.today(time.time()), usage.wait_left(time.time())) == ((2, 321), 0)
+    assert paths.pulse_state.read_bytes() == state
+
+
+def test_online_names_a_failure_and_starts_no_back_off(doctor, model, config):
+    model.script(answer(402, {"error": model.key}))
+    report = doctor("--online")
+    assert (report.code, len(model.requests)) == (1, 1)
+    assert "no balance" in report["model call"]
+    assert model.key not in report.text
+    assert Ledger(config.paths).usage.failures == 0
+
+
+def test_a_good_key_in_this_shell_does_not_excuse_the_schedulers_bad_one(
+    pulse, doctor, model, dotenv, monkeypatch
+):
+    dotenv(f"PULSE_BASE_URL={model.url}\nPULSE_MODEL=scripted\nPULSE_API_KEY=bad\n")
+    model.script(answer(401, {}), verdict())
+    monkeypatch.delenv("PULSE_API_KEY")
+    pulse("buffer", "user", "hello")
+    pulse("beat")
+    monkeypatch.setenv("PULSE_API_KEY", model.key)
+    report = doctor("--online")
+    assert report["model call"].startswith("ok")
+    assert (report.amiss["model"], report.amiss["environment"]) == ("broken", "warning")
+
+
+@pytest.mark.parametrize(
+    ("token", "is_up", "expected"),
+    [
+        (DiscordServer.token, True, "ok: the token is that of pulsebot"),
+        ("wrong", True, "broken: Discord refused the bot's token (copy a new one"),
+        (DiscordServer.token, False, "broken: the token is unchecked: Discord could not be reached"),
+    ],
+)
+def test_online_checks_the_token_without_a_login(doctor, dotenv, monkeypatch, token, is_up, expected):
+    dotenv(f"DISCORD_TOKEN={token}")
+    with DiscordServer() as server:
+        monkeypatch.setattr(discord.http.Route, "BASE", server.api)
+        if is_up:
+            server.open()
+        assert doctor("--online")["discord"].startswith(expected)
+    assert server.dialled == []
