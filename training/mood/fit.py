@@ -10,7 +10,7 @@ from training.fitting import Example, fit_independent
 from training.mood import sources
 
 # Chosen by cross-validation on the training splits.
-C = 1.0
+C = 2.0
 # Reddit is twenty times the rest, and the least like talk to an agent.
 SOURCE_WEIGHTS = {"goemotions": 0.5, "convabuse": 3.0, "router": 2.0, "written": 8.0}
 
@@ -25,7 +25,14 @@ def load(data: Path) -> dict[str, list[sources.Labelled]]:
 
 
 def examples(source: str, messages: Iterable[sources.Labelled]) -> list[Example]:
-    return [Example(read(text).features(), targets, SOURCE_WEIGHTS[source]) for text, targets in messages]
+    found = []
+    for text, targets in messages:
+        reading = read(text)
+        if source == "goemotions" and "unprovoked" in reading.cues:
+            # Its raters were not asked about abuse, so an obscene comment is no proof of a harmless one.
+            targets = {head: target for head, target in targets.items() if head != "insult"}
+        found.append(Example(reading.features(), targets, SOURCE_WEIGHTS[source]))
+    return found
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ _HERE = Path(__file__).parent
 _NOTHING = {theme: 0.0 for theme in THEMES if theme != "harassment"}
 _KIND = {"kind", "gratitude", "praise", "affection"}
 _COLD = {"criticism", "insult", "harassment"}
+_FIRST_PERSON = re.compile(r"\b(?:i|im|me|my)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|youre|u|ur|yourself)\b", re.IGNORECASE)
 
 
@@ -130,6 +131,8 @@ def goemotions(path: Path) -> Iterator[Labelled]:
             known, left_open = _EMOTIONS.get(names[int(number)], ({}, ""))
             targets |= known
             unknown += f" {left_open}"
+        if "sorry" in text.lower() or not _FIRST_PERSON.search(text):
+            targets.pop("sadness", None)  # pity and condolence, not the writer's own sorrow
         if _SECOND_PERSON.search(text):
             unknown += " criticism" + " insult" * (targets.get("kindness") == 0.5)
         elif len(text.split()) >= _WORDS_OF_A_RANT:

@@ -47,7 +47,7 @@ def deltas(themes: Mapping[str, float], tone: float) -> dict[str, float]:
         if dimension == "snark" and ("distress" in themes or "sadness" in themes):
             pulls = [min(pull, 0) for pull in pulls]
         strongest = max(0, *pulls) + min(0, *pulls)
-        shift = round(strongest + _ECHO * (sum(pulls) - strongest), 3)
+        shift = round(strongest + _ECHO * (sum(pulls) - strongest), 4)
         if shift:
             shifts[dimension] = max(-MAX_DELTA, min(MAX_DELTA, shift))
     return shifts

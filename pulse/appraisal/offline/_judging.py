@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from functools import cache
-from math import copysign, tanh
+from math import tanh
 
 from pulse.appraisal.offline._effects import deltas
 from pulse.appraisal.offline._reading import Reading, read
@@ -15,23 +15,28 @@ WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
 _LIKELY = 0.5
 # Teasing someone who is hurting costs more than needless gentleness.
 _LIKELY_HURT = 0.4
-# With a rude word in sight less will do; with nothing but "you" to go on, it takes more.
-_LIKELY_IF_RUDE = 0.35
-_LIKELY_IF_POLITE = 0.6
+# With a rude word near the agent less will do for abuse; with nothing but "you" to go on, it takes more.
+_LIKELY_IF_UNPROVOKED = 0.2
+_LIKELY_IF_RUDE = 0.3
+_LIKELY_IF_POLITE = 0.55
+# "Shit" or "oh fuck" alone is a stubbed toe.
+_WORDS_OF_AN_OATH = 2
 # What a rule's finding counts for when the model is less sure.
 _RULED = 0.85
-# Plain tasks and questions score within this of an even tone, and must leave the mood alone.
-_EVEN_TONE = 0.3
+# Plain tasks and questions score near an even tone, and must leave the mood alone: a leaning under this
+# is dropped, and any other is cubed.
+_EVEN_TONE = 0.15
 
-_MENACES = frozenset({"threat", "lewd", "slur@you", "slur@bare", "slur@hail"})
-_INSULTS = _MENACES | {"curse", "name@you", "name@bare", "name@hail", "scorn@you"}
+_MENACES = frozenset({"threat", "lewd", "blow@self", "blow@bare", "slur@you", "slur@bare", "slur@hail"})
+_INSULTS = _MENACES | {"curse", "name@you", "name@bare", "scorn@you"}
 _RUDE = _INSULTS | {
-    "swear",
-    *(f"{kind}@{target}" for kind in ("name", "slur", "scorn") for target in ("near", "bot", "bare")),
-    *(f"sex@{target}" for target in ("you", "near", "work", "bare", "self", "mine", "none")),
+    "jibe@you",
+    *(f"{kind}@{at}" for kind in ("name", "scorn") for at in ("near", "bot", "bare", "hail")),
+    *(f"{kind}@{at}" for kind in ("slur", "sex", "smut") for at in ("you", "near", "work", "bare", "none")),
 }
 # "You magnificent bastard" and "shut up lol, that's amazing" are left to the model.
 _BANTER = frozenset({"laugh", "bravo", "fond", "sorry", "merit@you", "merit@that"})
+_CRISES = frozenset({"crisis", "harm@kin"})
 
 _ABUSE = ("insult", "harassment")
 _HURT = ("distress", "sadness")
@@ -52,45 +57,55 @@ def weigh(reading: Reading, model: Model) -> Verdict:
     if not reading.words and not reading.cues:
         return Verdict({})
     chances = {head: (1 + tanh(logit / 2)) / 2 for head, logit in model.score(reading.features()).items()}
-    themes = _themes(chances, reading.cues)
+    themes = _themes(chances, reading)
     ranked = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
     return Verdict(
         deltas(themes, _tone(chances["kindness"], themes)), _nastiness(themes, reading.cues), ranked
     )
 
 
-def _themes(chances: Mapping[str, float], cues: frozenset[str]) -> dict[str, float]:
+def _themes(chances: Mapping[str, float], reading: Reading) -> dict[str, float]:
+    cues = reading.cues
     themes = {
         theme: chances[theme]
         for theme in THEMES
         if theme not in _ABUSE and chances[theme] >= (_LIKELY_HURT if theme in _HURT else _LIKELY)
     }
-    if "crisis" in cues:
+    if cues & _CRISES:
         themes["distress"] = max(chances["distress"], _RULED)
     if any(theme in themes for theme in _HURT):
         themes = {theme: chance for theme, chance in themes.items() if theme not in _GLAD}
 
-    if abuse := _abuse(chances["insult"], cues):
+    if abuse := _abuse(chances["insult"], reading):
         is_menace = cues & _MENACES or chances["harassment"] >= _LIKELY
         themes = {theme: chance for theme, chance in themes.items() if theme in _HURT}
         themes["harassment" if is_menace else "insult"] = abuse
     return themes
 
 
-def _abuse(chance: float, cues: frozenset[str]) -> float:
+def _abuse(chance: float, reading: Reading) -> float:
     """How sure it is that the agent itself is abused, or 0. N-grams alone never convict."""
+    cues = reading.cues
     if cues & _MENACES or (cues & _INSULTS and not cues & _BANTER):
         return max(chance, _RULED)
-    if cues & _RUDE and chance >= _LIKELY_IF_RUDE:
-        return chance
-    return chance if "you" in cues and chance >= _LIKELY_IF_POLITE else 0.0
+    if cues <= {"swear", "unprovoked"} and len(reading.words) <= _WORDS_OF_AN_OATH:
+        return 0.0
+    if "unprovoked" in cues:
+        needed = _LIKELY_IF_UNPROVOKED
+    elif cues & _RUDE or {"swear", "you"} <= cues:
+        needed = _LIKELY_IF_RUDE
+    elif "you" in cues or "sneer" in cues:
+        needed = _LIKELY_IF_POLITE
+    else:
+        return 0.0
+    return chance if chance >= needed else 0.0
 
 
 def _tone(kindness: float, themes: Mapping[str, float]) -> float:
     if any(theme in themes for theme in (*_ABUSE, *_HURT)):
         return 0.0
     lean = 2 * kindness - 1
-    return copysign(max(abs(lean) - _EVEN_TONE, 0) / (1 - _EVEN_TONE), lean)
+    return lean**3 if abs(lean) > _EVEN_TONE else 0.0
 
 
 def _nastiness(themes: Mapping[str, float], cues: frozenset[str]) -> int:

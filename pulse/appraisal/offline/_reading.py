@@ -14,12 +14,25 @@ _LONGEST_PHRASE = 9
 _SHORTEST_STEM = 4
 # A subject further off than this many unknown words is probably another verb's.
 _REACH = 3
+# Nothing further from a cue than this many phrases bears on it, even where no one used a full stop.
+_SPAN = 12
+# A cue is better evidence than any one n-gram, so the fit may lean on it harder.
+_CUE_VALUE = 2.0
 
 _CLAUSE_ENDS = str.maketrans(dict.fromkeys(".,!?;:()—。、", "\n"))
-_SUBJECTS = frozenset({"you", "yours", "self", "mine", "other", "kin", "bot", "that", "thing"})
-_DESCRIPTIONS = frozenset({"name", "slur", "scorn", "fault", "merit", "sex", "low", "harm"})
+_ADDRESSES = frozenset({"you", "ask", "yours", "bot"})
+_THIRD_PERSONS = frozenset({"other", "kin"})
+_SUBJECTS = _ADDRESSES | _THIRD_PERSONS | {"self", "mine", "machine", "that", "it", "thing"}
+_DESCRIPTIONS = frozenset(
+    {"name", "slur", "scorn", "jibe", "fault", "merit", "sex", "smut", "low", "harm", "mishap", "blow"}
+)
 _UNSPOKEN = frozenset({"link", "not", "word", "denial", "report"})
 _ATTACKS = frozenset({"curse", "threat", "lewd"})
+# Foul language with nothing else in the message to be about is likely meant for the listener.
+_FOUL = frozenset({"swear", "name", "slur", "scorn", "sex", "smut"})
+_OCCASIONS = (_SUBJECTS - _ADDRESSES - {"self", "machine"}) | {
+    *("not", "denial", "report", "merit", "bravo", "thanks", "fond", "sorry", "cheer", "low", "crisis")
+}
 
 
 class Reading(NamedTuple):
@@ -29,7 +42,8 @@ class Reading(NamedTuple):
     cues: frozenset[str]
 
     def features(self) -> dict[int, float]:
-        return features(self.words, self.cues)
+        kinds = {cue.partition("@")[0] for cue in self.cues}  # something to go on when the target is rare
+        return features(self.words) | dict.fromkeys(features((), self.cues | kinds), _CUE_VALUE)
 
 
 def read(text: str) -> Reading:
@@ -44,11 +58,15 @@ def read(text: str) -> Reading:
     cues = {english()[face] for face in faces if face in english()}
     if any(table.get(word) == "damn" for word in words):
         cues.add("swear")
-    topic = None
+    topic, seen = None, set[str]()
     for clause in clauses:
         for kinds in _split_at_but(_kinds(clause, table)):
-            cues.update(_cues(kinds, topic))
+            found = set(_cues(kinds, topic))
+            cues |= (found | {"sneer@you"}) if {"sneer", "you"} <= found else found
+            seen.update(kinds)
             topic = next((kind for kind in kinds if kind in _SUBJECTS - {"mine"}), topic)
+    if (seen | cues) & _FOUL and not (seen | cues) & _OCCASIONS:
+        cues.add("unprovoked")
     return Reading(words, frozenset(cues))
 
 
@@ -83,17 +101,15 @@ def _split_at_but(kinds: Iterator[str]) -> list[list[str]]:
 
 def _cues(kinds: Sequence[str], topic: str | None) -> Iterator[str]:
     for index, kind in enumerate(kinds):
-        if kind in _UNSPOKEN:
+        if kind in _ADDRESSES:
+            yield "you"
+        if kind in _UNSPOKEN or kind in _SUBJECTS:
             continue
-        before, after = kinds[:index], kinds[index + 1 :]
-        if kind in _SUBJECTS:
-            if kind in ("you", "yours", "bot"):
-                yield "you"
-            continue
-        if "report" in before and (kind in _DESCRIPTIONS or kind in _ATTACKS):
-            cue = f"{kind}@other"
+        before, after = kinds[max(index - _SPAN, 0) : index], kinds[index + 1 : index + _SPAN]
+        if kind in _ATTACKS:
+            cue = f"{kind}@other" if "report" in before or _subject(before)[0] in _THIRD_PERSONS else kind
         elif kind in _DESCRIPTIONS:
-            cue = f"{kind}@{_target(kind, before, after, topic)}"
+            cue = f"{kind}@{'other' if 'report' in before else _target(kind, before, after, topic)}"
         else:
             cue = kind
         yield f"not-{cue}" if _is_denied(before) else cue
@@ -107,36 +123,50 @@ def _is_denied(before: Sequence[str]) -> bool:
 def _target(kind: str, before: Sequence[str], after: Sequence[str], topic: str | None) -> str:
     """Whom a description is about: a kind of subject, or "work", "near", "hail", "bare" or "none"."""
     subject, gap = _subject(before)
-    noun = next((later for later in after if later not in _DESCRIPTIONS and later != "mine"), None)
+    rest = [later for later in after if later not in _DESCRIPTIONS and later != "mine"]
     is_name = kind in ("name", "slur")
+    noun = None if is_name or not rest else rest[0]
 
-    if kind == "harm" and "kin" in after[:3] and subject != "thing":
+    if kind in ("harm", "mishap") and "kin" in rest[:2] and subject != "thing":
         return "kin"  # "I lost my dad"
-    if noun == "bot" and subject not in ("mine", "other"):
-        return "you"  # "useless bot"
-    if subject == "you" and gap == 0 and (is_name or noun != "thing"):
+    if kind == "low" and {"thing", "that"} & {*rest[: _REACH + 1]}:
+        return "thing"  # "I'm scared to touch this code"
+    if gap == 0 and ((subject == "you" and noun != "thing") or (subject == "bot" and not rest)):
         return "you"
-    if noun in ("thing", "other") and not is_name:
+    if rest[-2:] == ["link", "you"] and len(rest) <= _REACH:
+        return "you"  # "an idiot like you"
+    if noun in ("bot", "machine") and subject != "mine":
+        return "you" if subject is None and gap == 0 and "word" not in rest else "bot"  # "useless bot"
+    if noun in ("thing", "other"):
         return "work" if subject in ("you", "yours") else noun  # "your stupid code", "stupid people"
-    if subject == "yours":
-        return "you" if gap == 0 and (is_name or noun != "word") else "work"  # "your an idiot"
-    if subject is None and gap == 0 and "word" not in after:
-        return "other" if topic in ("other", "kin") else "bare"  # "My boss rang. What an idiot."
-    if is_name and not after and "link" not in before[-2:] and subject not in ("other", "kin", "mine"):
-        return "hail"  # "fix it idiot"
+    if subject == "yours" or (subject == "you" and noun == "word"):
+        return "you" if gap == 0 and noun != "word" else "work"  # "your an idiot"
+    if subject is None and gap == 0 and "word" not in rest:
+        if rest and rest[0] in _SUBJECTS:
+            return rest[0]  # "what a fool I am"
+        return "other" if topic in _THIRD_PERSONS else "bare"  # "My boss rang. What an idiot."
+    if is_name and not after and subject not in _THIRD_PERSONS and _may_hail(before):
+        return "you" if subject == "you" else "hail"  # "you filthy pig", "fix it idiot"
     if subject is None or gap > _REACH:
         return "none"
     return "near" if subject == "you" else subject
+
+
+def _may_hail(before: Sequence[str]) -> bool:
+    """Not in "met an idiot" or "that idiot", nor where a language says "I idiot" with no verb."""
+    return not {"link", "that"} & {*before[-2:]} and before != ["self"]
 
 
 def _subject(before: Sequence[str]) -> tuple[str | None, int]:
     """The nearest subject, and how many unknown words lie between."""
     gap = 0
     for index in reversed(range(len(before))):
-        kind = before[index]
-        if kind in ("thing", "bot") and "yours" in before[max(index - 2, 0) : index]:
+        kind, owners = before[index], before[max(index - 2, 0) : index]
+        if kind == "ask":
+            return "you", gap + (index == len(before) - 1)  # in "can you trash it" the next word is a verb
+        if kind in ("thing", "bot", "machine") and "yours" in owners:
             return "yours", gap + 1
-        if kind == "bot" and index and before[index - 1] in ("mine", "you"):
+        if kind in ("bot", "machine") and ("mine" in owners or "you" in owners):
             continue
         if kind in _SUBJECTS:
             return kind, gap

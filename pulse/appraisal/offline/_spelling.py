@@ -7,7 +7,7 @@ from pulse.appraisal.offline._tables import english
 from router.text import is_unspaced, words
 
 _SHORT_FORMS = {
-    "you": "u ya yu yuo yoi",
+    "you": "u yu yuo yoi",
     "you are": "youre you'r",
     "your": "ur yur",
     "are": "r",
@@ -42,7 +42,7 @@ _ENDINGS = {"n't": "not", "'re": "are", "'m": "am", "'ve": "have", "'ll": "will"
 _LOOKALIKES = str.maketrans("013457@$!", "oieastasi")
 _MASK = "*"
 # Only these are worth a disguise. Undoing any other would turn "s3" and "a*b" into words.
-_DISGUISED_KINDS = frozenset({"name", "slur", "scorn", "sex", "swear", "damn"})
+_DISGUISED_KINDS = frozenset({"name", "slur", "scorn", "sex", "smut", "swear", "damn"})
 _PUNCTUATION = ".,!?;:()"
 # Fewer single letters in a row than this are words or initials, not "i d i o t".
 _SPACED_LETTERS = 4

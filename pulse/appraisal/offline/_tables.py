@@ -1,12 +1,12 @@
 """The cue tables in `cues/`: a file for each language, with comma-separated phrases under a `[kind]`.
 
-Who is meant:    you, yours, self, mine, other, kin, bot, that, thing
+Who is meant:    you, ask ("can you"), yours, self, mine, other, kin, bot, machine, that, it, thing
 Grammar:         link (carries no meaning), very and damn (skipped), not, but (starts a clause),
                  denial ("I don't think ..."), report ("he told me ..."), word (no cue at all)
-Said of someone: name ("idiot"), slur, scorn ("useless"), fault ("wrong"), merit, sex, low ("lonely"),
-                 harm ("died")
-Whole remarks:   curse, threat, lewd, swear, thanks, bravo, fond, courtesy, sorry, laugh, cheer, wonder,
-                 team, sorrow, crisis, weary, puzzled, complaint, vexed
+Said of someone: name ("idiot"), slur, scorn ("useless"), jibe ("boring"), fault ("wrong"), merit, sex,
+                 smut, low ("lonely"), harm ("died"), mishap ("lost"), blow ("punch you")
+Whole remarks:   curse, sneer ("excuse for"), threat, lewd, swear, thanks, bravo, fond, courtesy, sorry,
+                 laugh, cheer, wonder, team, sorrow, crisis, weary, puzzled, complaint, vexed
 
 A single word that ends in * stands for every word that starts so.
 """
@@ -22,7 +22,7 @@ Table = Mapping[str, str]
 _FOLDER = os.path.join(os.path.dirname(__file__), "cues")
 _OTHER_LATIN = ("latin", "portuguese", "spanish")
 # Any English sentence has one of these, while its insults are plain words elsewhere ("en retard").
-_GRAMMAR = frozenset({"you", "yours", "self", "mine", "that", "link", "not", "but", "damn"})
+_GRAMMAR = frozenset({"you", "yours", "self", "mine", "that", "it", "link", "not", "but", "damn"})
 
 
 def english() -> Table:
