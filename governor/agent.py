@@ -68,13 +68,9 @@ def observe(agent: EmoCoreAgent, observation: Observation) -> StepResult:
 
 
 def result_of(run: Run, decision: Decision) -> StepResult:
-    return StepResult(
-        decision.halted,
-        decision.failure,
-        run.reason,
-        run.mode,
-        run.budget,
-        run.pressure._asdict(),
-        decision.explanation,
-        decision.message,
-    )
+    action, message, explanation, failure = decision
+    state, halted = run._state, action == "halt"
+    frustration, urgency, difficulty = state.pressure
+    pressure = {"frustration": frustration, "urgency": urgency, "difficulty": difficulty}
+    reason = run.reason if halted else None
+    return StepResult(halted, failure, reason, state.mode, state.budget, pressure, explanation, message)

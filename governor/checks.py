@@ -17,7 +17,7 @@ def amount(name: str, value: object) -> float:
     """A finite number, zero or more."""
     if (number := _number(value)) is None or not 0 <= number <= sys.float_info.max:
         raise ValueError(f"{name} must be a finite number, 0 or more, not {shown(value)}")
-    return number
+    return min(number, LARGEST_COUNT)  # so that a sum of them stays finite
 
 
 def count(name: str, value: object, least: int = 0) -> int:

@@ -39,6 +39,10 @@ class Mode(Enum):
     HALTED = "halted"
 
 
+# Looking a member up on its enum costs as much as a step's arithmetic.
+_IDLE, _RECOVERING = Mode.IDLE, Mode.RECOVERING
+
+
 class Budget(NamedTuple):
     """Each from 0 to 1, and all zero after a halt."""
 
@@ -81,8 +85,8 @@ def advance(
 
     surplus = reward / BREAK_EVEN - 1 - urgency
     if surplus < 0:
-        relapsed = relapsed or mode is Mode.RECOVERING
-        mode = Mode.IDLE
+        relapsed = relapsed or mode is _RECOVERING
+        mode = _IDLE
         pressure = Pressure(pressure[0] + 1 - reward, pressure[1] + urgency, pressure[2] + difficulty)
         drain = limits.drain * RELAPSE if relapsed else limits.drain
         effort -= drain * (difficulty - surplus)
@@ -93,13 +97,13 @@ def advance(
             pressure[0] * kept, (pressure[1] + urgency) * kept, (pressure[2] + difficulty) * kept
         )
         if effort < 1 or persistence < 1:
-            mode = Mode.RECOVERING
+            mode = _RECOVERING
             effort = min(1.0, effort + limits.drain * surplus)
             persistence = min(1.0, persistence + limits.drain * surplus)
         else:
-            mode, relapsed = Mode.IDLE, False
+            mode, relapsed = _IDLE, False
 
-    if mode is not Mode.RECOVERING:
+    if mode is not _RECOVERING:
         risk += FOLLOW * (urgency - risk)
     exploration += FOLLOW * (novelty - exploration)
 

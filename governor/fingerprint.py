@@ -81,8 +81,11 @@ def gist(result: str) -> tuple[str, str]:
 
 
 def looks_failed(result: str) -> bool:
-    opening, ending = result[:MESSAGE].lstrip().lower(), result[-MESSAGE:]
-    return opening.startswith(ERROR_OPENINGS) or any(mark in ending for mark in ERROR_ENDINGS)
+    return opens_with_error(result) or any(mark in result[-MESSAGE:] for mark in ERROR_ENDINGS)
+
+
+def opens_with_error(result: str) -> bool:
+    return result[:MESSAGE].lstrip().lower().startswith(ERROR_OPENINGS)
 
 
 def is_slight(said: str, failed: bool) -> bool:

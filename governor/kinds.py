@@ -43,7 +43,7 @@ class Kinds:
         command = fields[key] if key else arguments
         line = shell.joined(command) if isinstance(command, list) else as_text(command)
         parsed = shell.parse(line)
-        kinds = {self._of_command(words) for words in parsed.commands}
+        kinds = {self._of_command(words) for words in set(map(tuple, parsed.commands))}
         if parsed.redirects or any(cue in line for cue in vocabulary.SCRIPT_WRITES):
             kinds.add("write")
         rest = {k: v for k, v in fields.items() if k != key and k not in vocabulary.INCIDENTAL_KEYS}
@@ -61,7 +61,7 @@ class Kinds:
                     return _of_verb(_words(action[:MAX_NAME])) or kind
         return kind
 
-    def _of_command(self, words: list[str]) -> str:
+    def _of_command(self, words: tuple[str, ...]) -> str:
         for table in (self._own_commands, vocabulary.COMMANDS):
             if entries := [entry for entry in table if words[0] in entry and _matches(entry, words)]:
                 return table[max(entries, key=len)]
@@ -78,7 +78,7 @@ def _checked(table: Mapping[str, str] | None, kinds: tuple[str, ...]) -> dict[st
     return entries
 
 
-def _matches(entry: str, words: list[str]) -> bool:
+def _matches(entry: str, words: tuple[str, ...]) -> bool:
     program, *needed = entry.split()
     return program.rpartition("/")[2] == words[0] and all(
         any(word == need or (need[0] == "-" and word.startswith(need)) for word in words[1:])

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from governor import checks, core, limits, saved, wording
-from governor.core import Budget, FailureType, Mode, Pressure, State
-from governor.fingerprint import as_text, digest, looks_failed
+from governor.core import Budget, FailureType, Mode, State
+from governor.fingerprint import as_text, digest, looks_failed, opens_with_error
 from governor.kinds import Kinds
 from governor.reader import FINDINGS, Finding, Reader
 
@@ -79,10 +79,6 @@ class Run:
         return self._state.budget
 
     @property
-    def pressure(self) -> Pressure:
-        return self._state.pressure
-
-    @property
     def mode(self) -> Mode:
         return self._state.mode
 
@@ -120,6 +116,8 @@ class Run:
             return self.check()
         call, text = self._kinds.identify(tool, arguments), as_text(result)
         failed = looks_failed(text) if error is None else bool(error)
+        # Hosts report a refusal as a success, and a refused write must not pass for progress.
+        failed = failed or (call.kind == "write" and opens_with_error(text))
         if error and error is not True and error != text:
             text = f"{as_text(error)}\n{text}"
         finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
@@ -129,15 +127,12 @@ class Run:
         """Judge one step by its signals: go or halt."""
         if tokens or seconds:
             tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
+        values = signals.reward, signals.novelty, signals.urgency, signals.difficulty
+        for value in values:  # again, since a look-alike of Signals was never checked
+            if not 0 <= value <= 1:
+                checks.fraction("a signal", value)
         if self._cause is None:
-            self._state = core.advance(
-                self._limits,
-                self._state,
-                signals.reward,
-                signals.novelty,
-                signals.urgency,
-                signals.difficulty,
-            )
+            self._state = core.advance(self._limits, self._state, *values)
             self._count_step(tokens, seconds)
         return self.check()
 

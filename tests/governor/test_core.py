@@ -5,6 +5,7 @@ import json
 import math
 import random
 from itertools import cycle, islice
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -209,6 +210,11 @@ def test_a_bad_signal_is_refused_by_name_and_changes_nothing(name, value):
     with pytest.raises(ValueError, match=f"{name} must be a number from 0 to 1"):
         step(agent, Signals(**{"reward": 0.5, name: value}))
     assert agent.save() == before
+
+
+def test_a_look_alike_of_signals_is_checked_too():
+    with pytest.raises(ValueError, match="nan"):
+        step(EmoCoreAgent(), SimpleNamespace(reward=math.nan, novelty=0, urgency=0, difficulty=0))
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ LOOPS = {
     "blocked": lambda i: [bash("rm -rf build", "Blocked by policy", True)],
     "blocked, reworded": lambda i: [("write", {"path": f"/etc/a{i}"}, None, f"denied: /etc/a{i}")],
     "blocked, unflagged": lambda i: [("write", {"path": f"/etc/a{i}"}, "Error: read-only disk", None)],
+    "blocked, flagged as fine": lambda i: [bash(f"rm -rf build{i}", "Blocked by policy", False)],
     "blocked, with excuses": lambda i: [bash("deploy", "Blocked", True), ("think", f"plan {i}", "", False)],
     "edits that mend nothing": lambda i: [edit(i), bash("pytest", "FAILED test_a - assert 1 == 2", True)],
 }
