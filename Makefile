@@ -1,14 +1,41 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.13
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-hosts test-install test-versions stress bench lint
 
 demo: $(VENV)/.has-pulse
 	@$(BIN)/python examples/demo.py
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest
+
+test-hosts: $(VENV)/.has-test
+	PYTHON=$(BIN)/python tests/real_hosts/install-hosts.sh
+	tests/real_hosts/loopback-only.sh $(BIN)/python -m pytest -m real_host tests/real_hosts
+
+test-install: $(VENV)/.has-test
+	$(BIN)/python -m pytest -m installed tests/installed
+
+# The whole suite on the newest Python, and on the oldest with the lowest dependencies that we declare.
+test-versions: $(VENV)/.has-test
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) $(VENV)/newest
+	$(BIN)/uv pip install --quiet --python $(VENV)/newest -e '.[test]'
+	$(VENV)/newest/bin/python -m pytest
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct -e '.[test]'
+	$(VENV)/lowest/bin/python -m pytest
+
+stress: $(VENV)/.has-test
+	PULSE_STRESS=full $(BIN)/python -m pytest --timeout 3600 -rP tests/stress
+
+bench: $(VENV)/.has-test $(VENV)/peers/emocore
+	$(BIN)/python -m compileall -q pulse router governor
+	PYTHONPATH=tests:$(VENV)/peers $(BIN)/python benchmarks/run.py
+
+$(VENV)/peers/emocore: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --target $(VENV)/peers emocore==0.7.0
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -26,6 +26,8 @@ from pulse.shapes import (
 HOSTS = ("openclaw", "hermes", "claude-code", "codex", "generic")
 MAX_FILE_BYTES = 256 * 1024
 
+# Inside every system's limits, with room for the suffix of a lock or of a damaged copy.
+_MAX_PATH, _MAX_NAME = 900, 200
 _COMMENT_KEYS = ("_", "$", "//", "#")
 _CALL_KINDS = one_of(("read", "write", "wait"))
 
@@ -57,6 +59,8 @@ def _path(value: Any) -> str:
     name = text(value).strip()
     if not name or not name.isprintable():
         raise ValueError("must be a path")
+    if len(name) > _MAX_PATH or any(len(part.encode()) > _MAX_NAME for part in name.split("/")):
+        raise ValueError("is too long for a path")
     return name
 
 

@@ -1,0 +1,110 @@
+"""Writers and beats run in processes of their own, and are killed at random."""
+
+import itertools
+import json
+import multiprocessing
+import os
+import random
+import time
+from collections import Counter
+
+import pytest
+
+from pulse.cli import main
+from pulse.heartbeat import beat
+from pulse.store.buffer import Buffer
+from pulse.store.state import StateStore
+from support.scale import scaled
+
+WRITERS, MESSAGES, KILLS = scaled((10, 600, 30), (50, 10_000, 200))
+BEATERS = 2
+FORK = multiprocessing.get_context("fork")
+
+
+def note(path, value):
+    with open(path, "ab", buffering=0) as file:
+        file.write(f"\n{json.dumps(value)}\n".encode())
+
+
+def notes(path):
+    lines = path.read_text().split("\n") if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith("]")]  # A kill can cut a note short.
+
+
+def write(folder, writer, sent, acknowledged):
+    """A message that was being sent when the writer died is never sent again, so no text repeats."""
+    while acknowledged[writer] < MESSAGES // WRITERS:
+        sent[writer] += 1
+        text = f"{writer}-{sent[writer]}"
+        if main(["buffer", "user", text, "--author", f"writer {writer}"]) == 0:
+            note(folder / "acknowledged", [text])
+            acknowledged[writer] += 1
+
+
+def beat_on_record(config, folder, now):
+    """Notes what the beat drained. Its time names it, so the history tells whether it committed."""
+    drain = Buffer.drain
+
+    def noting(self, *args, **kwargs):
+        drained = drain(self, *args, **kwargs)
+        note(folder / "drained", [now, " ".join(message.text for message in drained.unread)])
+        return drained
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Buffer, "drain", noting)
+        return beat(config, now=now)
+
+
+def keep_beating(config, folder, first):
+    for now in itertools.count(first):
+        if beat_on_record(config, folder, now).read == 0:
+            time.sleep(0.02)  # Paces idle beats, so that the history holds them all.
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(config, tmp_path):
+    rng, lives = random.Random(0), itertools.count(10**6, 10**6)
+    sent, acknowledged = FORK.RawArray("i", WRITERS), FORK.RawArray("i", WRITERS)
+
+    def start(slot):
+        work = (write, (tmp_path, slot, sent, acknowledged))
+        target, args = work if slot < WRITERS else (keep_beating, (config, tmp_path, next(lives)))
+        process = FORK.Process(target=target, args=args, daemon=True)
+        process.start()
+        return process
+
+    beat(config, now=0)
+    assert main(["buffer", "assistant", "start"]) == 0
+    injection_ends = config.paths.mood_injection.read_bytes()[-20:]
+    processes = [start(slot) for slot in range(WRITERS + BEATERS)]
+    kill_at = sorted(rng.sample(range(MESSAGES * 9 // 10), KILLS), reverse=True)
+    try:
+        while writing := [slot for slot in range(WRITERS) if processes[slot].is_alive()]:
+            assert json.loads(config.paths.pulse_state.read_bytes())["dims"]
+            assert json.loads(config.paths.heartbeat_buffer.read_bytes())["messages"]
+            assert config.paths.mood_injection.read_bytes().endswith(injection_ends)
+            if kill_at and sum(acknowledged) >= kill_at[-1]:
+                kill_at.pop()
+                slot = rng.choice(rng.choice([writing, range(WRITERS, WRITERS + BEATERS)]))
+                assert processes[slot].exitcode in (None, 0)
+                processes[slot].kill()
+                processes[slot].join()
+                processes[slot] = start(slot)
+            os.sched_yield()
+        assert [process.exitcode for process in processes] == [0] * WRITERS + [None] * BEATERS
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+    beat_on_record(config, tmp_path, next(lives))
+    records = StateStore(config).records()
+    drained = {now: texts.split() for now, texts in notes(tmp_path / "drained")}
+    counted = Counter(text for record in records[1:] for text in drained[record.at])
+    promised = {text for [text] in notes(tmp_path / "acknowledged")}
+    assert (kill_at, len(promised) >= MESSAGES) == ([], True)
+    assert promised <= set(counted)
+    assert set(counted.values()) == {1}
+    assert sum(record.read for record in records) == len(counted)
+    assert list(config.paths.workspace.rglob("*.damaged-*")) == []
