@@ -25,10 +25,12 @@ FAMILIES = {
     "swearing": Family("frustrated"),
     "emphasis": Family("frustrated"),
     "rejection": Family("frustrated", factual=True),
+    "complaint": Family("frustrated", negatable=True, factual=True),
     "persistence": Family("frustrated", factual=True),
     "evidence": Family("skeptical", firm=True, negatable=True),
     "doubt": Family("skeptical", firm=True, negatable=True),
     "challenge": Family("skeptical"),
+    "query": Family("skeptical"),  # the form of a challenge, which a plain question often shares
     "check": Family("skeptical", negatable=True),
     "boundary": Family("cautious", firm=True),
     "approval": Family("cautious", firm=True, negatable=True),
@@ -37,9 +39,12 @@ FAMILIES = {
     "lost": Family("confused", firm=True, negatable=True, factual=True),
     "meaning": Family("confused"),
     "puzzle": Family("confused"),
+    "why": Family("confused"),
+    "inference": Family("confused"),  # "so it only runs once?"
     "explanation": Family("confused"),
     "success": Family("satisfied", negatable=True, factual=True),
     "praise": Family("satisfied", negatable=True, factual=True),
+    "cheer": Family("satisfied"),  # "Great!", which as often just opens the next task
     "thanks": Family("satisfied", negatable=True),
     "options": Family("exploratory", firm=True, negatable=True),
     "opinion": Family("exploratory", negatable=True),
@@ -48,6 +53,8 @@ FAMILIES = {
     "stall": Family(negatable=True, factual=True),
     "failure": Family(negatable=True, factual=True),
     "claim": Family(negatable=True, factual=True),  # the agent's word that it is fixed
+    "status": Family(),
+    "assent": Family(),
     "request": Family(),
     "specification": Family(),
     "new_task": Family(negatable=True),

@@ -15,7 +15,7 @@ WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 # Fitted as one model, the words memorise their authors and leave the cues nothing to learn.
 _SHARES = {"cues": 0.6, "words": 0.4}
 # Logits. Training turns are richer in feeling than real traffic, where three turns in four are neutral.
-_NEUTRAL_LEAD = 0.2
+_NEUTRAL_LEAD = 0.3
 # A phrase that states a need outright holds for authors and languages that the models never met.
 _FIRM_LEAD = 1.5
 

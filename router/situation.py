@@ -41,7 +41,7 @@ class Situation(NamedTuple):
 def assess(turn: Turn, said: Parse, before: State) -> Situation:
     runtime, families = turn.runtime, said.families
     troubled = not TROUBLE.isdisjoint(families)
-    moved_on = not troubled and not families.isdisjoint({"success", "praise", "new_task"})
+    moved_on = not troubled and not families.isdisjoint({"success", "praise", "cheer", "new_task"})
     mark = sketch(said.words)
     # A count of turns or mentions shows retries only when the message is itself about trouble.
     implied = (
