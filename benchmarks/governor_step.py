@@ -1,26 +1,32 @@
-"""Time a governor step beside EmoCore's, and a tool event's restore, judge and save as a run grows.
+"""A governor step beside EmoCore's, in one process.
 
-usage: python benchmarks/governor_step.py [DIR]
-
-DIR is where `pip install --target DIR emocore` put the peer. Without it, emocore must be importable.
 Each figure is the best of many rounds, taken in turn so that both sides meet the same noise.
 """
 
-import json
 import sys
 import time
-from importlib import import_module
+from collections.abc import Iterator
 from types import ModuleType
+
+from figure import Figure
 
 import governor
 
 ROUNDS = 200
 # Short of the step on which EmoCore halts a healthy run, after which it would be timed doing nothing.
 STEPS = 50
-TARGET = 5
 
 
-def step_seconds(library: ModuleType) -> float:
+def governor_step() -> Iterator[Figure]:
+    import emocore
+
+    rounds = [(_seconds(governor), _seconds(emocore)) for _ in range(ROUNDS)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    measured = f"{ours * 1e6:.1f} µs; EmoCore {theirs * 1e6:.1f} µs"
+    yield Figure("a governor step", measured, theirs / ours, "x faster", 5, higher_is_better=True)
+
+
+def _seconds(library: ModuleType) -> float:
     agent, step, signals = library.EmoCoreAgent(), library.step, library.Signals
     start = time.perf_counter()
     for _ in range(STEPS):
@@ -29,35 +35,3 @@ def step_seconds(library: ModuleType) -> float:
     if result.halted:
         sys.exit(f"{library.__name__} halted, so its time means nothing")
     return elapsed / STEPS
-
-
-def event_seconds(length: int) -> float:
-    run = governor.Run()
-    for i in range(length):
-        run.record("Read", {"file_path": f"{i}.py"}, f"x = {i}")
-    saved, times = json.dumps(run.save()), []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
-        run.restore(json.loads(saved))
-        run.record("Bash", {"command": "pytest -q"}, "test_a.py ....\n" * 100 + "400 passed in 1.2s")
-        json.dumps(run.save())
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def main() -> int:
-    sys.path += sys.argv[1:]
-    try:
-        peer = import_module("emocore")
-    except ImportError:
-        sys.exit(__doc__)
-    rounds = [(step_seconds(governor), step_seconds(peer)) for _ in range(ROUNDS)]
-    ours, theirs = map(min, zip(*rounds, strict=True))
-    print(f"a step: {ours * 1e6:.1f} us, emocore {theirs * 1e6:.1f} us: {theirs / ours:.1f}x faster")
-    for length in (100, 1_000, 10_000):
-        print(f"restore, judge and save after {length:,} calls: {event_seconds(length) * 1e3:.2f} ms")
-    return 0 if theirs / ours >= TARGET else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

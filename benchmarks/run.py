@@ -1,0 +1,30 @@
+"""Measure every figure beside its baseline, and print a table. Run it with `make bench`."""
+
+import os
+import platform
+import sys
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+from governor_step import governor_step
+from memory import heartbeat_daemon, presence_daemon
+from start_up import growth, start_up
+
+
+def main() -> int:
+    print(
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n"
+    )
+    print("| Work | Measured | Result | Target |\n|---|---|---|---|")
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        on_disk = (start_up, growth, heartbeat_daemon, presence_daemon)
+        for figure in chain(governor_step(), *(measure(Path(folder)) for measure in on_disk)):
+            print(figure.row(), flush=True)
+            missed += not figure.holds
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
