@@ -125,7 +125,7 @@ class Run:
 
     def step(self, signals: Signals, *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
-        if tokens or seconds:
+        if tokens != 0 or seconds != 0:
             tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
         values = signals.reward, signals.novelty, signals.urgency, signals.difficulty
         for value in values:  # again, since a look-alike of Signals was never checked
