@@ -1,0 +1,1 @@
+"""A read-only page about one workspace, served on loopback or written as one file."""

@@ -1,0 +1,95 @@
+"""Serves the page and its data on loopback. No request names a file or changes anything."""
+
+import contextlib
+import errno
+import re
+import sys
+import time
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+
+from pulse.dashboard.page import Page, as_json
+from pulse.dashboard.snapshot import Snapshots
+from pulse.errors import PulseError, explain, printable
+
+_ADDRESS = "127.0.0.1"
+# A site that points its own name at loopback still sends that name. Any port will do: a tunnel has its own.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Allow": "GET, HEAD",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Server(ThreadingTCPServer):
+    """Not an HTTPServer, which looks its own name up in the DNS before it will start."""
+
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(self, snapshots: Snapshots, port: int) -> None:
+        self.snapshots, self.page = snapshots, Page(live=True)
+        try:
+            super().__init__((_ADDRESS, port), _Handler)
+        except OSError as error:
+            why = "it is in use" if error.errno == errno.EADDRINUSE else explain(error)
+            raise PulseError(f"cannot listen on port {port}: {why}; --port 0 picks a free one") from None
+        self.url = f"http://{_ADDRESS}:{self.server_address[1]}/"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    # Seconds. Browsers open spare connections and say nothing on them.
+    timeout = 30
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # The tab was closed.
+            super().handle()
+
+    def _answer(self) -> None:
+        hosts, path = self.headers.get_all("Host", []), self.path.partition("?")[0]
+        if len(hosts) != 1 or not _OWN_HOST.fullmatch(hosts[0].strip()):
+            self._refuse(HTTPStatus.FORBIDDEN, "The dashboard answers only to 127.0.0.1 and localhost.")
+        elif self.command not in ("GET", "HEAD"):
+            self._refuse(HTTPStatus.METHOD_NOT_ALLOWED, "The dashboard is read-only.")
+        elif path not in ("/", "/data.json"):
+            self._refuse(HTTPStatus.NOT_FOUND, "The dashboard is at /.")
+        else:
+            self._show(path)
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _answer
+
+    def _show(self, path: str) -> None:
+        try:
+            snapshot = self.server.snapshots.take(time.time())
+        except Exception as error:
+            print(f"pulse: {printable(explain(error))}", file=sys.stderr)
+            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{explain(error)}; run `pulse doctor`.")
+            return
+        if path == "/":
+            self._send(HTTPStatus.OK, "text/html", self.server.page.render(snapshot))
+        else:
+            self._send(HTTPStatus.OK, "application/json", as_json(snapshot).encode())
+
+    def _refuse(self, status: HTTPStatus, why: str) -> None:
+        self._send(status, "text/plain", f"{why}\n".encode())
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+        self.send_response_only(status)
+        for name, value in {
+            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Length": str(len(body)),
+            "Content-Security-Policy": f"{self.server.page.policy}; frame-ancestors 'none'",
+            **_HEADERS,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """A line for each refresh would bury the address in the terminal."""

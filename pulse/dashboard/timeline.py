@@ -1,0 +1,80 @@
+"""The history of beats, thinned to what a chart can show."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from math import dist, inf
+from typing import Any
+
+from pulse.clock import DAY, HOUR
+from pulse.health import STALE_AFTER
+from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.record import BEAT_OUTCOMES, Record
+
+# The choices over the chart. Each reaches back from the last record, so stopped beats still draw.
+RANGES = {"6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 7 * DAY, "All": inf}
+# A point every three pixels of the widest chart, and more than a day's beats, so a day is drawn whole.
+SLICES = 320
+
+
+def timeline(records: Sequence[Record]) -> dict[str, Any]:
+    """One list of points that serves every range, and each range's totals, counted before thinning."""
+    if not records:
+        return {"points": [], "ranges": []}
+    end = records[-1].at
+    # Records dated after the last one were made by a clock that has since been put right.
+    records = sorted((record for record in records if record.at <= end), key=lambda record: record.at)
+    resumed = {i for i, (a, b) in enumerate(pairwise(records), 1) if b.at - a.at > STALE_AFTER}
+    events = {i for i, record in enumerate(records) if record.triggered or _is_by_owner(record)}
+    # The record before each is kept too, so that a jump is drawn as a jump and not as a slope.
+    kept = {len(records) - 1, *(max(i - back, 0) for i in resumed | events for back in (0, 1))}
+
+    ranges = []
+    for name, length in RANGES.items():
+        first = next(i for i, record in enumerate(records) if end - record.at <= length)
+        kept.update(_outline(records, first))
+        ranges.append({"name": name, "start": int(records[first].at), **_totals(records[first:])})
+    return {"points": [_point(records[i], i in resumed) for i in sorted(kept)], "ranges": ranges}
+
+
+def _outline(records: Sequence[Record], first: int) -> Iterator[int]:
+    """From each slice of time, the record that strays furthest from the one before, so peaks survive."""
+    start = records[first].at
+    width = (records[-1].at - start) / SLICES or 1.0
+    yield (chosen := first)
+    for _, within in groupby(range(first + 1, len(records)), lambda i: (records[i].at - start) // width):
+        before = _values(records[chosen])
+        yield (chosen := max((dist(before, _values(records[i])), i) for i in within)[1])
+
+
+def _totals(records: Sequence[Record]) -> dict[str, Any]:
+    return {
+        "beats": sum(not _is_by_owner(record) for record in records),
+        "triggered": sum(record.triggered for record in records),
+        "read": sum(record.read for record in records),
+        "themes": Counter(theme for record in records for theme in record.themes).most_common(),
+    }
+
+
+def _point(record: Record, resumed: bool) -> dict[str, Any]:
+    """What is false or empty is left out, since most points are idle beats."""
+    notes = {
+        "triggered": record.triggered,
+        "owner": _is_by_owner(record) and record.outcome,
+        "resumed": resumed,
+        "read": record.read,
+        "themes": record.themes,
+    }
+    return {
+        "at": int(record.at),
+        "values": [round(value, 3) for value in _values(record)],
+        **{key: note for key, note in notes.items() if note},
+    }
+
+
+def _values(record: Record) -> list[float]:
+    return [record.dims[name] for name in DIMENSIONS]
+
+
+def _is_by_owner(record: Record) -> bool:
+    return record.outcome not in BEAT_OUTCOMES

@@ -1,0 +1,61 @@
+import re
+import signal
+import socket
+import subprocess
+from urllib.request import urlopen
+
+import pytest
+
+from pulse.heartbeat import beat
+from support.sample_day import contents
+
+
+def test_it_prints_its_address_serves_and_stops_quietly(config, workspace):
+    command = config.command("dashboard", "--port", "0")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            with urlopen(re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]) as response:
+                assert b"Mood over time" in response.read()
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60) == ("", "")
+        finally:
+            process.kill()
+    assert process.returncode == 0
+    assert not workspace.exists()
+
+
+def test_a_port_in_use_is_one_line_with_the_mend(pulse):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = pulse("dashboard", "--port", taken.getsockname()[1])
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert "in use; --port 0" in result.err
+
+
+@pytest.mark.parametrize("port", ["-1", "65536", "80.5", "http", ""])
+def test_a_bad_port_is_refused(pulse, port):
+    assert pulse("dashboard", f"--port={port}").refused("--port")
+
+
+def test_a_saved_page_is_private_and_leaves_the_workspace_alone(pulse, config, workspace, scratch_home):
+    beat(config)
+    before = contents(workspace)
+    assert pulse("dashboard", "--output", "~/pulse.html").code == 0
+    assert (scratch_home / "pulse.html").stat().st_mode & 0o777 == 0o600
+    assert "connect-src 'none'" in (scratch_home / "pulse.html").read_text(encoding="utf-8")
+    assert contents(workspace) == before
+
+
+def test_a_place_that_cannot_be_written_is_refused(pulse, tmp_path):
+    assert pulse("dashboard", "--output", tmp_path / "no" / "x.html").refused("--output", "No such file")
+    assert pulse("dashboard", "--output", tmp_path).refused("--output", "Is a directory")
+    assert pulse("dashboard", "--output", "").refused("needs a file name")
+    assert pulse("dashboard", "--output", tmp_path / "x.html", "--port", 0).refused("not allowed with")
+
+
+@pytest.mark.parametrize("name", ["pulse_state.json", ".env", "memory/history.jsonl"])
+def test_the_page_never_replaces_a_stored_file(pulse, config, workspace, name):
+    beat(config)
+    before = contents(workspace)
+    assert pulse("dashboard", "--output", workspace / name).refused("Pulse's own files")
+    assert contents(workspace) == before
+    assert pulse("dashboard", "--output", workspace / "page.html").code == 0

@@ -1,0 +1,231 @@
+"""The page as a reader meets it. Any script error or breach of the page's policy fails the test."""
+
+import json
+import os
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from pulse.chat import Message
+from pulse.clock import BEAT
+from pulse.config import load_config
+from pulse.heartbeat import beat
+from pulse.mood.dimensions import DEFAULTS
+from pulse.mood.record import Record
+from pulse.store.buffer import Buffer
+from pulse.store.ledger import Ledger
+from pulse.store.state import StateStore
+from support.browser import CHROMIUM, chromium, serving
+from support.sample_day import govern, live_a_day, progress, stuck
+
+MARKUP = ("</script><img src=x>", "<!--<script>", "\"'><b>$data ${style}</b>", "__proto__", "\u202eW" * 128)
+# The least contrast of any text against the card behind it, by WCAG's formula.
+LEAST_CONTRAST = """() => {
+  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((c) => c / 255)
+    .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
+    .reduce((total, c, i) => total + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const card = light(getComputedStyle(document.querySelector(".card")).backgroundColor);
+  const inks = [...document.querySelectorAll("main *")].filter((node) => node.textContent)
+    .map((node) => light(getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"]));
+  return [card, Math.min(...inks.map((ink) => Math.max(ink / card, card / ink)))];
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
+    expect.set_options(timeout=30_000)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(viewport={"width": 1200, "height": 900}), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda line: "net::ERR_" in line.text or problems.append(line.text))
+    page.clock.install()
+    yield page
+    page.close()
+    assert not problems
+
+
+@pytest.fixture(scope="module")
+def day(tmp_path_factory):
+    config, now = load_config(tmp_path_factory.mktemp("day")), time.time()
+    live_a_day(config, now, hours=4, chance=lambda: 0.0)
+    govern(config, "working", progress(5))
+    govern(config, "looping", progress(5) + stuck(50))
+    ledger = Ledger(config.paths, persist=True)
+    ledger.record(ledger.usage.spending(now, calls=37, tokens=41_200))
+    return config
+
+
+@pytest.fixture
+def show(page, pulse, tmp_path):
+    """Opens what `pulse dashboard --output` writes."""
+
+    def show(config):
+        saved = tmp_path / "pulse.html"
+        assert pulse("dashboard", "--workspace", config.paths.workspace, "--output", saved).code == 0
+        page.goto(saved.as_uri())
+
+    return show
+
+
+def refreshed(page):
+    with page.expect_response("**/data.json"):
+        page.clock.fast_forward(5000)
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def test_a_saved_page_shows_every_part_and_asks_for_nothing(page, show, day):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    show(day)
+    page.clock.fast_forward(60_000)
+
+    store = StateStore(day)
+    figures = [f"{value:.2f}" for value in store.peek().mood.dims.values()]
+    expect(page.locator("#mood .figure")).to_have_text(figures)
+    expect(page.locator("#timeline .line")).to_have_count(6)
+    triggered = sum(record.triggered for record in store.records())
+    assert page.get_attribute(".mark.triggered", "d").count("M") == triggered > 0
+    expect(page.locator("#themes")).to_contain_text("insult")
+    expect(page.locator("#people li.cooling").last).to_contain_text("user-66")
+    expect(page.locator("#routed")).to_contain_text(f"{sum(r.read for r in store.records())} turns")
+    expect(page.locator("#usage")).to_contain_text("41,200 in 14 days")
+    expect(page.locator("#runs .line")).to_have_count(8)
+    expect(page.locator("#runs .run:has(path.halt)")).to_contain_text("was halted at step")
+    expect(page.locator("#connection")).to_contain_text("Saved")
+    assert requests == [page.url]
+
+
+def test_a_live_page_follows_the_mood_and_says_when_it_no_longer_can(page, pulse):
+    with serving() as server:
+        page.goto(server.url)
+        expect(page.locator("#mood .warmth .figure")).to_have_text("0.65")
+        assert pulse("mood", "set", "warmth=0.2").code == 0
+        refreshed(page)
+        expect(page.locator("#mood .warmth .figure")).to_have_text("0.20")
+        expect(page.locator("#timeline .legend")).to_contain_text("owner")
+    page.clock.fast_forward(5000)
+    expect(page.locator("#connection")).to_contain_text("Not updating")
+    expect(page.locator("#mood .warmth .figure")).to_have_text("0.20")
+
+
+def test_the_readers_choices_outlast_a_refresh(page, config):
+    beat(config, now=time.time() - 7 * 3600)
+    beat(config, now=time.time() - BEAT)
+    with serving() as server:
+        page.goto(server.url)
+        page.get_by_role("button", name="6 hours").click()
+        page.get_by_role("button", name="snark").click()
+        expect(page.locator("#timeline > .caption")).to_contain_text("1 beat,")
+        beat(config)
+        refreshed(page)
+        expect(page.locator("#timeline > .caption")).to_contain_text("2 beats,")
+    expect(page.locator("#timeline .line")).to_have_count(5)
+    expect(page.get_by_role("button", name="snark")).to_be_focused()
+
+
+def test_the_pointer_and_the_keys_read_a_beat_off_the_chart(page, show, day):
+    show(day)
+    mark = page.locator(".guide.triggered").bounding_box()
+    page.mouse.move(mark["x"], mark["y"] + 50)
+    expect(page.locator(".readout")).to_contain_text("Triggered by")
+    page.locator("#lines").press("Home")
+    expect(page.locator(".readout b")).to_have_text([f"{value:.2f}" for value in DEFAULTS.values()])
+
+
+def test_every_line_can_be_hidden(page, show, day):
+    show(day)
+    for name in DEFAULTS:
+        page.get_by_role("button", name=name).click()
+    expect(page.locator("#timeline .line")).to_have_count(0)
+
+
+def test_names_and_statuses_are_text_and_fit_a_phone(page, show, config):
+    for name in MARKUP:
+        Buffer(config).append(Message.new("user", "you are a useless idiot", now=time.time(), author=name))
+    beat(config, chance=lambda: 0.0)
+    govern(config, "run", progress(1), host=MARKUP[0])
+    state = json.loads(config.paths.pulse_state.read_text())
+    state |= {"last_status": MARKUP[0] + "W" * 100, "emotional_theme_counts": dict.fromkeys(MARKUP, 1)}
+    config.paths.pulse_state.write_text(json.dumps(state))
+    page.set_viewport_size({"width": 320, "height": 640})
+    show(config)
+
+    assert set(page.locator("#people bdi").all_text_contents()) == set(MARKUP)
+    assert set(page.locator(".chips bdi").all_text_contents()) == set(MARKUP)
+    expect(page.locator(".headline")).to_contain_text(MARKUP[0])
+    expect(page.locator("#runs")).to_contain_text(MARKUP[0])
+    expect(page.locator("img, main script, main b")).to_have_count(0)
+    assert "\u202e" not in page.inner_text("#reasons")
+    assert not overflows(page)
+
+
+def test_a_crowd_is_cut_short_until_asked_for(page, show, config):
+    for number in range(30):
+        Buffer(config).append(Message.new("user", "thanks!", now=time.time(), author=f"user-{number}"))
+    beat(config)
+    show(config)
+    expect(page.locator("#people li")).to_have_count(8)
+    page.get_by_role("button", name="Show all 30").click()
+    expect(page.locator("#people li")).to_have_count(30)
+
+
+def test_a_new_workspace_says_what_would_fill_each_card(page, show, config):
+    show(config)
+    expect(page.locator(".empty")).to_have_count(6)
+    expect(page.locator(".alert.warning")).to_contain_text("pulse install cron")
+
+
+def test_an_unreadable_state_is_a_warning_over_what_is_left(page, show, configure):
+    config = configure()
+    govern(config, "run", progress(3))
+    config.paths.pulse_state.write_text('{"version": 99}')
+    show(config)
+    expect(page.locator(".alert.broken")).to_contain_text("upgrade Pulse")
+    expect(page.locator("#mood")).to_contain_text("could not be read")
+    expect(page.locator("#runs .line")).to_have_count(4)
+
+
+def test_a_full_history_draws_few_points_and_counts_them_all(page, show, config):
+    start = time.time() - 16_000 * BEAT
+    records = (
+        Record(start + n * BEAT, "idle", DEFAULTS, "neutral", n, triggered=n % 200 == 0)
+        for n in range(16_000)
+    )
+    config.paths.memory.mkdir(parents=True)
+    (config.paths.memory / "history.jsonl").write_text(
+        "".join(f"{json.dumps(r.to_json())}\n" for r in records)
+    )
+    show(config)
+    page.get_by_role("button", name="All", exact=True).click()
+    expect(page.locator("#timeline > .caption")).to_contain_text("16,000 beats, 80 triggered")
+    assert page.get_attribute(".mark.triggered", "d").count("M") == 80
+    assert page.get_attribute("#timeline .line.warmth", "d").count("L") < 1200
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_contrast_in_both_schemes(page, show, day, scheme):
+    page.emulate_media(color_scheme=scheme)
+    show(day)
+    brightness, contrast = page.evaluate(LEAST_CONTRAST)
+    assert (brightness > 0.5) == (scheme == "light")
+    assert contrast >= 4.5
+
+
+@pytest.mark.parametrize("width", [320, 390, 768])
+def test_a_narrowed_window_redraws_the_charts_to_fit(page, show, day, width):
+    show(day)
+    page.set_viewport_size({"width": width, "height": 700})
+    room = page.evaluate("document.querySelector('#timeline .chart').clientWidth")
+    expect(page.locator("#lines")).to_have_attribute("width", str(room))
+    assert not overflows(page)

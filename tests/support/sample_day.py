@@ -1,0 +1,103 @@
+"""A made-up day of chat, lived through by the real engine. As a script, it takes the README's screenshot:
+
+PYTHONPATH=tests python -m support.sample_day docs/dashboard.png
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+from pulse.chat import Message
+from pulse.clock import BEAT, HOUR
+from pulse.config import load_config
+from pulse.heartbeat import beat
+from pulse.store.buffer import Buffer
+from pulse.store.conversations import Conversations
+from pulse.store.runs import Runs
+
+_WORK = (
+    "can you look at the deploy script next?",
+    "how does the cache decide what to drop?",
+    "let's try it on staging first",
+    "I don't understand, which file do you mean?",
+    "what other options do we have here? any ideas?",
+    "this is urgent, the site is down",
+    "be careful, don't touch the database",
+    "are you sure? show me the evidence",
+    "ugh, the build is still broken",
+    "that works now, thanks",
+)
+_KIND = ("thank you so much, that was perfect", "great work, you're brilliant", "love having you around")
+_FUN = ("haha that's hilarious", "lol you did not just say that", "we shipped it!! so excited")
+_RUDE = ("you are useless", "what a stupid bot", "shut up, you idiot", "that answer was wrong again")
+# Hours into the day at which a scene starts and ends, who is in it, and what they say.
+_SCENES = (
+    (1.0, 4.5, ("user-17", "user-42"), _WORK + _KIND),
+    (3.0, 4.0, ("user-66",), _RUDE),
+    (8.0, 11.0, ("user-17", "user-23", "user-58"), _WORK),
+    (12.5, 14.0, ("user-42", "user-23"), _FUN),
+    (18.5, 20.0, ("user-17", "user-31"), _WORK),
+    (21.0, 24.0, ("user-17", "user-42", "user-31"), _KIND + _FUN),
+    (22.0, 24.0, ("user-23", "user-42"), _KIND),
+)
+
+
+@mock.patch.dict(os.environ, clear=True)  # No key, so no model is asked.
+def live_a_day(config, end, hours=24, chance=None):
+    dice, start = random.Random(4), end - hours * HOUR
+    for number in range(round(hours * HOUR / BEAT) + 1):
+        now = start + number * BEAT
+        for begins, ends, authors, lines in _SCENES:
+            if begins <= (now - start) / HOUR < ends and dice.random() < 0.7:
+                author, text = dice.choice(authors), dice.choice(lines)
+                Buffer(config).append(Message.new("user", text, now=now, author=author))
+                Conversations(config).route("general", {"message": text}, now, author=author)
+        beat(config, now=now, chance=chance or dice.random)
+
+
+def govern(config, session, calls, host=None):
+    """Feeds (tool, arguments, result) to a run until they end or it halts, and returns the run."""
+    for call in calls:
+        with Runs(config).governing(session, host) as run:
+            if run.record(*call).halted:
+                break
+    return run
+
+
+def progress(steps, first=0):
+    return [("edit", {"path": f"module_{n}.py"}, f"changed {n} lines") for n in range(first, first + steps)]
+
+
+def stuck(steps):
+    return [("fetch", {"page": "status"}, "Error: connection refused")] * steps
+
+
+def contents(folder):
+    """Everything under a folder, so that two calls differ if anything there was written or touched."""
+    return {
+        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")
+    }
+
+
+def _screenshot(path):
+    from support.browser import chromium, serving
+
+    with tempfile.TemporaryDirectory() as workspace, chromium() as browser:
+        Path(workspace, "config.json").write_text('{"preset": "dramatic", "timezone": "UTC"}')
+        config = load_config(workspace)
+        live_a_day(config, time.time())
+        govern(config, "docs", progress(24), "codex")
+        govern(config, "tests", progress(8) + stuck(2) + progress(14, 8), "claude-code")
+        govern(config, "deploy", progress(9) + stuck(50), "openclaw")
+        with serving(lambda: config) as server:
+            page = browser.new_page(viewport={"width": 1200, "height": 800})
+            page.goto(server.url)
+            page.screenshot(path=path, full_page=True)
+
+
+if __name__ == "__main__":
+    _screenshot(sys.argv[1])
