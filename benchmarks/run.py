@@ -13,9 +13,8 @@ from start_up import growth, start_up
 
 
 def main() -> int:
-    print(
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n"
-    )
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"Python {platform.python_version()}, {machine}\n")
     print("| Work | Measured | Result | Target |\n|---|---|---|---|")
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
