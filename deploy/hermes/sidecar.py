@@ -26,10 +26,10 @@ class Sidecar:
 
     def ask(self, event: str, **fields: object) -> dict[str, Any]:
         """Pulse's answer, or an empty one if it has none in time."""
-        answer = self._pool.submit(self._run, json.dumps({"event": event, **fields}, default=str).encode())
+        payload = json.dumps({"event": event, **fields}, default=str).encode()
         try:
-            return answer.result(_WARY if self._wary else _LIMIT)
-        except TimeoutError:
+            return self._pool.submit(self._run, payload).result(_WARY if self._wary else _LIMIT)
+        except (RuntimeError, TimeoutError):  # The pool refuses work once Hermes has begun to exit.
             self._wary = True
             return {}
 

@@ -10,13 +10,12 @@ import { Sidecar } from "./sidecar.js";
 import { Turns } from "./turns.js";
 
 // OpenClaw loads several copies of a plugin in one process, and one turn's hooks may reach different copies.
-const SHARED = Symbol.for("pulse-sidecar.turns.1");
+const SHARED = Symbol.for("pulse-sidecar.memory.1");
 
 function register(api) {
   const { command, presence } = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
   const sidecar = new Sidecar(command, api.logger);
-  const turns = (globalThis[SHARED] ??= new Turns(sidecar));
-  turns.sidecar = sidecar;
+  const turns = new Turns(sidecar, api.runtime, (globalThis[SHARED] ??= { waiting: [], turns: new Map() }));
 
   // OpenClaw answers an exception in some hooks by failing the tool, so none may leave ours.
   const safely = (handler) => async (event, ctx) => {

@@ -4,21 +4,23 @@
 const REMEMBERED = 500;
 // A message that OpenClaw rewrote, such as a skill's command, is known by having only just arrived.
 const JUST_NOW_MS = 30_000;
+// Outside a chat nothing carries our notice, so the agent gets this many blocked calls to say why it stops.
+const GRACE_CALLS = 3;
+// Sessions whose turns answer the agent itself, and so need no mood.
+const INWARD = /:(subagent|active-memory|internal-session-effects):/;
 // What the agent says when it has chosen not to answer.
 const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)\s*$/;
 // OpenClaw puts this before the words of a turn that follows an aborted one.
 const HOST_NOTE = /^Note: The previous agent run was .*\n\n/;
 
 export class Turns {
-  #waiting = []; // Messages that have been dispatched, and have not yet begun a turn.
-  #turns = new Map(); // By run id.
-
-  constructor(sidecar) {
-    this.sidecar = sidecar;
+  /** `memory` holds the `turns` by run id, and the messages that are `waiting` to begin one. */
+  constructor(sidecar, runtime, memory) {
+    Object.assign(this, { sidecar, runtime }, memory);
   }
 
   isBusy(session) {
-    return this.#turns.values().some((turn) => turn.session === session && turn.active);
+    return this.turns.values().some((turn) => turn.session === session && turn.active);
   }
 
   /** A message from a channel. One that is steered into a running turn is heard nowhere else. */
@@ -34,14 +36,14 @@ export class Turns {
       private: !event.isGroup,
     };
     const answer = this.sidecar.ask({ event: "message", ...message });
-    this.#waiting = [...this.#waiting.slice(-REMEMBERED), { ...message, answer, at: Date.now() }];
+    if (this.waiting.push({ ...message, answer, at: Date.now() }) > REMEMBERED) this.waiting.shift();
     return answer;
   }
 
   async prompt(event, ctx) {
     const turn = this.#turn(ctx);
     turn.active = true;
-    if (turn.session.includes(":subagent:")) return undefined; // It speaks to the agent, not to a person.
+    if (INWARD.test(turn.session)) return undefined;
 
     const fromPerson = ctx.trigger === "user" && (ctx.inputProvenance?.kind ?? "external_user") === "external_user";
     if (fromPerson) turn.message ??= this.#messageBehind(event, ctx, turn.session);
@@ -51,7 +53,7 @@ export class Turns {
 
   /** A halt comes only from a finished call, so this hook, which fails closed, never waits for Pulse. */
   beforeTool(_event, ctx) {
-    const halt = this.#turns.get(ctx.runId)?.halt;
+    const halt = this.turns.get(ctx.runId)?.halt;
     return halt && { block: true, blockReason: halt.instruction };
   }
 
@@ -83,7 +85,7 @@ export class Turns {
 
   /** Says why the run was stopped, in place of OpenClaw's notice that something went wrong. */
   sending(event) {
-    const turn = this.#turns.get(event.runId);
+    const turn = this.turns.get(event.runId);
     if (!turn?.halt || turn.told || event.kind !== "final") return undefined;
     turn.told = true;
     const text = [!turn.aborted && event.payload.text, turn.halt.notice].filter(Boolean).join("\n\n");
@@ -91,24 +93,24 @@ export class Turns {
   }
 
   #turn(ctx) {
-    if (!this.#turns.has(ctx.runId)) {
-      this.#turns.set(ctx.runId, { session: ctx.sessionKey ?? ctx.sessionId ?? "main" });
-      if (this.#turns.size > REMEMBERED) this.#turns.delete(this.#turns.keys().next().value);
+    if (!this.turns.has(ctx.runId)) {
+      this.turns.set(ctx.runId, { session: ctx.sessionKey ?? ctx.sessionId ?? "main", judged: new Set() });
+      if (this.turns.size > REMEMBERED) this.turns.delete(this.turns.keys().next().value);
     }
-    return this.#turns.get(ctx.runId);
+    return this.turns.get(ctx.runId);
   }
 
   /** The message that a person's turn answers. In a queue that is not always the latest one. */
   #messageBehind(event, ctx, session) {
     const text = (event.currentUserMessage ?? event.prompt).replace(HOST_NOTE, "");
-    const waiting = this.#waiting.filter((message) => message.session === session);
+    const waiting = this.waiting.filter((message) => message.session === session);
     const senders = waiting.filter((message) => message.author === ctx.senderId);
     const isQuoted = (message) => message.text && text.includes(message.text);
     const found =
       senders.findLast(isQuoted) ??
       senders.findLast((message) => ctx.senderId || Date.now() - message.at < JUST_NOW_MS) ??
       waiting.findLast(isQuoted);
-    this.#waiting = this.#waiting.filter((message) => message !== found);
+    if (found) this.waiting.splice(this.waiting.indexOf(found), 1);
     if (found || ctx.senderId) return found;
 
     // `openclaw agent` passes through no channel, so this is the first that Pulse hears of it.
@@ -117,21 +119,34 @@ export class Turns {
   }
 
   async #judge(turn, ctx, id, call) {
-    turn.judged ??= new Set();
-    if (turn.halt || (id && turn.judged.delete(id))) return;
+    if (id && turn.judged.delete(id)) return;
     turn.judged.add(id);
-    const answer = await this.sidecar.ask({ event: "after_tool", session: turn.session, run: ctx.runId, ...call });
-    turn.instruction = answer.instruction ?? turn.instruction;
-    if (answer.action === "halt" && !turn.halt) await this.#stop(turn, ctx, answer);
+    if (turn.halt) {
+      turn.grace -= 1;
+    } else {
+      const answer = await this.sidecar.ask({ event: "after_tool", session: turn.session, run: ctx.runId, ...call });
+      turn.instruction = answer.instruction ?? turn.instruction;
+      if (answer.action !== "halt" || turn.halt) return;
+      turn.halt = answer;
+      turn.grace = turn.message?.channel ? 0 : GRACE_CALLS;
+      this.sidecar.logger.warn(answer.notice);
+    }
+    if (turn.grace === 0) await this.#abort(turn, ctx);
   }
 
-  /** Blocking a call does not end a run. If this experimental helper goes, every further call is blocked. */
-  async #stop(turn, ctx, halt) {
-    turn.halt = halt;
-    this.sidecar.logger.warn(halt.notice);
+  /** Blocking a call does not end a run. Should this experimental helper go, calls are still blocked. */
+  async #abort(turn, ctx) {
     const { abortAgentHarnessRun } = await import("openclaw/plugin-sdk/agent-harness-runtime");
     // The helper ends whichever run the session has, and by now that could be the next one.
     turn.aborted = turn.active !== false && abortAgentHarnessRun(ctx.sessionId);
+
+    // OpenClaw does not report an aborted sub-agent, and whoever started it would wait for ever.
+    const { agent, system } = this.runtime;
+    const sessionKey = agent.session.getSessionEntry({ agentId: ctx.agentId, sessionKey: turn.session })?.spawnedBy;
+    if (turn.aborted && sessionKey) {
+      system.enqueueSystemEvent(`A sub-agent of yours will not report back. ${turn.halt.notice}`, { sessionKey });
+      system.requestHeartbeat({ source: "other", intent: "event", reason: "pulse", sessionKey });
+    }
   }
 }
 

@@ -18,6 +18,8 @@ _FROM_A_PERSON = ("user", "sdk")
 _NOTIFICATION = "<task-notification>"
 # Codex has no failure event: a command's status is in the head of its output.
 _EXIT_CODE = r"(?m)^(?:Exit code:?|Process exited with code) (-?\d+)$"
+# Lines of that head that differ on every call.
+_VOLATILE = r"(?m)^(?:Chunk ID|Wall time): .*\n"
 _HEAD = 300
 
 
@@ -63,7 +65,7 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
             shapes.under("tool_name", shapes.text, event.get("tool_name")),
             args,
             _substance(response, args),
-            error=event.get("error") or True if name == "PostToolUseFailure" else _failed(response),
+            error=(event.get("error") or True) if name == "PostToolUseFailure" else _failed(response),
             id=field(event, "tool_use_id", identifier, None),
             run=sub_agent,
             seconds=field(event, "duration_ms", shapes.number(0, 1e12), 0.0) / 1000,
@@ -83,6 +85,8 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
 
 def _substance(response: Any, args: Any) -> Any:
     """A response without its timings, and without the arguments that it repeats, which are no news."""
+    if isinstance(response, str):
+        return re.sub(_VOLATILE, "", response[:_HEAD]) + response[_HEAD:]
     if not isinstance(response, dict):
         return response
     if isinstance(response.get("stdout"), str) and not response.get("backgroundTaskId"):

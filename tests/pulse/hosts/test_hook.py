@@ -1,0 +1,178 @@
+"""`pulse hook` as a command: its JSON, and how it fails."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pulse.cli import hook as command
+from pulse.config import HOSTS
+from pulse.store.locks import lock_beside, short_lock
+from pulse.store.sessions import Sessions
+
+SKEPTICAL = "Show me the basis before changing more files."
+GO = {"action": "go"}
+
+
+def halt(hook):
+    for _ in range(60):
+        answer = hook("generic", event="after_tool", session="s", tool="ls", args={}, result="a.py")
+        if answer["action"] == "halt":
+            return answer
+    pytest.fail("the loop was never halted")
+
+
+def test_the_five_events_make_a_turn(hook, buffered):
+    heard = hook("generic", event="message", session=7, id=1, author=42, text=SKEPTICAL, private="true")
+    assert sorted(heard) == ["action", "guidance", "mood", "routing"]
+    assert hook("generic", event="prompt") == {**GO, "mood": heard["mood"]}
+    assert hook("generic", event="before_tool", session=7) == GO
+    assert hook("generic", event="after_tool", session=7, tool="ls", result="a.py", seconds="0.5") == GO
+    assert hook("generic", event="reply", session=7, text="Here.") == GO
+    assert [(m.author, m.private) for m in buffered()] == [("42", True), (None, True)]
+    assert sorted(halt(hook)) == ["action", "instruction", "notice"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_event_may_come_in_any_unicode_encoding(pulse, buffered, encoding):
+    event = json.dumps({"event": "message", "session": "s", "text": "你好"}, ensure_ascii=False, indent=1)
+    pulse("hook", "generic", stdin=event.replace("\n", "\r\n").encode(encoding))
+    assert [m.text for m in buffered()] == ["你好"]
+
+
+@pytest.mark.parametrize("host", ["generic", "claude-code"])
+@pytest.mark.parametrize(
+    ("stdin", "cause"),
+    [
+        pytest.param(b"", "not valid JSON", id="empty"),
+        pytest.param(b"\xff\x00garbage", "not valid JSON", id="binary"),
+        pytest.param(b"[1]", "must be a JSON object", id="array"),
+        pytest.param(b"[" * 100_000, "nested", id="deep"),
+        pytest.param(b" " * (command.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
+        pytest.param(b"{}", "event", id="no event"),
+    ],
+)
+def test_garbage_exits_0_and_its_cause_is_logged(pulse, config, host, stdin, cause):
+    result = pulse("hook", host, stdin=stdin)
+    assert (result.code, result.out) == (0, "" if host == "claude-code" else '{"action": "go"}\n')
+    assert cause in config.paths.log.read_text()
+    assert cause in Sessions(config, host).last_failure().problem
+
+
+@pytest.mark.parametrize("words", [[], ["nonesuch"], ["codex", "--loud"]])
+def test_bad_arguments_exit_0_with_the_usage(pulse, words):
+    result = pulse("hook", *words)
+    assert (result.code, result.out) == (0, "")
+    assert "usage: pulse hook" in result.err
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=20),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["stdout", "a"]), inner),
+    max_leaves=4,
+)
+_FIELDS = (
+    "id run author channel private args result error tool_input tool_response source duration_ms agent_id"
+)
+_TEXTS = ("session", "session_id", "text", "prompt", "tool", "tool_name", "last_assistant_message")
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    host=st.sampled_from(HOSTS),
+    event=st.sampled_from(["message", "before_tool", "after_tool", "reply", "presence"]),
+    name=st.sampled_from(["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"]),
+    text=st.text(st.characters(), max_size=30),
+    odd=st.dictionaries(st.sampled_from([*_FIELDS.split(), *_TEXTS]), _JSON, max_size=2),
+)
+def test_no_payload_meets_an_unforeseen_error(pulse, host, event, name, text, odd):
+    payload = {"event": event, "hook_event_name": name, **dict.fromkeys(_TEXTS, text), **odd}
+    result = pulse("hook", host, stdin=json.dumps(payload))
+    assert result.code == 0
+    assert "unexpected" not in result.err
+
+
+def test_a_job_that_fails_costs_only_itself(hook, config):
+    config.paths.heartbeat_buffer.mkdir(parents=True)
+    answer = hook("generic", event="message", session="s", text=SKEPTICAL)
+    assert "basis" in answer["guidance"]
+    assert "Your mood" in answer["mood"]
+    assert "generic hook: buffer:" in config.paths.log.read_text()
+
+
+def test_a_job_that_hangs_is_given_up_and_costs_only_itself(hook, config):
+    with short_lock(lock_beside(config.paths.heartbeat_buffer)):
+        answer = hook("generic", event="message", session="s", text=SKEPTICAL)
+    assert "basis" in answer["guidance"]
+    assert "buffer: gave up after" in config.paths.log.read_text()
+
+
+def test_a_host_that_never_closes_stdin_is_not_waited_for(workspace, monkeypatch, capfd):
+    reader, writer = os.pipe()
+    with open(reader, "rb") as never_ending, open(writer, "wb"):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(never_ending))
+        assert command.hook(["codex"]) == 0
+    assert "input: gave up after" in capfd.readouterr().err
+
+
+def test_a_workspace_that_cannot_be_written_still_gives_a_go(hook, workspace):
+    workspace.write_text("a file where the folder should be")
+    assert hook("generic", event="message", session="s", text=SKEPTICAL) == GO
+
+
+def test_a_broken_config_keeps_a_recorded_halt_until_the_next_message(hook, config):
+    recorded = halt(hook)
+    (config.paths.workspace / "config.json").write_text("{broken")
+
+    assert hook("generic", event="before_tool", session="s") == recorded
+    assert hook("generic", event="message", session="s", text=SKEPTICAL) == GO
+    assert hook("generic", event="before_tool", session="s") == GO
+    assert not config.paths.heartbeat_buffer.exists(), "the owner may have switched mood off"
+    assert "config.json" in Sessions(config, "generic").last_failure().problem
+
+
+def test_damaged_files_are_set_aside_and_the_turn_goes_on(hook, workspace):
+    hook("generic", event="message", session="s", text="hello")
+    halt(hook)
+    for path in (*workspace.glob("hosts/*/*.json"), *workspace.glob("governor/*.json")):
+        path.write_text("{cut sho")
+
+    assert hook("generic", event="after_tool", session="s", id="1", tool="ls") == GO
+    assert len(list(workspace.rglob("*.damaged-*"))) == 2
+
+
+def test_openclaw_is_given_a_queue_mode_only_if_the_owner_opts_in(hook, configure):
+    def queue_mode(text):
+        return hook("openclaw", event="message", session=text, text=text).get("queue_mode")
+
+    assert queue_mode("stop, don't run that") is None
+    configure(hosts={"openclaw": {"queue_mode": True}})
+    assert queue_mode("stop, don't run that") == "interrupt"
+    assert queue_mode("List the files.") is None
+    assert queue_mode("stop, don't run that /queue collect") is None
+
+
+def test_openclaw_is_given_a_presence_only_if_it_is_to_show_one(hook, configure, pulse):
+    assert hook("openclaw", event="presence") == GO
+    configure(presence={"via": "openclaw"})
+    pulse("mood", "set", "warmth=0.05")
+    assert hook("openclaw", event="presence")["presence"]["status"] == "dnd"
+
+
+def test_a_tool_event_imports_only_what_it_needs(workspace):
+    event = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Read", "tool_use_id": "1"}
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "pulse", "hook", "claude-code"],
+        input=json.dumps(event),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "governor.run" in imported
+    assert not imported & {"argparse", "dataclasses", "filelock", "router", "pulse.appraisal"}

@@ -1,0 +1,116 @@
+"""A scratch home in which Pulse and a real host run, with nothing else in their environment."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from real_hosts.stand_ins import LOOP_LENGTH, PATIENCE, until
+
+_CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHE = Path(os.environ.get("PULSE_HOSTS_CACHE") or _CACHES / "pulse-hosts")
+
+SKEPTICAL = "Show me the basis before changing more files."
+EVIDENCE = "Start with the basis"
+AFRESH = "next message starts afresh"
+
+
+class Rig:
+    def __init__(self, home, settings, **environment):
+        assert (CACHE / "bin").is_dir(), "the hosts are not installed: run `make test-hosts`"
+        self.home, self.workspace = home, home / "the workspace"
+        self.workspace.mkdir()
+        (self.workspace / "config.json").write_text(json.dumps(settings))
+        (home / "tmp").mkdir()
+        self.env = {
+            "HOME": str(home),
+            "PATH": f"{CACHE / 'bin'}:/usr/bin:/bin",
+            "TMPDIR": str(home / "tmp"),
+            "DO_NOT_TRACK": "1",
+            **environment,
+        }
+
+    def run(self, *command, check=True):
+        done = subprocess.run(
+            [str(word) for word in command],
+            env=self.env,
+            cwd=self.home,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    @contextmanager
+    def serving(self, is_ready, *command):
+        """Runs a gateway until the block ends."""
+        log = self.home / "gateway.log"
+        with log.open("w") as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            process = subprocess.Popen(command, env=self.env, cwd=self.home, **streams)
+        try:
+            until(lambda: is_ready() or process.poll() is not None, "the gateway", 2 * PATIENCE)
+            assert process.poll() is None, log.read_text()
+            yield self
+        finally:
+            process.terminate()
+            try:
+                process.wait(PATIENCE)
+            finally:
+                process.kill()
+
+    def halts(self):
+        log = self.workspace / "pulse.log"
+        return log.read_text().count("was halted") if log.exists() else 0
+
+    def pulse(self, *words):
+        return self.run(sys.executable, "-m", "pulse", *words, "--workspace", self.workspace).stdout
+
+    def set_mood(self, *dims):
+        """Returns the mood's text."""
+        self.pulse("mood", "set", *dims)
+        return (self.workspace / "mood_injection.md").read_text().strip()
+
+    def buffered(self, words=""):
+        path = self.workspace / "memory/heartbeat-buffer.json"
+        messages = json.loads(path.read_text())["messages"] if path.exists() else []
+        return [message for message in messages if words in message["text"]]
+
+    @contextmanager
+    def with_interpreter(self, script):
+        """For a while the plugin's interpreter is this shell script, or is gone if it is None."""
+        working = self.interpreter.read_text()
+        self.interpreter.unlink()
+        if script:
+            self._write_interpreter(f"#!/bin/sh\n{script}\n")
+        try:
+            yield
+        finally:
+            self._write_interpreter(working)
+
+    def install(self, host, plugin):
+        """Runs `pulse install`, then puts a script of ours before the interpreter, for a test to break."""
+        self.pulse("install", host)
+        receipt = json.loads((plugin / "pulse.json").read_text())
+        self._write_interpreter(f'#!/bin/sh\nexec "{receipt["command"][0]}" "$@"\n')
+        receipt["command"][0] = str(self.interpreter)
+        (plugin / "pulse.json").write_text(json.dumps(receipt))
+
+    @property
+    def interpreter(self):
+        return self.home / "python"
+
+    def _write_interpreter(self, script):
+        self.interpreter.write_text(script)
+        self.interpreter.chmod(0o700)
+
+
+def assert_warned_then_ended(requests):
+    assert 3 <= len(requests) < LOOP_LENGTH / 2
+    first, *later = requests[-1].results
+    assert "[Pulse]" not in first
+    assert any("[Pulse] Warning" in result for result in later)
