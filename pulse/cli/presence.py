@@ -48,7 +48,8 @@ def _token(config: Config) -> str:
 
 
 def _print_update(shown: Shown) -> None:
-    print(json.dumps(shown._asdict(), ensure_ascii=False), flush=True)
+    escaped = sys.stdout.encoding.lower() != "utf-8"
+    print(json.dumps(shown._asdict(), ensure_ascii=escaped), flush=True)
 
 
 def _print_problem(problem: str) -> None:

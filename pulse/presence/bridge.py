@@ -1,9 +1,11 @@
 """The presence daemon: the watcher and the connection, side by side until a signal or a refusal."""
 
 import asyncio
+import os
 import signal
 from collections.abc import Callable, Coroutine
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from pulse.config import Config, Paths
@@ -63,10 +65,19 @@ def _claim(paths: Paths, held: ExitStack) -> None:
 async def _keep_claim(paths: Paths, held: ExitStack) -> NoReturn:
     """A recreated workspace has a new lock file. Take that one too, or give way to the bridge that has."""
     lock = bridge_lock(paths)
-    ours = lock.stat().st_ino
+    ours = _inode(lock)
     while True:
         await asyncio.sleep(POLL)
-        if paths.workspace.is_dir() and not (lock.exists() and lock.stat().st_ino == ours):
+        if (ours is None or _inode(lock) != ours) and os.path.isdir(paths.workspace):
             held.close()
-            _claim(paths, held)
-            ours = lock.stat().st_ino
+            ours = None
+            with suppress(OSError):  # The workspace may be half made. The next look tries again.
+                _claim(paths, held)
+                ours = _inode(lock)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None

@@ -49,7 +49,7 @@ async def watch(config: Config, offer: Callable[[Shown], None], warn: Callable[[
                     bell.listen()  # It missed this change, as it does once its directory is recreated.
                     break
                 # Only now, since a save in progress looks damaged. Logging would undo a deleted workspace.
-                if problem and config.paths.workspace.is_dir():
+                if problem and os.path.isdir(config.paths.workspace):
                     warn(problem)
                     problem = None
     finally:
