@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from pulse.config import Config
 from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
-from pulse.install.unattended import PATIENCE, caveats, launch_faults, one_line, workspace_id
-from pulse.store.files import make_directory
+from pulse.install.unattended import PATIENCE, caveats, launch_faults, one_line, touch_log, workspace_id
 from pulse.templates import template
 
 # Debian's cron refuses a longer command, and older ones cut it short without a word.
@@ -30,9 +29,7 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         yield "Warning: there is no crontab command here; install cron first."
     ours = _ours(config, table)
     if not dry_run:
-        # The shell opens the log before Pulse starts: it needs the folder, and would make the file public.
-        make_directory(config.paths.log.parent)
-        config.paths.log.touch(mode=0o600)
+        touch_log(config)
     if ours == [line]:
         yield "The heartbeat is already in your crontab:"
     elif dry_run:

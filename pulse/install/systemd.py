@@ -11,7 +11,7 @@ from pulse.config.credentials import discord_token
 from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
 from pulse.install.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
-from pulse.install.unattended import PATIENCE, as_scheduled, caveats, launch_faults
+from pulse.install.unattended import PATIENCE, as_scheduled, caveats, launch_faults, touch_log
 from pulse.store.files import replace_file
 
 _KINDS = (TIMER, BEAT, DAEMON, PRESENCE)
@@ -28,6 +28,8 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
     has_token = as_scheduled(discord_token, config) is not None
     steps = _steps(units, stale, via_discord=config.presence_via == "discord", has_token=has_token)
 
+    if not dry_run:
+        touch_log(config)
     for unit in stale:
         if dry_run:
             yield f"Would write {unit.path}:"

@@ -10,6 +10,7 @@ from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
 from pulse.errors import InputError
 from pulse.findings import Finding
+from pulse.store.files import make_directory
 from pulse.store.shelf import digest
 
 T = TypeVar("T")
@@ -34,6 +35,15 @@ def one_line(words: Sequence[str]) -> Sequence[str]:
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in word):
             raise InputError(f"{word!r} holds a control character or is not UTF-8; use another path")
     return words
+
+
+def touch_log(config: Config) -> None:
+    """cron's shell opens the log before Pulse starts: it needs the folder, and would make the file public.
+
+    The log is then no older than the install, by which `pulse doctor` knows that a first beat is overdue.
+    """
+    make_directory(config.paths.log.parent)
+    config.paths.log.touch(mode=0o600)
 
 
 def as_scheduled(read: Callable[[Config], T], config: Config) -> T | None:

@@ -1,3 +1,4 @@
+import os
 import time
 
 import discord.http
@@ -176,6 +177,14 @@ def test_a_daemon_counts_as_a_scheduler_while_it_lives(doctor, config):
     with long_lock(config.paths.memory / "daemon.lock"):
         assert doctor()["scheduler"].startswith("ok")
     assert "none is installed" in doctor()["scheduler"]
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "systemd"])
+def test_a_scheduler_that_never_runs_a_beat_is_broken_in_time(pulse, doctor, config, scheduler):
+    pulse("install", scheduler)
+    assert doctor().amiss == {"beats": "warning"}
+    os.utime(config.paths.log, (time.time() - HOUR,) * 2)
+    assert doctor().amiss == {"beats": "broken"}
 
 
 def test_stopped_beats_point_to_the_installed_scheduler(pulse, doctor, config):
