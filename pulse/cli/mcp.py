@@ -1,6 +1,7 @@
 """`pulse mcp`."""
 
 import shlex
+import signal
 import sys
 
 from pulse.cli.arguments import Parser
@@ -19,5 +20,9 @@ def mcp(argv: list[str]) -> int:
         raise InputError(
             f"version 2 of the MCP SDK is missing; in your clone of Pulse, run: {install}"
         ) from None
+    if sys.stdin and sys.stdin.isatty():
+        print("pulse: waiting for an MCP client on stdin (Ctrl-C stops it)", file=sys.stderr)
+    # The SDK reads stdin in a thread that KeyboardInterrupt would wait on. The store survives a kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     build_server(lambda: load_config(args.workspace, args.config)).run("stdio")
     return 0

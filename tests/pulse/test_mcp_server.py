@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -60,6 +61,15 @@ def test_over_stdio_a_buffered_insult_reaches_the_mood_and_its_reasons(config, m
 def test_it_ends_quietly_when_its_host_does(config):
     ended = subprocess.run(config.command("mcp"), input=b"", capture_output=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
+
+
+def test_ctrl_c_stops_it_while_stdin_is_open(config):
+    with subprocess.Popen(config.command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == -signal.SIGINT
 
 
 def test_without_the_extra_it_says_how_to_install_it(pulse, monkeypatch):

@@ -10,7 +10,15 @@ from pulse.heartbeat import beat
 from support.sample_day import contents
 
 
-def test_it_prints_its_address_serves_and_stops_quietly(config, workspace):
+@pytest.fixture
+def interruptible():
+    """A suite started in a shell's background ignores SIGINT, and its children would too."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_it_prints_its_address_serves_and_stops_quietly(config, workspace, interruptible):
     command = config.command("dashboard", "--port", "0")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
