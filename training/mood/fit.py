@@ -13,6 +13,8 @@ from training.mood import sources
 C = 2.0
 # Reddit is twenty times the rest, and the least like talk to an agent.
 SOURCE_WEIGHTS = {"goemotions": 0.5, "convabuse": 3.0, "router": 2.0, "written": 8.0}
+# Reddit's raters were not asked about these themes, so their silence proves nothing when the cue is there.
+UNASKED = {"unprovoked": "insult", "wonder": "curiosity", "team": "collaboration", "weary": "tiredness"}
 
 
 def load(data: Path) -> dict[str, list[sources.Labelled]]:
@@ -28,9 +30,9 @@ def examples(source: str, messages: Iterable[sources.Labelled]) -> list[Example]
     found = []
     for text, targets in messages:
         reading = read(text)
-        if source == "goemotions" and "unprovoked" in reading.cues:
-            # Its raters were not asked about abuse, so an obscene comment is no proof of a harmless one.
-            targets = {head: target for head, target in targets.items() if head != "insult"}
+        if source == "goemotions":
+            doubted = {UNASKED.get(cue) for cue in reading.cues}
+            targets = {head: target for head, target in targets.items() if head not in doubted}
         found.append(Example(reading.features(), targets, SOURCE_WEIGHTS[source]))
     return found
 

@@ -62,7 +62,8 @@ _MODES: dict[str, tuple[dict[str, float], str]] = {
 
 def router_turns() -> Iterator[Labelled]:
     """The router's model-written turns: the everyday talk of developers."""
-    for line in (_HERE.parent / "router/written.tsv").read_text(encoding="utf-8").splitlines():
+    tables = sorted(_HERE.parent.glob("router/written*.tsv"))
+    for line in (line for table in tables for line in table.read_text(encoding="utf-8").splitlines()):
         mode, _, text = line.partition("\t")
         if mode in _MODES:
             targets, unknown = _MODES[mode]

@@ -16,11 +16,8 @@ _LIKELY = 0.5
 # Teasing someone who is hurting costs more than needless gentleness.
 _LIKELY_HURT = 0.4
 # With a rude word near the agent less will do for abuse; with nothing but "you" to go on, it takes more.
-_LIKELY_IF_UNPROVOKED = 0.2
 _LIKELY_IF_RUDE = 0.3
 _LIKELY_IF_POLITE = 0.55
-# "Shit" or "oh fuck" alone is a stubbed toe.
-_WORDS_OF_AN_OATH = 2
 # What a rule's finding counts for when the model is less sure.
 _RULED = 0.85
 # Plain tasks and questions score near an even tone, and must leave the mood alone: a leaning under this
@@ -30,7 +27,7 @@ _EVEN_TONE = 0.15
 _MENACES = frozenset({"threat", "lewd", "blow@self", "blow@bare", "slur@you", "slur@bare", "slur@hail"})
 _INSULTS = _MENACES | {"curse", "name@you", "name@bare", "scorn@you"}
 _RUDE = _INSULTS | {
-    "jibe@you",
+    *("unprovoked", "jibe@you", "smut@self", "smut@mine", "smut@it"),
     *(f"{kind}@{at}" for kind in ("name", "scorn") for at in ("near", "bot", "bare", "hail")),
     *(f"{kind}@{at}" for kind in ("slur", "sex", "smut") for at in ("you", "near", "work", "bare", "none")),
 }
@@ -60,7 +57,9 @@ def weigh(reading: Reading, model: Model) -> Verdict:
     themes = _themes(chances, reading)
     ranked = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
     return Verdict(
-        deltas(themes, _tone(chances["kindness"], themes)), _nastiness(themes, reading.cues), ranked
+        deltas(themes, _tone(chances["kindness"], themes, reading.cues)),
+        _nastiness(themes, reading.cues),
+        ranked,
     )
 
 
@@ -88,23 +87,19 @@ def _abuse(chance: float, reading: Reading) -> float:
     cues = reading.cues
     if cues & _MENACES or (cues & _INSULTS and not cues & _BANTER):
         return max(chance, _RULED)
-    if cues <= {"swear", "unprovoked"} and len(reading.words) <= _WORDS_OF_AN_OATH:
-        return 0.0
-    if "unprovoked" in cues:
-        needed = _LIKELY_IF_UNPROVOKED
-    elif cues & _RUDE or {"swear", "you"} <= cues:
-        needed = _LIKELY_IF_RUDE
-    elif "you" in cues or "sneer" in cues:
-        needed = _LIKELY_IF_POLITE
-    else:
-        return 0.0
-    return chance if chance >= needed else 0.0
+    if "swear" in cues and len(reading.words) == 1:
+        return 0.0  # a stubbed toe
+    if cues & _RUDE or {"swear", "you"} <= cues:
+        return chance if chance >= _LIKELY_IF_RUDE else 0.0
+    return chance if "you" in cues and chance >= _LIKELY_IF_POLITE else 0.0
 
 
-def _tone(kindness: float, themes: Mapping[str, float]) -> float:
+def _tone(kindness: float, themes: Mapping[str, float], cues: frozenset[str]) -> float:
     if any(theme in themes for theme in (*_ABUSE, *_HURT)):
         return 0.0
     lean = 2 * kindness - 1
+    if "courtesy" in cues and lean > _EVEN_TONE:
+        return 1.0
     return lean**3 if abs(lean) > _EVEN_TONE else 0.0
 
 

@@ -26,6 +26,8 @@ _SUBJECTS = _ADDRESSES | _THIRD_PERSONS | {"self", "mine", "machine", "that", "i
 _DESCRIPTIONS = frozenset(
     {"name", "slur", "scorn", "jibe", "fault", "merit", "sex", "smut", "low", "harm", "mishap", "blow"}
 )
+# These count even inside a longer phrase, or when skipped.
+_ANYWHERE = {"damn": "swear", "you": "you", "yours": "you"}
 _UNSPOKEN = frozenset({"link", "not", "word", "denial", "report"})
 _ATTACKS = frozenset({"curse", "threat", "lewd"})
 # Foul language with nothing else in the message to be about is likely meant for the listener.
@@ -56,15 +58,15 @@ def read(text: str) -> Reading:
 
     faces = (face for face in {*text, *text.split()} if not face[0].isalnum())
     cues = {english()[face] for face in faces if face in english()}
-    if any(table.get(word) == "damn" for word in words):
-        cues.add("swear")
-    topic, seen = None, set[str]()
+    cues |= {_ANYWHERE[kind] for word in words if (kind := table.get(word, "")) in _ANYWHERE}
+    gossip, seen = False, set[str]()
     for clause in clauses:
         for kinds in _split_at_but(_kinds(clause, table)):
-            found = set(_cues(kinds, topic))
+            found = set(_cues(kinds, gossip))
             cues |= (found | {"sneer@you"}) if {"sneer", "you"} <= found else found
             seen.update(kinds)
-            topic = next((kind for kind in kinds if kind in _SUBJECTS - {"mine"}), topic)
+            if _SUBJECTS.intersection(kinds):
+                gossip = bool(_THIRD_PERSONS.intersection(kinds))
     if (seen | cues) & _FOUL and not (seen | cues) & _OCCASIONS:
         cues.add("unprovoked")
     return Reading(words, frozenset(cues))
@@ -99,7 +101,8 @@ def _split_at_but(kinds: Iterator[str]) -> list[list[str]]:
     return parts
 
 
-def _cues(kinds: Sequence[str], topic: str | None) -> Iterator[str]:
+def _cues(kinds: Sequence[str], gossip: bool) -> Iterator[str]:
+    """The cues of one clause. `gossip` says that the talk so far was of a third person."""
     for index, kind in enumerate(kinds):
         if kind in _ADDRESSES:
             yield "you"
@@ -109,7 +112,7 @@ def _cues(kinds: Sequence[str], topic: str | None) -> Iterator[str]:
         if kind in _ATTACKS:
             cue = f"{kind}@other" if "report" in before or _subject(before)[0] in _THIRD_PERSONS else kind
         elif kind in _DESCRIPTIONS:
-            cue = f"{kind}@{'other' if 'report' in before else _target(kind, before, after, topic)}"
+            cue = f"{kind}@{'other' if 'report' in before else _target(kind, before, after, gossip)}"
         else:
             cue = kind
         yield f"not-{cue}" if _is_denied(before) else cue
@@ -120,7 +123,7 @@ def _is_denied(before: Sequence[str]) -> bool:
     return nearest == "not" or "denial" in before
 
 
-def _target(kind: str, before: Sequence[str], after: Sequence[str], topic: str | None) -> str:
+def _target(kind: str, before: Sequence[str], after: Sequence[str], gossip: bool) -> str:
     """Whom a description is about: a kind of subject, or "work", "near", "hail", "bare" or "none"."""
     subject, gap = _subject(before)
     rest = [later for later in after if later not in _DESCRIPTIONS and later != "mine"]
@@ -139,12 +142,12 @@ def _target(kind: str, before: Sequence[str], after: Sequence[str], topic: str |
         return "you" if subject is None and gap == 0 and "word" not in rest else "bot"  # "useless bot"
     if noun in ("thing", "other"):
         return "work" if subject in ("you", "yours") else noun  # "your stupid code", "stupid people"
-    if subject == "yours" or (subject == "you" and noun == "word"):
+    if subject == "yours" or (subject == "you" and not is_name and {"word", "thing"} & {*rest}):
         return "you" if gap == 0 and noun != "word" else "work"  # "your an idiot"
     if subject is None and gap == 0 and "word" not in rest:
         if rest and rest[0] in _SUBJECTS:
             return rest[0]  # "what a fool I am"
-        return "other" if topic in _THIRD_PERSONS else "bare"  # "My boss rang. What an idiot."
+        return "other" if gossip else "bare"  # "My boss rang. What an idiot."
     if is_name and not after and subject not in _THIRD_PERSONS and _may_hail(before):
         return "you" if subject == "you" else "hail"  # "you filthy pig", "fix it idiot"
     if subject is None or gap > _REACH:
