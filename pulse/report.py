@@ -1,4 +1,4 @@
-"""The mood as JSON, for `pulse status --json` and for MCP."""
+"""The mood as JSON, for `pulse status --json`."""
 
 from typing import Any
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pulse.clock import HOUR
 from pulse.mood import roll
 from pulse.mood.damping import damped_sums, fade_themes
-from pulse.mood.dimensions import Dims, bands_of, clamp, remaining
+from pulse.mood.dimensions import Dims, bands_of, clamp, remaining, shift
 from pulse.mood.people import meet
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
@@ -29,7 +29,7 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
     # The daily rhythm rides on top of the drift, so it neither lags nor stops when drift is off.
     dims = {**mood.dims, "energy": mood.dims["energy"] - mood.rhythm}
     dims = {name: rest + (dims[name] - rest) * kept for name, rest in personality.baseline.items()}
-    energy = clamp(dims["energy"] + personality.rhythm(now), 0, 1)
+    energy = shift(clamp(dims["energy"], 0, 1), personality.rhythm(now))
     return mood._replace(
         dims={**dims, "energy": energy},
         rhythm=energy - dims["energy"],
@@ -55,7 +55,8 @@ def feel(
         return mood, Record(now, "idle", mood.dims, mood.tag)
 
     sums = damped_sums(appraisal.judged, mood.themes, personality.reactivity)
-    room = Room.of(meet(mood.people, sums, now), now)
+    room, given_back = Room.of(meet(mood.people, sums, now), now).make_way()
+    eased = {name: shift(value, given_back[name]) for name, value in mood.dims.items()}
     pushes = room.weigh(sums)
     deltas = combine(pushes)
 
@@ -63,7 +64,7 @@ def feel(
     magnitude = roll.magnitude(deltas.values())
     probability = roll.probability(magnitude, room.share(abusers))
     triggered = chance() < probability
-    dims, people = room.move(mood.dims, pushes, 1.0 if triggered else roll.SEEP)
+    dims, people = room.move(eased, pushes, 1.0 if triggered else roll.SEEP)
 
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
@@ -82,6 +83,7 @@ def feel(
         nastiness=max(judged.verdict.nastiness for judged in appraisal.judged),
         probability=probability,
         triggered=triggered,
+        given_back=roll.magnitude(given_back.values()),
         themes=tuple(fired),
         people={author: people[author].regard for author in speakers[:_PEOPLE_IN_A_RECORD]},
         fallback=appraisal.fallback,

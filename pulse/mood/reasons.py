@@ -15,6 +15,8 @@ from pulse.mood.verdict import THEMES
 _NOTICEABLE = 0.02
 # A beat that has left less than this in the mood is no longer a reason for it.
 _STILL_FELT = 0.005
+# Pulls are trimmed a little whenever someone arrives; only a give-back of this size shows in the mood.
+_WORTH_TELLING = 0.1
 _MOST_LISTED = 3
 _OWNER_DID = {"set": "set the mood by hand", "reset": "reset the mood", "undo": "undid a change to the mood"}
 
@@ -23,17 +25,17 @@ def reasons(
     mood: Mood, records: Sequence[Record], personality: Personality, now: float, *, name_people: bool = True
 ) -> list[str]:
     """Without `name_people` every word is our own, and fit for a prompt."""
+    away = {name: mood.dims[name] - personality.baseline[name] for name in DIMENSIONS}
     return [
-        _standing(mood, personality),
+        _standing(mood, away, personality),
         *(["The mood is paused, so it holds still."] if mood.paused else []),
         *_rhythm(mood),
-        *_events(records, personality, now),
+        *_events(records, away, personality, now),
         *_people(mood, now, name_people),
     ]
 
 
-def _standing(mood: Mood, personality: Personality) -> str:
-    away = {name: mood.dims[name] - personality.baseline[name] for name in DIMENSIONS}
+def _standing(mood: Mood, away: Dims, personality: Personality) -> str:
     if not (moves := _moves(away, _NOTICEABLE)):
         return f"The mood is {mood.tag}, at the baseline of the {personality.name} preset."
     drift = span(personality.half_life_hours * HOUR)
@@ -46,15 +48,19 @@ def _rhythm(mood: Mood) -> Iterator[str]:
         yield f"The time of day {'raises' if mood.rhythm > 0 else 'lowers'} energy by {abs(mood.rhythm):.2f}."
 
 
-def _events(records: Sequence[Record], personality: Personality, now: float) -> Iterator[str]:
-    """The beats whose effect is still felt, and what they were about."""
+def _events(records: Sequence[Record], away: Dims, personality: Personality, now: float) -> Iterator[str]:
+    """The beats that pushed the mood the way it now leans, are still felt, and what they were about."""
     felt: list[tuple[float, Record]] = []
     for record in reversed(records):
         kept = remaining(now - record.at, personality.half_life_hours * HOUR)
         if record.outcome in _OWNER_DID and kept >= _NOTICEABLE:
             yield f"The owner {_OWNER_DID[record.outcome]} {span(now - record.at)} ago."
             break
-        if (left := roll.magnitude(_applied(record).values()) * kept) >= _STILL_FELT:
+        if record.given_back * kept >= _WORTH_TELLING:
+            yield f"Others joined in {span(now - record.at)} ago, loosening one person's hold on the mood."
+        pushed = _applied(record)
+        left = roll.magnitude(pushed.values()) * kept
+        if left >= _STILL_FELT and sum(pushed[name] * away[name] for name in DIMENSIONS) > 0:
             felt.append((left, record))
 
     themes = Counter(theme for _, record in felt for theme in record.themes if theme in THEMES)

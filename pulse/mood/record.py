@@ -15,7 +15,10 @@ _ANY_SIZE = shapes.number(-1e6, 1e6)
 
 
 class Record(NamedTuple):
-    """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard."""
+    """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard.
+
+    `given_back` is how far the mood moved because the room filled, and someone's share of it shrank.
+    """
 
     at: float
     outcome: str
@@ -30,6 +33,7 @@ class Record(NamedTuple):
     nastiness: int = 0
     probability: float = 0.0
     triggered: bool = False
+    given_back: float = 0.0
     themes: tuple[str, ...] = ()
     people: Mapping[str, float] = {}
     fallback: str | None = None
@@ -43,6 +47,7 @@ class Record(NamedTuple):
             "deltas": rounded(self.deltas),
             "magnitude": round(self.magnitude, 6),
             "probability": round(self.probability, 6),
+            "given_back": round(self.given_back, 6),
             "themes": list(self.themes),
             "people": rounded(self.people),
         }
@@ -81,6 +86,8 @@ class Record(NamedTuple):
             who += f" because {self.fallback}"
         roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
         fate = "triggered" if self.triggered else "not triggered"
+        if round(self.given_back, 2):
+            fate += f"; the room filled, which gave back {self.given_back:.2f}"
         themes = f" [{', '.join(self.themes)}]" if self.themes else ""
         return f"beat: read {self.read}, appraised {who}{themes}; roll: {roll}, {fate}; now {result}"
 
@@ -99,7 +106,7 @@ def _every_dimension(check: shapes.Check[float]) -> shapes.Check[Dims]:
 _OPTIONAL: Mapping[str, shapes.Check[Any]] = {
     **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), shapes.whole()),
     **dict.fromkeys(("appraiser", "fallback"), shapes.text),
-    **dict.fromkeys(("magnitude", "probability"), _ANY_SIZE),
+    **dict.fromkeys(("magnitude", "probability", "given_back"), _ANY_SIZE),
     "deltas": _every_dimension(_ANY_SIZE),
     "triggered": shapes.flag,
     "themes": shapes.list_of(shapes.text),

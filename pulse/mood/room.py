@@ -46,21 +46,30 @@ class Room(NamedTuple):
             for author, deltas in sums.items()
         }
 
+    def make_way(self) -> tuple["Room", Dims]:
+        """The room once nobody holds more than their reach, and what that gives back to the mood."""
+        people, given_back = dict(self.people), dict.fromkeys(DIMENSIONS, 0.0)
+        for author, person in self.people.items():
+            kept = {name: clamp(pull, *self._reach()) for name, pull in person.pull.items()}
+            people[author] = person._replace(pull=kept) if kept else person
+            for name in kept.keys() & given_back:
+                given_back[name] += kept[name] - person.pull[name]
+        return self._replace(people=people), given_back
+
     def move(self, dims: Dims, pushes: Pushes, fraction: float) -> tuple[Dims, dict[str, Person]]:
         """The mood after `fraction` of the pushes, and the people with their pulls brought up to date."""
-        moved = dict(dims)
-        pulls = {a: dict(person.pull) for a, person in self.people.items() if person.pull or a in pushes}
-        for name, step in combine(pushes).items():
-            moved[name] = shift(dims[name], step * fraction)
-            # The cap and the shrinking near 0 and 1 take the same share from everyone's push.
+        moved = {name: shift(dims[name], step * fraction) for name, step in combine(pushes).items()}
+        # The cap and the shrinking near 0 and 1 take the same share from everyone's push.
+        granted = {}
+        for name in DIMENSIONS:
             asked = sum(push[name] for push in pushes.values())
-            granted = clamp((moved[name] - dims[name]) / asked, 0, 1) if asked else fraction
-            for author, pull in pulls.items():
-                held = pull.get(name, 0.0) + granted * pushes.get(author, {}).get(name, 0.0)
-                # When the room fills, what someone holds beyond their smaller reach is given back.
-                pull[name] = clamp(held, *self._reach())
-                moved[name] = shift(moved[name], pull[name] - held)
-        return moved, {**self.people, **{a: _with_pull(self.people[a], pull) for a, pull in pulls.items()}}
+            granted[name] = clamp((moved[name] - dims[name]) / asked, 0, 1) if asked else fraction
+        people = dict(self.people)
+        for author, person in self.people.items():
+            if push := pushes.get(author):
+                pull = {name: person.pull.get(name, 0.0) + granted[name] * push[name] for name in DIMENSIONS}
+                people[author] = _with_pull(person, pull)
+        return moved, people
 
     def _reach(self) -> tuple[float, float]:
         return (-_REACH_DOWN / self.size, _REACH_UP / self.size) if self.size > 1 else (-1.0, 1.0)
@@ -68,7 +77,7 @@ class Room(NamedTuple):
     def _within_reach(self, author: str, name: str, push: float) -> float:
         held = self.people[author].pull.get(name, 0.0) if author in self.people else 0.0
         low, high = self._reach()
-        return clamp(push, min(low - held, 0), max(high - held, 0))
+        return clamp(push, low - held, high - held)
 
 
 def combine(pushes: Pushes) -> dict[str, float]:
@@ -89,4 +98,6 @@ def fade_pulls(people: Mapping[str, Person], kept: float) -> dict[str, Person]:
 
 
 def _with_pull(person: Person, pull: Dims) -> Person:
-    return person._replace(pull={name: size for name, size in pull.items() if abs(size) >= _NEGLIGIBLE_PULL})
+    return person._replace(
+        pull={n: clamp(size, -1, 1) for n, size in pull.items() if abs(size) >= _NEGLIGIBLE_PULL}
+    )

@@ -129,6 +129,11 @@ def test_with_a_time_zone_energy_follows_the_local_day(half_life):
     assert max(energy) - min(energy) > 0.2
 
 
+def test_the_rhythm_does_not_pin_a_lively_mood():
+    lively = PLAIN._replace(timezone="UTC", baseline={**DEFAULTS, "energy": 0.88})
+    assert 0.88 < settle(Mood.at(lively.baseline), lively, 15 * HOUR).dims["energy"] < 0.92
+
+
 def test_there_are_at_least_six_presets_and_no_two_alike():
     presets = [load_preset(name) for name in preset_names()]
     assert (

@@ -7,6 +7,7 @@ from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.engine import feel, settle
 from pulse.mood.people import MAX_PEOPLE, Person, meet
 from pulse.mood.personality import load_preset
+from pulse.mood.reasons import reasons
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Judged, Verdict
 
@@ -85,5 +86,7 @@ def test_what_a_troll_did_alone_is_given_back_when_the_room_fills():
     for number in range(12):
         mood, _ = beat(mood, number * BEAT, troll=INSULT)
     assert mood.dims["warmth"] < 0.2
-    mood, _ = beat(mood, 12 * BEAT, a={}, b={}, c={}, d={})
+    mood, record = beat(mood, 12 * BEAT, a={}, b={}, c={}, d={})
+    assert "the room filled" in record.describe()
+    assert any("Others joined in" in reason for reason in reasons(mood, [record], PLAIN, record.at))
     assert mood.dims["warmth"] == pytest.approx(0.60, abs=0.005)
