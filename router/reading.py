@@ -1,34 +1,48 @@
 """Score one message: one linear model weighs its cues, another its words, and their logits are mixed."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
+from itertools import pairwise
 from math import exp
 
 from router.cues import Parse
 from router.families import FAMILIES, MODES
 from router.linear import Model, features
+from router.phrases import Clause
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 
 # All three were chosen by cross-validation over authors: see training/fit_router.py.
 # Fitted as one model, the words memorise their authors and leave the cues nothing to learn.
-_SHARES = {"cues": 0.6, "words": 0.4}
+_SHARES = {"cues": 0.55, "words": 0.5}
 # Logits. Training turns are richer in feeling than real traffic, where three turns in four are neutral.
-_NEUTRAL_LEAD = 0.3
+_NEUTRAL_LEAD = 0.1
 # A phrase that states a need outright holds for authors and languages that the models never met.
 _FIRM_LEAD = 1.5
 
-# The scorer reads 400 words; a longer message gives it both ends.
-_WORDS_FROM_EACH_END = 200
+# One telling sentence should count in a long message, yet length alone should not: halfway between
+# leaving the features as they are (0) and scaling them to unit length (0.5).
+_DILUTION = 0.25
 
 
 def features_of(parse: Parse) -> dict[str, dict[int, float]]:
     """What each of the two models sees."""
-    words = [word for clause in parse.clauses for word in (*clause.words, *"?" * clause.asks)]
-    if len(words) > 2 * _WORDS_FROM_EACH_END:
-        words = words[:_WORDS_FROM_EACH_END] + words[-_WORDS_FROM_EACH_END:]
-    return {"cues": features((), parse.families), "words": features(words)}
+    grams = features((), {gram for clause in parse.clauses for gram in _grams(clause)})
+    diluted = dict.fromkeys(grams, max(1, len(grams)) ** -_DILUTION)
+    return {"cues": features((), parse.families), "words": diluted}
+
+
+def _grams(clause: Clause) -> Iterator[str]:
+    """Stance lies in how a clause opens and whether it asks, far more than in its topic."""
+    words = ("^", *clause.words[clause.first :], "?" if clause.asks else "$")
+    yield from clause.words
+    yield from map(" ".join, pairwise(words))
+    for first, middle, last in zip(words, words[1:], words[2:], strict=False):
+        yield f"{first} {middle} {last}"
+        yield f"{first} _ {last}"
+    if clause.asks:
+        yield from (f"?{word}" for word in clause.words)
 
 
 def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str, float]:

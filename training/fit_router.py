@@ -6,7 +6,7 @@ written turns in training/router/*.tsv. The same data gives the same bytes.
 
 import argparse
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +20,11 @@ from training.fitting import Example, fit_exclusive
 WRITTEN = Path(__file__).parent / "router"
 
 # Each chosen with --cross-validate.
-REGULARISATION = {"cues": 4.0, "words": 10.0}
+REGULARISATION = {"cues": 2.0, "words": 3.0}
 # Written turns are tidier than real ones, so they count for less.
-WRITTEN_WEIGHT = 0.6
+WRITTEN_WEIGHT = {"cues": 0.3, "words": 0.6}
+# A cue that fewer other people use may have been written for the one turn.
+OTHER_USERS = 2
 
 
 class Labelled(NamedTuple):
@@ -42,20 +44,43 @@ def written_turns() -> list[Labelled]:
 
 
 def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
-    seen = [(features_of(t.said), {t.mode: 1.0}, 1.0 if t.source else WRITTEN_WEIGHT) for t in turns]
+    shown = {"words": turns, "cues": [*turns, *as_strangers(turns)]}
     return {
-        name: fit_exclusive([Example(found[name], *rest) for found, *rest in seen], MODES, c=c)
+        name: fit_exclusive([_example(turn, name) for turn in shown[name]], MODES, c=c)
         for name, c in REGULARISATION.items()
     }
 
 
+def _example(turn: Labelled, model: str) -> Example:
+    return Example(
+        features_of(turn.said)[model], {turn.mode: 1.0}, 1.0 if turn.source else WRITTEN_WEIGHT[model]
+    )
+
+
+def as_strangers(turns: Sequence[Labelled]) -> list[Labelled]:
+    """The turns with only those cues that other people use too.
+
+    The cues were written with these turns in view, and fit them better than they will fit anyone new.
+    """
+    users: defaultdict[object, set[object]] = defaultdict(set)
+    for number, turn in enumerate(turns):
+        for cue in turn.said.cues:
+            users[cue.family, cue.words[:2]].add(turn.source or number)
+
+    def shared(said: Parse) -> Parse:
+        return said._replace(cues=[c for c in said.cues if len(users[c.family, c.words[:2]]) > OTHER_USERS])
+
+    return [turn._replace(said=shared(turn.said)) for turn in turns]
+
+
 def cross_validate(real: Sequence[Labelled], written: Sequence[Labelled]) -> dict[str, float]:
-    """Score each author with a model that never saw them. The cues did, so the figures run high."""
+    """Score each author with a model that never saw them, and without the cues that only they use."""
+    strangers = as_strangers([*real, *written])[: len(real)]
     pairs: Counter[tuple[str, str]] = Counter()
     for source in dict.fromkeys(turn.source for turn in real):
         fitted = fit([*(turn for turn in real if turn.source != source), *written])
         models = {name: Model(data) for name, data in fitted.items()}
-        for turn in real:
+        for turn in strangers:
             if turn.source == source:
                 scores = logits(turn.said, models)
                 pairs[turn.mode, max(scores, key=scores.__getitem__)] += 1
