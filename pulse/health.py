@@ -18,7 +18,7 @@ STALE_AFTER = 3 * BEAT + 60
 # One failed call is weather. This many in a row is a fault.
 _FAILING_AFTER = 3
 
-_SCHEDULE = "run `pulse install cron` or `pulse install systemd`, or keep `pulse run` going"
+SCHEDULE_BEATS = "run `pulse install cron` or `pulse install systemd`, or keep `pulse run` going"
 
 
 def mood_findings(config: Config, now: float) -> list[Finding]:
@@ -51,10 +51,10 @@ def _damage(store: StateStore, set_aside: list[Path]) -> list[Finding]:
 def _beats(last: float | None, unread: int, now: float) -> Finding:
     backlog = f"{unread} unread message(s)"
     if last is None:
-        return Finding("warning", "beats", f"no beat has run yet; {backlog}", _SCHEDULE)
+        return Finding("warning", "beats", f"no beat has run yet; {backlog}", SCHEDULE_BEATS)
     if now - last > STALE_AFTER:
         return Finding(
-            "broken", "beats", f"stopped: the last was {span(now - last)} ago; {backlog}", _SCHEDULE
+            "broken", "beats", f"stopped: the last was {span(now - last)} ago; {backlog}", SCHEDULE_BEATS
         )
     if last - now > STALE_AFTER:
         return Finding("warning", "beats", f"the last is dated {span(last - now)} ahead", "check the clock")

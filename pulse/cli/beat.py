@@ -2,12 +2,13 @@
 
 import json
 import sys
+from pathlib import Path
 
 from pulse import heartbeat, shapes
 from pulse.cli.arguments import Parser, checked
 from pulse.clock import BEAT, DAY
 from pulse.config.credentials import model_endpoint
-from pulse.errors import PulseError, explain
+from pulse.errors import PulseError
 from pulse.store.locks import LockBusyError, long_lock
 from pulse.store.log import Log
 
@@ -18,13 +19,11 @@ def beat(argv: list[str]) -> int:
     parser.add_argument("--dry-run", action="store_true", help="show what would happen, and write nothing")
     args, config = parser.read(argv)
 
-    try:
-        record = heartbeat.rehearse(config) if args.dry_run else heartbeat.beat(config)
-    except (OSError, LockBusyError) as error:
-        log = Log(config.paths.log)
-        if not args.dry_run and not log.is_stderr():
-            log.write(f"beat failed: {explain(error)}", quiet=True)
-        raise
+    if args.dry_run:
+        record = heartbeat.rehearse(config)
+    else:
+        with Log(config.paths.log).failures_of("beat", OSError, LockBusyError):
+            record = heartbeat.beat(config)
 
     if args.json:
         print(json.dumps(record.to_json()))
@@ -46,10 +45,17 @@ def run(argv: list[str]) -> int:
     )
     args, config = parser.read(argv)
     model_endpoint(config)  # Refuse a bad setting now, rather than in every beat.
+    # By path, which also works from a checkout that was never installed.
+    command = [
+        sys.executable,
+        "-P",
+        str(Path(heartbeat.__file__).with_name("heartbeat_runner.py")),
+        *config.flags,
+    ]
 
     try:
         with long_lock(config.paths.memory / "daemon.lock"):
-            run_beats(config.command("beat"), args.interval, Log(config.paths.log))
+            run_beats(command, args.interval, Log(config.paths.log))
     except LockBusyError:
         raise PulseError(f"pulse run is already running for {config.paths.workspace}") from None
     return 0

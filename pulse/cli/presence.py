@@ -6,7 +6,7 @@ import sys
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.errors import InputError, PulseError, explain, printable
+from pulse.errors import InputError, PulseError, printable
 from pulse.presence.bridge import rehearse, run_bridge
 from pulse.presence.shown import Shown
 from pulse.store.log import Log
@@ -23,13 +23,8 @@ def presence(argv: list[str]) -> int:
         rehearse(config, _print_update, _print_problem)
         return 0
     token = _token(config)
-    try:
+    with Log(config.paths.log).failures_of("presence", OSError, PulseError):
         run_bridge(config, token)
-    except (PulseError, OSError) as error:
-        log = Log(config.paths.log)
-        if not log.is_stderr():
-            log.write(f"presence failed: {explain(error)}", quiet=True)
-        raise
     return 0
 
 

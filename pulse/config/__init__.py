@@ -84,13 +84,18 @@ class Config(NamedTuple):
     def __repr__(self) -> str:
         return f"Config(workspace={self.paths.workspace})"  # Never the token.
 
-    def command(self, *words: str) -> list[str]:
-        """The command line that runs `pulse WORDS` on this workspace, from any directory and environment."""
-        where = ["--workspace", str(self.paths.workspace)]
+    @property
+    def flags(self) -> list[str]:
+        """What another process needs to find these same settings, from any directory and environment."""
+        flags = ["--workspace", str(self.paths.workspace)]
         if self.files and self.files[-1] != self.paths.workspace / "config.json":
-            where += ["--config", str(self.files[-1])]
+            flags += ["--config", str(self.files[-1])]
+        return flags
+
+    def command(self, *words: str) -> list[str]:
+        """The command line that runs `pulse WORDS` on this workspace."""
         # -P keeps a `router` or `pulse` folder in the caller's directory from being imported as ours.
-        return [sys.executable, "-P", "-m", "pulse", *words, *where]
+        return [sys.executable, "-P", "-m", "pulse", *words, *self.flags]
 
 
 def load_config(workspace: str | os.PathLike[str] | None = None, file: str | None = None) -> Config:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pulse.config import Config
 from pulse.doctor.daemons import is_running
 from pulse.findings import Finding
-from pulse.health import STALE_AFTER, mood_findings
+from pulse.health import SCHEDULE_BEATS, STALE_AFTER, mood_findings
 from pulse.install.unattended import shell_only
 
 _WHERE_TO_LOOK = {
@@ -35,7 +35,7 @@ def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
 def beats(config: Config, installed: Sequence[str], now: float) -> Iterator[Finding]:
     """The mood's own findings, without advice to install a scheduler that is there already."""
     for finding in mood_findings(config, now):
-        if installed and finding.subject == "beats" and "pulse install" in finding.mend:
+        if installed and finding.mend == SCHEDULE_BEATS:
             log = config.paths.log
             where = _WHERE_TO_LOOK[installed[0]].format(log=log)
             if log.exists() and now - log.stat().st_mtime > STALE_AFTER:  # An install touches the log.

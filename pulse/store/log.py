@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from pulse.errors import PulseError, explain, printable
@@ -16,32 +17,45 @@ _MAX_LINE = 1_000
 
 
 class Log:
-    """Never raises: a log that cannot be written must not undo the work that it tells of."""
+    """A log that cannot be written raises nothing: that must not undo the work that it tells of."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.older = path.with_name(f"{path.name}.1")
 
-    def write(self, event: str, *, quiet: bool = False) -> None:
-        """`quiet` is for an event that the caller reports anyway, should the log fail too."""
-        line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
+    def write(self, event: str) -> None:
         try:
-            make_directory(self.path.parent)
-            with open(self.path, "ab", opener=private) as file:
-                if file.tell() >= MAX_BYTES:
-                    self._rotate()
-                file.write(line.encode())
+            self._append(event)
         except (OSError, PulseError) as error:
-            if not quiet:
-                _to_stderr(f"cannot write the log ({explain(error)})")
+            _to_stderr(f"cannot write the log ({explain(error)})")
 
     def warn(self, problem: str) -> None:
         """Log a problem, and tell whoever is watching."""
-        self.write(f"warning: {problem}", quiet=True)
-        if not self.is_stderr():
+        with contextlib.suppress(OSError, PulseError):
+            self._append(f"warning: {problem}")
+        if not self._is_stderr():
             _to_stderr(problem)
 
-    def is_stderr(self) -> bool:
+    @contextlib.contextmanager
+    def failures_of(self, work: str, *kinds: type[Exception]) -> Iterator[None]:
+        """Log a failure of these kinds on its way out to the command line, which prints it."""
+        try:
+            yield
+        except kinds as error:
+            if not self._is_stderr():
+                with contextlib.suppress(OSError, PulseError):
+                    self._append(f"{work} failed: {explain(error)}")
+            raise
+
+    def _append(self, event: str) -> None:
+        line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
+        make_directory(self.path.parent)
+        with open(self.path, "ab", opener=private) as file:
+            if file.tell() >= MAX_BYTES:
+                self._rotate()
+            file.write(line.encode())
+
+    def _is_stderr(self) -> bool:
         """Under cron it is, and a line sent both ways would appear twice."""
         try:
             return os.path.samestat(os.fstat(sys.stderr.fileno()), self.path.stat())
