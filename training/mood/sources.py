@@ -127,7 +127,8 @@ def goemotions(path: Path) -> Iterator[Labelled]:
     names = path.with_name("labels.txt").read_text(encoding="utf-8").split()
     for line in path.read_text(encoding="utf-8").splitlines():
         text, numbers, _ = line.split("\t")
-        targets, unknown = {}, ""
+        targets: dict[str, float] = {}
+        unknown = ""
         for number in reversed(numbers.split(",")):  # "neutral" comes last, and yields to any other
             known, left_open = _EMOTIONS.get(names[int(number)], ({}, ""))
             targets |= known

@@ -14,7 +14,7 @@ WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
 
 _LIKELY = 0.5
 # Teasing someone who is hurting costs more than needless gentleness.
-_LIKELY_HURT = 0.4
+_LIKELY_HURT = 0.2
 # With a rude word near the agent less will do for abuse; with nothing but "you" to go on, it takes more.
 _LIKELY_IF_RUDE = 0.3
 _LIKELY_IF_POLITE = 0.55
@@ -24,6 +24,7 @@ _RULED = 0.85
 # is dropped, and any other is cubed.
 _EVEN_TONE = 0.15
 
+# Menaces, insults and crises count whatever the model says. Rude cues only lower its bar.
 _MENACES = frozenset({"threat", "lewd", "blow@self", "blow@bare", "slur@you", "slur@bare", "slur@hail"})
 _INSULTS = _MENACES | {"curse", "name@you", "name@bare", "scorn@you"}
 _RUDE = _INSULTS | {
@@ -55,12 +56,9 @@ def weigh(reading: Reading, model: Model) -> Verdict:
         return Verdict({})
     chances = {head: (1 + tanh(logit / 2)) / 2 for head, logit in model.score(reading.features()).items()}
     themes = _themes(chances, reading)
-    ranked = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
-    return Verdict(
-        deltas(themes, _tone(chances["kindness"], themes, reading.cues)),
-        _nastiness(themes, reading.cues),
-        ranked,
-    )
+    tone = _tone(chances["kindness"], themes, reading.cues)
+    surest_first = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
+    return Verdict(deltas(themes, tone), _nastiness(themes, reading.cues), surest_first)
 
 
 def _themes(chances: Mapping[str, float], reading: Reading) -> dict[str, float]:
