@@ -60,23 +60,26 @@ export class Turns {
   /** Has a call judged, and adds any warning to the result before the model reads it. */
   async toolResult(event, ctx) {
     const turn = this.#turn(ctx);
-    await this.#judge(turn, ctx, event.toolCallId, callOf(event.toolName, event.args, event.result, event.isError));
+    const { toolName, args, result, isError } = event;
+    await this.#judge(turn, ctx, event.toolCallId, callOf(toolName, args, result, isError));
     const text = turn.instruction;
     turn.instruction = undefined;
-    return text && { result: { ...event.result, content: [...(event.result.content ?? []), { type: "text", text }] } };
+    return text && { result: { ...result, content: [...(result.content ?? []), { type: "text", text }] } };
   }
 
   /** Blocked, invalid and unknown calls never reach `toolResult`. The rest are already judged. */
   async afterTool(event, ctx) {
-    if (event.toolCallId?.startsWith("tool_search_code:")) return; // The inner half of a wrapped call.
-    await this.#judge(this.#turn(ctx), ctx, event.toolCallId, callOf(event.toolName, event.params, event.result, event.error));
+    const { toolCallId, toolName, params, result, error } = event;
+    if (toolCallId?.startsWith("tool_search_code:")) return; // The inner half of a wrapped call.
+    await this.#judge(this.#turn(ctx), ctx, toolCallId, callOf(toolName, params, result, error));
   }
 
   async reply(event, ctx) {
     const { session, message } = this.#turn(ctx);
     const text = event.assistantTexts.filter((part) => !SILENCE.test(part)).join("\n\n");
     if (!message || !text) return;
-    await this.sidecar.ask({ event: "reply", session, id: ctx.runId, text, channel: message.channel, private: message.private });
+    const place = { channel: message.channel, private: message.private };
+    await this.sidecar.ask({ event: "reply", session, id: ctx.runId, text, ...place });
   }
 
   end(_event, ctx) {
@@ -119,7 +122,8 @@ export class Turns {
   }
 
   async #judge(turn, ctx, id, call) {
-    if (id && turn.judged.delete(id)) return;
+    // A call with no run is the operator's own, made through the gateway's API.
+    if (!ctx.runId || (id && turn.judged.delete(id))) return;
     turn.judged.add(id);
     if (turn.halt) {
       turn.grace -= 1;
@@ -145,7 +149,7 @@ export class Turns {
     const sessionKey = agent.session.getSessionEntry({ agentId: ctx.agentId, sessionKey: turn.session })?.spawnedBy;
     if (turn.aborted && sessionKey) {
       system.enqueueSystemEvent(`A sub-agent of yours will not report back. ${turn.halt.notice}`, { sessionKey });
-      system.requestHeartbeat({ source: "other", intent: "event", reason: "pulse", sessionKey });
+      system.requestHeartbeat({ source: "background-task", intent: "immediate", sessionKey });
     }
   }
 }

@@ -1,5 +1,6 @@
 """`pulse hook`. It always exits 0, since hosts read 2 as "block the user", and it gives up before they do."""
 
+import gc
 import json
 import signal
 import sys
@@ -31,6 +32,7 @@ _Translator = Callable[[Pipeline, Mapping[str, Any]], dict[str, Any]]
 
 
 def hook(argv: list[str]) -> int:
+    gc.disable()  # The process ends in milliseconds, and would spend several on looking for garbage.
     try:
         if "--help" in argv or "-h" in argv:
             print(f"{_USAGE}\n\nAnswer one event from a host: JSON in, JSON out.")
@@ -41,6 +43,9 @@ def hook(argv: list[str]) -> int:
     except Exception as error:
         with suppress(OSError):
             print(f"pulse: {printable(explain(error))}", file=sys.stderr)
+    finally:
+        gc.freeze()
+        gc.enable()
     return 0
 
 

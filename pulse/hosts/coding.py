@@ -40,7 +40,7 @@ def codex(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _output(event: Mapping[str, Any], answer: Answer) -> dict[str, Any]:
-    name = event["hook_event_name"]
+    name = event["hook_event_name"].strip()
     if name == "PreToolUse" and answer.action == "halt":
         specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.instruction}
     elif context := "\n\n".join(filter(None, (answer.mood, answer.guidance, answer.instruction))):
@@ -51,7 +51,7 @@ def _output(event: Mapping[str, Any], answer: Answer) -> dict[str, Any]:
 
 
 def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
-    name = shapes.under("hook_event_name", shapes.text, event.get("hook_event_name"))
+    name = shapes.under("hook_event_name", shapes.text, event.get("hook_event_name")).strip()
     session = shapes.under("session_id", identifier, event.get("session_id"))
     sub_agent = field(event, "agent_id", identifier, None)
     turn = field(event, "prompt_id", identifier, None) or field(event, "turn_id", identifier, None)

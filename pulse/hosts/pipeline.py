@@ -70,7 +70,7 @@ class Pipeline:
         )
         if self._settings.governor != "off":
             self._attempt("governor", lambda: self._start_afresh(session), None)
-        if scheduled or not text.strip() or re.match(_SLASH_COMMAND, text):
+        if scheduled or not text.strip() or ("/" in text and re.match(_SLASH_COMMAND, text)):
             return self.prompt()
 
         contract, tone = None, list[str]()
@@ -179,9 +179,10 @@ class Pipeline:
         return contract if contract["overlay_prompt"] else None
 
     def _start_afresh(self, session: str) -> None:
-        from pulse.store.runs import Runs
+        if self._sessions.has_run(session, self._governed_as):
+            from pulse.store.runs import Runs
 
-        Runs(self._config).reset(session, self._governed_as, reason="a new turn began")
+            Runs(self._config).reset(session, self._governed_as, reason="a new turn began")
 
     def _check(self, session: str, run: str | None) -> "Decision":
         from pulse.store.runs import Runs

@@ -36,6 +36,7 @@ class Sessions:
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
         self._shelf = Shelf(folder / host, _session, log, keep_days=_KEEP_DAYS)
+        self._runs = config.paths.workspace / "governor"
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
     def look(self, session: str) -> Session:
@@ -54,6 +55,10 @@ class Sessions:
 
     def is_new_call(self, session: str, *ids: str) -> bool:
         return self._note(session, "calls", ids)
+
+    def has_run(self, session: str, host: str) -> bool:
+        """Whether `Runs` has a file for the session, found without the cost of importing the governor."""
+        return (self._runs / f"{digest(host, session)}.json").exists()
 
     def last_heard(self) -> float | None:
         return self._shelf.folder.stat().st_mtime if self._shelf.folder.exists() else None

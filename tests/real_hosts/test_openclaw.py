@@ -8,6 +8,7 @@ import json
 import shutil
 import socket
 import threading
+import urllib.request
 
 import pytest
 
@@ -69,15 +70,18 @@ class OpenClaw(Rig):
         self.state = home / ".openclaw"
         shutil.copytree(CACHE / "discord", self.state, symlinks=True)
         with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        blanks = {"state": self.state, "port": port, "model": model.url, "telegram": telegram.url}
+            self.port = free.getsockname()[1]
+        blanks = {"state": self.state, "port": self.port, "model": model.url, "telegram": telegram.url}
         (self.state / "openclaw.json").write_text(SETTINGS % blanks)
         self.install("openclaw", self.state / "extensions/pulse")
 
-    def hold(self, words):
-        """The model will not answer a turn with these words until the returned event is set."""
+    def begin_slow_turn(self, words, person):
+        """Under the user's own choice of `followup`. The turn lasts until the returned event is set."""
+        self.telegram.chat("/queue followup", person)
         release = threading.Event()
         self.model.scripts[words] = lambda _: release.wait(PATIENCE) and "At last."
+        self.telegram.say(words, person)
+        until(lambda: self.model.asked(words), "the slow turn to begin")
         return release
 
 
@@ -223,11 +227,22 @@ def test_a_scheduled_turn_has_the_mood_and_a_run_of_its_own_but_is_not_buffered(
     assert gateway.buffered("Nightly") == []
 
 
+def test_the_operators_own_calls_are_not_a_run(gateway):
+    call = urllib.request.Request(
+        f"http://127.0.0.1:{gateway.port}/tools/invoke",
+        data=json.dumps({"tool": "agents_list", "args": {}}).encode(),
+        headers={"Authorization": "Bearer scratch", "Content-Type": "application/json"},
+    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    halts = gateway.halts()
+    for _ in range(8):
+        with direct.open(call, timeout=PATIENCE) as answer:
+            assert json.load(answer)["ok"]
+    assert gateway.halts() == halts
+
+
 def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, person):
-    gateway.telegram.chat("/queue followup", person)
-    release = gateway.hold("Take your time")
-    gateway.telegram.say("Take your time.", person)
-    until(lambda: gateway.model.asked("Take your time"), "the slow turn to begin")
+    release = gateway.begin_slow_turn("Take your time", person)
 
     gateway.telegram.say("stop, don't run that", person)
 
@@ -239,10 +254,7 @@ def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, 
 
 
 def test_a_queued_message_keeps_its_own_guidance(gateway, person):
-    gateway.telegram.chat("/queue followup", person)
-    release = gateway.hold("Think slowly")
-    gateway.telegram.say("Think slowly.", person)
-    until(lambda: gateway.model.asked("Think slowly"), "the slow turn to begin")
+    release = gateway.begin_slow_turn("Think slowly", person)
 
     gateway.telegram.say("My dog died today.", person)
     until(lambda: gateway.buffered("My dog died"), "the queued message to be heard")
