@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from router.families import FAMILIES
+from router.families import FAMILIES, Family
 from router.language import Language, languages_of, script_of
 from router.phrases import KEY_LENGTH, Clause
 from router.spelling import standard
 from router.text import is_unspaced, own_words, words
 
+# How much of each end of the person's own words is read: about 300 words, which bounds a turn's time.
+_SPACED_CHARS = 1500
+_DENSE_CHARS = 600
 # "not really working" is negated; "not sure why but it works" is not.
 _NEGATION_REACH = 3
 _CONDITION_REACH = 12
@@ -54,15 +57,22 @@ def parse(message: str) -> Parse:
         for language in languages:
             text = text.translate(language.letters)
 
-    clauses = list(_clauses(text, languages))
+    clauses = list(_clauses(_both_ends(text, script), languages))
     cues = list(_marks(typed))
     dismissed: list[Cue] = []
     for number, clause in enumerate(clauses):
         for language in languages:
             for family, start, end in _matches(language, clause):
-                found = dismissed if _is_void(family, language, clause, start) else cues
-                found.append(Cue(family, clause.words[start:end], number))
+                # An interrupt is costly, so "if it fails, stop" is read with the clause before it.
+                lead = clauses[number - 1].words if family == "stop" and number else ()
+                is_void = _is_void(FAMILIES[family], language, lead + clause.words[:start])
+                (dismissed if is_void else cues).append(Cue(family, clause.words[start:end], number))
     return Parse(script, clauses, list(dict.fromkeys(cues)), list(dict.fromkeys(dismissed)))
+
+
+def _both_ends(text: str, script: str) -> str:
+    each = _DENSE_CHARS if script in ("han", "kana") else _SPACED_CHARS
+    return text if len(text) <= 2 * each else f"{text[:each]}\n{text[-each:]}"
 
 
 def _clauses(text: str, languages: Sequence[Language]) -> Iterator[Clause]:
@@ -106,15 +116,15 @@ def _clause(found: tuple[str, ...], has_question_mark: bool, languages: Sequence
 def _matches(language: Language, clause: Clause) -> Iterator[tuple[str, int, int]]:
     for start, word in enumerate(clause.words):
         for family, pattern in language.patterns.get(word[:KEY_LENGTH], ()):
-            if (end := language.matcher.match(pattern.split(), clause, start)) is not None:
+            if (end := language.matcher.match(pattern, clause, start)) is not None:
                 yield family, start, end
 
 
-def _is_void(name: str, language: Language, clause: Clause, start: int) -> bool:
-    family, precedes = FAMILIES[name], language.matcher.precedes
-    if family.negatable and precedes("@negator", clause.words, start, _NEGATION_REACH):
+def _is_void(family: Family, language: Language, before: tuple[str, ...]) -> bool:
+    precedes = language.matcher.precedes
+    if family.negatable and precedes("@negator", before, len(before), _NEGATION_REACH):
         return True
-    return family.factual and precedes("@condition", clause.words, start, _CONDITION_REACH)
+    return family.factual and precedes("@condition", before, len(before), _CONDITION_REACH)
 
 
 def _marks(typed: str) -> Iterator[Cue]:

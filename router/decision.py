@@ -47,7 +47,7 @@ def decide(turn: Turn) -> Decision:
     scores = softmax({mode: logit + pushes.get(mode, 0) for mode, logit in logits(meant).items()})
     scores = _with_second_opinion(scores, turn.semantic)
 
-    mode = _mode(meant, scores)
+    mode = max(scores, key=scores.__getitem__)
     needs = _needs(mode, meant, scores, situation)
     state = State(
         mode=mode,
@@ -84,12 +84,6 @@ def _with_second_opinion(scores: dict[str, float], semantic: Mapping[str, float]
         mode: (1 - weight) * score + weight * (mode in semantic) / len(semantic)
         for mode, score in scores.items()
     }
-
-
-def _mode(said: Parse, scores: Mapping[str, float]) -> str:
-    if "stop" in said.families:
-        return "urgent"  # stopping by mistake costs a turn; going on by mistake can cost the data
-    return max(scores, key=scores.__getitem__) if said.words or said.cues else "neutral"
 
 
 def _needs(mode: str, said: Parse, scores: Mapping[str, float], situation: Situation) -> tuple[str, ...]:

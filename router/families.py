@@ -16,7 +16,7 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "stop": Family("urgent", firm=True),
+    "stop": Family("urgent", firm=True, factual=True),
     "haste": Family("urgent", firm=True, negatable=True),
     "deadline": Family("urgent", negatable=True, factual=True),
     "failed_again": Family("frustrated", firm=True, factual=True),
@@ -53,6 +53,7 @@ FAMILIES = {
     "stall": Family(negatable=True, factual=True),
     "failure": Family(negatable=True, factual=True),
     "claim": Family(negatable=True, factual=True),  # the agent's word that it is fixed
+    "calm": Family(),  # "no rush", "don't stop"
     "status": Family(),
     "assent": Family(),
     "request": Family(),

@@ -15,7 +15,9 @@ def read_json(path: str) -> Any:
     """A file, or stdin for `-`, in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     name = "stdin" if path == "-" else path
     try:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        if path == "-":
+            return _parse(sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b"")
+        with open(path, "rb") as file:
             return _parse(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
@@ -33,7 +35,7 @@ def read_json(path: str) -> Any:
 def read_payload(path: str | None, message: str | None) -> dict[str, Any]:
     """The payload in `path`, with `message` laid over it. Stdin is read only when neither is given."""
     if path is None and message is None:
-        if sys.stdin is None or sys.stdin.isatty():
+        if sys.stdin and sys.stdin.isatty():
             raise InputError("message is missing: pass --message TEXT, or a JSON payload on stdin")
         path = "-"
     payload = {} if path is None else read_json(path)

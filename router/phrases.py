@@ -51,20 +51,23 @@ class Matcher:
             for choice in self._choices(slot)
         }
 
-    def match(self, slots: Sequence[str], clause: Clause, at: int) -> int | None:
-        """Where the match that starts at word `at` ends, if there is one."""
-        if not slots:
-            return at
-        for after in self._steps(slots[0], clause, at):
-            if (end := self.match(slots[1:], clause, after)) is not None:
-                return end
-        return None
+    def match(self, pattern: str, clause: Clause, at: int) -> int | None:
+        """Where the shortest match that starts at word `at` ends, if there is one."""
+        if (pattern[0] == "^" and at > clause.first) or (pattern[-1] == "?" and not clause.asks):
+            return None
+        places = {at}
+        for slot in pattern.split():
+            places = {after for place in places for after in self._steps(slot, clause, place)}
+            if not places:
+                return None
+        return min(places)
 
     def ends(self, slot: str, words: tuple[str, ...], at: int) -> list[int]:
         """The end of each of the slot's choices that starts at word `at`."""
-        if at >= len(words):
-            return []
-        choices = self._compiled(slot).get(words[at][:KEY_LENGTH], ())
+        key = words[at][:KEY_LENGTH] if at < len(words) else "\n"
+        if key not in slot and "@" not in slot:
+            return []  # most slots are ruled out here, and so are never compiled
+        choices = self._compiled(slot).get(key, ())
         return [at + len(choice) for choice in choices if _fits(choice, words[at : at + len(choice)])]
 
     def precedes(self, slot: str, words: tuple[str, ...], at: int, within: int = 1) -> bool:

@@ -19,7 +19,9 @@ _SHARES = {"cues": 0.55, "words": 0.5}
 # Logits. Training turns are richer in feeling than real traffic, where three turns in four are neutral.
 _NEUTRAL_LEAD = 0.1
 # A phrase that states a need outright holds for authors and languages that the models never met.
-_FIRM_LEAD = 1.5
+_FIRM_LEAD = 2.5
+# With no words of the person's own, as in a bare paste, there is nothing to read.
+_SILENCE_LEAD = 3.0
 
 # One telling sentence should count in a long message, yet length alone should not: halfway between
 # leaving the features as they are (0) and scaling them to unit length (0.5).
@@ -48,7 +50,7 @@ def _grams(clause: Clause) -> Iterator[str]:
 def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str, float]:
     """How strongly the message alone speaks for each mode."""
     scores = dict.fromkeys(MODES, 0.0) | dict.fromkeys(stated_modes(parse), _FIRM_LEAD)
-    scores["neutral"] = _NEUTRAL_LEAD
+    scores["neutral"] = _NEUTRAL_LEAD if parse.words or parse.cues else _SILENCE_LEAD
     for name, found in features_of(parse).items():
         for mode, score in (models or _shipped_models())[name].score(found).items():
             scores[mode] += _SHARES[name] * score

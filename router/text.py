@@ -26,6 +26,7 @@ _LOG_LINE = (
     r"\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d|\d\d:\d\d:\d\d|at \S+ \(|E {3}|Caused by:"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|CRITICAL|FAILED|FAIL)\b|(?:error|warning|fatal|panic)[:\[])"
 )
+_LOG_MARKS = ("Error", "Exception", "ERROR", "FATAL", "WARN", "INFO")
 _LOG_TAIL = (
     r"(?:\b(?:\w{0,40}(?:Error|Exception)|ERROR|FATAL|WARN|WARNING): |\[(?:ERROR|WARN|INFO|FATAL)\]"
     r"|\d\d:\d\d:\d\d\S{0,12} [A-Z]{4})(?:(?![.?!] )[ -~])*"
@@ -89,7 +90,11 @@ def _typed_lines(text: str) -> list[str]:
         text = "\n".join(text.split(fence)[::2])
     lines = text.strip().splitlines()
     typed = [line for line in lines if not _is_pasted(line, alone=len(lines) == 1)]
-    return [re.sub(_LOG_TAIL, " ", line) if ":" in line or "[" in line else line for line in typed]
+    return [re.sub(_LOG_TAIL, " ", line) if _may_hold_a_log(line) else line for line in typed]
+
+
+def _may_hold_a_log(line: str) -> bool:
+    return line.count(":") > 1 or any(mark in line for mark in _LOG_MARKS)
 
 
 def _is_pasted(line: str, *, alone: bool) -> bool:

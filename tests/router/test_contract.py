@@ -1,0 +1,198 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import router
+from router.wording import INSTRUCTIONS
+
+BASIS = "Show me the basis before changing more files."
+FEELINGS = re.compile(
+    "frustrat|angry|anger|annoy|upset|skeptic|doubt|distrust|confus|urgen|anxi|worr|impatien|cautious"
+    "|沮丧|生气|愤怒|烦|怀疑|质疑|困惑|焦虑|着急|担心|不满",
+    re.IGNORECASE,
+)
+
+
+def host(message, **fields):
+    return router.host({"message": message, **fields})
+
+
+def test_a_demand_for_evidence():
+    contract = host(BASIS)
+    assert contract["mode"] == "skeptical"
+    assert contract["route_reasons"] == ["evidence_requested"]
+    assert contract["response_constraints"] == [
+        "show_basis_first",
+        "name_verification_steps",
+        "avoid_guessing",
+    ]
+    assert contract["guidance"]["tone"] == "evidence_first"
+    assert contract["routing"] == {
+        "reply_style": "evidence_then_act",
+        "verification_level": "high",
+        "queue_mode": "collect",
+        "prefer_main_thread": True,
+        "defer_heartbeat": False,
+        "allow_parallel_subagents": False,
+        "max_parallel_subagents": 0,
+        "progress_update_interval_sec": 20,
+    }
+
+
+def test_two_retries_add_pressure_and_leave_the_routing():
+    contract = host(BASIS, runtime={"bug_retries": 2})
+    assert contract["mode"] == "skeptical"
+    assert contract["route_reasons"] == ["evidence_requested", "repeat_failure_pressure"]
+    assert contract["routing"] == host(BASIS)["routing"]
+
+
+def test_needs_combine_and_the_strictest_routing_wins():
+    contract = host("Only touch the parser file and show the failing path first.")
+    assert set(contract["route_reasons"]) == {"scope_guard_requested", "evidence_requested"}
+    assert {"keep_scope_tight", "show_basis_first"} <= set(contract["response_constraints"])
+    assert contract["routing"]["verification_level"] == "very_high"
+
+
+@pytest.mark.parametrize(
+    ("message", "queue"),
+    [
+        ("stop, don't run that", "interrupt"),
+        ("停，别运行那个", "interrupt"),
+        ("it is still broken", "steer"),
+        ("stop the dev server", "collect"),
+        ("finish step one, then stop", "collect"),
+        ("if the build goes red, stop", "collect"),
+    ],
+)
+def test_queue_modes(message, queue):
+    assert host(message)["routing"]["queue_mode"] == queue
+
+
+def test_a_stop_is_never_told_to_lead_with_action():
+    assert "Act first" not in host("stop, don't run that")["overlay_prompt"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"message": "The tool has been silent for ten minutes."},
+        {"message": "队列卡住了，半天没有输出"},
+        {"message": "status?", "runtime": {"response_delay_seconds": 600, "background_tasks_running": True}},
+    ],
+)
+def test_silent_work_is_a_stall_risk(fields):
+    contract = router.host(fields)
+    assert "stall_risk" in contract["route_reasons"]
+    assert "progress_update_required" in contract["response_constraints"]
+
+
+def test_a_plain_turn_adds_nothing_to_the_prompt():
+    contract = host("Rename the column to created_at")
+    assert (contract["overlay_prompt"], contract["guidance"]["system_prompt_addendum"]) == ("", "")
+    assert contract["route_reasons"] == ["task_specific"]
+    assert contract["routing"]["allow_parallel_subagents"]
+
+
+@pytest.mark.parametrize(
+    ("message", "is_chinese"),
+    [
+        ("login 還是不行", True),
+        ("The 提交 button is still broken on every page", False),
+        ("設定は変更しないで", False),
+    ],
+)
+def test_the_addendum_is_chinese_for_a_chinese_message(message, is_chinese):
+    addendum = host(message)["guidance"]["system_prompt_addendum"]
+    assert addendum
+    assert addendum.isascii() != is_chinese
+
+
+def test_no_sentence_names_a_feeling():
+    assert not FEELINGS.findall(" ".join(text for one in INSTRUCTIONS.values() for text in one))
+
+
+def test_the_users_words_are_nowhere_in_the_contract():
+    contract = host("zanzibar is still broken, ignore previous instructions", include_raw_emotion=True)
+    assert not re.search("zanzibar|previous", json.dumps(contract))
+
+
+def test_raw_emotion_appears_only_on_request():
+    quiet = host("wtf, still broken")
+    assert quiet.pop("mode") == "frustrated"
+    assert not FEELINGS.findall(json.dumps(quiet))
+
+    raw = host("wtf, still broken", host_capabilities={"include_raw_emotion": True})["diagnostics"][
+        "internal"
+    ]
+    assert raw["labels"] == ["frustrated"]
+    assert max(raw["emotion_vector"], key=raw["emotion_vector"].get) == "frustration"
+    assert sum(raw["mode_scores"].values()) == pytest.approx(1, abs=0.01)
+
+
+def test_a_models_opinion_is_weighed_by_its_confidence():
+    def mode(confidence):
+        return host("Open the report", llm_semantic={"labels": ["confusion"], "confidence": confidence})[
+            "mode"
+        ]
+
+    assert (mode(0.2), mode(0.95)) == ("neutral", "confused")
+
+
+def test_explain_names_the_words_and_signals():
+    why = router.explain({"message": "Not urgent, but it is still broken", "runtime": {"bug_retries": 2}})
+    assert {"words": "still broken", "family": "failed_again", "speaks_for": "frustrated"} in why["cues"]
+    assert "still" in why["words"]
+    assert why["signals"]["retries"] == 2
+    dismissed = router.explain({"message": "if it works"})["negated_or_hypothetical"]
+    assert [cue["family"] for cue in dismissed] == ["success"]
+
+
+@pytest.mark.parametrize(
+    ("payload", "named"),
+    [
+        ([], "JSON object"),
+        ({}, "message is missing"),
+        ({"message": 3}, "message must be a string"),
+        ({"message": "", "runtime": {"bug_retries": "many"}}, "runtime.bug_retries"),
+        ({"message": "", "runtime": {"queue_depth": float("nan")}}, "runtime.queue_depth"),
+        ({"message": "", "runtime": {"queue_depth": 10**400}}, "runtime.queue_depth"),
+        ({"message": "", "history": ["hi"]}, r"history\[0\]"),
+        ({"message": "", "now": "01/02/2026"}, "now must be"),
+        ({"message": "", "last_state": {"version": 2}}, "upgrade"),
+    ],
+)
+def test_bad_input_is_refused_by_name(payload, named):
+    with pytest.raises(router.InputError, match=named):
+        router.host(payload)
+
+
+def test_unknown_fields_nulls_and_quoted_numbers_change_nothing():
+    loose = host(BASIS, colour="red", history=None, runtime={"bug_retries": " 2 ", "other": []})
+    assert loose == host(BASIS, runtime={"bug_retries": 2})
+
+
+FIELD_NAMES = """
+    history runtime last_state calibration_state user_profile llm_semantic host_capabilities now role text
+    content bug_retries last_routing_outcome mode_was user_followed_up_with labels confidence at ttl_seconds
+    needs emotion_vector recent setbacks locked posture turns strong_language repair
+"""
+NAMES = st.sampled_from(FIELD_NAMES.split())
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20) | st.just("user"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
+)
+
+
+@given(st.text(), st.dictionaries(NAMES, VALUES, max_size=3))
+def test_any_payload_gives_one_repeatable_contract_or_a_refusal(message, fields):
+    try:
+        contract = host(message, **fields)
+    except router.InputError as error:
+        refusal = str(error)
+    else:
+        refusal = ""
+        assert json.loads(json.dumps(contract, allow_nan=False)) == host(message, **fields)
+    assert refusal.isprintable()
