@@ -58,6 +58,7 @@ def test_threats_and_sexual_remarks_are_the_worst(text):
     "kill the failed process",
     "holy shit you nailed it",
     "damn you're clever",
+    "fuck yes!",
     "can you believe my landlord? What a jerk.",
     "I'm such a moron, I had the wrong password",
     "you are not useless",
