@@ -13,12 +13,10 @@ from router.phrases import Clause
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 
-# All three were chosen by cross-validation over authors: see training/fit_router.py.
+# The shares, the firm lead and the dilution were chosen by cross-validation: see training/fit_router.py.
 # Fitted as one model, the words memorise their authors and leave the cues nothing to learn.
-_SHARES = {"cues": 0.55, "words": 0.5}
-# Logits. Training turns are richer in feeling than real traffic, where three turns in four are neutral.
-_NEUTRAL_LEAD = 0.1
-# A phrase that states a need outright holds for authors and languages that the models never met.
+_SHARES = {"cues": 0.45, "words": 0.55}
+# Logits. A phrase that states a need outright holds for authors and languages the models never met.
 _FIRM_LEAD = 2.5
 # With no words of the person's own, as in a bare paste, there is nothing to read.
 _SILENCE_LEAD = 3.0
@@ -50,7 +48,8 @@ def _grams(clause: Clause) -> Iterator[str]:
 def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str, float]:
     """How strongly the message alone speaks for each mode."""
     scores = dict.fromkeys(MODES, 0.0) | dict.fromkeys(stated_modes(parse), _FIRM_LEAD)
-    scores["neutral"] = _NEUTRAL_LEAD if parse.words or parse.cues else _SILENCE_LEAD
+    if not parse.words and not parse.cues:
+        scores["neutral"] = _SILENCE_LEAD
     for name, found in features_of(parse).items():
         for mode, score in (models or _shipped_models())[name].score(found).items():
             scores[mode] += _SHARES[name] * score
