@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from governor import checks
 from governor.agent import EmoCoreAgent, StepResult, result_of
 from governor.run import Decision, Run
-from governor.signals import Observation, Signals
+from governor.signals import Observation
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 
@@ -65,20 +65,21 @@ class Monitor:
 
     def success(self, result: object = _UNREPORTED) -> None:
         """Pass the result here or the arguments to `monitor`: with neither, a loop looks like work."""
-        if result is _UNREPORTED and self._arguments is None:
-            self._judge(lambda: self._run.step(Signals(reward=1.0)))
-        else:
-            # With no result to go by, a call is taken to have learned something unless it is a repeat.
-            shown = (self._tool, self._arguments) if result is _UNREPORTED else result
-            self._judge(lambda: self._run.record(self._tool, self._arguments, shown, False))
+        self._judge(result, failed=False)
 
     def error(self, msg: object = "") -> None:
-        self._judge(lambda: self._run.record(self._tool, self._arguments, msg, True))
+        self._judge(msg, failed=True)
 
-    def _judge(self, decide: Callable[[], Decision]) -> None:
+    def _judge(self, result: object, failed: bool) -> None:
         with _judging:
-            if self.governance_result is None:
-                self.governance_result = result_of(self._run, decide())
+            if self.governance_result is not None:
+                return
+            # What the caller leaves out gets the benefit of the doubt: the call is taken to be a new one,
+            # and its result to be news unless the call is a repeat.
+            arguments = self._run.step_count if self._arguments is None else self._arguments
+            result = (self._tool, arguments) if result is _UNREPORTED else result
+            decision = self._run.record(self._tool, arguments, result, failed)
+            self.governance_result = result_of(self._run, decision)
 
 
 class ToolCallingAgentAdapter:

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 
-from governor.vocabulary import EMPTY_PHRASES, EMPTY_WORDS, ERROR_ENDINGS, ERROR_OPENINGS
+from governor import vocabulary
 
 # Only this many characters at each end of a result are cleaned, which bounds the cost. The middle is
 # digested as it is, so a difference there is always news.
@@ -16,27 +16,35 @@ SHORT = 60
 # An answer shorter than this is a message, not content.
 MESSAGE = 300
 
+# Labels whose number changes by itself.
+_CLOCKS = "elapsed|duration|took|latency|uptime|time|waited|slept"
+_COUNTERS = "attempt|retry|try|poll|ts|seed|pytest"
 # Each pattern is tried only where a word starts, which keeps the search linear.
 _NOISE = (
     r"\d{4}[-/]\d\d[-/]\d\d[t ]\d\d:\d\d[\d:.,]*z?",  # 2026-01-02T03:04:05.678Z
+    r"20\d{6}[-t_]\d{6}z?",  # 20260102-030405
     r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<=at )\d\d?:\d\d|\d\d?:\d\d ?[ap]m",  # 03:04:05, at 3:04
     r"1[6-9]\d{8}(?:\d{3}|\.\d+)?",  # Unix time, in seconds or milliseconds
-    r"(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",  # 1m2.5s
-    r"(?:elapsed|duration|took|latency|uptime|time|waited|slept)\w{0,12}[\"':=# ]{1,4}\d[\d.]*",
-    r"(?:attempt|retry|try|poll)[\"':=# ]{1,4}\d+",
+    r"(?:pt)?(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",
+    r"\d[\d.]{0,16}(?= ?毫?秒)",  # the same in Chinese
+    rf"(?:(?:{_CLOCKS})\w{{0,12}}|{_COUNTERS})[\"':=# -]{{1,4}}\d[\d.]*",  # "durationMs": 12, attempt 3
     r"0x[0-9a-f]{8,16}",  # the address of an object
     r"tmp[a-z0-9_]{8}|tmp\.\w{10}",  # a temporary file
-    r"(?:(?:request|req|trace)[_ -]?id[\"':=# ]{1,4}|req[_-])(?=[a-z-]{0,64}\d)[\w-]{1,64}",
+    r"(?:request|req|trace)(?:[_ -]?id[\"':=# ]{1,4}|(?:[_-]| (?=[\w-]{8}))(?=[a-z-]{0,64}\d))[\w-]{1,64}",
 )
 # Unlike the noise above, an id is news when a call that has not been made before returns it.
 _IDS = (
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",  # a UUID
+    r"\w{8}(?:-\w{4}){3}-\w{12}",  # a UUID
+    r"(?=(?:[a-z]{0,16}\d{1,9}[a-z]){2})[0-9a-z]{20,64}",  # a random token, such as a ULID
+    r"\d\d?/\d\d?/20\d\d|20\d\d-\d\d-\d\d",  # a date
     r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]{7,64}",  # a hash
-    r"(?:msg|call|run|job|txn)[_-](?=[a-z]{0,64}\d)\w{4,64}",  # job_8fK2
+    r"(?:msg|call|run|job|txn)(?:[_-]| #)(?=[a-z]{0,64}\d)\w{3,64}",  # job_8fK2, job #4711
     r"(?:\w{0,16}_|message|session|p)?id[\"':=# ]{1,4}(?=[a-z_-]{0,64}\d)[\w-]{1,64}",  # "id": 17
 )
 _MASK = "#"
-_VOLATILE = rf"\b(?:(?P<noise>{'|'.join(_NOISE)})|{'|'.join(_IDS)})\b"
+_NO_PUNCTUATION = str.maketrans(dict.fromkeys("\"'([<>:=_", " "))
+# ASCII word boundaries, because Chinese and Japanese put no space before a number.
+_VOLATILE = rf"(?a)\b(?:(?P<noise>{'|'.join(_NOISE)})|{'|'.join(_IDS)})\b"
 
 
 def digest(text: str) -> int:
@@ -76,28 +84,35 @@ def gist(result: str) -> tuple[str, str]:
         said = _cleaned(result[:start], ids) + result[start:end] + _cleaned(result[end:], ids)
     if len(set(ids)) > FEW_IDS:
         return " ".join([said, *ids]), ""
+    if mentions(said, vocabulary.EMPTY_PHRASES):
+        return said, ""
     # A time or a duration that is the whole answer was asked for, and is kept as an id is.
     return said, result.strip() if said == _MASK else " ".join(ids)
 
 
 def looks_failed(result: str) -> bool:
-    return opens_with_error(result) or any(mark in result[-MESSAGE:] for mark in ERROR_ENDINGS)
+    return opens_with_error(result) or any(mark in result[-MESSAGE:] for mark in vocabulary.ERROR_ENDINGS)
 
 
 def opens_with_error(result: str) -> bool:
-    return result[:MESSAGE].lstrip().lower().startswith(ERROR_OPENINGS)
+    return result[:MESSAGE].lstrip().lower().startswith(vocabulary.ERROR_OPENINGS)
 
 
 def is_slight(said: str, failed: bool) -> bool:
     """Whether an answer says so little that unrelated calls may share it."""
-    if len(said) < SHORT and not failed:
+    if mentions(said, vocabulary.MISSED_PAGES) if failed else len(said) < SHORT:
         return True
+    return mentions(said, vocabulary.EMPTY_PHRASES) or (
+        len(said) < MESSAGE and vocabulary.EMPTY_WORDS.issuperset(re.findall(r"[^\W\d]+", said.lower()))
+    )
+
+
+def mentions(said: str, phrases: tuple[str, ...]) -> bool:
+    """Whether `said` is a message, not content, and has a word that starts one of the phrases."""
     if len(said) >= MESSAGE:
         return False
-    said = said.lower()
-    return any(phrase in said for phrase in EMPTY_PHRASES) or EMPTY_WORDS.issuperset(
-        re.findall(r"[^\W\d]+", said)
-    )
+    words = f" {said.lower().translate(_NO_PUNCTUATION)}"
+    return any(f" {phrase}" in words for phrase in phrases)
 
 
 def without_echo(said: str, call: str) -> str:

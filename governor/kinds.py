@@ -12,11 +12,21 @@ from governor.fingerprint import as_text
 KINDS = ("read", "write", "wait")
 # Real tool names are under 100 characters.
 MAX_NAME = 256
+# A tool's name and its action come within this many characters of a call's text.
+_OPENING = 80
 
 
 class Call(NamedTuple):
     kind: str  # read, write or wait
     text: str  # the tool and its arguments, less whatever is cosmetic
+
+    @property
+    def asks_status(self) -> bool:
+        return self.kind == "read" and "status" in self.text.partition(" ")[0].lower()
+
+    @property
+    def nudges(self) -> bool:
+        return self.kind == "write" and any(cue in self.text[:_OPENING].lower() for cue in vocabulary.NUDGES)
 
 
 class Kinds:
@@ -30,7 +40,7 @@ class Kinds:
         tool = tool[:MAX_NAME]
         arguments = _decoded(arguments)
         fields = arguments if isinstance(arguments, dict) else {}
-        kind = self._of_tool(tool, fields)
+        kind = self._of_tool(tool, fields) or _of_arguments(arguments, fields)
         if kind != "shell":
             if fields and kind != "write":
                 arguments = {k: v for k, v in fields.items() if k not in vocabulary.INCIDENTAL_KEYS}
@@ -44,17 +54,18 @@ class Kinds:
         line = shell.joined(command) if isinstance(command, list) else as_text(command)
         parsed = shell.parse(line)
         kinds = {self._of_command(words) for words in set(map(tuple, parsed.commands))}
-        if parsed.redirects or any(cue in line for cue in vocabulary.SCRIPT_WRITES):
-            kinds.add("write")
+        kinds.add("write" if parsed.redirects else _of_script(line))
+        if not line and fields.get("is_input") in (True, "true"):  # typing nothing, to see more output
+            kinds.add("wait")
         rest = {k: v for k, v in fields.items() if k != key and k not in vocabulary.INCIDENTAL_KEYS}
         kind = "write" if "write" in kinds else "wait" if "wait" in kinds else "read"
         return Call(kind, f"{tool} {parsed.canonical} {as_text(rest)}")
 
-    def _of_tool(self, tool: str, fields: Mapping[str, object]) -> str:
+    def _of_tool(self, tool: str, fields: Mapping[str, object]) -> str | None:
         name = _words(tool.rpartition("__")[2])  # MCP tools arrive as mcp__server__tool
         if own := self._own_tools.get(_words(tool)) or self._own_tools.get(name):
             return own
-        kind = vocabulary.TOOLS.get(name) or _of_verb(name) or "read"
+        kind = vocabulary.TOOLS.get(name) or _of_verb(name)
         if kind != "shell":
             for key in vocabulary.ACTION_KEYS:
                 if isinstance(action := fields.get(key), str) and action.replace("-", "_").isidentifier():
@@ -92,6 +103,18 @@ def _words(name: str) -> str:
 
 def _of_verb(name: str) -> str | None:
     return next((vocabulary.VERBS[word] for word in name.split() if word in vocabulary.VERBS), None)
+
+
+def _of_arguments(arguments: object, fields: Mapping[str, object]) -> str:
+    """The kind of a tool whose name says nothing."""
+    if any(isinstance(line := fields.get(key), str) and " " in line for key in ("command", "cmd")):
+        return "shell"
+    return _of_script(as_text(arguments)) if vocabulary.PAYLOAD_KEYS.isdisjoint(fields) else "write"
+
+
+def _of_script(script: str) -> str:
+    script = script.lower()
+    return next((kind for cue, kind in vocabulary.SCRIPT_CUES.items() if cue in script), "read")
 
 
 def _decoded(arguments: object) -> object:

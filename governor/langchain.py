@@ -70,6 +70,7 @@ def _judge(run: Run, state: Mapping[str, Any]) -> dict[str, Any]:
     opens_turn = bool(messages) and isinstance(messages[-1], HumanMessage)
     if "governor" in state and not opens_turn:
         run.restore(state["governor"])
+    run._begin_round()
 
     arguments = {call["id"]: call["args"] for call in request.tool_calls}
     tokens = request.usage_metadata["total_tokens"] if request.usage_metadata else 0

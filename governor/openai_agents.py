@@ -36,6 +36,7 @@ class GovernorHooks(RunHooks[Any]):
 
     async def on_llm_end(self, context: Any, agent: Any, response: ModelResponse) -> None:
         self._tokens += response.usage.total_tokens
+        self.run._begin_round()
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Tool) -> None:
         self._stop_if_halted()

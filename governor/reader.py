@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from governor.fingerprint import digest, gist, is_slight, without_echo
+from governor.fingerprint import digest, gist, is_slight, mentions, without_echo
 from governor.kinds import Call
+from governor.vocabulary import PASSING_FAULTS, UNFINISHED
 
 # Digests kept, at up to three a call: enough to see a cycle of 600 calls, in 20 kB of saved state.
 MEMORY = 2048
@@ -32,20 +33,23 @@ class Finding(NamedTuple):
 # full reward repays nine. training/governor_weights.py checks these, leaving one source out at a time.
 FINDINGS = {
     "progress": Finding(reward=1.0),
-    "new_error": Finding(reward=0.2),
+    "new_error": Finding(reward=0.25),
     "waited": Finding(),
     "overdue": Finding("overdue", 1, 1),
     "nothing_new": Finding("nothing_new", 1, 1),
     "similar_error": Finding("same_error", 1, 1),
+    "unfinished": Finding("impatient", 1, 1),
+    "passing_fault": Finding("impatient", 2, 2),
+    "nudged": Finding("repeated", 2, 2),
     "known_error": Finding("same_error", 1, 4),
-    "known_answer": Finding("nothing_new", 2, 6),
-    "same_error": Finding("same_error", 4, 8),
-    "same_answer": Finding("nothing_new", 6, 8),
-    "revisited": Finding("revisited", 4, 12),
-    "repeated": Finding("repeated", 8, 16),
-    "retried": Finding("retried", 8, 16),
-    "stuck": Finding("repeated", 12, 16),
-    "unfixed": Finding("unfixed", 12, 12),
+    "known_answer": Finding("nothing_new", 1, 6),
+    "same_error": Finding("same_error", 2, 8),
+    "same_answer": Finding("nothing_new", 2, 8),
+    "revisited": Finding("revisited", 3, 12),
+    "repeated": Finding("repeated", 4, 16),
+    "retried": Finding("retried", 4, 16),
+    "stuck": Finding("repeated", 6, 16),
+    "unfixed": Finding("unfixed", 10, 10),
 }
 
 
@@ -92,11 +96,13 @@ class Reader:
                 self.gains += self.early
                 # A write may change any answer. News may call for another look, but mends no failure.
                 self.recent = [] if wrote else [old for old in self.recent if old.failed]
-        elif polling:
+        elif polling or (call.asks_status and mentions(said, UNFINISHED)):
             self.waits += 1
             return "waited" if self.waits <= wait_allowance else "overdue"
+        elif alike:
+            finding = "similar_error"
         else:
-            finding = "similar_error" if alike else self._loop(this, call.kind, slight, times_exchanged)
+            finding = _excuse(call, said, failed) or self._loop(this, call.kind, slight, times_exchanged)
         self.recent = [*self.recent[1 - RECENT :], this]
         return finding
 
@@ -118,7 +124,6 @@ class Reader:
         if repeats and error:
             return "retried"
         if repeats:
-            # The same write twice running can be meant, as with a key press.
             running = this.exchange == self.recent[-1].exchange
             return "repeated" if running and kind == "read" else "revisited"
         if error and times_exchanged >= OFTEN:
@@ -128,3 +133,12 @@ class Reader:
         if times_exchanged or slight:
             return "nothing_new"
         return "same_answer" if echoes else "known_answer"
+
+
+def _excuse(call: Call, said: str, failed: bool) -> str | None:
+    """The finding for a call that brought nothing new, if a sensible agent might well make it again."""
+    if failed:
+        return "passing_fault" if mentions(said, PASSING_FAULTS) else None
+    if call.kind == "read" and mentions(said, UNFINISHED):
+        return "unfinished"
+    return "nudged" if call.nudges else None

@@ -1,7 +1,5 @@
 """One governed run: tool calls, signals or observations in; go, warn or halt out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -46,7 +44,7 @@ class Run:
 
     def __init__(
         self,
-        profile: str | ProfileType | Profile = "balanced",
+        profile: "str | ProfileType | Profile" = "balanced",
         *,
         max_steps: int | None = None,
         max_tokens: int | None = None,
@@ -68,6 +66,7 @@ class Run:
         self._steps = self._tokens = 0
         self._seconds = 0.0
         self._warned = False  # of the trouble that the run is in now
+        self._warning_read = True  # see _begin_round
         self._cause: str | None = None  # of the halt: a key of the wording tables
 
     @property
@@ -123,7 +122,7 @@ class Run:
         finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
         return self._charge(FINDINGS[finding], self._reader.early, tokens, seconds)
 
-    def step(self, signals: Signals, *, tokens: int = 0, seconds: float = 0.0) -> Decision:
+    def step(self, signals: "Signals", *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
         if tokens != 0 or seconds != 0:
             tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
@@ -136,7 +135,7 @@ class Run:
             self._count_step(tokens, seconds)
         return self.check()
 
-    def observe(self, observation: Observation) -> Decision:
+    def observe(self, observation: "Observation") -> Decision:
         """Judge one step by the caller's own account of what it changed: go or halt."""
         if self.halted:
             return self.check()
@@ -160,13 +159,17 @@ class Run:
         run = saved.load(data)
         self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run
 
+    def _begin_round(self) -> None:
+        """For an adapter whose model makes calls in rounds, and reads a warning only when its round ends."""
+        self._warning_read = self._warned
+
     def _charge(self, finding: Finding, early: bool, tokens: int = 0, seconds: float = 0.0) -> Decision:
         stalls = finding.early_stalls if early else finding.stalls
         if finding.reward:
             self._state = core.advance(self._limits, self._state, finding.reward, finding.reward, 0.0, 0.0)
         else:
             brink, beyond = self._stalled(stalls)
-            self._state = beyond if self._warned else brink  # so that a warning always comes first
+            self._state = beyond if self._warned and self._warning_read else brink  # a warning comes first
         self._count_step(tokens, seconds, finding.loop)
         if self.halted:
             return self.check()
@@ -215,7 +218,7 @@ class Run:
         )
 
 
-def _limits_of(profile: str | ProfileType | Profile) -> limits.Limits:
+def _limits_of(profile: "str | ProfileType | Profile") -> limits.Limits:
     if isinstance(profile, str):
         return limits.named(profile)._replace(max_steps=None)
     from governor.profiles import Profile, ProfileType  # already imported by whoever made one

@@ -53,15 +53,24 @@ def parse(line: str) -> CommandLine:
                 payload.append(word)
         previous = token.lastgroup
     canonical = "\n".join([" ".join(words) for words in commands if words] + payload)
-    return CommandLine([run for words in commands if (run := _unwrapped(words))], redirects, canonical)
+    programs = [run for words in commands if (run := _unwrapped(words))]
+    for inner in [parse(script) for words in programs if (script := _script(words))]:
+        programs += inner.commands
+        redirects |= inner.redirects
+    return CommandLine(programs, redirects, canonical)
 
 
 def joined(argv: list[object]) -> str:
     """The command line of an argument vector; for `bash -lc SCRIPT`, the script."""
     words = [str(word) for word in argv]
-    if len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS:
-        return words[2]
-    return " ".join(word if word.isalnum() else "'" + word.replace("'", "") + "'" for word in words)
+    quoted = (word if word.isalnum() else "'" + word.replace("'", "") + "'" for word in words)
+    return _script(words) or " ".join(quoted)
+
+
+def _script(words: list[str]) -> str | None:
+    """The SCRIPT of `bash -lc SCRIPT`."""
+    runs_one = len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1].startswith("-")
+    return words[2] if runs_one else None
 
 
 def _unwrapped(words: list[str]) -> list[str]:

@@ -12,11 +12,11 @@ TOOLS = _table(
         shell command, local shell, unified exec, container exec, run command, run shell command,
         execute command, run terminal cmd, run shell, run bash, bash tool, shell tool""",
     write="""todo, memory, message, cron, cronjob, tts, text to speech, skill manage, think, respond, reply,
-        clarify, ask user question, request user input, exit plan mode, enter plan mode, str replace editor,
-        str replace based edit tool""",
+        clarify, ask user question, request user input, exit plan mode, enter plan mode, search replace,
+        search and replace, find replace, find and replace""",
     wait="""process, bash output, task output, agent output, write stdin, monitor, sessions yield,
         subagents, job status, get job status, check job status, check job, task status, get task status,
-        build status, get build status""",
+        build status, get build status, command status, read terminal, get terminal output""",
 )
 
 # For any other tool, the first word of its name that is listed here decides: "get_update" reads.
@@ -26,7 +26,8 @@ VERBS = _table(
     write="""write, edit, patch, apply, create, update, delete, remove, insert, append, replace, save, set,
         add, put, post, send, move, rename, copy, upload, commit, push, merge, publish, store, mkdir, spawn,
         kill, stop, cancel, close, book, notify, react, mark, archive, label, assign, schedule, install,
-        modify, upsert, click, type, press, fill, scroll, drag, generate""",
+        modify, upsert, click, type, press, fill, scroll, drag, generate, editor, overwrite, rewrite, change,
+        undo, remember, tag, submit, approve, import, register, deploy, download, key""",
     wait="wait, sleep, poll, await, watch",
 )
 
@@ -34,6 +35,21 @@ VERBS = _table(
 ACTION_KEYS = ("action", "command", "operation")
 # Where a shell tool keeps its command.
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "input")
+# A tool whose name says nothing writes if it is handed one of these.
+PAYLOAD_KEYS = frozenset(
+    {
+        "content",
+        "contents",
+        "file_text",
+        "new_string",
+        "new_str",
+        "new_text",
+        "newText",
+        "edits",
+        "patch",
+        "diff",
+    }
+)
 # Arguments that say why or how long, and not what. A call is the same call whatever they hold.
 INCIDENTAL_KEYS = frozenset(
     {"description", "explanation", "justification", "thought", "timeout", "timeout_ms", "yield_time_ms"}
@@ -54,9 +70,10 @@ COMMANDS = _table(
         gh merge, pip install, pip3 install, pip uninstall, uv add, uv install, npm install, npm i, yarn add,
         pnpm add, cargo add, go get, apt install, apt-get install, brew install, conda install,
         docker build, docker rm, docker stop, docker tag, kubectl apply, kubectl delete, systemctl start,
-        systemctl stop, systemctl restart, systemctl enable, tmux send-keys""",
+        systemctl stop, systemctl restart, systemctl enable, tmux send-keys, Set-Content, Add-Content,
+        Out-File, New-Item, Copy-Item, Move-Item, Remove-Item""",
     wait="""sleep, wait, watch, tail -f, tail -F, gh watch, gh checks, kubectl wait, kubectl rollout status,
-        docker wait, squeue, qstat""",
+        docker wait, squeue, qstat, Start-Sleep, gh run view""",
 )
 
 # Words that may stand before the program without being it.
@@ -64,8 +81,14 @@ PREFIXES = frozenset(
     {"sudo", "env", "time", "nohup", "nice", "timeout", "xargs", "command", "exec"}
     | {"do", "then", "else", "if", "while", "until", "!", "{"}
 )
-# An inline script with one of these in it changes a file.
-SCRIPT_WRITES = (".write(", ".write_text(", ".write_bytes(", ".writelines(", "writeFileSync(")
+# An inline script or query with one of these in it, in any case, writes or waits.
+SCRIPT_CUES = _table(
+    write=""".write(, .write_text(, .write_bytes(, .writelines(, writefilesync(, .to_csv(, .savefig(,
+        insert into, delete from, create table, alter table""",
+    wait="time.sleep(",
+)
+# A write with one of these near its start moves something by a notch, so it is often meant several times.
+NUDGES = ("press", "scroll", "click", "send-keys", '"key"', "undo")
 
 # When the caller does not say whether a call failed, it did if its result opens or ends like this.
 ERROR_OPENINGS = (
@@ -82,10 +105,20 @@ ERROR_ENDINGS = ("Error:", "ERROR:", "FAILED")
 
 # A short result says "nothing" if it has one of these phrases, or no words but these.
 EMPTY_PHRASES = (
-    *("no output", "any output", "no match", "no result", "no more", "no files", "nothing"),
+    *("no output", "any output", "no match", "no result", "0 results", "no more", "no files", "nothing"),
     *("no such file", "file not found", "file does not exist"),
 )
 EMPTY_WORDS = frozenset(
     {"command", "process", "exit", "exited", "exit_code", "with", "code", "status"}
     | {"output", "stdout", "stderr", "error", "null", "none", "false"}
+    | {"chunk", "id", "wall", "original", "token", "count", "results", "matches", "total_count"}
+)
+# So does a short failure with one of these: the page is not there, or not for us.
+MISSED_PAGES = ("403", "404")
+
+# A short result with one of these asks to be tried again: a job that is not done, or a fault that passes.
+UNFINISHED = ("running", "pending", "queued", "in progress", "starting", "processing", "not ready")
+PASSING_FAULTS = (
+    *("429", "502", "503", "504", "rate limit", "too many requests", "overloaded", "try again later"),
+    *("temporar", "timed out", "connection re"),
 )

@@ -27,6 +27,10 @@ LOOPS = {
         "different calls keep returning nothing new",
         "Look somewhere else, or act on what you already know.",
     ),
+    "impatient": (
+        "something that is busy or not ready keeps being asked without a pause",
+        "Sleep between tries, do other work meanwhile, or tell the user what you are waiting for.",
+    ),
     "overdue": (
         "a wait has gone on past its allowance with no change",
         "Check that the job is still alive, or tell the user that it has not finished.",

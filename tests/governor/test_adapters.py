@@ -77,7 +77,7 @@ def fail(call, i):
     "report", [lambda call, i: call.error("no"), lambda call, i: call.success("a"), fail]
 )
 def test_a_monitored_block_does_not_run_after_a_halt(report):
-    _, warning, halt = monitored(report)
+    *_, warning, halt = monitored(report)
     assert warning.message.startswith("Warning")
     assert halt.halted
 
@@ -139,3 +139,13 @@ def test_misuse_of_the_decorator_is_named():
         governed(print)
     with pytest.raises(TypeError, match="generator"):
         governed(Run())(lambda: (yield))
+
+
+def test_calls_reported_without_arguments_are_not_taken_for_repeats():
+    adapter = ToolCallingAgentAdapter(EmoCoreAgent())
+    for _ in range(100):
+        with adapter.monitor("edit") as call:
+            call.success("ok")
+        with adapter.monitor("search") as call:
+            call.error("no luck")
+    assert not call.governance_result.halted

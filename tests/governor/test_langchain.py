@@ -49,6 +49,17 @@ def search():
     return search
 
 
+def test_calls_made_at_once_are_not_halted_before_the_model_can_read_its_warning(search):
+    rounds = (
+        AIMessage(
+            "", tool_calls=[{"name": "search", "args": {"query": "a"}, "id": f"{i}{j}"} for j in "abcd"]
+        )
+        for i in count()
+    )
+    agent = create_agent(Scripted(messages=rounds), [search], middleware=[GovernorMiddleware()])
+    assert "halted at step 5" in agent.invoke(ASK)["messages"][-1].content
+
+
 @pytest.mark.parametrize("is_async", [False, True])
 def test_a_looping_agent_is_warned_and_then_ended(search, is_async):
     agent = create_agent(calling(["a"] * 50), [search], middleware=[GovernorMiddleware()])

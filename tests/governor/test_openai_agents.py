@@ -57,6 +57,20 @@ def test_a_looping_agent_is_warned_and_then_ended(query):
     assert ["Warning" in str(request) for request in model.requests] == [False, False, True]
 
 
+def test_calls_made_at_once_are_not_halted_before_the_model_can_read_its_warning():
+    class Parallel(Scripted):
+        async def get_response(self, *args, **kwargs):
+            response = await super().get_response(*args, **kwargs)
+            [call] = response.output
+            response.output = [call.model_copy(update={"call_id": call.call_id + j}) for j in "abcd"]
+            return response
+
+    model = Parallel(["a"] * 50)
+    with pytest.raises(Halted, match="halted at step 5"):
+        run_agent(model, [])
+    assert ["Warning" in str(request) for request in model.requests] == [False, True]
+
+
 def test_a_working_agent_finishes():
     ran = []
     assert run_agent(Scripted(map(str, range(40))), ran).final_output == "Done."

@@ -51,6 +51,15 @@ LOOPS = {
     "a unix time": lambda i: [("status", {}, {"ok": False, "ts": 1_790_000_000 + i}, False)],
     "a duration": lambda i: [bash("pytest", f"1 failed in {i / 7:.2f}s", True)],
     "a duration field": lambda i: [("ping", {}, {"up": False, "durationMs": i}, False)],
+    "a compact time": lambda i: [bash("backup", f"skipped 20260102T0304{i:02}Z")],
+    "a duration in Chinese": lambda i: [bash("check", f"失败，耗时{i}秒")],
+    "an ISO duration": lambda i: [bash("check", f"down for PT{i}S")],
+    "a random token": lambda i: [bash("check", f"down 01ARZ3NDEKTSV4RRFFQ69G5F{i:02}")],
+    "a test seed": lambda i: [bash("rspec", f"1 failure. Randomized with seed {i}", True)],
+    "changing reads, nothing but an id": lambda i: [("find", {"q": i}, f"0 results ({an_id(i)})", False)],
+    "an unnamed poll": lambda i: [bash("curl ci/7", "pending")],
+    "a fault that never passes": lambda i: [("fetch", "/a", "503 Service Unavailable", True)],
+    "one key for ever": lambda i: [("press_key", "Down", "ok", False)],
     "a uuid": lambda i: [("get", {"path": "/"}, f"busy, trace {an_id(i)}", False)],
     "changing reads, request ids": lambda i: [("find", {"q": i}, f"none (request id {an_id(i)})", False)],
     "a bare time": lambda i: [bash("date +%T", f"03:04:{i:02}")],
@@ -70,6 +79,19 @@ LOOPS = {
 WORK = {
     "edit and re-test": lambda i: [edit(i), bash("pytest", f"FAILED test_{i} in 0.{i}s", True)],
     "edit and re-test at once": lambda i: [bash(f"sed -i s/a/{i}/ f && pytest", f"{i + 900} failed", True)],
+    "failures told apart by a long name": lambda i: [
+        edit(i),
+        bash("mvn test", f"FAILED testParsesLongInputCase{i}", True),
+    ],
+    "silent scripts and re-tests": lambda i: [bash(f"./fix {i}"), bash("pytest", f"FAILED test_{i}", True)],
+    "edits by an unknown tool": lambda i: [("scribe", {"path": "a", "content": str(i)}, "ok", False)],
+    "pages that are not there": lambda i: [
+        *(
+            ("fetch", f"/{i}/{name}", "Request failed (404): the server sent no page", True)
+            for name in "abcdef"
+        ),
+        read(i),
+    ],
     "distinct reads": lambda i: [read(i)],
     "distinct edits": lambda i: [edit(i)],
     "edits of spacing alone": lambda i: [
@@ -153,6 +175,7 @@ def test_work_is_neither_warned_nor_halted(work):
         [bash("sleep 30"), bash("pgrep job", "41"), bash("curl localhost/health", "refused", True)],
         [("process", {"action": "poll", "sessionId": "a"}, "(no new output)", False)],
         [("BashOutput", {"bash_id": "1"}, "running", False)],
+        [("getDeployStatus", {"id": "1"}, {"state": "IN_PROGRESS"}, False)],
     ],
 )
 def test_a_wait_spends_its_allowance_and_only_then_counts_toward_n(poll):
@@ -160,6 +183,23 @@ def test_a_wait_spends_its_allowance_and_only_then_counts_toward_n(poll):
     news = len(poll)
     assert set(taken[: news + 100]) == {"go"}
     assert (len(taken), taken[-2:]) == (news + 100 + 20, ["warn", "halt"])
+
+
+@pytest.mark.parametrize(
+    ("call", "times"),
+    [
+        (bash("kubectl get pod web", "web 0/1 Pending"), 15),
+        (("fetch", "/a", "HTTP 429: slow down", True), 6),
+        (bash("tmux send-keys -t work Down"), 6),
+    ],
+)
+def test_a_call_that_is_sensibly_repeated_is_given_room(call, times):
+    assert actions(Run(), [call] * times, times) == ["go"] * times
+
+
+@pytest.mark.parametrize("loop", ["one successful call", "one failing call"])
+def test_a_run_with_work_to_lose_gets_two_more_tries(loop):
+    assert [len(actions(start(), laps(LOOPS[loop]), 24)) for start in (Run, established)] == [3, 5]
 
 
 def test_progress_renews_the_allowance():

@@ -65,7 +65,7 @@ def test_recent_runs_carry_a_bounded_trace_that_ends_at_the_halt(config):
         record(runs, result)
     newest, older = runs.recent()
     assert (newest.host, newest.run.halted, len(newest.trace)) == ("codex", True, TRACE_LENGTH)
-    assert [budget.effort for budget in newest.trace[-3:]] == [1, 0.76, 0]
+    assert [budget.effort for budget in newest.trace[-3:]] == [0.7, 0.52, 0]
     assert len(older.trace) == 1
     assert [stored.name for stored in runs.recent(1)] == [newest.name]
 
