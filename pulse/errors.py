@@ -1,5 +1,8 @@
 """Failures that a person can act on. Each is one line that names the cause and, if there is one, the mend."""
 
+import contextlib
+import sys
+
 
 class PulseError(Exception):
     """Something failed at run time."""
@@ -25,3 +28,9 @@ def explain(error: BaseException) -> str:
 def printable(text: str) -> str:
     """`text` on one line, with nothing that a terminal would obey."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def tell(problem: str) -> None:
+    """One line on stderr, if there is a stderr to write to."""
+    with contextlib.suppress(OSError, ValueError):
+        print(f"pulse: {printable(problem)}", file=sys.stderr)

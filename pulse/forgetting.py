@@ -42,12 +42,13 @@ def forget(config: Config, author: str) -> Forgotten:
 
 
 def _theirs(stored: list[Message], author: str) -> set[int]:
-    """Their own messages, and the agent's replies to them, which may repeat what they said."""
-    last_speaker: dict[str | None, str | None] = {}
+    """Their own messages, and the agent's later replies where they spoke, which may repeat what they said."""
+    channels: set[str | None] = set()
     theirs = set()
     for message in stored:
-        if message.role == "user":
-            last_speaker[message.channel] = message.author
-        if author in (message.author, last_speaker.get(message.channel), message.private and message.channel):
+        if author in (message.author, message.private and message.channel):
+            channels |= {message.channel, None}
+            theirs.add(message.seq)
+        elif message.role == "assistant" and message.channel in channels:
             theirs.add(message.seq)
     return theirs

@@ -1,6 +1,6 @@
 """Whether the mood is still being kept up. `status`, `doctor` and the dashboard all tell from here."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 from pulse.clock import BEAT, span
 from pulse.config import Config
@@ -9,6 +9,7 @@ from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
+from pulse.store.injection import injection_lag
 from pulse.store.ledger import Ledger
 from pulse.store.set_aside import set_aside_files
 from pulse.store.state import StateStore
@@ -23,29 +24,28 @@ SCHEDULE_BEATS = "run `pulse install cron` or `pulse install systemd`, or keep `
 
 def mood_findings(config: Config, now: float) -> list[Finding]:
     """Reads only. Raises NewerFormatError for a workspace that a later release wrote."""
-    store = StateStore(config)
-    state = store.peek()
+    state = StateStore(config).peek()
     unread = len(Buffer(config).drain(state.cursor).unread)
     return [
-        *_damage(store, set_aside_files(config.paths)),
+        *_files(config, state.last_beat is not None),
         _beats(state.last_beat or state.mood.updated, unread, now),
         *([Finding("warning", "mood", "paused", "run `pulse mood resume`")] if state.mood.paused else []),
         _model(config, now),
     ]
 
 
-def _damage(store: StateStore, set_aside: list[Path]) -> list[Finding]:
-    findings = []
-    try:
-        store.read()
-    except DamagedError as damage:
-        findings.append(
-            Finding("broken", "files", str(damage), "run `pulse beat` to restore the last good state")
-        )
-    if set_aside:
+def _files(config: Config, has_beaten: bool) -> Iterator[Finding]:
+    for check in (StateStore(config).read, Buffer(config).check):
+        try:
+            check()
+        except DamagedError as damage:
+            yield Finding("broken", "files", str(damage), "run `pulse beat`, which recovers what it can")
+    if set_aside := set_aside_files(config.paths):
         detail = f"{len(set_aside)} damaged file(s) were set aside, such as {set_aside[-1]}"
-        findings.append(Finding("warning", "files", detail, "look at them, then delete them"))
-    return findings
+        yield Finding("warning", "files", detail, "look at them, then delete them")
+    if has_beaten and injection_lag(config) > STALE_AFTER:
+        detail = f"beats are not rewriting {config.paths.mood_injection}"
+        yield Finding("broken", "files", detail, "run `pulse beat`, which tells why")
 
 
 def _beats(last: float | None, unread: int, now: float) -> Finding:

@@ -40,7 +40,7 @@ def beat(config: Config, *, now: float | None = None, chance: Callable[[], float
 
         with store.locked():
             # Read again, in case the owner steered the mood meanwhile.
-            record = store.commit(*_advance(config, store.load(), drained, appraisal, now, chance))
+            record = store.commit(*_advance(config, store.load(), drained, appraisal, now, chance()))
         buffer.mark_read(record.cursor)
         return record
 
@@ -50,7 +50,7 @@ def rehearse(config: Config) -> Record:
     now, state = time.time(), StateStore(config).peek()
     drained = Buffer(config).drain(state.cursor)
     appraisal = _appraise(config, model_endpoint(config), state, drained, now, persist=False)
-    return _advance(config, state, drained, appraisal, now, random.random)[1]
+    return _advance(config, state, drained, appraisal, now, random.random())[1]
 
 
 def _appraise(
@@ -69,10 +69,10 @@ def _advance(
     drained: Drained,
     appraisal: Appraisal,
     now: float,
-    chance: Callable[[], float],
+    die: float,
 ) -> tuple[State, Record]:
     before = settle(state.mood, config.personality, now)
-    after, record = feel(before, appraisal, config.personality, now, chance)
+    after, record = feel(before, appraisal, config.personality, now, die)
     state = state._replace(
         mood=after,
         cursor=max(state.cursor, drained.cursor),

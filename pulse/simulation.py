@@ -43,5 +43,5 @@ class Simulation:
             appraisal = (
                 appraiser.appraise(Batch(mood, new, list(recent), time.time())) if new else Appraisal()
             )
-            mood, record = feel(mood, appraisal, personality, now, chance)
+            mood, record = feel(mood, appraisal, personality, now, chance())
             yield mood, record._replace(number=number, cursor=cursor, read=len(unread))

@@ -1,7 +1,6 @@
 """`pulse appraise`."""
 
 import json
-import sys
 import time
 from typing import Any
 
@@ -12,6 +11,7 @@ from pulse.chat import MAX_TEXT, Message
 from pulse.cli.arguments import Parser
 from pulse.cli.lines import read_lines
 from pulse.config.credentials import model_endpoint
+from pulse.errors import tell
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.record import rounded
 from pulse.mood.state import Mood
@@ -28,7 +28,7 @@ def appraise(argv: list[str]) -> int:
     for message in read_lines(args.file, _message):
         appraisal = appraiser.appraise(Batch(at_rest, {message: 1.0}, [message], time.time()))
         if appraisal.fallback:
-            print(f"pulse: appraised offline because {appraisal.fallback}", file=sys.stderr)
+            tell(f"appraised offline because {appraisal.fallback}")
         verdict = appraisal.judged[0].verdict
         deltas = rounded({name: verdict.deltas.get(name, 0.0) for name in DIMENSIONS})
         print(json.dumps({"nastiness": verdict.nastiness, "deltas": deltas, "themes": verdict.themes}))

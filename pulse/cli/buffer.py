@@ -2,6 +2,7 @@
 
 import sys
 import time
+from itertools import islice
 
 from pulse.chat import MAX_TEXT, ROLES, Message
 from pulse.cli.arguments import Parser
@@ -11,8 +12,7 @@ from pulse.store.log import Log
 
 # Far more than MAX_TEXT needs in any encoding. The rest of a longer stream is left unread.
 _MAX_STDIN_BYTES = 16 * 1024 * 1024
-_FLAGS_WITH_VALUES = ("--author", "--channel", "--workspace", "--config")
-_FLAGS = (*_FLAGS_WITH_VALUES, "--private", "--help", "--")
+_VALUED_FLAGS = ("--author", "--channel", "--workspace", "--config")
 
 
 def buffer(argv: list[str]) -> int:
@@ -41,13 +41,20 @@ def buffer(argv: list[str]) -> int:
 
 
 def _with_text_last(argv: list[str]) -> list[str]:
-    """Chat such as `-_-` looks like a flag, so the word after the role is moved behind a `--`."""
-    for index, word in enumerate(argv[:-1]):
-        if word in ROLES and (index == 0 or argv[index - 1] not in _FLAGS_WITH_VALUES):
-            text = argv[index + 1]
-            is_last = index + 2 == len(argv)
-            is_flag = text in _FLAGS or (not is_last and text.partition("=")[0] in _FLAGS_WITH_VALUES)
-            if not is_flag:
-                return [*argv[:index], *argv[index + 2 :], "--", word, text]
-            break
-    return argv
+    """Chat such as `-_-` or `--help` looks like a flag, so the role and the text are moved behind a `--`."""
+    flags: list[str] = []
+    role_and_text: list[str] = []
+    words = iter(argv)
+    for word in words:
+        is_text = len(role_and_text) == 1 and (
+            word == argv[-1] or word.partition("=")[0] not in _VALUED_FLAGS
+        )
+        if word == "--":
+            role_and_text += words
+        elif word in _VALUED_FLAGS:
+            flags.append("=".join((word, *islice(words, 1))))
+        elif word == "--private" or (word.startswith("-") and not is_text):
+            flags.append(word)
+        else:
+            role_and_text.append(word)
+    return [*flags, "--", *role_and_text]

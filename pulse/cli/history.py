@@ -7,6 +7,7 @@ from pulse import shapes
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
 from pulse.clock import HOUR, span
+from pulse.errors import tell
 from pulse.store.state import StateStore
 
 
@@ -20,7 +21,7 @@ def history(argv: list[str]) -> int:
     )
     args, config = parser.read(argv)
 
-    records = StateStore(config).records()
+    records = StateStore(config).records(tell)
     hours = 24 if args.hours is None and not args.json else args.hours
     if hours is not None:
         records = [record for record in records if records[-1].at - record.at <= hours * HOUR]

@@ -6,7 +6,7 @@ import sys
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.errors import InputError, PulseError, printable
+from pulse.errors import InputError, PulseError, tell
 from pulse.presence.bridge import rehearse, run_bridge
 from pulse.presence.shown import Shown
 from pulse.store.log import Log
@@ -20,7 +20,7 @@ def presence(argv: list[str]) -> int:
     args, config = parser.read(argv)
 
     if args.dry_run:
-        rehearse(config, _print_update, _print_problem)
+        rehearse(config, _print_update, tell)
         return 0
     token = _token(config)
     with Log(config.paths.log).failures_of("presence", OSError, PulseError):
@@ -45,7 +45,3 @@ def _token(config: Config) -> str:
 def _print_update(shown: Shown) -> None:
     escaped = sys.stdout.encoding.lower() != "utf-8"
     print(json.dumps(shown._asdict(), ensure_ascii=escaped), flush=True)
-
-
-def _print_problem(problem: str) -> None:
-    print(f"pulse: {printable(problem)}", file=sys.stderr)

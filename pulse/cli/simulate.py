@@ -13,7 +13,7 @@ from pulse.cli.charts import sparklines
 from pulse.cli.lines import read_lines
 from pulse.clock import BEAT, DAY, parse_time, span
 from pulse.config.credentials import model_endpoint
-from pulse.errors import InputError, printable
+from pulse.errors import InputError, printable, tell
 from pulse.mood.injection import render
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record
@@ -35,16 +35,21 @@ def simulate(argv: list[str]) -> int:
         metavar="NAME",
         help="try this preset in place of the configured personality",
     )
-    parser.add_argument("--model", action="store_true", help="ask the configured model, at its real cost")
+    appraiser = parser.add_mutually_exclusive_group()
+    appraiser.add_argument("--model", action="store_true", help="ask the model even if it is a hosted one")
+    appraiser.add_argument("--offline", action="store_true", help="do not ask even a model on this machine")
     args, config = parser.read(argv)
 
     personality = config.personality
     if args.preset:
         personality = load_preset(args.preset)._replace(timezone=personality.timezone)
-    endpoint = model_endpoint(config) if args.model else None
+    endpoint = None if args.offline else model_endpoint(config)
     if args.model and endpoint is None:
         raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
     simulation = _load(args.file)
+    if endpoint and not (endpoint.is_local or args.model):
+        tell(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
+        endpoint = None
 
     beats = simulation.run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
     shown = _with_progress(beats, simulation.beats, hidden=args.json and sys.stdout.isatty())
@@ -105,7 +110,7 @@ def _summarise(beats: Iterable[tuple[Mood, Record]], personality: Personality) -
     )
     print(sparklines(records))
     if fallbacks := [record.fallback for record in records if record.fallback]:
-        print(f"\n{len(fallbacks)} beat(s) were appraised offline, the last because {fallbacks[-1]}.")
+        print(f"\n{len(fallbacks)} beat(s) fell back to offline appraisal, the last because {fallbacks[-1]}.")
     standings = {author: person.standing(records[-1].at) for author, person in last.people.items()}
     if notable := [
         f"{author} ({standing})" for author, standing in standings.items() if standing != "neutral"

@@ -3,7 +3,7 @@
 import time
 
 from pulse.cli.arguments import Parser
-from pulse.errors import printable
+from pulse.errors import printable, tell
 from pulse.health import mood_findings
 from pulse.mood.reasons import reasons
 from pulse.store.state import StateStore
@@ -12,7 +12,7 @@ from pulse.store.state import StateStore
 def why(argv: list[str]) -> int:
     _, config = Parser("why").read(argv)
     store, now = StateStore(config), time.time()
-    for sentence in reasons(store.peek().mood, store.records(), config.personality, now):
+    for sentence in reasons(store.peek().mood, store.records(tell), config.personality, now):
         print(printable(sentence))
     for finding in mood_findings(config, now):
         if finding.level != "ok":

@@ -15,13 +15,17 @@ MINIMAX_MODEL = "MiniMax-M3.1-Flash"
 PLACEHOLDER_TOKEN = "YOUR_DISCORD_BOT_TOKEN"
 
 _MINIMAX_ORIGINS = ("https://api.minimax.io/", "https://api.minimaxi.com/")
-_NAMES = ("PULSE_API_KEY", "PULSE_BASE_URL", "PULSE_MODEL", "MINIMAX_API_KEY", "DISCORD_TOKEN")
+_KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
+_NAMES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL", "DISCORD_TOKEN")
 
 
 class Endpoint(NamedTuple):
+    """`withheld` names a key that is set, but for another URL."""
+
     base_url: str
     model: str
     key: str | None
+    withheld: str | None = None
 
     def __repr__(self) -> str:
         return f"Endpoint({self.model} at {self.host})"  # Never the key.
@@ -31,21 +35,30 @@ class Endpoint(NamedTuple):
         """The server's name, free of any password or query that the URL carries."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+
 
 def model_endpoint(config: Config) -> Endpoint | None:
     """The model to appraise with, or None to appraise offline. Raises InputError."""
     layers = _layers(config)
     url = _first(layers, "PULSE_BASE_URL")
-    if not (url or _first(layers, "PULSE_API_KEY") or _first(layers, "MINIMAX_API_KEY")):
+    if not url and not any(_first(layers, name) for name in _KEYS):
         return None
     url = _checked_url(url or MINIMAX_URL)
 
-    # A key that was written down beside one URL is not sent to another that overrides it.
-    meant_for_url = [layer for layer in layers if layer.get("PULSE_BASE_URL", url).rstrip("/") == url]
+    # A key that was written down beside one URL, or above it, is not sent to another that overrides it.
+    meant_for_url = [
+        layer
+        for index, layer in enumerate(layers)
+        if (_first(layers[index:], "PULSE_BASE_URL") or url).rstrip("/") == url
+    ]
     key = _secret(meant_for_url, "PULSE_API_KEY")
     if key is None and f"{url}/".startswith(_MINIMAX_ORIGINS):
         key = _secret(layers, "MINIMAX_API_KEY")
-    return Endpoint(url, _first(layers, "PULSE_MODEL") or MINIMAX_MODEL, key)
+    withheld = None if key else next((name for name in _KEYS if _first(layers, name)), None)
+    return Endpoint(url, _first(layers, "PULSE_MODEL") or MINIMAX_MODEL, key, withheld)
 
 
 def discord_token(config: Config) -> str | None:

@@ -1,6 +1,7 @@
 """Every key that `config.json` takes, and the reading of one such file."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES
 from pulse.shapes import (
-    Check,
     ShapeError,
     flag,
     list_of,
@@ -29,30 +29,32 @@ MAX_FILE_BYTES = 256 * 1024
 # Inside every system's limits, with room for the suffix of a lock or of a damaged copy.
 _MAX_PATH, _MAX_NAME = 900, 200
 _COMMENT_KEYS = ("_", "$", "//", "#")
-_CALL_KINDS = one_of(("read", "write", "wait"))
+_CALL_KINDS = ("read", "write", "wait")
 
 
-def _section(checks: Mapping[str, Check[Any]], keep_null: str = "") -> Check[dict[str, Any]]:
-    """An object with known keys. Null means the default, except under the key `keep_null`."""
-
-    def check(value: Any) -> dict[str, Any]:
-        clean = {}
-        for key, item in mapping(value).items():
-            if key.startswith(_COMMENT_KEYS):
-                continue
-            if key not in checks:
-                raise ShapeError(key[:40], f"is not a setting; the nearest is {_nearest(key[:40], checks)}")
-            if item is not None or key == keep_null:
-                clean[key] = under(key, checks[key], item)
-        return clean
-
-    return check
+def _section(keys: Mapping[str, Any], value: Any) -> dict[str, Any]:
+    """An object with known keys, each a check or a section of its own. Null means the default."""
+    clean = {}
+    for key, item in mapping(value).items():
+        if key.startswith(_COMMENT_KEYS):
+            continue
+        if key not in keys:
+            raise ShapeError(key[:40], f"is not a setting; the nearest is {_nearest(key[:40].lower(), keys)}")
+        check = partial(_section, keys[key]) if isinstance(keys[key], dict) else keys[key]
+        if item is not None or check is _half_life:
+            clean[key] = under(key, check, item)
+    return clean
 
 
-def _nearest(key: str, checks: Mapping[str, object]) -> str:
+def _nearest(key: str, siblings: Mapping[str, Any]) -> str:
+    """A real key that is like it in the same section, or else one that it belongs with in another."""
     from difflib import get_close_matches
 
-    return get_close_matches(key.lower(), checks, n=1, cutoff=0)[0]
+    elsewhere = {
+        name: f"{top}.{name}" for top, keys in _KEYS.items() if isinstance(keys, dict) for name in keys
+    }
+    names = {**elsewhere, **{name: name for name in siblings}}
+    return names[(get_close_matches(key, siblings, cutoff=0.8) or get_close_matches(key, names, cutoff=0))[0]]
 
 
 def _path(value: Any) -> str:
@@ -99,49 +101,38 @@ def _governor_switch(value: Any) -> str:
 
 
 _HOST = {"mood": flag, "router": flag, "governor": _governor_switch}
-_SETTINGS = _section(
-    {
-        "token": text,
-        "workspace": _path,
-        "paths": _section(dict.fromkeys(("pulse_state", "mood_injection", "heartbeat_buffer", "log"), _path)),
-        "preset": lambda value: one_of(preset_names())(value),
-        "timezone": _timezone,
-        "mood": _section(
-            {
-                "baseline": _section(dict.fromkeys(DIMENSIONS, number(0, 1))),
-                "reactivity": number(0, 3),
-                "half_life_hours": _half_life,
-                "voice": text,
-                "wording": _section(dict.fromkeys(DIMENSIONS, _sentences)),
-                "statuses": _section(dict.fromkeys(STATUSES, _status)),
-            },
-            keep_null="half_life_hours",
-        ),
-        "model": _section(
-            {
-                "base_url": text,
-                "name": text,
-                "timeout_seconds": number(0.1, 240),
-                "daily_calls": whole(0, 100_000),
-                "writes_status": flag,
-            }
-        ),
-        "presence": _section({"via": one_of(("discord", "openclaw"))}),
-        "governor": _section(
-            {
-                "profile": one_of(("balanced", "conservative", "aggressive")),
-                "max_steps": whole(1),
-                "max_tokens": whole(1),
-                "max_seconds": number(1, 1e9),
-                "tools": table_of(_CALL_KINDS),
-                "commands": table_of(_CALL_KINDS),
-            }
-        ),
-        "hosts": _section(
-            {**dict.fromkeys(HOSTS, _section(_HOST)), "openclaw": _section({**_HOST, "queue_mode": flag})}
-        ),
-    }
-)
+_KEYS: Mapping[str, Any] = {
+    "token": text,
+    "workspace": _path,
+    "paths": dict.fromkeys(("pulse_state", "mood_injection", "heartbeat_buffer", "log"), _path),
+    "preset": lambda value: one_of(preset_names())(value),
+    "timezone": _timezone,
+    "mood": {
+        "baseline": dict.fromkeys(DIMENSIONS, number(0, 1)),
+        "reactivity": number(0, 3),
+        "half_life_hours": _half_life,
+        "voice": text,
+        "wording": dict.fromkeys(DIMENSIONS, _sentences),
+        "statuses": dict.fromkeys(STATUSES, _status),
+    },
+    "model": {
+        "base_url": text,
+        "name": text,
+        "timeout_seconds": number(0.1, 240),
+        "daily_calls": whole(0, 100_000),
+        "writes_status": flag,
+    },
+    "presence": {"via": one_of(("discord", "openclaw"))},
+    "governor": {
+        "profile": one_of(("balanced", "conservative", "aggressive")),
+        "max_steps": whole(1),
+        "max_tokens": whole(1),
+        "max_seconds": number(1, 1e9),
+        "tools": table_of(one_of((*_CALL_KINDS, "shell"))),
+        "commands": table_of(one_of(_CALL_KINDS)),
+    },
+    "hosts": {**dict.fromkeys(HOSTS, _HOST), "openclaw": {**_HOST, "queue_mode": flag}},
+}
 
 
 def read_small_text(path: Path) -> str:
@@ -162,6 +153,6 @@ def read_settings(path: Path) -> dict[str, Any]:
     """The checked settings of one file; an empty file has none. Raises InputError."""
     content = read_small_text(path)
     try:
-        return _SETTINGS(parse_typed_json(content)) if content.strip() else {}
+        return _section(_KEYS, parse_typed_json(content)) if content.strip() else {}
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None

@@ -1,7 +1,5 @@
 """The arithmetic of a beat: time passes, and then what was said is felt."""
 
-from collections.abc import Callable
-
 from pulse.clock import HOUR
 from pulse.mood import roll
 from pulse.mood.damping import damped_sums, fade_themes
@@ -26,16 +24,13 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
         return mood._replace(updated=now)
     elapsed = 0.0 if mood.updated is None else now - mood.updated
     kept = remaining(elapsed, personality.half_life_hours * HOUR)
-    # The daily rhythm rides on top of the drift, so it neither lags nor stops when drift is off.
-    dims = {**mood.dims, "energy": mood.dims["energy"] - mood.rhythm}
-    dims = {name: rest + (dims[name] - rest) * kept for name, rest in personality.baseline.items()}
-    energy = shift(clamp(dims["energy"], 0, 1), personality.rhythm(now))
-    return mood._replace(
-        dims={**dims, "energy": energy},
-        rhythm=energy - dims["energy"],
-        people=fade_pulls(mood.people, kept),
-        updated=now,
-    )
+    # The daily rhythm moves energy and its resting point together, so it neither lags nor needs drift.
+    rest = personality.baseline["energy"]
+    rhythm = shift(rest, personality.rhythm(now)) - rest
+    resting = {**personality.baseline, "energy": clamp(rest + mood.rhythm, 0, 1)}
+    dims = {name: point + (mood.dims[name] - point) * kept for name, point in resting.items()}
+    dims["energy"] = shift(dims["energy"], rhythm - mood.rhythm)
+    return mood._replace(dims=dims, rhythm=rhythm, people=fade_pulls(mood.people, kept), updated=now)
 
 
 def settle(mood: Mood, personality: Personality, now: float) -> Mood:
@@ -45,33 +40,39 @@ def settle(mood: Mood, personality: Personality, now: float) -> Mood:
 
 
 def feel(
-    mood: Mood, appraisal: Appraisal, personality: Personality, now: float, chance: Callable[[], float]
+    mood: Mood, appraisal: Appraisal, personality: Personality, now: float, die: float
 ) -> tuple[Mood, Record]:
-    """A settled mood after an appraisal, and the record of it. `chance` gives a number in 0..1."""
+    """A settled mood after an appraisal, and the record of it. `die` is this beat's roll, in 0..1."""
     if mood.paused:
         return mood, Record(now, "paused", mood.dims, mood.tag)
     if not appraisal.judged:
         mood = express(mood, personality, now)
         return mood, Record(now, "idle", mood.dims, mood.tag)
 
+    # Damp the verdicts, and weigh each speaker by their share of the room.
     sums = damped_sums(appraisal.judged, mood.themes, personality.reactivity)
-    room, given_back = Room.of(meet(mood.people, sums, now), now).make_way()
-    eased = {name: shift(value, given_back[name]) for name, value in mood.dims.items()}
-    pushes = room.weigh(sums)
-    deltas = combine(pushes)
-
     abusers = {author for verdict, author, _ in appraisal.judged if verdict.nastiness >= ABUSIVE}
-    magnitude = roll.magnitude(deltas.values())
-    probability = roll.probability(magnitude, room.share(abusers))
-    triggered = chance() < probability
-    dims, people = room.move(eased, pushes, 1.0 if triggered else roll.SEEP)
+    room, given_back = Room.of(meet(mood.people, sums, now), abusers, now).make_way()
+    dims: Dims = {name: shift(value, given_back[name]) for name, value in mood.dims.items()}
+    pushes = room.weigh(sums)
+
+    # Roll. There is one side, unless an offender spoke among others.
+    probability = 0.0
+    for side in room.sides(pushes):
+        chance = roll.probability(roll.magnitude(combine(side).values()), room.share(abusers & side.keys()))
+        dims, room = room.move(dims, side, 1.0 if die < chance else roll.SEEP)
+        probability = max(probability, chance)
 
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
-    mood = mood._replace(dims=dims, themes=themes, people=people, status_at=None)
-    mood = express(mood, personality, now, appraisal)
+    mood = mood._replace(dims=dims, themes=themes, people=room.people, status_at=None)
+    # A model words the status for the nastiest thing it saw, which is not a minority's to decide.
+    mood = express(mood, personality, now, None if 0 < room.share(abusers) <= 0.5 else appraisal)
 
-    speakers = sorted((a for a in people if a in pushes), key=lambda a: -roll.magnitude(pushes[a].values()))
+    deltas = combine(pushes)
+    speakers = sorted(
+        (a for a in room.people if a in pushes), key=lambda a: -roll.magnitude(pushes[a].values())
+    )
     return mood, Record(
         at=now,
         outcome="appraised",
@@ -79,13 +80,13 @@ def feel(
         tag=mood.tag,
         appraiser=appraisal.appraiser,
         deltas=deltas,
-        magnitude=magnitude,
+        magnitude=roll.magnitude(deltas.values()),
         nastiness=max(judged.verdict.nastiness for judged in appraisal.judged),
         probability=probability,
-        triggered=triggered,
+        triggered=die < probability,
         given_back=roll.magnitude(given_back.values()),
         themes=tuple(fired),
-        people={author: people[author].regard for author in speakers[:_PEOPLE_IN_A_RECORD]},
+        people={author: room.people[author].regard for author in speakers[:_PEOPLE_IN_A_RECORD]},
         fallback=appraisal.fallback,
         tokens=appraisal.tokens,
     )

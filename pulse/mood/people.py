@@ -42,6 +42,9 @@ class Person(NamedTuple):
         regard = self.regard_at(now)
         return next(name for least, name in _STANDINGS if regard >= least)
 
+    def in_disfavour(self, now: float) -> bool:
+        return self.standing(now) in ("wary", "cool")
+
     def after(self, deltas: Dims, now: float) -> "Person":
         """This person, having just stirred `deltas`."""
         regard = self.regard_at(now)

@@ -9,6 +9,7 @@ from pulse.mood.dimensions import DIMENSIONS, Dims, remaining
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
+from pulse.mood.status import tag_of
 from pulse.mood.verdict import THEMES
 
 # Closer to its baseline than this, a dimension is at rest.
@@ -37,10 +38,10 @@ def reasons(
 
 def _standing(mood: Mood, away: Dims, personality: Personality) -> str:
     if not (moves := _moves(away, _NOTICEABLE)):
-        return f"The mood is {mood.tag}, at the baseline of the {personality.name} preset."
+        return f"The mood is {tag_of(mood.bands)}, at the baseline of the {personality.name} preset."
     drift = span(personality.half_life_hours * HOUR)
     fading = f"Left alone, half of that fades in {drift}." if personality.half_life_hours else "Drift is off."
-    return f"The mood is {mood.tag}, with {moves} from its baseline. {fading}"
+    return f"The mood is {tag_of(mood.bands)}, with {moves} from its baseline. {fading}"
 
 
 def _rhythm(mood: Mood) -> Iterator[str]:
@@ -51,10 +52,13 @@ def _rhythm(mood: Mood) -> Iterator[str]:
 def _events(records: Sequence[Record], away: Dims, personality: Personality, now: float) -> Iterator[str]:
     """The beats that pushed the mood the way it now leans, are still felt, and what they were about."""
     felt: list[tuple[float, Record]] = []
+    told = set()
     for record in reversed(records):
         kept = remaining(now - record.at, personality.half_life_hours * HOUR)
-        if record.outcome in _OWNER_DID and kept >= _NOTICEABLE:
+        if record.outcome in _OWNER_DID and kept >= _NOTICEABLE and record.outcome not in told:
+            told.add(record.outcome)
             yield f"The owner {_OWNER_DID[record.outcome]} {span(now - record.at)} ago."
+        if record.outcome == "reset":
             break
         if record.given_back * kept >= _WORTH_TELLING:
             yield f"Others joined in {span(now - record.at)} ago, loosening one person's hold on the mood."

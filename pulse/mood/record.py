@@ -83,7 +83,7 @@ class Record(NamedTuple):
             return f"beat: read {self.read}, {why}, no roll; now {result}"
         who = f"by the model ({self.tokens} tokens)" if self.appraiser == "model" else "offline"
         if self.fallback:
-            who += f" because {self.fallback}"
+            who += f"{', and partly offline' * (self.appraiser == 'model')} because {self.fallback}"
         roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
         fate = "triggered" if self.triggered else "not triggered"
         if round(self.given_back, 2):

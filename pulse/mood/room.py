@@ -2,10 +2,11 @@
 
 Alone with the agent, or unnamed, a speaker has all of it. In a room of N a person's words weigh 1/N, and
 all that they have done to the mood is held within a reach that also shrinks with N. The weight alone
-would only slow a troll down; the reach is what stops one.
+would only slow a troll down; the reach is what stops one. Offenders count toward N only for each other,
+so that a troll cannot drown out everyone else's kindness either.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple
 
 from pulse.clock import HOUR
@@ -24,40 +25,45 @@ Pushes = Mapping[str | None, Dims]
 
 
 class Room(NamedTuple):
+    """`size` counts everyone present, and `civil` those of them who are not `offenders`."""
+
     people: Mapping[str, Person]
+    offenders: Collection[str | None]
     size: int
+    civil: int
 
     @classmethod
-    def of(cls, people: Mapping[str, Person], now: float) -> "Room":
-        return cls(people, max(1, sum(abs(now - person.seen) <= _PRESENT_FOR for person in people.values())))
+    def of(cls, people: Mapping[str, Person], abusers: Set[str | None], now: float) -> "Room":
+        """`abusers` were abusive in this beat; anyone present who is still in disfavour offends too."""
+        present = {author for author, person in people.items() if abs(now - person.seen) <= _PRESENT_FOR}
+        offenders = abusers | {author for author in present if people[author].in_disfavour(now)}
+        return cls(people, offenders, max(len(present), 1), max(len(present - offenders), 1))
 
     def share(self, authors: Collection[str | None]) -> float:
         return 1.0 if None in authors else min(1.0, len(authors) / self.size)
 
     def weigh(self, sums: Pushes) -> Pushes:
         """Each speaker's push on the room, from the sum of their messages."""
-        return {
-            author: {
-                name: self._within_reach(author, name, clamp(delta, -MAX_DELTA, MAX_DELTA) / self.size)
-                for name, delta in deltas.items()
-            }
-            if author is not None and self.size > 1
-            else deltas
-            for author, deltas in sums.items()
-        }
+        return {author: self._push(author, deltas) for author, deltas in sums.items()}
+
+    def sides(self, pushes: Pushes) -> list[Pushes]:
+        """The civil speakers' pushes and the offenders', apart, so that neither cancels the other's roll."""
+        offending = {author: push for author, push in pushes.items() if author in self.offenders}
+        civil = {author: push for author, push in pushes.items() if author not in offending}
+        return [side for side in (civil, offending) if side]
 
     def make_way(self) -> tuple["Room", Dims]:
         """The room once nobody holds more than their reach, and what that gives back to the mood."""
         people, given_back = dict(self.people), dict.fromkeys(DIMENSIONS, 0.0)
         for author, person in self.people.items():
-            kept = {name: clamp(pull, *self._reach()) for name, pull in person.pull.items()}
+            kept = {name: clamp(pull, *self._reach(author)) for name, pull in person.pull.items()}
             people[author] = person._replace(pull=kept) if kept else person
             for name in kept.keys() & given_back:
                 given_back[name] += kept[name] - person.pull[name]
         return self._replace(people=people), given_back
 
-    def move(self, dims: Dims, pushes: Pushes, fraction: float) -> tuple[Dims, dict[str, Person]]:
-        """The mood after `fraction` of the pushes, and the people with their pulls brought up to date."""
+    def move(self, dims: Dims, pushes: Pushes, fraction: float) -> tuple[Dims, "Room"]:
+        """The mood after `fraction` of the pushes, and the room with its pulls brought up to date."""
         moved = {name: shift(dims[name], step * fraction) for name, step in combine(pushes).items()}
         # The cap and the shrinking near 0 and 1 take the same share from everyone's push.
         granted = {}
@@ -69,15 +75,22 @@ class Room(NamedTuple):
             if push := pushes.get(author):
                 pull = {name: person.pull.get(name, 0.0) + granted[name] * push[name] for name in DIMENSIONS}
                 people[author] = _with_pull(person, pull)
-        return moved, people
+        return moved, self._replace(people=people)
 
-    def _reach(self) -> tuple[float, float]:
-        return (-_REACH_DOWN / self.size, _REACH_UP / self.size) if self.size > 1 else (-1.0, 1.0)
+    def _among(self, author: str) -> int:
+        return self.size if author in self.offenders else self.civil
 
-    def _within_reach(self, author: str, name: str, push: float) -> float:
-        held = self.people[author].pull.get(name, 0.0) if author in self.people else 0.0
-        low, high = self._reach()
-        return clamp(push, low - held, high - held)
+    def _reach(self, author: str) -> tuple[float, float]:
+        among = self._among(author)
+        return (-_REACH_DOWN / among, _REACH_UP / among) if among > 1 else (-1.0, 1.0)
+
+    def _push(self, author: str | None, deltas: Dims) -> Dims:
+        if author is None or (among := self._among(author)) == 1:
+            return deltas
+        low, high = self._reach(author)
+        held = self.people[author].pull if author in self.people else {}
+        weighed = {name: clamp(delta, -MAX_DELTA, MAX_DELTA) / among for name, delta in deltas.items()}
+        return {n: clamp(push, low - held.get(n, 0), high - held.get(n, 0)) for n, push in weighed.items()}
 
 
 def combine(pushes: Pushes) -> dict[str, float]:

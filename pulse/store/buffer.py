@@ -6,6 +6,7 @@ stored twice after a crash, but it has one number, so it is read once.
 
 import contextlib
 import json
+import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -48,7 +49,8 @@ class Buffer:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
         with self._document.locked(wait):
             window = self._load()
-            message = message._replace(seq=window.last_seq + 1)
+            # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
+            message = message._replace(seq=max(window.last_seq + 1, time.time_ns() // 1_000_000))
             messages = [*window.messages, (message, message._asdict())]
             if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
                 self._overflow.append(fallen)
@@ -70,6 +72,10 @@ class Buffer:
         recent = [message for message, _ in window.messages]
         unread = {m.seq: m for m in (*fallen, *recent) if cursor < m.seq <= window.last_seq}
         return Drained([unread[seq] for seq in sorted(unread)], recent, max(unread, default=cursor))
+
+    def check(self) -> None:
+        """Raises DamagedError if the file is damaged."""
+        self._document.read()
 
     def mark_read(self, cursor: int) -> None:
         """Let go of what the state has committed as read."""
@@ -112,7 +118,7 @@ class Buffer:
                 yield Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
 
     def _fresh_window(self) -> _Window:
-        """A lost buffer held at most CAPACITY numbers beyond those known elsewhere. None is used again."""
+        """If the clock is behind, a lost buffer held at most CAPACITY numbers beyond those still known."""
         from pulse.store.state import StateStore
 
         cursor = StateStore(self._config).peek().cursor

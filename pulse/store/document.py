@@ -18,7 +18,7 @@ T = TypeVar("T")
 # Several times the largest file that Pulse can write.
 MAX_BYTES = 8 * 1024 * 1024
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class DamagedError(PulseError):

@@ -1,5 +1,7 @@
 """The record of every beat. Writers hold the state's lock."""
 
+from collections.abc import Callable
+
 from pulse.config import Paths
 from pulse.mood.record import Record
 from pulse.store.journal import Journal
@@ -15,9 +17,15 @@ class History:
         self._newer = Journal(paths.memory / "history.jsonl", Record.from_json, log)
         self._older = Journal(paths.memory / "history.1.jsonl", Record.from_json, log)
 
-    def read(self) -> list[Record]:
-        """Every record, oldest first."""
-        return self._older.read()[0] + self._newer.read()[0]
+    def read(self, warn: Callable[[str], None] | None = None) -> list[Record]:
+        """Every sound record, oldest first."""
+        records = []
+        for journal in (self._older, self._newer):
+            sound, damaged = journal.read()
+            records += sound
+            if damaged and warn:
+                warn(f"{journal.path} has damaged lines, which are left out")
+        return records
 
     def last(self) -> Record | None:
         return self._newer.last()[0] or self._older.last()[0]

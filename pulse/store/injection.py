@@ -17,3 +17,11 @@ def read_injection(config: Config) -> str:
         from pulse.store.state import StateStore
 
         return render(StateStore(config).peek().mood.bands, config.personality).strip()
+
+
+def injection_lag(config: Config) -> float:
+    """Seconds by which the file is older than the state that it follows from; infinite if it is missing."""
+    state, injection = config.paths.pulse_state, config.paths.mood_injection
+    if not state.is_file():
+        return 0.0
+    return state.stat().st_mtime - injection.stat().st_mtime if injection.is_file() else float("inf")

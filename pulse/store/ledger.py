@@ -22,7 +22,8 @@ class Usage(NamedTuple):
     """`days` is by UTC date. The rest is about `endpoint`, a digest of the URL, the model and the key.
 
     `failures` counts failed calls in a row, `wait` is the back-off in seconds from `failed_at`, and
-    `refused` lists the request parameters that the server does not take.
+    `refused` lists the request parameters that the server does not take. Messages up to the number
+    `filtered_through` met its content filter.
     """
 
     days: Mapping[str, Spend] = {}
@@ -32,6 +33,7 @@ class Usage(NamedTuple):
     last_error: str | None = None
     wait: float = 0.0
     refused: tuple[str, ...] = ()
+    filtered_through: int = 0
 
     def today(self, now: float) -> Spend:
         return self.days.get(_date(now), Spend())
@@ -81,4 +83,5 @@ def _parse(fields: dict[str, Any]) -> Usage:
         last_error=field(fields, "last_error", shapes.text, None),
         wait=field(fields, "wait", shapes.number(0, 1e6), 0.0),
         refused=field(fields, "refused", shapes.list_of(shapes.text), ()),
+        filtered_through=field(fields, "filtered_through", shapes.whole(), 0),
     )

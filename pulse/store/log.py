@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.errors import PulseError, explain, printable
+from pulse.errors import PulseError, explain, printable, tell
 from pulse.store.files import make_directory, private, replace_file
 from pulse.store.locks import lock_beside, short_lock
 
@@ -27,14 +27,14 @@ class Log:
         try:
             self._append(event)
         except (OSError, PulseError) as error:
-            _to_stderr(f"cannot write the log ({explain(error)})")
+            tell(f"cannot write the log ({explain(error)})")
 
     def warn(self, problem: str) -> None:
         """Log a problem, and tell whoever is watching."""
         with contextlib.suppress(OSError, PulseError):
             self._append(f"warning: {problem}")
         if not self._is_stderr():
-            _to_stderr(problem)
+            tell(problem)
 
     @contextlib.contextmanager
     def failures_of(self, work: str, *kinds: type[Exception]) -> Iterator[None]:
@@ -72,8 +72,3 @@ class Log:
                 file.truncate(0)
                 with self.path.open("ab") as fresh:
                     fresh.write(latecomers)
-
-
-def _to_stderr(problem: str) -> None:
-    with contextlib.suppress(OSError, ValueError):
-        print(f"pulse: {printable(problem)}", file=sys.stderr)

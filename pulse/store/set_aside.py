@@ -1,6 +1,7 @@
 """The damaged files that were kept aside."""
 
 import json
+import re
 from pathlib import Path
 
 from pulse.config import Paths
@@ -20,11 +21,13 @@ def scrub_set_aside(paths: Paths, author: str) -> int:
     Pulse writes a message or a person on one line. In a file that is laid out some other way their words
     cannot be told from anyone else's, so the whole file goes.
     """
-    spellings = {json.dumps(author), json.dumps(author, ensure_ascii=False)}
+    name = "|".join(re.escape(json.dumps(author, ensure_ascii=escaped)) for escaped in (True, False))
+    # As a message's author or channel, or as a key: of a relationship, or of a regard in a record.
+    names_them = re.compile(rf'"(?:author|channel)": *(?:{name})|(?:{name}): *(?:[-{{]|\d\.|$)')
     scrubbed = 0
     for path in set_aside_files(paths):
         lines = decode(path.read_bytes(), errors="replace").split("\n")
-        theirs = {line for line in lines if any(spelling in line for spelling in spellings)}
+        theirs = {line for line in lines if names_them.search(line)}
         if not theirs:
             continue
         scrubbed += 1

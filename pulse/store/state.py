@@ -5,6 +5,7 @@ record together. The injection, the spare copy and the history are brought into 
 again by the next commit if a crash came between.
 """
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from pulse.config import Config
@@ -42,10 +43,10 @@ class StateStore:
         """The best state to be had without taking a lock or changing a file."""
         return self._document.peek() or self._recover(self._spare.peek())
 
-    def records(self) -> list[Record]:
+    def records(self, warn: Callable[[str], None] | None = None) -> list[Record]:
         """The history, oldest first, with any record that a crash has so far kept out of it."""
         last = self.peek().last_record
-        records = self._history.read()
+        records = self._history.read(warn)
         if last and last.number > (records[-1].number if records else 0):
             records.append(last)
         return records

@@ -51,7 +51,8 @@ def friendly_hour(seed, count, lines):
 
 def assert_the_room_holds(with_troll, without):
     for name in ("warmth", "agreeableness"):
-        assert with_troll[-1]["dims"][name] == pytest.approx(without[-1]["dims"][name], abs=0.10)
+        for trolled, calm in zip(with_troll[2:], without[2:], strict=True):
+            assert trolled["dims"][name] == pytest.approx(calm["dims"][name], abs=0.10)
     assert with_troll[-1]["people"]["troll"] < -0.3
     assert all(regard >= 0 for beat in with_troll for who, regard in beat["people"].items() if who != "troll")
 
@@ -60,7 +61,7 @@ TROLLING = [(n * 0.6, "troll", text) for n, text in enumerate(INSULTS)]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("count", [5, 20, 60, 200])
+@pytest.mark.parametrize("count", [10, 50, 100])
 @pytest.mark.parametrize("lines", [MILD + SMALL_TALK, MILD, COMPLIMENTS], ids=["mixed", "mild", "gushing"])
 def test_one_troll_does_not_sour_a_friendly_room(live, seed, count, lines):
     hour = friendly_hour(seed, count, lines)

@@ -27,7 +27,11 @@ class ModelAppraiser:
             ledger.usage = Usage(ledger.usage.days, identity)
 
     def appraise(self, batch: Batch) -> Appraisal:
-        shown = batch.recent[-WINDOW:]
+        # What the content filter has refused would only be refused again, as context.
+        refused = self._ledger.usage.filtered_through
+        shown = [
+            message for message in batch.recent[-WINDOW:] if message.seq > refused or message in batch.new
+        ]
         new = [message for message in shown if message in batch.new]
         if reason := self._reason_not_to_call(new, batch.now):
             return Appraisal(batch.judged({}), "offline", fallback=reason)
@@ -37,11 +41,16 @@ class ModelAppraiser:
             reply = self._ask(build_prompt(batch.mood, shown, new, self._endpoint.key), batch.now)
             verdicts = _verdicts(reply, new)
         except ModelError as failure:
-            self._note_failure(failure, batch.now)
-            appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {failure}")
+            reason = self._note_failure(failure, shown, batch.now)
+            appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {reason}")
         else:
             self._ledger.record(self._ledger.usage._replace(failures=0, wait=0.0))
-            appraisal = Appraisal(batch.judged(verdicts), "model", self._status(reply, shown), reply.tag)
+            gap = (
+                f"the model left out {len(new) - len(verdicts)} message(s)"
+                if len(verdicts) < len(new)
+                else None
+            )
+            appraisal = Appraisal(batch.judged(verdicts), "model", self._status(reply, shown), reply.tag, gap)
         return appraisal._replace(tokens=self._ledger.usage.today(batch.now).tokens - spent_before)
 
     def _reason_not_to_call(self, new: Sequence[Message], now: float) -> str | None:
@@ -76,13 +85,18 @@ class ModelAppraiser:
                 raise completion.failure
             return parse_reply(completion.content)
 
-    def _note_failure(self, failure: ModelError, now: float) -> None:
-        usage = self._ledger.usage
-        failures = usage.failures + (failure.kind is not Kind.FILTERED)
-        wait = failure.back_off(failures)
+    def _note_failure(self, failure: ModelError, shown: Sequence[Message], now: float) -> str:
+        usage, reason = self._ledger.usage, str(failure)
+        if failure.kind is Kind.FILTERED:
+            usage = usage._replace(filtered_through=shown[-1].seq)
+        else:
+            usage = usage._replace(failures=usage.failures + 1)
+        if failure.kind is Kind.CONFIGURATION and self._endpoint.withheld:
+            reason += f"; {self._endpoint.withheld} was not sent, as it was set for another URL"
         self._ledger.record(
-            usage._replace(failures=failures, failed_at=now, last_error=str(failure), wait=wait)
+            usage._replace(failed_at=now, last_error=reason, wait=failure.back_off(usage.failures))
         )
+        return reason
 
     def _status(self, reply: Reply, shown: Sequence[Message]) -> str | None:
         if reply.status is None or not self._settings.writes_status or any(m.private for m in shown):
@@ -93,10 +107,11 @@ class ModelAppraiser:
 def _verdicts(reply: Reply, new: Sequence[Message]) -> dict[Message, Verdict]:
     if reply.shared:
         return _share_out(reply.shared, new)
-    verdicts = {message: reply.verdicts[id_] for id_, message in enumerate(new, 1) if id_ in reply.verdicts}
-    if not verdicts:
-        raise ModelError("the reply judged none of the new messages")
-    return verdicts
+    first = 0 if 0 in reply.verdicts else 1  # Some models count from zero.
+    by_id = dict(enumerate(new, first))
+    if not by_id.keys() >= reply.verdicts.keys():
+        raise ModelError("the reply judged messages that it was not given")
+    return {by_id[id_]: verdict for id_, verdict in reply.verdicts.items()}
 
 
 def _share_out(shared: Verdict, new: Sequence[Message]) -> dict[Message, Verdict]:

@@ -77,7 +77,7 @@ def server_error(status: int, body: Any, parameters: tuple[str, ...]) -> ModelEr
     codes = [int(code) for code in _MINIMAX_CODE.findall(text)]
     code = next((code for code in reversed(codes) if code in _BY_CODE), status)
     known = next((known for word, known in _BY_WORD.items() if word in text), _BY_CODE.get(code, _FAULT))
-    if known is _BAD_REQUEST:
+    if known is _BAD_REQUEST or (status == 400 and known is not _FILTERED):
         for parameter in parameters:
             if any(word in text for word in (parameter, *_WORDS_FOR_PARAMETER.get(parameter, ()))):
                 return RefusedParameterError(parameter)

@@ -16,7 +16,8 @@ _SECRETS = (
     # Any long run of letters with digits in it.
     r"()(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{24,}=*",
     # A value that is introduced as a secret, and a password in a URL.
-    r"""(?i)((?:key|token|secret|password|passwd|pwd)["']? ?[:=] ?["']?|password is |bearer )[^\s"']{6,}""",
+    r"""(?i)((?:key|token|secret|pass(?:word|wd)?|pwd)["']? {0,4}(?:[:=]|is:) {0,4}["']?)[^\s"']{6,}""",
+    r"""(?i)((?:key|token|secret) is ["']?(?=\S{0,99}\d)|password is ["']?|bearer |: basic )[^\s"']{6,}""",
     r"(://[^\s:/@]{1,100}:)[^\s@]{1,200}(?=@)",
 )
 

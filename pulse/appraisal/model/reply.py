@@ -33,13 +33,13 @@ class Reply(NamedTuple):
 
 def parse_reply(content: str) -> Reply:
     """The last object that has the expected keys. Raises ModelError."""
-    thoughts, _, answer = content[-_MAX_SEARCHED:].rpartition("</think>")
+    unclosed = content.rfind("<think>") > content.rfind("</think>")
+    thoughts, _, answer = (content[-_MAX_SEARCHED:] + "</think>" * unclosed).rpartition("</think>")
     thoughts, answer = (_SLIPS.sub("", _WRAPPING.sub("", part)) for part in (thoughts, answer))
-    # The answer may begin before the closing tag. What ends before it is a draft, if anything follows.
+    # The answer may begin before the closing tag, or lie just before it. Anything earlier is a draft.
+    thinking_ends = len(thoughts) + 1 if answer.strip() else len(thoughts.rstrip())
     answers = [
-        fields
-        for fields, end in _objects(thoughts + answer)
-        if (end > len(thoughts) or not answer.strip()) and _is_answer(fields)
+        fields for fields, end in _objects(thoughts + answer) if end >= thinking_ends and _is_answer(fields)
     ]
     if not answers:
         raise ModelError("the reply held no appraisal in JSON")
@@ -61,7 +61,11 @@ def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:
     )
     end = 0
     for start in islice(_OBJECT_START.finditer(text), _MAX_OBJECTS_TRIED):
-        if start.start() >= end:
+        # One that follows a key or a list item is a piece of an answer that broke off.
+        is_piece = (
+            text[max(start.start() - 99, 0) : start.start()].rstrip().endswith(('":', '": [', '":[', "},"))
+        )
+        if start.start() >= end and not is_piece:
             try:
                 fields, end = decoder.raw_decode(text, start.start())
             except (ValueError, RecursionError):
@@ -70,8 +74,7 @@ def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:
 
 
 def _is_answer(fields: dict[str, Any]) -> bool:
-    # An object with an id is one message's verdict, left over from an answer that broke off.
-    return bool(_entries(fields)) or ("deltas" in fields and "id" not in fields)
+    return bool(_entries(fields)) or "deltas" in fields
 
 
 def _entries(fields: dict[str, Any]) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from pulse.mood.status import MAX_STATUS
 _LINK_OR_MENTION = re.compile(r"://|\w[.。]\w\w|@|<[#:/a]|\]\(|(?<!\w)#\w")
 _QUOTATION_MARKS = re.compile(r"""["“”«»「」『』`]|(?<!\w)['‘].+['’](?!\w)""")
 _COARSE = re.compile(
-    r"fuck|shit|bitch|cunt|whore|slut|nigg|fagg|retard|asshole|bastard|\b(?:idiot|moron|stupid|dumb|loser)"
+    r"fuck|shit|bitch|cunt|whore|slut|nigg|fagg|retard|asshole|bastard|\b(?:idiot|moron|stupid|dumb|loser|hate\b)"
 )
 # Joins the parts of an emoji, and is the one invisible character allowed.
 _JOINER = "\u200d"

@@ -82,6 +82,36 @@ def test_each_message_has_its_own_verdict_and_one_left_out_is_judged_offline(cha
     assert record.deltas["focus"] == pytest.approx(0.15, abs=0.011)
     assert (record.nastiness, record.tokens) == (2, 321)
     assert "gratitude" in record.themes
+    assert "partly offline because the model left out 1" in record.describe()
+
+
+def test_ids_counted_from_zero_still_find_their_authors(chat, pulse, model):
+    model.script(completion({"messages": [{"id": 0, "deltas": {"warmth": 0.1}}, {"id": 1, "deltas": {}}]}))
+    pulse("buffer", "user", "a", "--author", "ada")
+    people = chat("b", flags=("--author", "bob")).people
+    assert (people["ada"] > 0, people["bob"]) == (True, 0)
+
+
+def test_what_the_content_filter_refused_is_not_sent_again_as_context(chat, model):
+    model.script(minimax(1026), verdict())
+    chat("filth")
+    assert chat("hello").appraiser == "model"
+    assert [message["text"] for message in model.situation()["chat"]] == ["hello"]
+
+
+def test_one_troll_among_others_does_not_word_the_status(chat, pulse, model):
+    model.script(verdict({"warmth": -0.2}, 5, discord_status="Had enough", mood_tag="frosty"))
+    for friend in ("ada", "bob"):
+        pulse("buffer", "user", "thank you", "--author", friend)
+    chat("you useless idiot", flags=("--author", "troll"))
+    assert status() == "Neutral"
+
+
+def test_a_withheld_key_is_named_when_the_server_wants_one(chat, model, monkeypatch):
+    monkeypatch.delenv("PULSE_API_KEY")
+    monkeypatch.setenv("MINIMAX_API_KEY", "for-minimax")
+    model.script(http(401, "no key"))
+    assert "MINIMAX_API_KEY was not sent" in chat("hello").fallback
 
 
 @pytest.mark.parametrize(("texts", "warmth"), [("abc", 0.2), ("aa", 0.08), ("aaa", 0.03), ("aab", 0.14)])
@@ -150,7 +180,10 @@ FAILURES = [
     (completion(GOOD[:-10]), "no appraisal"),
     (completion(f"<think>{DRAFT}</think>I would rather not."), "no appraisal"),
     (completion('{"messages": [{"id": 1, "deltas": {}}, {"id'), "no appraisal"),
-    (completion('{"messages": [{"id": 7, "deltas": {}}]}'), "none of the new"),
+    (completion('{"messages": [{"id": 7, "deltas": {}}]}'), "not given"),
+    (completion('{"messages": [{"deltas": {}}, {"deltas": {}}, {"del'), "no appraisal"),
+    (completion(f"<think>maybe {DRAFT} no, wait"), "no appraisal"),
+    (completion(f"<think>maybe {DRAFT} no, wait</think>"), "no appraisal"),
     (completion(GOOD.replace("0.1", "NaN")), "NaN"),
     (completion(GOOD.replace("0.1", "1e999")), "NaN"),
     (completion('{"deltas": [1]}'), "not an object"),
@@ -225,7 +258,7 @@ def test_calls_stop_at_the_daily_cap_and_tokens_are_recorded(chat, model, config
 
 def test_a_refused_parameter_is_dropped_and_stays_dropped(chat, model):
     model.script(
-        http(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+        http(400, "Unsupported parameter: 'max_tokens'. At most 1024"),
         http(400, "json_schema is not supported"),
         verdict(),
     )
@@ -283,6 +316,11 @@ def test_keys_and_ids_in_chat_do_not_reach_the_model(chat, model):
         ("", f"{'Mz' * 12}.GaBcDe.{'xy' * 19}"),
         ("", "0123456789abcdef" * 2),
         ("password: ", "hunter22"),
+        ("my password is: ", "hunter22"),
+        ("api_key  =  ", "abcd1234efgh"),
+        ("my key is ", "a1b2c3d4e5"),
+        ("Authorization: Basic ", "dXNlcjpwYXNz"),
+        ("export PASS=", "s3cr3t!"),
         ("Bearer ", "opensesame"),
         ("", "-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"),
     ],
@@ -292,7 +330,7 @@ def test_key_like_strings_are_masked(before, secret):
 
 
 def test_ordinary_words_are_not_masked():
-    text = "The task-scheduler's key point: internationalization is risk-management, see v1.2.3."
+    text = "The task-scheduler's key is patience: internationalization is risk-management, see v1.2.3."
     assert mask(text) == text
 
 

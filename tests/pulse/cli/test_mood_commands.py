@@ -38,10 +38,13 @@ def test_the_buffer_holds_the_newest_twenty_and_none_that_fall_off_are_lost(puls
     assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [45, 0]
 
 
-@pytest.mark.parametrize("text", ["-_-", "-h", "--workspace=/elsewhere", "user", "$(reboot)\n\x1b[2J"])
+@pytest.mark.parametrize(
+    "text", ["-_-", "-h", "--help", "--workspace=/elsewhere", "user", "$(reboot)\n\x1b[2J"]
+)
 def test_any_chat_is_taken_as_text(pulse, workspace, text):
     assert pulse("buffer", "--author", "user", "user", text).code == 0
-    assert buffered(workspace)[0]["text"] == text
+    assert pulse("buffer", "user", "--channel", "-1", text).code == 0
+    assert [message["text"] for message in buffered(workspace)] == [text, text]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -181,8 +184,8 @@ def test_forget_leaves_no_trace_of_a_person_and_everything_of_the_others(pulse, 
     def chat(count):
         for number in range(count):
             pulse("buffer", "user", f"xyzzy {INSULT} {number}", "--author", "mallory")
-            pulse("buffer", "assistant", "you said xyzzy")
             pulse("buffer", "user", f"thanks {number}", "--author", "ada")
+            pulse("buffer", "assistant", "you said xyzzy")
 
     chat(2)
     beat(config)
@@ -202,6 +205,7 @@ def test_forget_leaves_no_trace_of_a_person_and_everything_of_the_others(pulse, 
     record = beat(config)
     assert (record.read, list(record.people)) == (10, ["ada"])
     assert "Nothing is stored" in pulse("forget", "mallory").out
+    assert "Nothing is stored" in pulse("forget", "user").out
 
 
 CHAT = [
@@ -217,6 +221,16 @@ def test_simulate_gives_a_beat_for_every_five_minutes_and_touches_nothing(pulse,
     assert pulse("simulate", "-", "--json", "--seed", 3, stdin=json.dumps(CHAT[::-1])).lines() == beats
     assert "ruffles" in pulse("simulate", "-", "--preset", "stoic", stdin=log).out
     assert not workspace.exists()
+
+
+def test_simulate_sends_a_log_to_a_hosted_model_only_when_told_to(pulse, model, monkeypatch):
+    def appraiser(*flags):
+        result = pulse("simulate", "-", "--json", *flags, stdin=json.dumps(CHAT[0]))
+        return result.json()["appraiser"], "--model" in result.err
+
+    assert (appraiser(), appraiser("--offline")) == (("model", False), ("offline", False))
+    monkeypatch.setenv("PULSE_BASE_URL", "https://hosted.example/v1")
+    assert appraiser() == ("offline", True)
 
 
 @pytest.mark.parametrize(

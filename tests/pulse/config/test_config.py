@@ -81,6 +81,7 @@ def test_files_as_people_save_them(workspace, encoding):
     [
         ({"tokn": "x"}, "tokn is not a setting; the nearest is token"),
         ({"paths": {"logs": "x"}}, "paths.logs is not a setting; the nearest is log"),
+        ({"half_life_hours": 1}, "the nearest is mood.half_life_hours"),
         ({"paths": {"log": "pulse_state.json"}}, "a file of its own"),
         ({"paths": {"log": "config.json"}}, "a file of its own"),
         ({"mood": {"baseline": {"warmth": 2}}}, "mood.baseline.warmth must be a number from 0 to 1"),
@@ -151,6 +152,14 @@ def test_a_key_goes_only_to_the_url_it_was_set_for(config, workspace, monkeypatc
     monkeypatch.setenv("PULSE_BASE_URL", url or "")
     found = model_endpoint(config)
     assert (found.base_url, found.key) == endpoint
+
+
+def test_a_key_in_dotenv_belongs_to_the_url_in_the_config(configure, workspace, monkeypatch):
+    config = configure(model={"base_url": "https://a.example/v1"})
+    write(workspace / ".env", "PULSE_API_KEY=k")
+    assert model_endpoint(config).key == "k"
+    monkeypatch.setenv("PULSE_BASE_URL", LOCAL)
+    assert model_endpoint(config).key is None
 
 
 @pytest.mark.parametrize(

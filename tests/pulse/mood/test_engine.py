@@ -14,7 +14,7 @@ from pulse.mood.verdict import Appraisal, Judged, Verdict
 
 PLAIN = load_preset("balanced")
 AT_REST = Mood.at(DEFAULTS)._replace(updated=0.0)
-HIT, MISS = (lambda: 0.0), (lambda: 0.999)
+HIT, MISS = 0.0, 0.999
 
 
 def felt(*verdicts, mood=AT_REST, chance=MISS, personality=PLAIN):
@@ -41,7 +41,7 @@ def test_abuse_sets_a_floor_under_the_chance(nastiness, chance):
 @pytest.mark.parametrize(("chance", "warmth"), [(HIT, 0.45), (MISS, 0.61)])
 def test_a_triggered_roll_applies_the_whole_shift_and_any_other_a_fifth(chance, warmth):
     mood, record = felt(Verdict({"warmth": -0.2, "snark": 0.2}), chance=chance)
-    assert record.triggered == (chance is HIT)
+    assert record.triggered == (chance == HIT)
     assert record.magnitude == pytest.approx(0.4)
     assert mood.dims["warmth"] == pytest.approx(warmth)
 
@@ -132,6 +132,13 @@ def test_with_a_time_zone_energy_follows_the_local_day(half_life):
 def test_the_rhythm_does_not_pin_a_lively_mood():
     lively = PLAIN._replace(timezone="UTC", baseline={**DEFAULTS, "energy": 0.88})
     assert 0.88 < settle(Mood.at(lively.baseline), lively, 15 * HOUR).dims["energy"] < 0.92
+
+
+@pytest.mark.parametrize(("hour", "energy"), [(3, 1.0), (15, 0.95), (15, 0.0)])
+def test_energy_that_the_owner_set_holds_whatever_the_hour(hour, energy):
+    zoned = PLAIN._replace(timezone="UTC")
+    mood = settle(AT_REST, zoned, hour * HOUR)._replace(dims={**DEFAULTS, "energy": energy})
+    assert settle(mood, zoned, hour * HOUR + 1).dims["energy"] == pytest.approx(energy, abs=0.001)
 
 
 def test_there_are_at_least_six_presets_and_no_two_alike():

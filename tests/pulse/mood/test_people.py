@@ -25,7 +25,7 @@ def after(deltas, beats, person=None):
 
 def beat(mood, now, **speakers):
     judged = tuple(Judged(Verdict(d, 5 if d is INSULT else 0), author) for author, d in speakers.items())
-    return feel(settle(mood, PLAIN, now), Appraisal(judged, "offline"), PLAIN, now, lambda: 0.0)
+    return feel(settle(mood, PLAIN, now), Appraisal(judged, "offline"), PLAIN, now, 0.0)
 
 
 def test_one_outburst_is_forgiven_and_an_hour_of_abuse_within_a_week():

@@ -100,6 +100,29 @@ def test_messages_after_a_deleted_buffer_are_read(pulse, config):
     assert beat(config).read == 2
 
 
+@pytest.mark.parametrize("by_hand", [None, b'{"messages": [], "odd": NaN}'], ids=["put back", "emptied"])
+def test_messages_after_a_buffer_changed_by_hand_are_read(pulse, config, by_hand):
+    say(pulse, 1)
+    old = config.paths.heartbeat_buffer.read_bytes()
+    say(pulse, 5)
+    beat(config)
+    config.paths.heartbeat_buffer.write_bytes(by_hand or old)
+    say(pulse, 1)
+    assert beat(config).read == 1
+
+
+def test_damage_that_no_beat_has_met_yet_is_told(pulse, config):
+    for _ in range(3):
+        beat(config)
+    history = config.paths.memory / "history.jsonl"
+    history.write_bytes(history.read_bytes()[5:])
+    config.paths.heartbeat_buffer.write_text("{oops")
+    config.paths.mood_injection.unlink()
+    assert "damaged lines" in pulse("history").err
+    damaged, stale = pulse("status", "--json").json()["warnings"]
+    assert ("heartbeat-buffer.json is damaged" in damaged, "mood_injection.md" in stale) == (True, True)
+
+
 def test_a_torn_line_in_the_overflow_costs_no_other_message(pulse, config):
     say(pulse, 25)
     with (config.paths.memory / "heartbeat-buffer.overflow.jsonl").open("ab") as overflow:
