@@ -58,7 +58,7 @@ def _answer(host: str, workspace: str | None, file: str | None) -> dict[str, Any
     try:
         with time_limit():
             config = load_config(workspace, file)
-    except PulseError as error:
+    except (PulseError, OSError) as error:
         config = _holding_halts(default_config(workspace), host)
         Jobs(config, host, time_limit).report("config", error)
     jobs = Jobs(config, host, time_limit)

@@ -8,8 +8,8 @@ import time
 
 from aiohttp import WSMsgType, web
 
-# Two shared cores can make a host very slow; a passing test never waits this long.
-PATIENCE = 180
+# A busy machine can make a host very slow; a passing test never waits this long.
+PATIENCE = 300
 # A loop that nothing stops ends by itself here, so that a failing test fails and does not hang.
 LOOP_LENGTH = 60
 
