@@ -8,14 +8,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from typing import Any
+from io import BufferedReader
+from typing import Any, cast
 
 from pulse import shapes
 from pulse.config import HOSTS, Config, HostSettings, default_config, load_config
 from pulse.decoding import decode, parse_json
-from pulse.errors import InputError, PulseError, explain, printable
+from pulse.errors import InputError, PulseError, explain, tell
 from pulse.hosts.jobs import Jobs
-from pulse.hosts.pipeline import HOLD, Pipeline
+from pulse.hosts.pipeline import CODING_HOSTS, HOLD, Pipeline
 
 # Hosts cut a tool's output far below this.
 MAX_EVENT_BYTES = 16 * 1024 * 1024
@@ -26,7 +27,6 @@ _HOOK_SECONDS = 3.0
 _MOMENT = 0.25
 
 _USAGE = f"usage: pulse hook {'|'.join(HOSTS)} [--workspace DIR] [--config FILE] < EVENT"
-_CODING_HOSTS = ("claude-code", "codex")
 
 _Translator = Callable[[Pipeline, Mapping[str, Any]], dict[str, Any]]
 
@@ -41,8 +41,7 @@ def hook(argv: list[str]) -> int:
     except BrokenPipeError:
         raise  # The caller ends quietly, with 0.
     except Exception as error:
-        with suppress(OSError):
-            print(f"pulse: {printable(explain(error))}", file=sys.stderr)
+        tell(explain(error))
     finally:
         gc.freeze()
         gc.enable()
@@ -63,14 +62,11 @@ def _answer(host: str, workspace: str | None, file: str | None) -> dict[str, Any
         Jobs(config, host, time_limit).report("config", error)
     jobs = Jobs(config, host, time_limit)
 
-    nothing = {} if host in _CODING_HOSTS else {"action": "go"}
-    event = jobs.attempt("input", _read_event, None)
+    nothing = {} if host in CODING_HOSTS else {"action": "go"}
+    if (event := jobs.attempt("input", _read_event, None)) is None:
+        return nothing
     try:
-        return (
-            nothing
-            if event is None
-            else _translator(host, config)(Pipeline(config, host, jobs), event) or nothing
-        )
+        return _translator(host, config)(Pipeline(config, host, jobs), event) or nothing
     except Exception as error:
         jobs.report("input", InputError(str(error)) if isinstance(error, shapes.ShapeError) else error)
         return nothing
@@ -82,7 +78,17 @@ def _holding_halts(config: Config, host: str) -> Config:
 
 
 def _read_event() -> dict[str, Any]:
-    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    """Stops at the end of the object, since a host that is busy or careless may leave stdin open."""
+    stdin, data = cast(BufferedReader, sys.stdin.buffer), bytearray()
+    while chunk := stdin.read1(MAX_EVENT_BYTES + 1 - len(data)):
+        data += chunk
+        if chunk.rstrip().endswith(b"}"):
+            with suppress(InputError):
+                return _event_in(bytes(data))
+    return _event_in(bytes(data))
+
+
+def _event_in(data: bytes) -> dict[str, Any]:
     try:
         if len(data) > MAX_EVENT_BYTES:
             raise ValueError(f"larger than {MAX_EVENT_BYTES >> 20} MiB")
@@ -92,7 +98,7 @@ def _read_event() -> dict[str, Any]:
 
 
 def _translator(host: str, config: Config) -> _Translator:
-    if host in _CODING_HOSTS:
+    if host in CODING_HOSTS:
         from pulse.hosts import coding
 
         return coding.codex if host == "codex" else coding.claude_code

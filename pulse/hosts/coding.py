@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pulse import shapes
-from pulse.hosts.generic import identifier
+from pulse.hosts.generic import identifier, required
 from pulse.hosts.pipeline import Answer, Pipeline
 from pulse.shapes import field
 
@@ -51,8 +51,8 @@ def _output(event: Mapping[str, Any], answer: Answer) -> dict[str, Any]:
 
 
 def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
-    name = shapes.under("hook_event_name", shapes.text, event.get("hook_event_name")).strip()
-    session = shapes.under("session_id", identifier, event.get("session_id"))
+    name = required(event, "hook_event_name", shapes.text).strip()
+    session = required(event, "session_id", identifier)
     sub_agent = field(event, "agent_id", identifier, None)
     turn = field(event, "prompt_id", identifier, None) or field(event, "turn_id", identifier, None)
 
@@ -62,7 +62,7 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
         args, response = event.get("tool_input"), event.get("tool_response")
         return pipeline.after_tool(
             session,
-            shapes.under("tool_name", shapes.text, event.get("tool_name")),
+            required(event, "tool_name", shapes.text),
             args,
             _substance(response, args),
             error=(event.get("error") or True) if name == "PostToolUseFailure" else _failed(response),
@@ -75,7 +75,7 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
     if name == "SessionStart":
         return pipeline.prompt()
     if name == "UserPromptSubmit":
-        text = shapes.under("prompt", shapes.text, event.get("prompt"))
+        text = required(event, "prompt", shapes.text)
         scheduled = (event.get("source") or "user") not in _FROM_A_PERSON or text.startswith(_NOTIFICATION)
         return pipeline.message(session, text, id=turn, private=True, scheduled=scheduled)
     if name == "Stop":

@@ -1,11 +1,13 @@
 """The neutral events as JSON. Our OpenClaw and Hermes plugins speak them too."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pulse import shapes
 from pulse.hosts.pipeline import Answer, Pipeline
 from pulse.shapes import field
+
+T = TypeVar("T")
 
 _EVENTS = shapes.one_of(("message", "prompt", "before_tool", "after_tool", "reply"))
 
@@ -20,20 +22,26 @@ def identifier(value: Any) -> str:
     return str(value) if type(value) is int else shapes.text(value)
 
 
+def required(event: Mapping[str, Any], key: str, check: shapes.Check[T]) -> T:
+    if event.get(key) is None:
+        raise shapes.ShapeError(key, "is missing")
+    return shapes.under(key, check, event[key])
+
+
 def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
     def named(key: str) -> str | None:
         return field(event, key, identifier, None)
 
-    kind = shapes.under("event", _EVENTS, event.get("event"))
+    kind = required(event, "event", _EVENTS)
     if kind == "prompt":
         return pipeline.prompt()
-    session = shapes.under("session", identifier, event.get("session"))
+    session = required(event, "session", identifier)
     if kind == "before_tool":
         return pipeline.before_tool(session, run=named("run"))
     if kind == "after_tool":
         return pipeline.after_tool(
             session,
-            shapes.under("tool", shapes.text, event.get("tool")),
+            required(event, "tool", shapes.text),
             event.get("args"),
             event.get("result"),
             error=event.get("error"),
@@ -43,7 +51,7 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
             seconds=field(event, "seconds", shapes.number(0, 1e9), 0.0),
         )
 
-    text = shapes.under("text", shapes.text, event.get("text"))
+    text = required(event, "text", shapes.text)
     private = field(event, "private", shapes.flag, False)
     if kind == "reply":
         return pipeline.reply(session, text, id=named("id"), channel=named("channel"), private=private)

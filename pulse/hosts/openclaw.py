@@ -19,13 +19,10 @@ def answer(config: Config, pipeline: Pipeline, event: Mapping[str, Any]) -> dict
 
 
 def _presence(config: Config) -> dict[str, Any]:
-    from pulse.mood.status import MAX_STATUS, presence
+    from pulse.presence.shown import Shown
     from pulse.store.state import StateStore
 
     if config.presence_via != "openclaw":
         return {}
-    mood = StateStore(config).peek().mood
-    return {
-        "presence": {"status": presence(mood.dims), "text": mood.status[:MAX_STATUS]},
-        "state_file": str(config.paths.pulse_state),
-    }
+    shown = Shown.of(StateStore(config).peek().mood)
+    return {"presence": shown._asdict(), "state_file": str(config.paths.pulse_state)}

@@ -10,6 +10,7 @@ from pulse.config import Config, load_config
 from pulse.hosts import wording
 from pulse.hosts.jobs import Jobs
 from pulse.store.log import Log
+from pulse.store.runs import Runs
 from pulse.store.sessions import Session, Sessions
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _SLASH_COMMAND = r"\s*/[^\W\d][\w:@-]*(\s|$)"
 # A setting of the governor that no owner chooses: it enforces the halts on record, and judges nothing new.
 HOLD = "hold"
+CODING_HOSTS = ("claude-code", "codex")
 
 
 class Answer(NamedTuple):
@@ -43,7 +45,7 @@ class Pipeline:
     def __init__(self, config: Config, host: str, jobs: Jobs) -> None:
         self._config, self._host, self._attempt = config, host, jobs.attempt
         self._settings = config.hosts[host]
-        self._sessions = Sessions(config, host)
+        self._sessions, self._runs = Sessions(config, host), Runs(config)
         # Watched runs are kept apart, so that no halt among them ever comes into force.
         self._governed_as = f"{host} (watched)" if self._settings.governor == "watch" else host
 
@@ -60,7 +62,7 @@ class Pipeline:
     ) -> Answer:
         """A person wrote, or a schedule did. Starts a new run, and gives the turn's mood and guidance.
 
-        With the `id` and text of an earlier message it gives the same answer, and counts nothing again.
+        With the `id` and text of an earlier message it gives the same answer, and changes nothing.
         """
         ids = (id, text) if id else ()
         is_new = self._attempt(
@@ -68,7 +70,8 @@ class Pipeline:
             lambda: self._sessions.begin_turn(session, ids, private=private, scheduled=scheduled),
             True,
         )
-        if self._settings.governor != "off":
+        # A coding host gives the id of the turn, in which a person may well say the same thing twice.
+        if (is_new or self._host in CODING_HOSTS) and self._settings.governor != "off":
             self._attempt("governor", lambda: self._start_afresh(session), None)
         if scheduled or not text.strip() or ("/" in text and re.match(_SLASH_COMMAND, text)):
             return self.prompt()
@@ -116,9 +119,7 @@ class Pipeline:
             return self.before_tool(session, run=run)
 
         def record() -> "Decision":
-            from pulse.store.runs import Runs
-
-            with Runs(self._config).governing(self._run_name(session, run), self._governed_as) as governed:
+            with self._runs.governing(self._run_name(session, run), self._governed_as) as governed:
                 was_halted = governed.halted
                 decision = governed.record(tool, args, result, error, tokens=tokens, seconds=seconds)
             if decision.halted and not was_halted and self._settings.governor == "watch":
@@ -179,15 +180,10 @@ class Pipeline:
         return contract if contract["overlay_prompt"] else None
 
     def _start_afresh(self, session: str) -> None:
-        if self._sessions.has_run(session, self._governed_as):
-            from pulse.store.runs import Runs
-
-            Runs(self._config).reset(session, self._governed_as, reason="a new turn began")
+        self._runs.reset(session, self._governed_as, reason="a new turn began")
 
     def _check(self, session: str, run: str | None) -> "Decision":
-        from pulse.store.runs import Runs
-
-        return Runs(self._config).look(self._run_name(session, run), self._governed_as).check()
+        return self._runs.look(self._run_name(session, run), self._governed_as).check()
 
     def _run_name(self, session: str, run: str | None) -> str:
         """A run apart is named for the turn too, so a message starts it afresh without finding it."""

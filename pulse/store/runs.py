@@ -1,17 +1,22 @@
-"""Governed runs, a file each, shared by the host hooks and `pulse govern`."""
+"""Governed runs, a file each, shared by the host hooks and `pulse govern`.
+
+The governor is imported only once there is a run to read or make, which most messages have not.
+"""
 
 import contextlib
 import os
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from governor import Budget, Run
 from pulse import shapes
 from pulse.config import Config
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
 from pulse.store.shelf import Shelf
+
+if TYPE_CHECKING:
+    from governor import Budget, Run
 
 # Counted from a run's last use, so a halt that is still being asked about never lapses.
 KEEP_DAYS = 30
@@ -22,12 +27,12 @@ _fractions = shapes.list_of(shapes.number(0, 1))
 
 
 class StoredRun(NamedTuple):
-    run: Run
+    run: "Run"
     name: str = ""
     """Tells runs apart in the log and on a page, without giving their ids away."""
     host: str | None = None
     updated: float = 0.0
-    trace: tuple[Budget, ...] = ()
+    trace: tuple["Budget", ...] = ()
     """The budgets after each of the latest steps. A halt ends it, with zeros."""
 
 
@@ -40,7 +45,7 @@ class Runs:
         self._shelf = Shelf(config.paths.workspace / "governor", self._parse, self._log, keep_days=KEEP_DAYS)
 
     @contextlib.contextmanager
-    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator[Run]:
+    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator["Run"]:
         """The run, locked for one step and saved after it.
 
         A damaged file is set aside and reported, and the run starts afresh. With `strict` it is left where
@@ -58,7 +63,7 @@ class Runs:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
         self._shelf.prune()
 
-    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> Run:
+    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> "Run":
         """The run as it stands, without a lock. Damage counts as a new run, or raises if `strict`."""
         document = self._document(session, host)
         _keep(document)
@@ -91,7 +96,9 @@ class Runs:
     def _document(self, session: str, host: str | None) -> Document[StoredRun]:
         return self._shelf.document(host or "", session)
 
-    def _new(self) -> Run:
+    def _new(self) -> "Run":
+        from governor import Run
+
         return Run(**self._settings._asdict())
 
     def _parse(self, fields: dict[str, Any]) -> StoredRun:
@@ -105,7 +112,7 @@ class Runs:
         )
 
     def _write(
-        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...]
+        self, document: Document[StoredRun], run: "Run", host: str | None, trace: tuple["Budget", ...]
     ) -> None:
         document.write(
             {
@@ -117,7 +124,9 @@ class Runs:
         )
 
 
-def _budget(value: Any) -> Budget:
+def _budget(value: Any) -> "Budget":
+    from governor import Budget
+
     if len(parts := _fractions(value)) != len(Budget._fields):
         raise ValueError("must hold the four budgets")
     return Budget(*parts)

@@ -36,14 +36,13 @@ class Sessions:
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
         self._shelf = Shelf(folder / host, _session, log, keep_days=_KEEP_DAYS)
-        self._runs = config.paths.workspace / "governor"
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
     def look(self, session: str) -> Session:
         return self._shelf.document(session).peek() or Session()
 
     def begin_turn(self, session: str, ids: tuple[str, ...], *, private: bool, scheduled: bool) -> bool:
-        """Note a message. Returns whether it is new, as one without `ids` always is."""
+        """Note a message. Returns whether it is new, as one without `ids` always is; a repeat begins none."""
         is_new = self._note(
             session, "messages", ids, turn=os.urandom(8).hex(), private=private, scheduled=scheduled
         )
@@ -55,10 +54,6 @@ class Sessions:
 
     def is_new_call(self, session: str, *ids: str) -> bool:
         return self._note(session, "calls", ids)
-
-    def has_run(self, session: str, host: str) -> bool:
-        """Whether `Runs` has a file for the session, found without the cost of importing the governor."""
-        return (self._runs / f"{digest(host, session)}.json").exists()
 
     def last_heard(self) -> float | None:
         return self._shelf.folder.stat().st_mtime if self._shelf.folder.exists() else None
@@ -75,12 +70,12 @@ class Sessions:
         document, mark = self._shelf.document(session), digest(*ids)[:16]
         with document.locked():
             stored = (document.load() or Session())._asdict()
-            is_new = not ids or mark not in stored[kind]
-            if ids and is_new:
+            if ids:
+                if mark in stored[kind]:
+                    return False
                 changes[kind] = (*stored[kind], mark)[-_IDS_KEPT:]
-            if changes:
-                document.write({**stored, **changes})
-        return is_new
+            document.write({**stored, **changes})
+        return True
 
 
 def _session(fields: dict[str, Any]) -> Session:

@@ -54,7 +54,7 @@ def test_an_event_may_come_in_any_unicode_encoding(pulse, buffered, encoding):
         pytest.param(b"[1]", "must be a JSON object", id="array"),
         pytest.param(b"[" * 100_000, "nested", id="deep"),
         pytest.param(b" " * (command.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
-        pytest.param(b"{}", "event", id="no event"),
+        pytest.param(b"{}", " is missing", id="no event"),
     ],
 )
 def test_garbage_exits_0_and_its_cause_is_logged(pulse, config, host, stdin, cause):
@@ -120,6 +120,29 @@ def test_a_host_that_never_closes_stdin_is_not_waited_for(workspace, monkeypatch
     assert "input: gave up after" in capfd.readouterr().err
 
 
+def test_a_whole_event_is_answered_though_stdin_stays_open(buffered, monkeypatch, capfd):
+    reader, writer = os.pipe()
+    with open(reader, "rb") as never_ending, open(writer, "wb", buffering=0) as host:
+        host.write(b'{"event": "message", "session": "s", "text": "hello"}\n')
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(never_ending))
+        command.hook(["generic"])
+    assert capfd.readouterr().err == ""
+    assert [m.text for m in buffered()] == ["hello"]
+
+
+def test_an_event_is_whole_wherever_the_pipe_cuts_it(buffered, monkeypatch):
+    class Trickle(io.BytesIO):
+        def read1(self, _):
+            return self.read(1)
+
+    event = {"extra": {}, "event": "message", "session": "s", "text": "if x {} é"}
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(Trickle(json.dumps(event, ensure_ascii=False).encode()))
+    )
+    command.hook(["generic"])
+    assert [m.text for m in buffered()] == ["if x {} é"]
+
+
 def test_a_workspace_that_cannot_be_written_still_gives_a_go(hook, workspace):
     workspace.write_text("a file where the folder should be")
     assert hook("generic", event="message", session="s", text=SKEPTICAL) == GO
@@ -164,15 +187,26 @@ def test_openclaw_is_given_a_presence_only_if_it_is_to_show_one(hook, configure,
     assert hook("openclaw", event="presence")["presence"]["status"] == "dnd"
 
 
-def test_a_tool_event_imports_only_what_it_needs(workspace):
-    event = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Read", "tool_use_id": "1"}
+def test_openclaw_shows_what_the_bridge_would(hook, configure, pulse):
+    state = configure(presence={"via": "openclaw"}).paths.pulse_state
+    pulse("beat")
+    state.write_text(json.dumps({**json.loads(state.read_text()), "last_status": "one\n\u202etwo"}))
+    assert hook("openclaw", event="presence")["presence"]["text"] == "one two"
+
+
+@pytest.mark.parametrize(
+    ("event", "needed", "spared"),
+    [("PostToolUse", "governor.run", "router"), ("UserPromptSubmit", "router", "governor")],
+)
+def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
+    fields = {"session_id": "s", "tool_name": "Read", "tool_use_id": "1", "prompt": "hi"}
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "pulse", "hook", "claude-code"],
-        input=json.dumps(event),
+        input=json.dumps({"hook_event_name": event, **fields}),
         capture_output=True,
         text=True,
         check=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "governor.run" in imported
-    assert not imported & {"argparse", "dataclasses", "filelock", "router", "pulse.appraisal"}
+    assert needed in imported
+    assert not imported & {"argparse", "dataclasses", "filelock", "pulse.appraisal", spared}

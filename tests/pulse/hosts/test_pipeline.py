@@ -134,6 +134,20 @@ def test_a_message_delivered_many_times_at_once_is_buffered_once_and_always_guid
     assert all("basis" in answer.guidance for answer in answers)
 
 
+@pytest.mark.parametrize("run", [None, "helper"])
+def test_a_message_delivered_again_neither_lifts_a_halt_nor_begins_a_turn(sidecar, buffered, run):
+    sidecar.message("s", "ping", id="1")
+    for _ in range(10):
+        sidecar.after_tool("s", "ls", result="a.py", run=run)
+    sidecar.reply("s", "pong")
+
+    sidecar.message("s", "ping", id="1")
+    sidecar.reply("s", "pong")
+
+    assert sidecar.before_tool("s", run=run).action == "halt"
+    assert [m.text for m in buffered()] == ["ping", "pong"]
+
+
 def test_the_same_words_said_again_are_a_new_message_and_a_repeated_reply_is_not(sidecar, buffered):
     for id in ("1", "2", None):
         sidecar.message("s", "ping", id=id)
