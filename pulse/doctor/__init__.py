@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from pulse.config import Config, default_workspace, load_config
-from pulse.doctor import files, heartbeat, presence
+from pulse.config import HOSTS, Config, default_workspace, load_config
+from pulse.doctor import files, heartbeat, hooks, presence
 from pulse.errors import InputError, explain
 from pulse.findings import Finding
 from pulse.install import SCHEDULERS, TARGETS, target
@@ -27,20 +27,24 @@ def examine(workspace: str | None, file: str | None, now: float, *, go_online: b
     calls = list(_online(config, now)) if go_online else []
     schedulers: list[str] = []
 
-    def installed(name: str) -> Iterator[Finding]:
-        findings = list(target(name).findings(config))
-        if findings and name in SCHEDULERS:
+    def scheduler(name: str) -> Iterator[Finding]:
+        if findings := list(target(name).findings(config)):
             schedulers.append(name)
         yield from findings
+
+    def host(name: str) -> Iterator[Finding]:
+        yield from hooks.last_failure(config, name, now)
+        if name in TARGETS:
+            yield from target(name).findings(config)
 
     checks: dict[str, _Check] = {
         "config": partial(files.settings, config),
         "secrets": partial(files.secrets, config.paths.workspace, config.files),
-        **{name: partial(installed, name) for name in SCHEDULERS},
+        **{name: partial(scheduler, name) for name in SCHEDULERS},
         "scheduler": partial(heartbeat.scheduling, config, schedulers),
         "mood": partial(heartbeat.beats, config, schedulers, now),
         "presence": partial(presence.bridge, config, now),
-        **{name: partial(installed, name) for name in TARGETS if name not in SCHEDULERS},
+        **{name: partial(host, name) for name in HOSTS},
     }
     return [*(finding for subject, check in checks.items() for finding in _guarded(subject, check)), *calls]
 

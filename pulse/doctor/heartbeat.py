@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from pulse.config import Config
-from pulse.doctor.daemons import is_running
 from pulse.findings import Finding
 from pulse.health import SCHEDULE_BEATS, STALE_AFTER, mood_findings
 from pulse.install.unattended import shell_only
+from pulse.store.scheduling import daemon_lock, is_running, log_silence
 
 _WHERE_TO_LOOK = {
     "cron": "check that the cron daemon is running, and read {log}",
@@ -16,7 +16,7 @@ _WHERE_TO_LOOK = {
 
 def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
     """`installed` names the schedulers that have something for this workspace."""
-    daemon = is_running(config.paths.memory / "daemon.lock")
+    daemon = is_running(daemon_lock(config.paths))
     if len(installed) > 1:
         detail = "both cron and systemd are installed, so beats come twice as often"
         yield Finding("warning", "scheduler", detail, "run `pulse uninstall cron`")
@@ -36,9 +36,8 @@ def beats(config: Config, installed: Sequence[str], now: float) -> Iterator[Find
     """The mood's own findings, without advice to install a scheduler that is there already."""
     for finding in mood_findings(config, now):
         if installed and finding.mend == SCHEDULE_BEATS:
-            log = config.paths.log
-            where = _WHERE_TO_LOOK[installed[0]].format(log=log)
-            if log.exists() and now - log.stat().st_mtime > STALE_AFTER:  # An install touches the log.
+            where = _WHERE_TO_LOOK[installed[0]].format(log=config.paths.log)
+            if log_silence(config.paths, now) > STALE_AFTER:
                 finding = finding._replace(level="broken", mend=where)
             else:
                 finding = finding._replace(mend=f"if none comes within five minutes, {where}")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pulse.clock import MINUTE, span
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.doctor.daemons import is_running
 from pulse.findings import Finding
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
+from pulse.store.scheduling import is_running
 
 # Longer than a wait for the login budget, or than Discord's usual hiccup.
 _DOWN_TOO_LONG = 20 * MINUTE

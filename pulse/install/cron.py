@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pulse.config import Config
 from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
-from pulse.install.unattended import PATIENCE, caveats, launch_faults, one_line, touch_log, workspace_id
+from pulse.install.unattended import PATIENCE, caveats, one_line, scheduled_faults, workspace_id
+from pulse.store.scheduling import touch_log
 from pulse.templates import template
 
 # Debian's cron refuses a longer command, and older ones cut it short without a word.
@@ -29,7 +30,7 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         yield "Warning: there is no crontab command here; install cron first."
     ours = _ours(config, table)
     if not dry_run:
-        touch_log(config)
+        touch_log(config.paths)
     if ours == [line]:
         yield "The heartbeat is already in your crontab:"
     elif dry_run:
@@ -70,7 +71,7 @@ def findings(config: Config) -> Iterator[Finding]:
         command = []
     if not command:
         yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
-    elif faults := list(launch_faults("cron", command)):
+    elif faults := list(scheduled_faults("cron", command)):
         yield from faults
     elif not os.path.isdir(os.path.dirname(log)):
         yield Finding("broken", "cron", f"the folder of {log} is gone, so its line cannot start", _REINSTALL)

@@ -25,14 +25,11 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
 
 def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
     file, plugin = _places()
-    changes = chain(file.uninstall(_enabled, _unlisted, dry_run=dry_run), plugin.uninstall(dry_run=dry_run))
-    return host_report.after_uninstall(
-        _HOST, () if plugin.is_foreign() else changes, f"To finish, {_RESTART}."
-    )
+    changes = plugin.uninstall(config, file.uninstall(_enabled, _unlisted, dry_run=dry_run), dry_run=dry_run)
+    return host_report.after_uninstall(_HOST, changes, f"To finish, {_RESTART}.")
 
 
 def findings(config: Config) -> Iterator[Finding]:
-    yield from host_report.last_failure(config, _HOST)
     plugin = _plugin()
     if not plugin.path.exists() or plugin.is_foreign():
         return

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,13 @@ class _Hook(NamedTuple):
     event: str
     place: json_text.KeyPath
     command: str
+
+    @property
+    def words(self) -> list[str]:
+        try:
+            return shlex.split(self.command)
+        except ValueError:  # An edit has left a quote open.
+            return [self.command]
 
 
 class HookSettings(NamedTuple):
@@ -43,7 +51,7 @@ class HookSettings(NamedTuple):
         with file.refusing():
             text = self._with_hooks(file.text, command)
         runs = f"On {', '.join(self._groups(command))} it runs: {command}"
-        changes = file.install(text, dry_run=dry_run)
+        changes = chain(self._displacing(config, file), file.install(text, dry_run=dry_run))
         return host_report.after_install(config, self.host, changes, runs, f"To finish, {self.to_finish}.")
 
     def uninstall(self, config: Config, *, dry_run: bool) -> Iterator[str]:
@@ -52,12 +60,10 @@ class HookSettings(NamedTuple):
         def as_installed(text: str) -> str:
             return self._with_hooks(text, self._ours(file.text)[0].command)
 
-        return host_report.after_uninstall(
-            self.host, file.uninstall(as_installed, self._without_hooks, dry_run=dry_run)
-        )
+        changes = file.uninstall(as_installed, self._without_hooks, dry_run=dry_run)
+        return host_report.after_uninstall(self.host, chain(self._displacing(config, file), changes))
 
     def findings(self, config: Config) -> Iterator[Finding]:
-        yield from host_report.last_failure(config, self.host)
         try:
             file = SettingsFile(self.path, "{}\n")
             with file.refusing():
@@ -74,11 +80,16 @@ class HookSettings(NamedTuple):
             yield Finding(
                 "broken", self.host, "all hooks are off", f"remove disableAllHooks from {self.path}"
             )
-        yield from host_report.health(config, self.host, shlex.split(ours[0].command), self.to_finish)
+        yield from host_report.health(config, self.host, ours[0].words, self.to_finish)
 
     @property
     def _mark(self) -> str:
         return f" -P -m pulse hook {self.host} --workspace "
+
+    def _displacing(self, config: Config, file: SettingsFile) -> list[str]:
+        with file.refusing():
+            ours = self._ours(file.text)
+        return host_report.displacing(config, self.host, ours[0].words if ours else ())
 
     def _with_hooks(self, text: str, command: str) -> str:
         """A hook of ours that is already there keeps its place, and any matcher or timeout it was given."""

@@ -1,19 +1,16 @@
 """What install and doctor say of any host."""
 
-import subprocess
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from pulse.clock import BEAT, DAY, span
+from pulse.clock import span
 from pulse.config import Config
 from pulse.findings import Finding
+from pulse.health import STALE_AFTER
+from pulse.install.launch import flag_in, launch_faults
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
-
-# One beat may be late or skipped; three have stopped.
-_BEATS_STOPPED = 3 * BEAT
-# Several times the slowest cold start of an interpreter.
-_IMPORT_SECONDS = 20
 
 
 def after_install(config: Config, host: str, changes: Iterable[str], *to_finish: str) -> Iterator[str]:
@@ -26,7 +23,7 @@ def after_install(config: Config, host: str, changes: Iterable[str], *to_finish:
         f"Governor: {settings.governor}. Set under hosts.{host} in {config.paths.workspace / 'config.json'}"
     )
     last_beat = StateStore(config).peek().last_beat
-    if settings.mood and (last_beat is None or time.time() - last_beat > _BEATS_STOPPED):
+    if settings.mood and (last_beat is None or time.time() - last_beat > STALE_AFTER):
         yield (
             "No heartbeat has run lately, and the mood cannot move without one."
             " If you have not yet, run `pulse install cron` or `pulse install systemd`."
@@ -39,22 +36,26 @@ def after_uninstall(host: str, changes: Iterable[str], *to_finish: str) -> Itera
 
 def health(config: Config, host: str, command: Sequence[str], if_silent: str) -> Iterator[Finding]:
     """Whether the installed `command` can run, and how it has been doing."""
-    reinstall = f"run `pulse install {host}`"
-    if not _imports_pulse(command[0]):
-        yield Finding("broken", host, f"its hooks run {command[0]}, which cannot start Pulse", reinstall)
-    elif str(config.paths.workspace) not in command:
-        yield Finding("warning", host, "installed for another workspace", f"to use this one, {reinstall}")
+    if faults := list(launch_faults(host, command, os.environ)):
+        yield from faults
+    elif other := _other_workspace(config, command):
+        mend = f"to use this one, run `pulse install {host}`"
+        yield Finding("warning", host, f"installed for another workspace, {other}", mend)
     elif heard := Sessions(config, host).last_heard():
         yield Finding("ok", host, f"installed, and last heard from {span(time.time() - heard)} ago")
     else:
         yield Finding("warning", host, "installed, but it has not sent a message yet", if_silent)
 
 
-def last_failure(config: Config, host: str) -> Iterator[Finding]:
-    failure = Sessions(config, host).last_failure()
-    if failure and (age := time.time() - failure.at) < DAY:
-        detail = f"a hook failed {span(age)} ago: {failure.problem}"
-        yield Finding("warning", host, detail, f"see {config.paths.log}; the turn went on without that part")
+def displacing(config: Config, host: str, command: Sequence[str]) -> list[str]:
+    """A host serves one workspace, so changing the installed `command` may take it from another."""
+    other = _other_workspace(config, command)
+    return [f"Note: {host} was installed for another workspace, {other}"] if other else []
+
+
+def _other_workspace(config: Config, command: Sequence[str]) -> str | None:
+    named = flag_in(command, "--workspace")
+    return named if named and os.path.realpath(named) != os.path.realpath(config.paths.workspace) else None
 
 
 def _or_else(changes: Iterable[str], unchanged: str, to_finish: Sequence[str]) -> Iterator[str]:
@@ -63,14 +64,3 @@ def _or_else(changes: Iterable[str], unchanged: str, to_finish: Sequence[str]) -
         changed = True
         yield change
     yield from to_finish if changed else (unchanged,)
-
-
-def _imports_pulse(interpreter: str) -> bool:
-    try:
-        probe = [interpreter, "-P", "-c", "import pulse.cli.hook"]
-        subprocess.run(
-            probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=_IMPORT_SECONDS, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return False
-    return True

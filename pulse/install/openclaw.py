@@ -58,14 +58,11 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
     presence = plugin.receipt().get("granted_presence", False)
     add = partial(_wired, path=file.path, plugin=plugin.path, presence=presence)
     remove = partial(_unwired, plugin=plugin.path, presence=presence)
-    changes = chain(file.uninstall(add, remove, dry_run=dry_run), plugin.uninstall(dry_run=dry_run))
-    return host_report.after_uninstall(
-        _HOST, () if plugin.is_foreign() else changes, f"To finish, {_RESTART}."
-    )
+    changes = plugin.uninstall(config, file.uninstall(add, remove, dry_run=dry_run), dry_run=dry_run)
+    return host_report.after_uninstall(_HOST, changes, f"To finish, {_RESTART}.")
 
 
 def findings(config: Config) -> Iterator[Finding]:
-    yield from host_report.last_failure(config, _HOST)
     plugin = _plugin()
     is_there = plugin.path.exists()
     try:

@@ -3,10 +3,11 @@
 import json
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from pulse import shapes
 from pulse.config import Config
 from pulse.errors import InputError
 from pulse.findings import Finding
@@ -28,7 +29,7 @@ class PluginFolder:
         """What `install` recorded, or nothing if that is missing or damaged."""
         try:
             receipt = json.loads((self.path / _RECEIPT).read_bytes())
-            return receipt if isinstance(receipt["command"], list) else {}
+            return receipt if shapes.list_of(shapes.text)(receipt["command"]) else {}
         except (OSError, KeyError, TypeError, ValueError):
             return {}
 
@@ -54,17 +55,26 @@ class PluginFolder:
             if name.name == _SKILL:
                 files[name] = files[name].replace(b"{pulse}", shlex.join(config.command()).encode())
         stale = {name: data for name, data in files.items() if not self._holds(name, data)}
+        yield from self._displacing(config)
         if stale and not dry_run:
             for name, data in stale.items():
                 replace_file(self.path / name, data)
         if stale:
             yield f"{'Would write' if dry_run else 'Wrote'} the plugin in {self.path}"
 
-    def uninstall(self, *, dry_run: bool) -> Iterator[str]:
+    def uninstall(self, config: Config, settings_changes: Iterable[str], *, dry_run: bool) -> Iterator[str]:
+        """The settings go first, so that they never name a missing plugin. Another's plugin keeps both."""
+        if self.is_foreign():
+            return
+        yield from self._displacing(config)
+        yield from settings_changes
         if (self.path / _RECEIPT).exists():
             if not dry_run:
                 shutil.rmtree(self.path)
             yield f"{'Would remove' if dry_run else 'Removed'} {self.path}"
+
+    def _displacing(self, config: Config) -> list[str]:
+        return host_report.displacing(config, self.host, self.receipt().get("command", ()))
 
     def _sources(self) -> dict[Path, bytes]:
         source = template(f"deploy/{self.host}")

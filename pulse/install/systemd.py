@@ -11,8 +11,9 @@ from pulse.config.credentials import discord_token
 from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
 from pulse.install.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
-from pulse.install.unattended import PATIENCE, as_scheduled, caveats, launch_faults, touch_log
+from pulse.install.unattended import PATIENCE, as_scheduled, caveats, scheduled_faults
 from pulse.store.files import replace_file
+from pulse.store.scheduling import touch_log
 
 _KINDS = (TIMER, BEAT, DAEMON, PRESENCE)
 _LINGERING = Path("/var/lib/systemd/linger")
@@ -29,7 +30,7 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
     steps = _steps(units, stale, via_discord=config.presence_via == "discord", has_token=has_token)
 
     if not dry_run:
-        touch_log(config)
+        touch_log(config.paths)
     for unit in stale:
         if dry_run:
             yield f"Would write {unit.path}:"
@@ -78,7 +79,7 @@ def findings(config: Config) -> Iterator[Finding]:
         yield Finding("broken", "systemd", f"{needed[0]} is missing", _REINSTALL)
         return
     try:
-        faults = list(launch_faults("systemd", service.command()))
+        faults = list(scheduled_faults("systemd", service.command()))
     except ValueError:
         faults = [
             Finding("warning", "systemd", f"{service.name} was edited, and cannot be checked", _REINSTALL)

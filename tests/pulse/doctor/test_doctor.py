@@ -6,10 +6,12 @@ import pytest
 
 from pulse import heartbeat
 from pulse.clock import HOUR
+from pulse.config import HOSTS
 from pulse.install import cron, hermes, systemd
 from pulse.store.ledger import Ledger
 from pulse.store.locks import long_lock
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
+from pulse.store.scheduling import daemon_lock
 from support.discord_server import DiscordServer
 from support.model_server import answer, verdict
 from support.schedulers import Schedulers
@@ -167,14 +169,14 @@ def test_a_key_that_only_this_shell_has_is_found(doctor, dotenv, monkeypatch, na
 
 def test_two_schedulers_are_found(pulse, doctor, config):
     pulse("install", "cron")
-    with long_lock(config.paths.memory / "daemon.lock"):
+    with long_lock(daemon_lock(config.paths)):
         assert "`pulse run` is running, so beats come twice" in doctor()["scheduler"]
     pulse("install", "systemd")
     assert "both cron and systemd" in doctor()["scheduler"]
 
 
 def test_a_daemon_counts_as_a_scheduler_while_it_lives(doctor, config):
-    with long_lock(config.paths.memory / "daemon.lock"):
+    with long_lock(daemon_lock(config.paths)):
         assert doctor()["scheduler"].startswith("ok")
     assert "none is installed" in doctor()["scheduler"]
 
@@ -281,3 +283,11 @@ def test_online_checks_the_token_without_a_login(doctor, dotenv, monkeypatch, to
             server.open()
         assert doctor("--online")["discord"].startswith(expected)
     assert server.dialled == []
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_failed_hook_is_told_whether_or_not_its_host_was_installed(doctor, pulse, host):
+    pulse("hook", host, stdin="garbage")
+    report = doctor()
+    assert report.amiss[host] == "warning"
+    assert "not valid JSON" in report[host]

@@ -181,14 +181,47 @@ def test_doctor_finds_an_interpreter_that_has_gone_and_install_mends_it(pulse, h
 
 
 @every_host
-def test_doctor_tells_of_a_silent_host_and_of_the_last_failure(pulse, host):
+def test_doctor_tells_of_a_silent_host(pulse, host):
     pulse("install", host.name)
     assert "not sent a message yet" in host.findings("warning")
     event = {"event": "message", "hook_event_name": "UserPromptSubmit", "text": "hi", "prompt": "hi"}
     pulse("hook", host.name, stdin=json.dumps({**event, "session": "s", "session_id": "s"}))
     assert ("last heard from" in host.findings("ok"), host.findings("warning")) == (True, "")
-    pulse("hook", host.name, stdin="garbage")
-    assert "not valid JSON" in host.findings("warning")
+
+
+@every_host
+def test_doctor_finds_that_the_hooks_config_file_has_gone(pulse, host, tmp_path):
+    file = tmp_path / "elsewhere.json"
+    file.write_text("{}")
+    pulse("install", host.name, "--config", file)
+    file.unlink()
+    assert f"{file}, is gone" in host.findings("broken")
+
+
+@every_host
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_taking_a_host_from_another_workspace_is_told(pulse, host, tmp_path, command):
+    other = tmp_path / "other agent"
+    assert "another workspace" not in pulse("install", host.name, "--workspace", other).out
+    assert f"another workspace, {other}" in host.findings("warning")
+    assert f"another workspace, {other}" in pulse(command, host.name).out
+
+
+@every_host
+def test_a_link_to_the_workspace_is_not_another_workspace(pulse, host, workspace, tmp_path):
+    workspace.mkdir(exist_ok=True)
+    (tmp_path / "link").symlink_to(workspace)
+    pulse("install", host.name, "--workspace", tmp_path / "link")
+    assert "another workspace" not in host.findings("warning")
+
+
+@each(CLAUDE_CODE, CODEX)
+def test_a_hook_that_an_edit_has_broken_is_found_and_mended(pulse, host):
+    pulse("install", host.name)
+    host.save(host.path.read_text().replace("|| true", "'"))
+    assert f"pulse install {host.name}" in host.findings("broken")
+    pulse("install", host.name)
+    assert host.findings("broken") == ""
 
 
 @each(OPENCLAW, HERMES)

@@ -1,0 +1,15 @@
+"""Whether a host's hooks have failed lately. They go on without a word to the host, so it is told here."""
+
+from collections.abc import Iterator
+
+from pulse.clock import DAY, span
+from pulse.config import Config
+from pulse.findings import Finding
+from pulse.store.sessions import Sessions
+
+
+def last_failure(config: Config, host: str, now: float) -> Iterator[Finding]:
+    failure = Sessions(config, host).last_failure()
+    if failure and (age := now - failure.at) < DAY:
+        detail = f"a hook failed {span(age)} ago: {failure.problem}"
+        yield Finding("warning", host, detail, f"see {config.paths.log}; the turn went on without that part")
