@@ -93,7 +93,7 @@ def test_files_as_people_save_them(workspace, encoding):
         ({"hosts": {"codex": {"governor": "maybe"}}}, "hosts.codex.governor must be one of on, off, watch"),
         ("[]", "must be a JSON object"),
         ('{\n"token": }', "line 2"),
-        ("[" * 5000, "nested"),
+        ("[" * 50_000 + "]" * 50_000, "nested"),
         (" " * 300_000, "larger than"),
     ],
     ids=lambda value: str(value)[:30],
