@@ -10,11 +10,12 @@ from pulse.config import Config, load_config
 from pulse.hosts import wording
 from pulse.hosts.jobs import Jobs
 from pulse.store.log import Log
-from pulse.store.runs import Runs
+from pulse.store.run_files import has_run
 from pulse.store.sessions import Session, Sessions
 
 if TYPE_CHECKING:
     from governor import Decision
+    from pulse.store.runs import Runs
 
 # `/new`, `/queue@bot steer` or `/plugin:review`, but not `/etc/hosts is empty`.
 _SLASH_COMMAND = r"\s*/[^\W\d][\w:@-]*(\s|$)"
@@ -45,7 +46,7 @@ class Pipeline:
     def __init__(self, config: Config, host: str, jobs: Jobs) -> None:
         self._config, self._host, self._attempt = config, host, jobs.attempt
         self._settings = config.hosts[host]
-        self._sessions, self._runs = Sessions(config, host), Runs(config)
+        self._sessions = Sessions(config, host)
         # Watched runs are kept apart, so that no halt among them ever comes into force.
         self._governed_as = f"{host} (watched)" if self._settings.governor == "watch" else host
 
@@ -119,7 +120,7 @@ class Pipeline:
             return self.before_tool(session, run=run)
 
         def record() -> "Decision":
-            with self._runs.governing(self._run_name(session, run), self._governed_as) as governed:
+            with self._runs().governing(self._run_name(session, run), self._governed_as) as governed:
                 was_halted = governed.halted
                 decision = governed.record(tool, args, result, error, tokens=tokens, seconds=seconds)
             if decision.halted and not was_halted and self._settings.governor == "watch":
@@ -179,11 +180,17 @@ class Pipeline:
         )
         return contract if contract["overlay_prompt"] else None
 
+    def _runs(self) -> "Runs":
+        from pulse.store.runs import Runs
+
+        return Runs(self._config)
+
     def _start_afresh(self, session: str) -> None:
-        self._runs.reset(session, self._governed_as, reason="a new turn began")
+        if has_run(self._config.paths, session, self._governed_as):
+            self._runs().reset(session, self._governed_as, reason="a new turn began")
 
     def _check(self, session: str, run: str | None) -> "Decision":
-        return self._runs.look(self._run_name(session, run), self._governed_as).check()
+        return self._runs().look(self._run_name(session, run), self._governed_as).check()
 
     def _run_name(self, session: str, run: str | None) -> str:
         """A run apart is named for the turn too, so a message starts it afresh without finding it."""

@@ -1,25 +1,18 @@
-"""Governed runs, a file each, shared by the host hooks and `pulse govern`.
-
-The governor is imported only once there is a run to read or make, which most messages have not.
-"""
+"""Governed runs, a file each, shared by the host hooks and `pulse govern`."""
 
 import contextlib
 import os
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from governor import Budget, Run
 from pulse import shapes
 from pulse.config import Config
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
-from pulse.store.shelf import Shelf
+from pulse.store.run_files import RunFiles
 
-if TYPE_CHECKING:
-    from governor import Budget, Run
-
-# Counted from a run's last use, so a halt that is still being asked about never lapses.
-KEEP_DAYS = 30
 # Longer than the slide from full effort to any halt, and short enough to rewrite on every tool call.
 TRACE_LENGTH = 60
 
@@ -27,31 +20,29 @@ _fractions = shapes.list_of(shapes.number(0, 1))
 
 
 class StoredRun(NamedTuple):
-    run: "Run"
+    run: Run
     name: str = ""
     """Tells runs apart in the log and on a page, without giving their ids away."""
     host: str | None = None
     updated: float = 0.0
-    trace: tuple["Budget", ...] = ()
+    trace: tuple[Budget, ...] = ()
     """The budgets after each of the latest steps. A halt ends it, with zeros."""
 
 
 class Runs:
-    """A run is named by its session, and by its host if a hook governs it."""
-
     def __init__(self, config: Config) -> None:
         self._settings = config.governor
         self._log = Log(config.paths.log)
-        self._shelf = Shelf(config.paths.workspace / "governor", self._parse, self._log, keep_days=KEEP_DAYS)
+        self._files = RunFiles(config.paths, self._parse)
 
     @contextlib.contextmanager
-    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator["Run"]:
+    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator[Run]:
         """The run, locked for one step and saved after it.
 
         A damaged file is set aside and reported, and the run starts afresh. With `strict` it is left where
         it is, and DamagedError is raised until the run is reset.
         """
-        document = self._document(session, host)
+        document = self._files.of(session, host)
         with document.locked():
             _keep(document)
             stored = (document.read() if strict else document.load()) or StoredRun(self._new())
@@ -61,18 +52,18 @@ class Runs:
                 self._write(document, run, host, (*stored.trace, run.budget))
                 if run.halted:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
-        self._shelf.prune()
+        self._files.prune()
 
-    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> "Run":
+    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> Run:
         """The run as it stands, without a lock. Damage counts as a new run, or raises if `strict`."""
-        document = self._document(session, host)
+        document = self._files.of(session, host)
         _keep(document)
         stored = document.read() if strict else document.peek()
         return stored.run if stored else self._new()
 
     def reset(self, session: str, host: str | None = None, *, reason: str) -> None:
         """Clear a run, and with it any halt or damage. Lifting a halt is logged with its reason."""
-        document = self._document(session, host)
+        document = self._files.of(session, host)
         if not document.path.exists():
             return
         with document.locked():
@@ -85,7 +76,7 @@ class Runs:
     def recent(self, limit: int = 20) -> list[StoredRun]:
         """The runs most recently used, newest first. Unreadable ones are left out."""
         found: list[StoredRun] = []
-        for document in self._shelf.documents():
+        for document in self._files.documents():
             if len(found) == limit:
                 break
             with contextlib.suppress(DamagedError, NewerFormatError):
@@ -93,12 +84,7 @@ class Runs:
                     found.append(stored._replace(name=_name(document)))
         return found
 
-    def _document(self, session: str, host: str | None) -> Document[StoredRun]:
-        return self._shelf.document(host or "", session)
-
-    def _new(self) -> "Run":
-        from governor import Run
-
+    def _new(self) -> Run:
         return Run(**self._settings._asdict())
 
     def _parse(self, fields: dict[str, Any]) -> StoredRun:
@@ -112,7 +98,7 @@ class Runs:
         )
 
     def _write(
-        self, document: Document[StoredRun], run: "Run", host: str | None, trace: tuple["Budget", ...]
+        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...]
     ) -> None:
         document.write(
             {
@@ -124,9 +110,7 @@ class Runs:
         )
 
 
-def _budget(value: Any) -> "Budget":
-    from governor import Budget
-
+def _budget(value: Any) -> Budget:
     if len(parts := _fractions(value)) != len(Budget._fields):
         raise ValueError("must hold the four budgets")
     return Budget(*parts)

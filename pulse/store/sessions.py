@@ -9,10 +9,9 @@ from pulse.config import Config
 from pulse.shapes import field
 from pulse.store.document import Document
 from pulse.store.log import Log
+from pulse.store.run_files import KEEP_DAYS
 from pulse.store.shelf import Shelf, digest
 
-# As long as a governed run is kept, since a run's name may depend on its session.
-_KEEP_DAYS = 30
 # A host that repeats an event does so at once, or within one batch of parallel calls.
 _IDS_KEPT = 64
 
@@ -35,7 +34,8 @@ class Failure(NamedTuple):
 class Sessions:
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
-        self._shelf = Shelf(folder / host, _session, log, keep_days=_KEEP_DAYS)
+        # Kept as long as a governed run is, since a run's name may depend on its session.
+        self._shelf = Shelf(folder / host, _session, log, keep_days=KEEP_DAYS)
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
     def look(self, session: str) -> Session:

@@ -1,0 +1,25 @@
+"""Where governed runs are kept. It is apart from `runs`, so that a message need not import the governor."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pulse.config import Paths
+from pulse.store.document import Document
+from pulse.store.log import Log
+from pulse.store.shelf import Shelf, T
+
+# Counted from a run's last use, so a halt that is still being asked about never lapses.
+KEEP_DAYS = 30
+
+
+class RunFiles(Shelf[T]):
+    def __init__(self, paths: Paths, parse: Callable[[dict[str, Any]], T]) -> None:
+        super().__init__(paths.workspace / "governor", parse, Log(paths.log), keep_days=KEEP_DAYS)
+
+    def of(self, session: str, host: str | None) -> Document[T]:
+        """A run is named by its session, and by its host if a hook governs it."""
+        return self.document(host or "", session)
+
+
+def has_run(paths: Paths, session: str, host: str) -> bool:
+    return RunFiles(paths, dict).of(session, host).path.exists()
