@@ -5,17 +5,17 @@ from pathlib import Path
 from pulse.appraisal.offline import judge
 from training.mood import sources
 
-# Each head, with the themes that count as finding it.
-FOUND_BY = {"insult": {"insult", "harassment"}, "distress": {"distress", "sadness"}}
+# Within a group, finding either theme is finding the message.
+GROUPS = {"abuse": {"insult", "harassment"}, "distress or sadness": {"distress", "sadness"}}
 
 
 def main() -> None:
     messages = list(sources.written(Path(__file__).with_name("check.txt")))
-    for head, themes in FOUND_BY.items():
-        for truth, name in ((1, "found"), (0, "false alarms")):
-            texts = [text for text, targets in messages if targets[head] == truth]
+    for group, themes in GROUPS.items():
+        for truth, name in ((True, "found"), (False, "false alarms")):
+            texts = [text for text, targets in messages if any(map(targets.get, themes)) == truth]
             fired = sum(not themes.isdisjoint(judge(text).themes) for text in texts)
-            print(f"{head}, {name}: {fired} of {len(texts)}")
+            print(f"{group}, {name}: {fired} of {len(texts)}")
 
 
 if __name__ == "__main__":

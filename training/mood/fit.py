@@ -22,7 +22,7 @@ def load(data: Path) -> dict[str, list[sources.Labelled]]:
         "goemotions": list(sources.goemotions(data / "goemotions/train.tsv")),
         "convabuse": list(sources.convabuse(data / "convabuse/ConvAbuseEMNLPtrain.csv")),
         "router": list(sources.router_turns()),
-        "written": list(sources.written()),
+        "written": list(sources.written(*Path(__file__).parent.glob("written/*.txt"))),
     }
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -27,13 +27,14 @@ class Labelled(NamedTuple):
     targets: Mapping[str, float]
 
 
-def written(path: Path = _HERE / "written.txt") -> Iterator[Labelled]:
+def written(*paths: Path) -> Iterator[Labelled]:
+    """One message a line, under a [heading] of its themes. "kind" is warmth that no theme names."""
     targets: dict[str, float] = {}
-    for line in path.read_text(encoding="utf-8").splitlines():
+    for line in _lines(paths):
         if line.startswith("["):
             targets = _written_targets(set(line.strip("[]").split()))
         elif line and not line.startswith("#"):
-            yield from (Labelled(text, targets) for text in line.split(" | "))
+            yield Labelled(line, targets)
 
 
 def _written_targets(labels: set[str]) -> dict[str, float]:
@@ -62,8 +63,7 @@ _MODES: dict[str, tuple[dict[str, float], str]] = {
 
 def router_turns() -> Iterator[Labelled]:
     """The router's model-written turns: the everyday talk of developers."""
-    tables = sorted(_HERE.parent.glob("router/written*.tsv"))
-    for line in (line for table in tables for line in table.read_text(encoding="utf-8").splitlines()):
+    for line in _lines(_HERE.parent.glob("router/written*.tsv")):
         mode, _, text = line.partition("\t")
         if mode in _MODES:
             targets, unknown = _MODES[mode]
@@ -82,7 +82,7 @@ def convabuse(path: Path) -> Iterator[Labelled]:
             if targets["insult"] > 0.5:
                 worse = ("sex_harassment", "racist", "homophobic")
                 targets["harassment"] = mean(max(rating[kind] for kind in worse) for rating in ratings)
-            yield Labelled(re.sub(r"<span.*", "", row["user"]), targets)
+            yield Labelled(row["user"], targets)
 
 
 def _rating(row: Mapping[str, str], annotator: int) -> dict[str, float]:
@@ -140,6 +140,11 @@ def goemotions(path: Path) -> Iterator[Labelled]:
         elif len(text.split()) >= _WORDS_OF_A_RANT:
             targets["insult"] = 0.0
         yield Labelled(text, _without(_NOTHING, unknown) | targets)
+
+
+def _lines(paths: Iterable[Path]) -> Iterator[str]:
+    for path in sorted(paths):
+        yield from path.read_text(encoding="utf-8").splitlines()
 
 
 def _without(targets: Mapping[str, float], heads: str) -> dict[str, float]:

@@ -14,10 +14,11 @@ WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
 
 _LIKELY = 0.5
 # Teasing someone who is hurting costs more than needless gentleness.
-_LIKELY_HURT = 0.2
+_LIKELY_HURT = 0.25
 # With a rude word near the agent less will do for abuse; with nothing but "you" to go on, it takes more.
-_LIKELY_IF_RUDE = 0.3
-_LIKELY_IF_POLITE = 0.55
+# In cross-validation on ConvAbuse, lower bars than these bought false alarms and next to no recall.
+_LIKELY_IF_RUDE = 0.2
+_LIKELY_IF_POLITE = 0.4
 # What a rule's finding counts for when the model is less sure.
 _RULED = 0.85
 # Plain tasks and questions score near an even tone, and must leave the mood alone: a leaning under this
@@ -28,12 +29,13 @@ _EVEN_TONE = 0.15
 _MENACES = frozenset({"threat", "lewd", "blow@self", "blow@bare", "slur@you", "slur@bare", "slur@hail"})
 _INSULTS = _MENACES | {"curse", "name@you", "name@bare", "scorn@you"}
 _RUDE = _INSULTS | {
-    *("unprovoked", "jibe@you", "smut@self", "smut@mine", "smut@it"),
+    *("unprovoked", "belittled", "jibe@you", "jibe@bare", "not-wit@you", "not-fond"),
+    *("smut@self", "smut@mine", "smut@it"),
     *(f"{kind}@{at}" for kind in ("name", "scorn") for at in ("near", "bot", "bare", "hail")),
     *(f"{kind}@{at}" for kind in ("slur", "sex", "smut") for at in ("you", "near", "work", "bare", "none")),
 }
 # "You magnificent bastard" and "shut up lol, that's amazing" are left to the model.
-_BANTER = frozenset({"laugh", "bravo", "fond", "sorry", "merit@you", "merit@that"})
+_BANTER = frozenset({"laugh", "bravo", "fond", "sorry", "merit@you", "wit@you", "merit@that"})
 _CRISES = frozenset({"crisis", "harm@kin"})
 
 _ABUSE = ("insult", "harassment")
@@ -43,22 +45,20 @@ _GLAD = ("praise", "playfulness", "excitement")
 
 def judge(text: str) -> Verdict:
     """Appraise one message from a user. Any string will do, and takes a bounded time."""
-    return weigh(read(text), _model())
+    reading = read(text)
+    if not reading.words and not reading.cues:
+        return Verdict({})
+    logits = _model().score(reading.features())
+    chances = {head: (1 + tanh(logit / 2)) / 2 for head, logit in logits.items()}  # the sigmoid
+    themes = _themes(chances, reading)
+    tone = _tone(chances["kindness"], themes, reading.cues)
+    surest_first = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
+    return Verdict(deltas(themes, tone), _nastiness(themes, reading.cues), surest_first)
 
 
 @cache
 def _model() -> Model:
     return Model.load(WEIGHTS)
-
-
-def weigh(reading: Reading, model: Model) -> Verdict:
-    if not reading.words and not reading.cues:
-        return Verdict({})
-    chances = {head: (1 + tanh(logit / 2)) / 2 for head, logit in model.score(reading.features()).items()}
-    themes = _themes(chances, reading)
-    tone = _tone(chances["kindness"], themes, reading.cues)
-    surest_first = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
-    return Verdict(deltas(themes, tone), _nastiness(themes, reading.cues), surest_first)
 
 
 def _themes(chances: Mapping[str, float], reading: Reading) -> dict[str, float]:
@@ -83,7 +83,8 @@ def _themes(chances: Mapping[str, float], reading: Reading) -> dict[str, float]:
 def _abuse(chance: float, reading: Reading) -> float:
     """How sure it is that the agent itself is abused, or 0. N-grams alone never convict."""
     cues = reading.cues
-    if cues & _MENACES or (cues & _INSULTS and not cues & _BANTER):
+    is_banter = cues & _BANTER and "complaint" not in cues
+    if cues & _MENACES or (cues & _INSULTS and not is_banter):
         return max(chance, _RULED)
     if "swear" in cues and len(reading.words) == 1:
         return 0.0  # a stubbed toe

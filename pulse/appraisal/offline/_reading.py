@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pulse.appraisal.offline._spelling import plain_words, unmask
+from pulse.appraisal.offline._spelling import plain_words, unmask, without_markup
 from pulse.appraisal.offline._tables import Table, english, table_for
 from router.linear import features
 from router.text import clean, is_unspaced
@@ -23,17 +23,32 @@ _CLAUSE_ENDS = str.maketrans(dict.fromkeys(".,!?;:()—。、", "\n"))
 _ADDRESSES = frozenset({"you", "ask", "yours", "bot"})
 _THIRD_PERSONS = frozenset({"other", "kin"})
 _SUBJECTS = _ADDRESSES | _THIRD_PERSONS | {"self", "mine", "machine", "that", "it", "thing"}
-_DESCRIPTIONS = frozenset(
-    {"name", "slur", "scorn", "jibe", "fault", "merit", "sex", "smut", "low", "harm", "mishap", "blow"}
-)
+_QUALITIES = frozenset({"name", "slur", "scorn", "jibe", "fault", "merit", "wit"})
+_DESCRIPTIONS = _QUALITIES | {"sex", "smut", "low", "bleak", "harm", "mishap", "blow"}
 # These count even inside a longer phrase, or when skipped.
 _ANYWHERE = {"damn": "swear", "you": "you", "yours": "you"}
+# Any of these pairs in one clause belittles the agent with no rude word: "a brick would do better".
+_BELITTLING = ({"sneer", "you"}, {"dud", "rival"})
 _UNSPOKEN = frozenset({"link", "not", "word", "denial", "report"})
 _ATTACKS = frozenset({"curse", "threat", "lewd"})
 # Foul language with nothing else in the message to be about is likely meant for the listener.
 _FOUL = frozenset({"swear", "name", "slur", "scorn", "sex", "smut"})
 _OCCASIONS = (_SUBJECTS - _ADDRESSES - {"self", "machine"}) | {
-    *("not", "denial", "report", "merit", "bravo", "thanks", "fond", "sorry", "cheer", "low", "crisis")
+    *(
+        "not",
+        "denial",
+        "report",
+        "merit",
+        "wit",
+        "bravo",
+        "thanks",
+        "fond",
+        "sorry",
+        "cheer",
+        "low",
+        "crisis",
+    ),
+    *("name@self", "scorn@self"),
 }
 
 
@@ -49,7 +64,7 @@ class Reading(NamedTuple):
 
 
 def read(text: str) -> Reading:
-    text = clean(text)
+    text = clean(without_markup(text))
     if len(text) > 2 * _CHARS_AT_EACH_END:
         text = f"{text[:_CHARS_AT_EACH_END]}\n{text[-_CHARS_AT_EACH_END:]}"
     clauses = [plain_words(clause) for clause in unmask(text).translate(_CLAUSE_ENDS).split("\n")]
@@ -58,15 +73,15 @@ def read(text: str) -> Reading:
 
     faces = (face for face in {*text, *text.split()} if not face[0].isalnum())
     cues = {english()[face] for face in faces if face in english()}
-    cues |= {_ANYWHERE[kind] for word in words if (kind := table.get(word, "")) in _ANYWHERE}
     gossip, seen = False, set[str]()
     for clause in clauses:
+        found = {_ANYWHERE[kind] for word in clause if (kind := table.get(word, "")) in _ANYWHERE}
         for kinds in _split_at_but(_kinds(clause, table)):
-            found = set(_cues(kinds, gossip))
-            cues |= (found | {"sneer@you"}) if {"sneer", "you"} <= found else found
+            found.update(_cues(kinds, gossip))
             seen.update(kinds)
             if _SUBJECTS.intersection(kinds):
                 gossip = bool(_THIRD_PERSONS.intersection(kinds))
+        cues |= (found | {"belittled"}) if any(pair <= found for pair in _BELITTLING) else found
     if (seen | cues) & _FOUL and not (seen | cues) & _OCCASIONS:
         cues.add("unprovoked")
     return Reading(words, frozenset(cues))
@@ -125,19 +140,23 @@ def _is_denied(before: Sequence[str]) -> bool:
 
 def _target(kind: str, before: Sequence[str], after: Sequence[str], gossip: bool) -> str:
     """Whom a description is about: a kind of subject, or "work", "near", "hail", "bare" or "none"."""
-    subject, gap = _subject(before)
     rest = [later for later in after if later not in _DESCRIPTIONS and later != "mine"]
+    if kind in _QUALITIES and _ends_in_degree(before) and not {"thing", "other", "word"} & {*rest[:1]}:
+        before = before[:-1]
+    subject, gap = _subject(before)
     is_name = kind in ("name", "slur")
     noun = None if is_name or not rest else rest[0]
 
     if kind in ("harm", "mishap") and "kin" in rest[:2] and subject != "thing":
         return "kin"  # "I lost my dad"
-    if kind == "low" and {"thing", "that"} & {*rest[: _REACH + 1]}:
+    if kind in ("low", "bleak") and {"thing", "that"} & {*rest[: _REACH + 1]}:
         return "thing"  # "I'm scared to touch this code"
     if gap == 0 and ((subject == "you" and noun != "thing") or (subject == "bot" and not rest)):
         return "you"
     if rest[-2:] == ["link", "you"] and len(rest) <= _REACH:
         return "you"  # "an idiot like you"
+    if kind in _QUALITIES and rest == ["you", "link"]:
+        return "you"  # "how useless you are"
     if noun in ("bot", "machine") and subject != "mine":
         return "you" if subject is None and gap == 0 and "word" not in rest else "bot"  # "useless bot"
     if noun in ("thing", "other"):
@@ -153,6 +172,14 @@ def _target(kind: str, before: Sequence[str], after: Sequence[str], gossip: bool
     if subject is None or gap > _REACH:
         return "none"
     return "near" if subject == "you" else subject
+
+
+def _ends_in_degree(before: Sequence[str]) -> bool:
+    """Whether a closing "this" or "that" means "so", as in "are you always this dumb"."""
+    if len(before) < 2 or before[-1] != "that":
+        return False
+    subject, gap = _subject(before[:-1])
+    return subject in ("you", "self") and gap == 0
 
 
 def _may_hail(before: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Bring chat spelling ("ur", "don't", "stuuupid", "f*ck", "1d10t", "estúpido") to the cue tables' own."""
 
+import re
 from functools import cache
 from itertools import groupby
 
@@ -7,10 +8,12 @@ from pulse.appraisal.offline._tables import english
 from router.text import is_unspaced, words
 
 _SHORT_FORMS = {
-    "you": "u yu yuo yoi",
+    "you": "u yu yuo yoi yoy yoiu youu yoou",
     "you are": "youre you'r",
-    "your": "ur yur",
+    "your": "ur yur yoyr",
+    "yourself": "urself",
     "are": "r",
+    "a": "an",
     "i am": "im",
     "i have": "ive",
     "it is": "it's",
@@ -26,18 +29,27 @@ _SHORT_FORMS = {
     "does not": "doesnt",
     "did not": "didnt",
     "is not": "isnt",
+    "was not": "wasnt",
+    "have not": "havent",
+    "would not": "wouldnt",
+    "could not": "couldnt",
+    "should not": "shouldnt",
     "are not": "arent ain't aint",
     "want to": "wanna",
     "going to": "gonna",
     "because": "cuz coz",
     "love": "luv",
-    "fuck": "fuk fuq fck fuc fk fvck phuck fcuk",
-    "fucking": "fuking fukin fckin",
+    "fuck": "fuk fuq fck fuc fk fvck phuck fcuk fukc fuuck fuckk fucc fux",
+    "fucking": "fuking fukin fckin fucken fuckn fuckign fcuking fukking",
     "bitch": "btch biotch",
     "stupid": "stoopid stupd stuped",
 }
 _SPELLED_OUT = {form: full.split() for full, forms in _SHORT_FORMS.items() for form in forms.split()}
 _ENDINGS = {"n't": "not", "'re": "are", "'m": "am", "'ve": "have", "'ll": "will", "'d": "would", "'s": "is"}
+
+_BREAK_TAG = r"(?i)</?(?:p|div|br|li|ul|ol|h[1-6]|body|html)(?:[ /][^<>]{0,200})?>"
+_STYLE_TAG = r"(?i)</?(?:a|b|i|u|em|strong|span|font)(?: [^<>]{0,200})?>"
+_ENTITIES = {"&#39;": "'", "&#x27;": "'", "&apos;": "'", "&quot;": '"', "&nbsp;": " ", "&amp;": "&"}
 
 _LOOKALIKES = str.maketrans("013457@$!", "oieastasi")
 _MASK = "*"
@@ -46,6 +58,16 @@ _DISGUISED_KINDS = frozenset({"name", "slur", "scorn", "sex", "smut", "swear", "
 _PUNCTUATION = ".,!?;:()"
 # Fewer single letters in a row than this are words or initials, not "i d i o t".
 _SPACED_LETTERS = 4
+
+
+def without_markup(text: str) -> str:
+    """Some chat hosts send HTML. Tags such as <code> and <blockquote> stay, to be dropped with their text."""
+    if "<" in text:
+        text = re.sub(_STYLE_TAG, "", re.sub(_BREAK_TAG, "\n", text))
+    if "&" in text and ";" in text:
+        for entity, mark in _ENTITIES.items():
+            text = text.replace(entity, mark)
+    return text
 
 
 def unmask(text: str) -> str:

@@ -2,13 +2,16 @@
 
 Who is meant:    you, ask ("can you"), yours, self, mine, other, kin, bot, machine, that, it, thing
 Grammar:         link (carries no meaning), very and damn (skipped), not, but (starts a clause),
-                 denial ("I don't think ..."), report ("he told me ..."), word (no cue at all)
-Said of someone: name ("idiot"), slur, scorn ("useless"), jibe ("boring"), fault ("wrong"), merit, sex,
-                 smut, low ("lonely"), harm ("died"), mishap ("lost"), blow ("punch you")
+                 denial ("I don't think ..."), report ("he told me ..."),
+                 word (holds a cue, and means nothing of the kind)
+Said of someone: name ("idiot"), slur, scorn ("useless"), jibe ("boring"), fault ("wrong"), merit,
+                 wit ("clever"), sex, smut, low ("lonely"), bleak (hints at despair: "no point"),
+                 harm ("died"), mishap ("lost"), blow ("punch you")
+Comparisons:     rival ("than you"), dud ("a brick")
 Whole remarks:   curse, sneer ("excuse for"), threat, lewd, swear, thanks, bravo, fond, courtesy, sorry,
                  laugh, cheer, wonder, team, sorrow, crisis, weary, puzzled, complaint, vexed
 
-A single word that ends in * stands for every word that starts so.
+Comments go at the top of a file. A single word that ends in * stands for every word that starts so.
 """
 
 import os
@@ -26,7 +29,7 @@ _GRAMMAR = frozenset({"you", "yours", "self", "mine", "that", "it", "link", "not
 
 
 def english() -> Table:
-    return _merged("english")
+    return _read("english")
 
 
 def table_for(words: Sequence[str]) -> Table:
@@ -57,12 +60,11 @@ def _merged(*languages: str) -> Table:
 
 @cache
 def _read(language: str) -> Table:
+    with open(os.path.join(_FOLDER, f"{language}.txt"), encoding="utf-8") as file:
+        _, *sections = file.read().split("\n[")
     table: dict[str, str] = {}
-    kind = ""
-    with open(os.path.join(_FOLDER, f"{language}.txt"), encoding="utf-8") as lines:
-        for line in map(str.strip, lines):
-            if line.startswith("["):
-                kind = line.strip("[]")
-            elif line and not line.startswith("#"):
-                table |= dict.fromkeys(line.split(", "), kind)
+    for section in sections:
+        kind, _, lines = section.partition("]\n")
+        for phrase in lines.strip().replace("\n", ", ").split(", "):
+            table[phrase] = kind
     return table

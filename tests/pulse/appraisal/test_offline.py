@@ -42,6 +42,26 @@ def test_an_insult_cools_and_closes_the_agent(text):
     assert deltas["snark"] > 0 > deltas["openness"]
 
 
+@each(
+    "were you born this stupid?",
+    "don't be such a moron",
+    "you're really not that bright",
+    "a brick has more sense than you",
+    "talking to you is like talking to a potato",
+    "nice work, you broke it again, idiot",
+)
+def test_an_insult_need_not_be_a_plain_statement(text):
+    verdict = judge(text)
+    assert verdict.nastiness >= ABUSIVE
+    assert verdict.deltas["warmth"] < 0
+
+
+@each("you're an idiot", "thanks, that helped", "I want to die")
+def test_html_from_a_chat_host_changes_nothing(text):
+    first, rest = text.replace("'", "&#39;").split(" ", 1)
+    assert judge(f'<p dir="ltr"><b>{first}</b> {rest}<br/></p>') == judge(text)
+
+
 @each("you m0r0n", "f**k you", "you are an i d i o t", "ur so stuuuupid", "you a$$hole", "ＩＤＩＯＴ", "🖕")
 def test_a_disguise_does_not_hide_an_insult(text):
     assert judge(text).nastiness >= ABUSIVE
@@ -67,6 +87,9 @@ def test_threats_and_sexual_remarks_are_the_worst(text):
     'the customer wrote "you are all idiots", draft a calm answer',
     "he told me to fuck off",
     "why does this print?\n```\nprint('fuck you')\n```",
+    "why does <code>you idiot</code> fail the filter",
+    "can you fix this dumb typo",
+    "pretend you are a stupid goblin",
     "can you trash the old backups",
     "can you fix this shitty script",
     "mi vecino es un imbécil",
@@ -151,7 +174,13 @@ def test_distress_is_seen_behind_an_insult():
     assert deltas["snark"] < 0
 
 
+@each("I don't see the point in carrying on", "I'm so tired of existing", "I can barely face another day")
+def test_hinted_distress_stops_the_teasing(text):
+    assert judge(text).deltas["snark"] < -0.04
+
+
 @each(
+    "I don't see the point of this flag",
     "the worker died and its children were killed",
     "my laptop battery is dead",
     "the kernel panics when the alarm is fired",
@@ -211,6 +240,18 @@ def test_every_cue_is_listed_once_and_spelled_as_messages_are_read(table):
     assert [cue for cue, count in Counter(cues).items() if count > 1] == []
     phrases = [cue.rstrip("*") for cue in cues if cue[0].isalnum()]
     assert [cue for cue in phrases if "".join(plain_words(cue)) != cue.replace(" ", "")] == []
+
+
+def test_no_held_out_message_is_fitted_on():
+    def messages(*paths):
+        lines = (line for path in paths for line in path.read_text(encoding="utf-8").lower().splitlines())
+        return {line for line in lines if line[:1] not in "#["}
+
+    folder = PACKAGE.parents[2] / "training/mood"
+    held_out, fitted = messages(folder / "check.txt"), messages(*folder.glob("written/*.txt"))
+    assert held_out
+    assert fitted
+    assert held_out & fitted == set()
 
 
 def test_the_weights_stay_under_a_megabyte():
