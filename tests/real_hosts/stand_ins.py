@@ -198,11 +198,16 @@ class Telegram(Server):
         message = {"message_id": number, "date": int(time.time()), "chat": chat, "from": person, "text": text}
         self._updates.append({"update_id": number, "message": message})
 
-    def chat(self, text, sender, group=None):
-        """Say something, and return the answer."""
-        answered = len(self.heard(group or sender))
+    def chat(self, text, sender, group=None, holding=""):
+        """Say something, and return the first answer that holds the given words."""
+        chat = group or sender
+        earlier = len(self.heard(chat))
         self.say(text, sender, group)
-        return until(lambda: self.heard(group or sender)[answered:], f"an answer to {text!r}")[0]
+
+        def answers():
+            return [answer for answer in self.heard(chat)[earlier:] if holding in answer]
+
+        return until(answers, f"an answer to {text!r}")[0]
 
     def heard(self, chat):
         return [text for to, text in self._sent if to == chat]
@@ -230,7 +235,7 @@ class Discord(Server):
     """Discord's REST API and gateway, as far as a login, a presence and a direct message need them."""
 
     def __init__(self):
-        self.logins = 0
+        self.logins = self.connections = 0
         self.presences = []
         self.sent = []
         self._ids = itertools.count(2)
@@ -245,7 +250,11 @@ class Discord(Server):
     async def serve(self, http):
         gateway = self.url.replace("http", "ws")
         if http.headers.get("Upgrade", "").lower() == "websocket":
-            return await self._session(http, gateway)
+            self.connections += 1
+            try:
+                return await self._session(http, gateway)
+            finally:
+                self.connections -= 1
         answer = []
         if "/gateway" in http.path:
             limit = {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1}

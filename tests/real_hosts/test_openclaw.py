@@ -51,6 +51,7 @@ SETTINGS = """\
     telegram: {
       botToken: '7000:unused', apiRoot: '%(telegram)s', dmPolicy: 'open', allowFrom: ['*'],
       groupPolicy: 'open', groups: { '*': { requireMention: false } },
+      streaming: { mode: 'off' }, // or a slow turn posts a draft before its answer
     },
     discord: { token: 'MTAwMDAwMDAwMDAwMDAwMDAx.unused.unused' },
   },
@@ -58,6 +59,10 @@ SETTINGS = """\
 """
 PULSE_SETTINGS = {"presence": {"via": "openclaw"}, "hosts": {"openclaw": {"queue_mode": True}}}
 PEOPLE = itertools.count(101)
+# Left to itself, OpenClaw's command line gives a busy gateway 30 s.
+PATIENTLY = ("--timeout", PATIENCE * 1000)
+# Updates are sent 5 s apart, but a busy machine may be late in noting one. Unpaced, they would come in 1 s.
+LEAST_GAP_SEEN = 3
 
 
 class OpenClaw(Rig):
@@ -189,6 +194,8 @@ def test_a_sub_agent_is_stopped_alone_and_its_parent_hears_of_it(gateway, person
     task = f"Search haystack {person}."
 
     def search(step):
+        # Or word of its end could be steered into the turn that started it.
+        until(lambda: gateway.telegram.heard(person), "the parent to answer")
         is_halted = step and "is halted" in gateway.model.asked(task)[-1].results[-1]
         return "I had to stop." if obeys and is_halted else fruitless("exec")(step)
 
@@ -214,11 +221,11 @@ def test_a_sub_agent_is_stopped_alone_and_its_parent_hears_of_it(gateway, person
 def test_a_scheduled_turn_has_the_mood_and_a_run_of_its_own_but_is_not_buffered(gateway):
     mood = gateway.set_mood("focus=0.95")
     gateway.model.scripts["Nightly chore"] = fruitless("exec")
-    flags = ("--every", "6h", "--session", "isolated", "--no-deliver", "--json")
+    flags = ("--every", "6h", "--session", "isolated", "--no-deliver", "--json", *PATIENTLY)
     job = gateway.run("openclaw", "cron", "add", "--name", "chore", "--message", "Nightly chore.", *flags)
     halts = gateway.halts()
 
-    gateway.run("openclaw", "cron", "run", json.loads(job.stdout)["id"])
+    gateway.run("openclaw", "cron", "run", json.loads(job.stdout)["id"], *PATIENTLY)
     until(lambda: gateway.halts() > halts, "the scheduled run to halt")
 
     requests = gateway.model.asked("Nightly chore")
@@ -250,7 +257,7 @@ def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, 
     release.set()
     assert "Stop the current action" in interruption.turn
     until(lambda: "Noted." in gateway.telegram.heard(person), "the answer to it")
-    assert "Queue: followup" in gateway.telegram.chat("/status", person)
+    assert "Queue: followup" in gateway.telegram.chat("/status", person, holding="Queue:")
 
 
 def test_a_queued_message_keeps_its_own_guidance(gateway, person):
@@ -275,12 +282,13 @@ def test_presence_follows_the_mood_on_openclaws_own_connection(gateway):
 
     gateway.set_mood("warmth=0.05")
     until(lambda: shown("dnd"), "a cold presence")
+    logins = gateway.discord.logins  # A slow start can cost OpenClaw a login of its own.
     gateway.set_mood("warmth=0.65", "energy=0.05")
     until(lambda: shown("idle"), "a tired presence")
 
-    assert gateway.discord.logins == 1
+    assert (gateway.discord.logins, gateway.discord.connections) == (logins, 1)
     ours = [presence["at"] for presence in gateway.discord.presences if presence["activities"]]
-    assert all(later - earlier >= 5 for earlier, later in itertools.pairwise(ours))
+    assert all(later - earlier >= LEAST_GAP_SEEN for earlier, later in itertools.pairwise(ours))
 
 
 @pytest.mark.parametrize(
@@ -298,6 +306,18 @@ def test_a_turn_and_its_tools_go_on_without_pulse(gateway, person, script):
     assert "Your mood" not in request.system
     gateway.telegram.chat(f"Are you back, {person}?", person)
     until(lambda: gateway.buffered(f"back, {person}"), "Pulse to hear messages again")
+
+
+def test_an_answer_is_not_lost_while_openclaw_stalls_past_the_time_limit(openclaw):
+    plugin = openclaw.state / "extensions/pulse"
+    script = f"""
+        import {{ Sidecar }} from "{(plugin / "sidecar.js").as_uri()}";
+        const {{ command }} = {(plugin / "pulse.json").read_text()};
+        const answer = new Sidecar(command, console).ask({{ event: "prompt" }});
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000);
+        console.log((await answer).mood);
+    """
+    assert "Your mood" in openclaw.run("node", "--input-type=module", "--eval", script).stdout
 
 
 def test_openclaw_accepts_its_settings_after_an_uninstall(openclaw, tmp_path):
