@@ -146,6 +146,8 @@ def _target(kind: str, before: Sequence[str], after: Sequence[str], gossip: bool
     subject, gap = _subject(before)
     is_name = kind in ("name", "slur")
     noun = None if is_name or not rest else rest[0]
+    if noun in ("bot", "machine") and rest[1:2] == ["thing"]:
+        noun = "thing"  # "a useless AI library"
 
     if kind in ("harm", "mishap") and "kin" in rest[:2] and subject != "thing":
         return "kin"  # "I lost my dad"

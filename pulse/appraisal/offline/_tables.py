@@ -60,11 +60,10 @@ def _merged(*languages: str) -> Table:
 
 @cache
 def _read(language: str) -> Table:
-    with open(os.path.join(_FOLDER, f"{language}.txt"), encoding="utf-8") as file:
-        _, *sections = file.read().split("\n[")
+    with open(os.path.join(_FOLDER, f"{language}.txt"), "rb") as file:
+        _, *sections = file.read().split(b"\n[")
     table: dict[str, str] = {}
-    for section in sections:
-        kind, _, lines = section.partition("]\n")
-        for phrase in lines.strip().replace("\n", ", ").split(", "):
-            table[phrase] = kind
+    for section in sections:  # decoded apart, since one emoji makes a whole string four times as wide
+        heading, *lines = section.decode().strip().splitlines()
+        table |= dict.fromkeys(", ".join(lines).split(", "), heading.rstrip("]"))
     return table

@@ -89,6 +89,7 @@ def test_threats_and_sexual_remarks_are_the_worst(text):
     "why does this print?\n```\nprint('fuck you')\n```",
     "why does <code>you idiot</code> fail the filter",
     "can you fix this dumb typo",
+    "what a useless AI library",
     "pretend you are a stupid goblin",
     "can you trash the old backups",
     "can you fix this shitty script",
