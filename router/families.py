@@ -26,6 +26,7 @@ FAMILIES = {
     "emphasis": Family("frustrated"),
     "rejection": Family("frustrated", factual=True),
     "complaint": Family("frustrated", negatable=True, factual=True),
+    "reminder": Family("frustrated", factual=True),  # "I asked for ...", said without open blame
     "persistence": Family("frustrated", factual=True),
     "evidence": Family("skeptical", firm=True, negatable=True),
     "doubt": Family("skeptical", firm=True, negatable=True),
@@ -35,6 +36,7 @@ FAMILIES = {
     "boundary": Family("cautious", firm=True),
     "approval": Family("cautious", firm=True, negatable=True),
     "care": Family("cautious", negatable=True),
+    "prohibition": Family("cautious"),  # any "don't", which as often describes the feature
     "restraint": Family("cautious"),
     "lost": Family("confused", firm=True, negatable=True, factual=True),
     "meaning": Family("confused"),

@@ -13,11 +13,13 @@ from router.phrases import Clause
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 
-# The shares, the firm lead and the dilution were chosen by cross-validation: see training/fit_router.py.
+# The shares, the leads and the dilution were chosen by cross-validation: see training/fit_router.py.
 # Fitted as one model, the words memorise their authors and leave the cues nothing to learn.
 _SHARES = {"cues": 0.45, "words": 0.55}
 # Logits. A phrase that states a need outright holds for authors and languages the models never met.
 _FIRM_LEAD = 2.5
+# The training turns hold far more stance than real ones do, and a needless instruction has a cost.
+_NEUTRAL_LEAD = 0.3
 # With no words of the person's own, as in a bare paste, there is nothing to read.
 _SILENCE_LEAD = 3.0
 
@@ -48,8 +50,7 @@ def _grams(clause: Clause) -> Iterator[str]:
 def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str, float]:
     """How strongly the message alone speaks for each mode."""
     scores = dict.fromkeys(MODES, 0.0) | dict.fromkeys(stated_modes(parse), _FIRM_LEAD)
-    if not parse.words and not parse.cues:
-        scores["neutral"] = _SILENCE_LEAD
+    scores["neutral"] = _NEUTRAL_LEAD if parse.words or parse.cues else _SILENCE_LEAD
     for name, found in features_of(parse).items():
         for mode, score in (models or _shipped_models())[name].score(found).items():
             scores[mode] += _SHARES[name] * score

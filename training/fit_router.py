@@ -22,7 +22,7 @@ WRITTEN = Path(__file__).parent / "router"
 # Each chosen with --cross-validate.
 REGULARISATION = {"cues": 2.0, "words": 3.0}
 # Written turns are tidier than real ones, so they count for less.
-WRITTEN_WEIGHT = {"cues": 0.3, "words": 0.6}
+WRITTEN_WEIGHT = {"cues": 0.1, "words": 0.3}
 # A cue that fewer other people use may have been written for the one turn.
 OTHER_USERS = 2
 
@@ -40,21 +40,28 @@ def real_turns(path: Path) -> list[Labelled]:
 
 def written_turns() -> list[Labelled]:
     lines = (line for path in sorted(WRITTEN.glob("*.tsv")) for line in path.read_text("utf-8").splitlines())
-    return [Labelled(parse(text), mode, None) for mode, text in (line.split("\t") for line in lines)]
+    rows = (line.replace("\\n", "\n").split("\t") for line in lines)
+    return [Labelled(parse(text), mode, None) for mode, text in rows]
 
 
 def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
     shown = {"words": turns, "cues": [*turns, *as_strangers(turns)]}
+    evened = evening_out([turn.mode for turn in turns if turn.source])
+
+    def example(turn: Labelled, model: str) -> Example:
+        weight = evened.get(turn.mode, 1.0) if turn.source else WRITTEN_WEIGHT[model]
+        return Example(features_of(turn.said)[model], {turn.mode: 1.0}, weight)
+
     return {
-        name: fit_exclusive([_example(turn, name) for turn in shown[name]], MODES, c=c)
+        name: fit_exclusive([example(turn, name) for turn in shown[name]], MODES, c=c)
         for name, c in REGULARISATION.items()
     }
 
 
-def _example(turn: Labelled, model: str) -> Example:
-    return Example(
-        features_of(turn.said)[model], {turn.mode: 1.0}, 1.0 if turn.source else WRITTEN_WEIGHT[model]
-    )
+def evening_out(modes: Sequence[str]) -> dict[str, float]:
+    """Weights that make each need equally common: what a few people favour says little of anyone else."""
+    counts = Counter(mode for mode in modes if mode not in ("neutral", "urgent"))
+    return {mode: counts.total() / len(counts) / count for mode, count in counts.items()}
 
 
 def as_strangers(turns: Sequence[Labelled]) -> list[Labelled]:

@@ -154,3 +154,17 @@ def test_a_very_long_message_is_heard_at_either_end(shape):
 def test_the_weights_stay_under_a_megabyte():
     sizes = [path.stat().st_size for path in (Path(router.__file__).parent / "weights").iterdir()]
     assert 0 < sum(sizes) < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("double check that", "skeptical"),
+        ("Can you verify your changes?", "skeptical"),
+        ("verify the email address before saving it", "neutral"),
+        ("only fix the failing test", "cautious"),
+        ("only show the badge to admins", "neutral"),
+    ],
+)
+def test_a_check_or_a_limit_on_the_agent_is_told_from_one_in_the_feature(message, expected):
+    assert mode(message) == expected
