@@ -11,6 +11,7 @@ from pulse.config.credentials import model_endpoint
 from pulse.errors import PulseError
 from pulse.store.locks import LockBusyError, long_lock
 from pulse.store.log import Log
+from pulse.store.scheduling import daemon_lock
 
 
 def beat(argv: list[str]) -> int:
@@ -54,7 +55,7 @@ def run(argv: list[str]) -> int:
     ]
 
     try:
-        with long_lock(config.paths.memory / "daemon.lock"):
+        with long_lock(daemon_lock(config.paths)):
             run_beats(command, args.interval, Log(config.paths.log))
     except LockBusyError:
         raise PulseError(f"pulse run is already running for {config.paths.workspace}") from None
