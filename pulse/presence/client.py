@@ -30,6 +30,16 @@ class RefusedError(InputError):
     """Discord will not have us. As an InputError it exits 2, which the systemd unit does not restart."""
 
 
+class _Socket(DiscordWebSocket):
+    async def identify(self) -> None:
+        """The client is handed its socket only after this, so it could not stop the keep-alive thread."""
+        try:
+            await super().identify()
+        except BaseException:
+            await self.close()
+            raise
+
+
 class Client(discord.Client):
     """One session. `greeted` is set once Discord has said ready or resumed on the current socket.
 
@@ -59,13 +69,13 @@ class Client(discord.Client):
         async with asyncio.timeout(_PATIENCE):
             if self.resumable:
                 last = self.ws
-                self.ws = await DiscordWebSocket.from_client(
+                self.ws = await _Socket.from_client(
                     self, resume=True, gateway=last.gateway, session=last.session_id, sequence=last.sequence
                 )
                 return
             if shown:
                 self.activity, self.status = discord.CustomActivity(shown.text), discord.Status(shown.status)
-            self.ws = await DiscordWebSocket.from_client(self)
+            self.ws = await _Socket.from_client(self)
 
     async def listen(self) -> None:
         """Read the socket until it closes, which raises."""

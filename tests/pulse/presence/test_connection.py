@@ -1,10 +1,11 @@
 import asyncio
+import threading
 import time
 
 import discord.http
 import pytest
 import yarl
-from discord.gateway import DiscordWebSocket
+from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
 from pulse.presence import connection, feed
 from pulse.presence.client import RefusedError
@@ -42,6 +43,10 @@ class Harness:
             await until_one_ends(held, asyncio.to_thread(scenario) if scenario else asyncio.sleep(30))
 
         asyncio.run(both())
+        for thread in threading.enumerate():
+            if isinstance(thread, KeepAliveHandler):
+                thread.join(10)  # A stopped one ends at once, and a leaked one sleeps for 41 s.
+                assert not thread.is_alive(), "a keep-alive thread outlived its connection"
 
     def until_connected(self):
         self.run(lambda: self.server.until_showing("first"))
