@@ -12,11 +12,11 @@ from io import BufferedReader
 from typing import Any, cast
 
 from pulse import shapes
-from pulse.config import HOSTS, Config, HostSettings, default_config, load_config
+from pulse.config import CODING_HOSTS, HOSTS, Config, HostSettings, default_config, load_config
 from pulse.decoding import decode, parse_json
 from pulse.errors import InputError, PulseError, explain, tell
 from pulse.hosts.jobs import Jobs
-from pulse.hosts.pipeline import CODING_HOSTS, HOLD, Pipeline
+from pulse.hosts.pipeline import HOLD, Pipeline
 
 # Hosts cut a tool's output far below this.
 MAX_EVENT_BYTES = 16 * 1024 * 1024

@@ -2,14 +2,18 @@
 
 import json
 import time
+from typing import Any
 
 from pulse.cli.arguments import Parser
+from pulse.clock import stamp
+from pulse.config import Config
 from pulse.errors import printable
 from pulse.findings import Finding
 from pulse.health import mood_findings
 from pulse.mood.dimensions import POLES
+from pulse.mood.record import rounded
 from pulse.mood.state import Mood
-from pulse.report import mood_report
+from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
 
 _BAR_WIDTH = 24
@@ -21,10 +25,26 @@ def status(argv: list[str]) -> int:
     args, config = parser.read(argv)
 
     if args.json:
-        print(json.dumps(mood_report(config, time.time())))
+        print(json.dumps(_report(config, time.time())))
     else:
         _show(StateStore(config).peek().mood, mood_findings(config, time.time()))
     return 0
+
+
+def _report(config: Config, now: float) -> dict[str, Any]:
+    state = StateStore(config).peek()
+    mood = state.mood
+    return {
+        "dims": rounded(mood.dims),
+        "last_status": mood.status,
+        "last_updated": None if mood.updated is None else stamp(mood.updated),
+        "emotional_theme_counts": rounded(mood.themes),
+        "mood_tag": mood.tag,
+        "preset": config.personality.name,
+        "paused": mood.paused,
+        "unread": len(Buffer(config).drain(state.cursor).unread),
+        "warnings": [str(finding) for finding in mood_findings(config, now) if finding.level != "ok"],
+    }
 
 
 def _show(mood: Mood, findings: list[Finding]) -> None:

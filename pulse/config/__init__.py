@@ -9,11 +9,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulse.config.schema import HOSTS, read_settings
+from pulse.config.schema import CODING_HOSTS, HOSTS, read_settings
 from pulse.errors import InputError
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
 
-__all__ = ["HOSTS", "Config", "GovernorSettings", "HostSettings", "ModelSettings", "Paths", "load_config"]
+__all__ = [
+    "CODING_HOSTS",
+    "HOSTS",
+    "Config",
+    "GovernorSettings",
+    "HostSettings",
+    "ModelSettings",
+    "Paths",
+    "default_config",
+    "default_workspace",
+    "load_config",
+]
 
 _HOME = "~/.pulse"
 _FILES = {
@@ -22,8 +33,6 @@ _FILES = {
     "heartbeat_buffer": "memory/heartbeat-buffer.json",
     "log": "pulse.log",
 }
-# A mood is out of place in a terminal session, so these hosts have to ask for one.
-_CODING_HOSTS = ("claude-code", "codex")
 
 
 class Paths(NamedTuple):
@@ -123,7 +132,8 @@ def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         personality=_personality(settings),
         model=ModelSettings(**settings.get("model", {})),
         governor=GovernorSettings(**settings.get("governor", {})),
-        hosts={h: HostSettings(**{"mood": h not in _CODING_HOSTS, **hosts.get(h, {})}) for h in HOSTS},
+        # A mood is out of place in a terminal session, so a coding host has to ask for one.
+        hosts={h: HostSettings(**{"mood": h not in CODING_HOSTS, **hosts.get(h, {})}) for h in HOSTS},
         presence_via=settings.get("presence", {}).get("via", "discord"),
         token=settings.get("token"),
     )

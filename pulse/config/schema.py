@@ -24,6 +24,7 @@ from pulse.shapes import (
 )
 
 HOSTS = ("openclaw", "hermes", "claude-code", "codex", "generic")
+CODING_HOSTS = ("claude-code", "codex")
 MAX_FILE_BYTES = 256 * 1024
 
 # Inside every system's limits, with room for the suffix of a lock or of a damaged copy.

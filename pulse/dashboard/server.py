@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import re
-import sys
 import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -11,7 +10,7 @@ from socketserver import ThreadingTCPServer
 
 from pulse.dashboard.page import Page, as_json
 from pulse.dashboard.snapshot import Snapshots
-from pulse.errors import PulseError, explain, printable
+from pulse.errors import PulseError, explain, tell
 
 _ADDRESS = "127.0.0.1"
 # A site that points its own name at loopback still sends that name. Any port will do: a tunnel has its own.
@@ -67,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             snapshot = self.server.snapshots.take(time.time())
         except Exception as error:
-            print(f"pulse: {printable(explain(error))}", file=sys.stderr)
+            tell(explain(error))
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{explain(error)}; run `pulse doctor`.")
             return
         if path == "/":

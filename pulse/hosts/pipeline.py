@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from pulse.config import Config, load_config
+from pulse.config import CODING_HOSTS, Config, load_config
 from pulse.hosts import wording
 from pulse.hosts.jobs import Jobs
 from pulse.store.log import Log
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _SLASH_COMMAND = r"\s*/[^\W\d][\w:@-]*(\s|$)"
 # A setting of the governor that no owner chooses: it enforces the halts on record, and judges nothing new.
 HOLD = "hold"
-CODING_HOSTS = ("claude-code", "codex")
 
 
 class Answer(NamedTuple):

@@ -1,1 +1,1 @@
-"""The mood itself: pure functions that are handed their time and their random generator."""
+"""The mood itself: pure functions that are handed their time and their random numbers."""

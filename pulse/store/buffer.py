@@ -16,7 +16,6 @@ from pulse.config import Config
 from pulse.decoding import decode
 from pulse.store.document import MAX_BYTES, DamagedError, Document
 from pulse.store.journal import Journal
-from pulse.store.locks import SHORT_WAIT
 from pulse.store.log import Log
 
 CAPACITY = 20
@@ -45,9 +44,9 @@ class Buffer:
         self._document = Document(path, _parse, log)
         self._overflow = Journal(path.with_name(f"{path.stem}.overflow.jsonl"), Message.from_json, log)
 
-    def append(self, message: Message, wait: float = SHORT_WAIT) -> None:
+    def append(self, message: Message) -> None:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
-        with self._document.locked(wait):
+        with self._document.locked():
             window = self._load()
             # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
             message = message._replace(seq=max(window.last_seq + 1, time.time_ns() // 1_000_000))

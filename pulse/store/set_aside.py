@@ -10,7 +10,7 @@ from pulse.store.files import ASIDE_MARK, replace_file
 
 
 def set_aside_files(paths: Paths) -> list[Path]:
-    """Those of the mood's own files. A shelf prunes and removes its own."""
+    """Those of the mood's own files. A shelf prunes its own."""
     folders = {paths.memory, paths.pulse_state.parent, paths.heartbeat_buffer.parent}
     return sorted(path for folder in folders for path in folder.glob(f"[!.]*{ASIDE_MARK}*"))
 

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pulse.clock import DAY
 from pulse.store.document import Document
 from pulse.store.files import ASIDE_MARK
-from pulse.store.locks import SHORT_WAIT, short_lock
+from pulse.store.locks import short_lock
 from pulse.store.log import Log
 
 T = TypeVar("T")
@@ -28,16 +28,10 @@ class Shelf(Generic[T]):
     """
 
     def __init__(
-        self,
-        folder: Path,
-        parse: Callable[[dict[str, Any]], T],
-        log: Log,
-        *,
-        keep_days: float,
-        version: int = 1,
+        self, folder: Path, parse: Callable[[dict[str, Any]], T], log: Log, *, keep_days: float
     ) -> None:
         self.folder = folder
-        self._parse, self._log, self._keep, self._version = parse, log, keep_days * DAY, version
+        self._parse, self._log, self._keep = parse, log, keep_days * DAY
 
     def document(self, *ids: str) -> Document[T]:
         return self._at(self.folder / f"{digest(*ids)}.json")
@@ -49,16 +43,6 @@ class Shelf(Generic[T]):
             with contextlib.suppress(FileNotFoundError):
                 written[path] = path.stat().st_mtime
         return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
-
-    def remove(self, *ids: str) -> bool:
-        """Delete a document and any damaged copy of it. Returns whether there was one."""
-        name = digest(*ids)
-        paths = list(self.folder.glob(f"*{name}.json*"))
-        if paths:
-            with short_lock(self._lock(name), SHORT_WAIT):
-                for path in paths:
-                    path.unlink(missing_ok=True)
-        return bool(paths)
 
     def prune(self) -> None:
         """Delete what has not been written for `keep_days`. Cheap to call: it looks once a day."""
@@ -78,7 +62,7 @@ class Shelf(Generic[T]):
                 path.unlink()
 
     def _at(self, path: Path) -> Document[T]:
-        return Document(path, self._parse, self._log, version=self._version, lock=self._lock(path.name))
+        return Document(path, self._parse, self._log, lock=self._lock(path.name))
 
     def _lock(self, name: str) -> Path:
         return self.folder / f".{name[0]}.lock"

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
+from pulse.mood.dimensions import DIMENSIONS, clamp
 from pulse.mood.verdict import MAX_DELTA
-
-_DIMENSIONS = ("agreeableness", "warmth", "snark", "energy", "openness", "focus")
 
 # The shifts for a theme that is beyond doubt. Those of everyday work are tiny, since they come all day.
 # fmt: off
@@ -42,12 +41,12 @@ def deltas(themes: Mapping[str, float], tone: float) -> dict[str, float]:
     causes = [(_EFFECTS[theme], _LEAST_SHARE + (1 - _LEAST_SHARE) * p) for theme, p in themes.items()]
     causes.append((_TONE, tone))
     shifts = {}
-    for column, dimension in enumerate(_DIMENSIONS):
+    for column, dimension in enumerate(DIMENSIONS):
         pulls = [effect[column] * share for effect, share in causes]
         if dimension == "snark" and ("distress" in themes or "sadness" in themes):
             pulls = [min(pull, 0) for pull in pulls]
         strongest = max(0, *pulls) + min(0, *pulls)
         shift = round(strongest + _ECHO * (sum(pulls) - strongest), 4)
         if shift:
-            shifts[dimension] = max(-MAX_DELTA, min(MAX_DELTA, shift))
+            shifts[dimension] = clamp(shift, -MAX_DELTA, MAX_DELTA)
     return shifts
