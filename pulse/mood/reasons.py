@@ -53,7 +53,7 @@ def _events(records: Sequence[Record], away: Dims, personality: Personality, now
     """The beats that pushed the mood the way it now leans, are still felt, and what they were about."""
     felt: list[tuple[float, Record]] = []
     told = set()
-    for record in reversed(records):
+    for record in _in_force(records):
         kept = remaining(now - record.at, personality.half_life_hours * HOUR)
         if record.outcome in _OWNER_DID and kept >= _NOTICEABLE and record.outcome not in told:
             told.add(record.outcome)
@@ -77,6 +77,17 @@ def _events(records: Sequence[Record], away: Dims, personality: Personality, now
         how = "triggered a full shift" if record.triggered else "nudged the mood"
         moves = _moves(_applied(record), _STILL_FELT) or "several dimensions a little"
         yield f"{span(now - record.at).capitalize()} ago, {about} {how}, pushing {moves}."
+
+
+def _in_force(records: Sequence[Record]) -> Iterator[Record]:
+    """The newest first, without any change that an undo took back."""
+    undoing = False
+    for record in reversed(records):
+        if undoing and (record.outcome in ("set", "reset") or record.magnitude):
+            undoing = False
+        else:
+            undoing = undoing or record.outcome == "undo"
+            yield record
 
 
 def _people(mood: Mood, now: float, name_people: bool) -> Iterator[str]:
