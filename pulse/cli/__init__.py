@@ -57,6 +57,8 @@ def _dispatch(words: list[str]) -> int:
     while words and words[0].partition("=")[0] in _SHARED_FLAGS:
         taken = 1 if "=" in words[0] else 2
         shared, words = shared + words[:taken], words[taken:]
+    if len(words) > 1 and words[0] == "help" and words[1] in COMMANDS:
+        words = [words[1], "--help"]
     name = words[0] if words else "--help"
     if name in ("-h", "--help", "help"):
         print(_usage())

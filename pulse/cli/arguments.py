@@ -10,7 +10,7 @@ from pulse.errors import InputError
 from pulse.shapes import Check, T
 
 # A fixed width, since asking the terminal for its own imports `shutil` on every buffered message.
-_HELP_WIDTH = 100
+_HELP_WIDTH = 79
 
 
 class Parser(argparse.ArgumentParser):

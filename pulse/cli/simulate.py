@@ -11,6 +11,7 @@ from pulse.chat import Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
 from pulse.cli.lines import read_lines
+from pulse.cli.prose import say
 from pulse.clock import BEAT, DAY, parse_time, span
 from pulse.config.credentials import model_endpoint
 from pulse.errors import InputError, printable, tell
@@ -33,7 +34,7 @@ def simulate(argv: list[str]) -> int:
         "--preset",
         type=checked(shapes.one_of(preset_names())),
         metavar="NAME",
-        help="try this preset in place of the configured personality",
+        help=f"in place of the configured personality: {', '.join(preset_names())}",
     )
     appraiser = parser.add_mutually_exclusive_group()
     appraiser.add_argument("--model", action="store_true", help="ask the model even if it is a hosted one")
@@ -103,17 +104,17 @@ def _summarise(beats: Iterable[tuple[Mood, Record]], personality: Personality) -
         records.append(record)
         rewrites += mood.bands != last.bands
         last = mood
-    print(
+    say(
         f"The {personality.name} preset over {span(len(records) * BEAT)}: {records[-1].cursor} messages,"
         f" {len(records)} beats, {sum(record.triggered for record in records)} triggered,"
         f" {rewrites} change(s) to the prompt.\n"
     )
     print(sparklines(records))
     if fallbacks := [record.fallback for record in records if record.fallback]:
-        print(f"\n{len(fallbacks)} beat(s) fell back to offline appraisal, the last because {fallbacks[-1]}.")
+        say(f"\n{len(fallbacks)} beat(s) fell back to offline appraisal, the last because {fallbacks[-1]}.")
     standings = {author: person.standing(records[-1].at) for author, person in last.people.items()}
     if notable := [
         f"{author} ({standing})" for author, standing in standings.items() if standing != "neutral"
     ]:
-        print("\n" + printable(f"Relationships: {', '.join(notable)}"))
-    print(f"\nIt ends {last.tag}, and the agent would be told:\n\n{render(last.bands, personality)}", end="")
+        say("\n" + printable(f"Relationships: {', '.join(notable)}"))
+    say(f"\nIt ends {last.tag}, and the agent would be told:\n\n{render(last.bands, personality).rstrip()}")

@@ -15,7 +15,9 @@ _VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.paus
 def mood(argv: list[str]) -> int:
     parser = Parser("mood")
     parser.add_argument("verb", choices=("set", *_VERBS))
-    parser.add_argument("values", nargs="*", metavar="DIMENSION=VALUE", help="for set, such as warmth=0.8")
+    parser.add_argument(
+        "values", nargs="*", default=[], metavar="DIMENSION=VALUE", help="for set, such as warmth=0.8"
+    )
     args, config = parser.read(argv)
     if bool(args.values) != (args.verb == "set"):
         parser.error("set, and only set, takes values such as warmth=0.8")

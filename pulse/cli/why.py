@@ -3,6 +3,7 @@
 import time
 
 from pulse.cli.arguments import Parser
+from pulse.cli.prose import say
 from pulse.errors import printable, tell
 from pulse.health import mood_findings
 from pulse.mood.reasons import reasons
@@ -13,7 +14,7 @@ def why(argv: list[str]) -> int:
     _, config = Parser("why").read(argv)
     store, now = StateStore(config), time.time()
     for sentence in reasons(store.peek().mood, store.records(tell), config.personality, now):
-        print(printable(sentence))
+        say(printable(sentence))
     for finding in mood_findings(config, now):
         if finding.level != "ok":
             print(printable(f"warning: {finding}"))

@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 
 import pytest
@@ -164,6 +165,38 @@ def test_why_names_the_beats_the_themes_and_the_people(pulse, config):
     for told in ("agreeableness down", "insult (4)", "20 minutes ago", "triggered", "troll [2J accounts for"):
         assert told in out
     assert "idiot" not in out
+
+
+def test_why_looks_past_a_reset_that_was_undone(pulse, config):
+    pulse("buffer", "user", INSULT)
+    beat(config, chance=lambda: 0.0)
+    pulse("mood", "reset")
+    pulse("mood", "undo")
+    out = pulse("why").out
+    assert "insult triggered a full shift" in out
+    assert "reset" not in out
+
+
+def test_why_breaks_lines_between_words_only_in_a_terminal(pulse, monkeypatch):
+    pulse("mood", "set", "warmth=0.1", "snark=0.9")
+    monkeypatch.setenv("COLUMNS", "40")
+    piped = pulse("why").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = pulse("why").out
+    assert shown.split() == piped.split()
+    assert len(shown.splitlines()[0]) <= 40 < len(piped.splitlines()[0])
+
+
+def test_mood_alone_asks_only_for_its_verb(pulse):
+    assert pulse("mood").refused("required: verb (see")
+
+
+def test_help_takes_a_command_and_fits_80_columns(pulse, capfd):
+    with pytest.raises(SystemExit):
+        pulse("help", "simulate")
+    out = capfd.readouterr().out
+    assert out.startswith("usage: pulse simulate")
+    assert max(map(len, out.splitlines())) <= 80
 
 
 def test_history_gives_sparklines_or_json(pulse, config):
