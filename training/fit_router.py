@@ -102,7 +102,10 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("--cross-validate", action="store_true", help="score by author and write nothing")
     args = parser.parse_args()
-    real, written = real_turns(args.train), written_turns()
+    try:
+        real, written = real_turns(args.train), written_turns()
+    except OSError as error:
+        parser.error(f"cannot read {error.filename}: {error.strerror}")
     if args.cross_validate:
         print(json.dumps({name: round(value, 3) for name, value in cross_validate(real, written).items()}))
         return
