@@ -70,7 +70,9 @@ def _read_arguments(argv: Sequence[str]) -> tuple[str, dict[str, str]]:
 
 def _payload(flags: dict[str, str]) -> dict[str, Any]:
     payload = read_payload(flags.get("--input"), flags.get("--message"))
-    payload |= {field: read_json(flags[flag]) for flag, field in _PARTS.items() if flag in flags}
+    payload |= {
+        field: _part(read_json(flags[flag]), field) for flag, field in _PARTS.items() if flag in flags
+    }
     if "--now" in flags:
         payload["now"] = flags["--now"]
     if "--include-raw-emotion" in flags:
@@ -78,10 +80,17 @@ def _payload(flags: dict[str, str]) -> dict[str, Any]:
     return payload
 
 
+def _part(saved: Any, field: str) -> Any:
+    """A whole contract, as `--output` saves it, stands for what it proposed."""
+    memory = saved.get("memory") if isinstance(saved, dict) else None
+    return memory.get(f"proposed_{field}", saved) if isinstance(memory, dict) else saved
+
+
 def _emit(text: str, path: str | None) -> int:
     """Always UTF-8, whatever the locale."""
     try:
         if path:
+            path = os.path.expanduser(path)
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path or 1, "wb", closefd=bool(path)) as file:
             file.write(f"{text}\n".encode(errors="replace"))

@@ -17,6 +17,8 @@ _DENSE_CHARS = 600
 # "not really working" is negated; "not sure why but it works" is not.
 _NEGATION_REACH = 3
 _CONDITION_REACH = 12
+# "wait", "hold on", 等一下.
+_INTERJECTION_WORDS = 3
 # A shout is several words in capitals, not a few acronyms among small letters.
 _SHOUTED_WORDS = 2
 _SHOUTED_SHARE = 0.4
@@ -58,7 +60,7 @@ def parse(message: str) -> Parse:
             text = text.translate(language.letters)
 
     clauses = list(_clauses(_both_ends(text, script), languages))
-    cues = list(_marks(typed))
+    cues = [*_marks(typed), *_opening_stop(clauses, languages)]
     dismissed: list[Cue] = []
     for number, clause in enumerate(clauses):
         for language in languages:
@@ -118,6 +120,19 @@ def _matches(language: Language, clause: Clause) -> Iterator[tuple[str, int, int
         for family, pattern in language.patterns.get(word[:KEY_LENGTH], ()):
             if (end := language.matcher.match(pattern, clause, start)) is not None:
                 yield family, start, end
+
+
+def _opening_stop(clauses: Sequence[Clause], languages: Sequence[Language]) -> Iterator[Cue]:
+    """An order to stop is often split by a comma, as in "wait, don't push", so the two are read as one."""
+    if len(clauses) < 2 or len(clauses[0].words) > _INTERJECTION_WORDS:
+        return
+    call, order = clauses[:2]
+    joined = Clause(call.words + order.words, order.asks, 0, len(call.words) + order.last)
+    for language in languages:
+        for family, pattern in language.patterns.get(call.words[0][:KEY_LENGTH], ()):
+            end = language.matcher.match(pattern, joined, 0) if family == "stop" else None
+            if end and end > len(call.words):
+                yield Cue(family, joined.words[:end], 0)
 
 
 def _is_void(family: Family, language: Language, before: tuple[str, ...]) -> bool:

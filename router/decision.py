@@ -1,6 +1,6 @@
 """One routed turn: read the message, weigh what surrounds it, and settle on a mode and its needs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from router.cues import Parse, parse
@@ -48,7 +48,7 @@ def decide(turn: Turn) -> Decision:
     scores = _with_second_opinion(scores, turn.semantic)
 
     mode = max(scores, key=scores.__getitem__)
-    needs = _needs(mode, meant, scores, situation)
+    needs = _needs(mode, meant, scores, situation, turn.semantic)
     state = State(
         mode=mode,
         levels={name: max(scores[name], _FADING * before.levels.get(name, 0)) for name in EXPRESSIVE},
@@ -79,17 +79,20 @@ def _recall(turn: Turn, last: State | None) -> State:
 def _with_second_opinion(scores: dict[str, float], semantic: Mapping[str, float]) -> dict[str, float]:
     if not semantic:
         return scores
+    # Each label gets the whole vote. Shared out, two needs would each lose to none.
     weight = _SEMANTIC_WEIGHT * max(semantic.values())
-    return {
-        mode: (1 - weight) * score + weight * (mode in semantic) / len(semantic)
-        for mode, score in scores.items()
-    }
+    votes = {mode: (1 - weight) * score + weight * (mode in semantic) for mode, score in scores.items()}
+    total = sum(votes.values())
+    return {mode: vote / total for mode, vote in votes.items()}
 
 
-def _needs(mode: str, said: Parse, scores: Mapping[str, float], situation: Situation) -> tuple[str, ...]:
+def _needs(
+    mode: str, said: Parse, scores: Mapping[str, float], situation: Situation, labels: Collection[str]
+) -> tuple[str, ...]:
     needs = []
     if mode != "neutral":
-        stated = stated_modes(said)
+        # A model that is believed about the winner is believed about the rest.
+        stated = stated_modes(said).union(labels if mode in labels else ())
         close = (name for name in EXPRESSIVE if name != "satisfied" and scores[name] >= _RUNNER_UP_SHARE)
         needs = [mode, *(name for name in EXPRESSIVE if name in stated), *close]
     if situation.failed_mode and mode != "satisfied":

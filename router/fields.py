@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from math import isfinite
 from typing import Any
 
+# In seconds this is the year 5138, so a larger time is in milliseconds, as JavaScript gives it.
+_MILLISECONDS_FROM = 1e11
+
 
 class InputError(ValueError):
     """The payload cannot be used. The message is one line that names the field and the mend."""
@@ -61,20 +64,13 @@ class Fields:
     def share(self, key: str, default: float = 0.0) -> float:
         return min(1.0, self.number(key, default))
 
-    def time(self, key: str) -> float | None:
-        """Seconds since 1970, or an ISO 8601 time, which is UTC unless it says otherwise."""
-        value = self.get(key)
-        if value is None:
-            return None
-        if (seconds := _finite(value)) is not None:
-            return seconds
-        from datetime import UTC, datetime
-
-        try:
-            moment = datetime.fromisoformat(value.strip() if isinstance(value, str) else "")
-        except ValueError:
-            raise self._refusal(key, "seconds since 1970 or a time like 2026-01-31T09:30:00Z") from None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    def time(self, key: str, *aliases: str) -> float | None:
+        """An alias may mean something else to the host, so one that holds no time is an unknown field."""
+        if self.get(key) is None:
+            return next((time for name in aliases if (time := _seconds(self.get(name))) is not None), None)
+        if (time := _seconds(self.get(key))) is None:
+            raise self._refusal(key, "seconds since 1970 or a time like 2026-01-31T09:30:00Z")
+        return time
 
     def require_version(self, newest: int) -> None:
         if (version := self.number("version")) > newest:
@@ -92,6 +88,21 @@ def _finite(value: object) -> float | None:
     except (ValueError, OverflowError):
         return None
     return number if isfinite(number) else None
+
+
+def _seconds(value: object) -> float | None:
+    """Unix time, or ISO 8601, which is UTC unless it says otherwise."""
+    if (number := _finite(value)) is not None:
+        return number / 1000 if _MILLISECONDS_FROM <= number < 1000 * _MILLISECONDS_FROM else number
+    if not isinstance(value, str):
+        return None
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(value.strip())
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _kind(value: object) -> str:

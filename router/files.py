@@ -1,6 +1,7 @@
 """Read the JSON files that the command line names."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -17,7 +18,7 @@ def read_json(path: str) -> Any:
     try:
         if path == "-":
             return _parse(sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b"")
-        with open(path, "rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             return _parse(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
@@ -25,7 +26,7 @@ def read_json(path: str) -> Any:
         raise InputError(f"{name}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{name}: not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
+        raise InputError(f"{name}: not valid JSON at {where}: {_cause(error)}") from None
     except RecursionError:
         raise InputError(f"{name}: nested more than {MAX_NESTING} deep") from None
     except ValueError as error:
@@ -56,6 +57,16 @@ def _parse(data: bytes) -> Any:
     if level:
         raise RecursionError
     return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The two slips of a file typed by hand, which the parser reports only as something unexpected."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON allows no comments"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "a trailing comma comes before this"
+    return error.msg.removesuffix(" at")
 
 
 def _members(value: object) -> list[Any]:

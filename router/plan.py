@@ -77,8 +77,8 @@ def _demands(decision: Decision) -> Iterator[Demand]:
     situation = decision.situation
     if "stop" in decision.said.families:
         yield _HALT
-    modes = (*decision.needs, *["satisfied"] * decision.state.locked) or ("neutral",)
-    yield from (_demand_of(POSTURES[mode]) for mode in modes)
+    modes = (*decision.needs, "satisfied") if decision.state.locked else decision.needs
+    yield from (_demand_of(POSTURES[mode]) for mode in modes or ("neutral",))
     if situation.stalled:
         yield _STALLED
     if decision.mode == "satisfied":
@@ -96,7 +96,7 @@ def _demand_of(p: Posture) -> Demand:
 
 
 def _reply_style(decision: Decision) -> str:
-    """A style that was just followed by "still broken" is not tried twice running."""
+    """A mode followed by "still broken" gives up its style: for repair, or if that failed, for evidence."""
     failed = decision.situation.failed_mode
     if "frustrated" not in decision.needs or decision.mode not in (failed, "neutral"):
         return POSTURES[decision.mode].reply_style

@@ -41,7 +41,8 @@ class Situation(NamedTuple):
 def assess(turn: Turn, said: Parse, before: State) -> Situation:
     runtime, families = turn.runtime, said.families
     troubled = not TROUBLE.isdisjoint(families)
-    moved_on = not troubled and not families.isdisjoint({"success", "praise", "cheer", "new_task"})
+    pleased = not troubled and not families.isdisjoint({"success", "praise", "cheer"})
+    moved_on = pleased or (not troubled and "new_task" in families)
     mark = sketch(said.words)
     # A count of turns or mentions shows retries only when the message is itself about trouble.
     implied = (
@@ -51,6 +52,7 @@ def assess(turn: Turn, said: Parse, before: State) -> Situation:
         runtime.unresolved_turns - _FREE_TURNS,
     )
     in_flight = runtime.background_tasks_running or runtime.queue_depth
+    silent = bool(in_flight) and runtime.response_delay_seconds >= _SILENT_SECONDS
     return Situation(
         troubled=troubled,
         moved_on=moved_on,
@@ -59,7 +61,7 @@ def assess(turn: Turn, said: Parse, before: State) -> Situation:
         behind=runtime.response_delay_seconds >= _SLOW_SECONDS
         or runtime.queue_depth >= _DEEP_QUEUE
         or (runtime.task_age_minutes >= _OLD_TASK_MINUTES and runtime.unresolved_turns > _FREE_TURNS),
-        stalled="stall" in families or bool(in_flight and runtime.response_delay_seconds >= _SILENT_SECONDS),
+        stalled="stall" in families or (silent and not pleased),
         sketch=mark,
     )
 

@@ -29,6 +29,7 @@ class State(NamedTuple):
     recent: tuple[str, ...] = ()  # sketches of the latest messages
     at: float | None = None
     ttl_seconds: float = DEFAULT_TTL_SECONDS
+    age_seconds: float = 0  # from a caller that keeps an age in place of times
 
     @classmethod
     def from_json(cls, fields: Fields) -> "State":
@@ -43,8 +44,9 @@ class State(NamedTuple):
             locked=fields.flag("locked") if says_lock else levels["satisfied"] >= _LOCKING_LEVEL,
             setbacks=int(fields.number("setbacks")),
             recent=tuple(one for one in fields.items("recent")[-RECENT_TURNS:] if isinstance(one, str)),
-            at=fields.time("at" if fields.get("at") is not None else "updated_at"),
+            at=fields.time("at", "updated_at", "timestamp", "saved_at", "created_at"),
             ttl_seconds=fields.number("ttl_seconds", DEFAULT_TTL_SECONDS),
+            age_seconds=fields.number("age_seconds"),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -61,7 +63,7 @@ class State(NamedTuple):
 
     def is_fresh(self, now: float | None, waited: float) -> bool:
         """Without both times, the state is at least as old as the person has `waited` for a reply."""
-        age = waited if now is None or self.at is None else abs(now - self.at)
+        age = max(self.age_seconds, waited) if now is None or self.at is None else abs(now - self.at)
         return age < self.ttl_seconds
 
     def repeats(self, new: str) -> int:

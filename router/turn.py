@@ -58,11 +58,17 @@ class Turn(NamedTuple):
             runtime=Runtime(*(_counter(runtime, name) for name in Runtime._fields)),
             outcome=_outcome(runtime.child("last_routing_outcome") or fields.child("last_routing_outcome")),
             last_state=State.from_json(state) if state else None,
-            now=(fields if fields.get("now") is not None else runtime).time("now"),
+            now=given_time(fields),
             semantic=_semantic(fields.child("llm_semantic")),
             include_raw=fields.child("host_capabilities").flag("include_raw_emotion")
             or fields.flag("include_raw_emotion"),
         )
+
+
+def given_time(payload: Fields) -> float | None:
+    """When the caller says this turn took place, be it beside the message or among the counters."""
+    times = (fields.time("now", "timestamp") for fields in (payload, payload.child("runtime")))
+    return next((time for time in times if time is not None), None)
 
 
 def _counter(runtime: Fields, name: str) -> float:

@@ -26,6 +26,7 @@ from pulse.store.tally import Tally
 from router.fields import Fields
 from router.manner import SPANS, Manner
 from router.state import State
+from router.turn import given_time
 
 # A conversation is rarely resumed after a month. A manner takes weeks to learn, so it is kept longer.
 _KEEP_CONVERSATION = 30 * DAY
@@ -65,9 +66,8 @@ class Conversations:
             stored = {name: _load(one, persist, strict) for name, one in documents.items()}
             plain_turns = _plain_turns(stored["last_state"])
             known = {**stored, **{name: _aged(stored[name], name, plain_turns) for name in SPANS}}
-            given = {key: value for key, value in payload.items() if value is not None}
             try:
-                contract = router.host({**known, "now": now, **given})
+                contract = router.host(_completed(payload, known, now))
             except router.InputError as error:
                 raise InputError(str(error)) from None
             if persist:
@@ -116,6 +116,13 @@ class Conversations:
     def _locked(self, owner: Path) -> contextlib.AbstractContextManager[None]:
         """Owners share sixteen locks outside their folders, so deleting a folder deletes no lock."""
         return short_lock(self.folder / f".{owner.name[0] if owner != self.folder else 0}.lock")
+
+
+def _completed(payload: Mapping[str, Any], known: _Json, now: float) -> _Json:
+    """A host's empty placeholder, such as `"user_profile": {}`, must not wipe what was learned."""
+    remembered = {name: value for name, value in known.items() if payload.get(name) in (None, {})}
+    when = given_time(Fields(payload, ""))
+    return {**payload, **remembered, "now": now if when is None else when}
 
 
 def _checked_state(fields: _Json) -> _Json:

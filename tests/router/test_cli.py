@@ -104,3 +104,22 @@ def test_bad_arguments_get_one_line_and_exit_2(run, args, cause):
 def test_cleaning_text_does_not_load_the_rest_of_the_router():
     script = "import sys, router.text; print([name for name in sys.modules if name.startswith('router.')])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['router.text']\n"
+
+
+def test_a_saved_contract_serves_as_the_next_turns_state(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    run("host", "--message", "works now, thanks", "--output=~/last.json")
+    assert (tmp_path / "home/last.json").exists()
+    out = run("host", "--message", "ok", "--state-file=~/last.json", "--calibration-file=~/last.json")[1]
+    assert json.loads(out)["satisfaction_lock"]["active"]
+    assert json.loads(out)["memory"]["proposed_calibration_state"]["turns"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"message": "a",\n}', "trailing comma"), ('{// mine\n"message": "a"}', "comments")]
+)
+def test_a_slip_in_a_typed_file_is_named(run, tmp_path, text, cause):
+    (tmp_path / "turn.json").write_text(text)
+    code, _, err = run("host", "--input", "turn.json")
+    assert code == 2
+    assert cause in err

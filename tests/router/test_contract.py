@@ -49,8 +49,12 @@ def test_two_retries_add_pressure_and_leave_the_routing():
     assert contract["routing"] == host(BASIS)["routing"]
 
 
-def test_needs_combine_and_the_strictest_routing_wins():
-    contract = host("Only touch the parser file and show the failing path first.")
+@pytest.mark.parametrize(
+    "message",
+    ["Only touch the parser file and show the failing path first.", "只改解析器文件，先给我看失败路径。"],
+)
+def test_needs_combine_and_the_strictest_routing_wins(message):
+    contract = host(message)
     assert set(contract["route_reasons"]) == {"scope_guard_requested", "evidence_requested"}
     assert {"keep_scope_tight", "show_basis_first"} <= set(contract["response_constraints"])
     assert contract["routing"]["verification_level"] == "very_high"
@@ -61,6 +65,11 @@ def test_needs_combine_and_the_strictest_routing_wins():
     [
         ("stop, don't run that", "interrupt"),
         ("停，别运行那个", "interrupt"),
+        ("wait, don't push", "interrupt"),
+        ("hold on! do not delete it", "interrupt"),
+        ("等一下，先别删", "interrupt"),
+        ("wait, don't forget the tests", "collect"),
+        ("add the test, don't push", "collect"),
         ("it is still broken", "steer"),
         ("stop the dev server", "collect"),
         ("finish step one, then stop", "collect"),
@@ -79,6 +88,10 @@ def test_a_stop_is_never_told_to_lead_with_action():
     "fields",
     [
         {"message": "The tool has been silent for ten minutes."},
+        {"message": "The tool call is hanging"},
+        {"message": "No response from the worker"},
+        {"message": "It just sits there"},
+        {"message": "怎么没反应"},
         {"message": "队列卡住了，半天没有输出"},
         {"message": "status?", "runtime": {"response_delay_seconds": 600, "background_tasks_running": True}},
     ],
@@ -141,6 +154,33 @@ def test_a_models_opinion_is_weighed_by_its_confidence():
     assert (mode(0.2), mode(0.95)) == ("neutral", "confused")
 
 
+def test_every_label_of_a_sure_model_is_served():
+    opinion = {"labels": ["skeptical", "cautious", "urgent"], "confidence": 0.9}
+    reasons = host("Open the report", llm_semantic=opinion)["route_reasons"]
+    assert set(reasons) == {"evidence_requested", "scope_guard_requested", "urgent_pressure"}
+
+
+@pytest.mark.parametrize(
+    "message", ["no es urgente", "não é urgente", "I wish it worked", "Write a test for when the job hangs"]
+)
+def test_what_is_denied_or_only_imagined_asks_for_nothing(message):
+    assert host(message)["overlay_prompt"] == ""
+
+
+@pytest.mark.parametrize(
+    ("message", "mode"),
+    [
+        ("o bug no login é urgente", "urgent"),
+        ("Your fix changed nothing", "frustrated"),
+        ("Compare the two approaches", "exploratory"),
+        ("本当ですか？", "skeptical"),
+        ("搞定了", "satisfied"),
+    ],
+)
+def test_a_need_stated_outright_wins(message, mode):
+    assert host(message)["mode"] == mode
+
+
 def test_explain_names_the_words_and_signals():
     why = router.explain({"message": "Not urgent, but it is still broken", "runtime": {"bug_retries": 2}})
     assert {"words": "still broken", "family": "failed_again", "speaks_for": "frustrated"} in why["cues"]
@@ -170,7 +210,9 @@ def test_bad_input_is_refused_by_name(payload, named):
 
 
 def test_unknown_fields_nulls_and_quoted_numbers_change_nothing():
-    loose = host(BASIS, colour="red", history=None, runtime={"bug_retries": " 2 ", "other": []})
+    loose = host(
+        BASIS, colour="red", timestamp="noon", history=None, runtime={"bug_retries": " 2 ", "other": []}
+    )
     assert loose == host(BASIS, runtime={"bug_retries": 2})
 
 

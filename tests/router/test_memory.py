@@ -42,6 +42,12 @@ def test_counters_sharpen_a_report_of_trouble():
     assert host(message, runtime={"bug_retries": 3})["mode"] == "frustrated"
 
 
+def test_counters_do_not_deny_a_success_its_lock():
+    contract = host("Works now, thanks!", runtime={**OVERLOADED, "response_delay_seconds": 900})
+    assert contract["route_reasons"] == ["post_success_guard"]
+    assert contract["satisfaction_lock"]["active"]
+
+
 def test_a_slow_host_is_asked_for_progress():
     contract = host("Add a dark theme", runtime={"response_delay_seconds": 90})
     assert (contract["mode"], contract["route_reasons"]) == ("neutral", ["runtime_priority"])
@@ -87,6 +93,8 @@ def test_a_history_that_ends_with_the_message_does_not_count_it_twice():
         ([], True),
         (["commit it", "ok"], True),
         (["Write a short summary"], True),
+        (["write the handoff note"], True),
+        (["The login page returns 500"], False),
         (["Add a dark theme"], False),
         (["Add a dark theme", "ok"], False),
         (["now the upload crashes"], False),
@@ -115,6 +123,23 @@ def test_the_last_state_expires_against_the_callers_time(timing, is_fresh):
     contract = host("ok", last_state=peers_state, **timing)
     assert contract["state"]["state_delta"]["available"] == is_fresh
     assert contract["satisfaction_lock"]["active"] == is_fresh
+
+
+@pytest.mark.parametrize(("age", "is_fresh"), [(59, True), (61, False)])
+@pytest.mark.parametrize(
+    "dated",
+    [
+        lambda age: ({"at": 1.8e12}, {"now": 1.8e12 + 1000 * age}),
+        lambda age: ({"timestamp": 1000}, {"timestamp": 1000 + age}),
+        lambda age: ({"created_at": "1970-01-01T00:00:00Z"}, {"runtime": {"now": age}}),
+        lambda age: ({"age_seconds": age}, {}),
+    ],
+    ids=["milliseconds", "timestamps", "created_at", "age"],
+)
+def test_the_time_may_be_given_in_the_hosts_own_way(dated, age, is_fresh):
+    stamp, timing = dated(age)
+    contract = host("ok", last_state={"ttl_seconds": 60, **stamp}, **timing)
+    assert contract["state"]["state_delta"]["available"] == is_fresh
 
 
 @pytest.mark.parametrize(

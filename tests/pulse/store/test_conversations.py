@@ -121,3 +121,16 @@ def test_the_tally_counts_recent_days_and_drops_old_ones(say, store):
     assert {mode: n for mode, n in store.tally.counts(NOW).items() if n} == {"skeptical": 1, "neutral": 1}
     store.tally.prune(NOW)
     assert not any(store.tally.counts(NOW - 40 * DAY, days=1).values())
+
+
+def test_an_empty_placeholder_does_not_wipe_what_was_learned(store, say):
+    for _ in range(6):
+        say("a", SWEARING)
+    placeholders = {"user_profile": {}, "calibration_state": {}, "last_state": {}}
+    assert store.route("a", {"message": SWEARING, **placeholders}, NOW)["mode"] == "neutral"
+
+
+def test_a_time_among_the_counters_wins_over_the_clock(store, say):
+    say("a", "works now, thanks")
+    contract = store.route("a", {"message": "ok", "runtime": {"now": NOW + DAY}}, NOW)
+    assert not contract["satisfaction_lock"]["active"]
