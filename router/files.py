@@ -60,8 +60,10 @@ def _parse(data: bytes) -> Any:
 
 
 def _cause(error: json.JSONDecodeError) -> str:
-    """The two slips of a file typed by hand, which the parser reports only as something unexpected."""
+    """The usual slips of a typed or pasted file, which the parser reports only as something unexpected."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith("```"):
+        return "remove the Markdown fence"
     if rest.startswith(("//", "/*", "#")):
         return "JSON allows no comments"
     if before.endswith(",") and rest.startswith(("}", "]")):

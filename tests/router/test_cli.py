@@ -116,7 +116,12 @@ def test_a_saved_contract_serves_as_the_next_turns_state(run, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"message": "a",\n}', "trailing comma"), ('{// mine\n"message": "a"}', "comments")]
+    ("text", "cause"),
+    [
+        ('{"message": "a",\n}', "trailing comma"),
+        ('{// mine\n"message": "a"}', "comments"),
+        ("```\n{}\n```", "fence"),
+    ],
 )
 def test_a_slip_in_a_typed_file_is_named(run, tmp_path, text, cause):
     (tmp_path / "turn.json").write_text(text)

@@ -91,7 +91,11 @@ def test_a_stop_is_never_told_to_lead_with_action():
         {"message": "The tool call is hanging"},
         {"message": "No response from the worker"},
         {"message": "It just sits there"},
+        {"message": "The scheduled job stopped and nobody got an alert"},
+        {"message": "The tool has returned nothing for 10 minutes"},
+        {"message": "The background job died silently"},
         {"message": "怎么没反应"},
+        {"message": "后台任务没消息了"},
         {"message": "队列卡住了，半天没有输出"},
         {"message": "status?", "runtime": {"response_delay_seconds": 600, "background_tasks_running": True}},
     ],
@@ -100,6 +104,11 @@ def test_silent_work_is_a_stall_risk(fields):
     contract = router.host(fields)
     assert "stall_risk" in contract["route_reasons"]
     assert "progress_update_required" in contract["response_constraints"]
+
+
+@pytest.mark.parametrize("message", ["Make the job silent", "The command should print no output"])
+def test_silence_that_is_asked_for_is_no_stall(message):
+    assert "stall_risk" not in host(message)["route_reasons"]
 
 
 def test_a_plain_turn_adds_nothing_to_the_prompt():
