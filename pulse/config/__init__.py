@@ -125,6 +125,9 @@ def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
     paths = Paths.inside(root, settings.get("paths"))
     if len(set(paths)) < len(paths) or not set(paths).isdisjoint((*layers, root / ".env")):
         raise InputError("config.json: each of paths must name a file of its own")
+    for key in settings.get("paths", ()):
+        if getattr(paths, key).is_dir():
+            raise InputError(f"config.json: paths.{key} must name a file, and names a directory")
     hosts = settings.get("hosts", {})
     return Config(
         paths=paths,

@@ -83,6 +83,7 @@ def test_files_as_people_save_them(workspace, encoding):
         ({"paths": {"logs": "x"}}, "paths.logs is not a setting; the nearest is log"),
         ({"half_life_hours": 1}, "the nearest is mood.half_life_hours"),
         ({"paths": {"log": "pulse_state.json"}}, "a file of its own"),
+        ({"paths": {"log": ".."}}, "paths.log must name a file"),
         ({"paths": {"log": "config.json"}}, "a file of its own"),
         ({"mood": {"baseline": {"warmth": 2}}}, "mood.baseline.warmth must be a number from 0 to 1"),
         ({"mood": {"reactivity": float("nan")}}, "mood.reactivity must be a number"),
