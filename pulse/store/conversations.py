@@ -21,7 +21,7 @@ from pulse.errors import InputError
 from pulse.store.document import DamagedError, Document
 from pulse.store.locks import short_lock
 from pulse.store.log import Log
-from pulse.store.shelf import digest
+from pulse.store.shelf import claim_pruning, digest
 from pulse.store.tally import Tally
 from router.fields import Fields
 from router.manner import SPANS, Manner
@@ -90,10 +90,9 @@ class Conversations:
 
     def prune(self) -> None:
         """Delete what has gone unwritten for too long. Cheap to call: it looks once a day."""
-        now, marker = time.time(), self.folder / ".pruned"
-        if not self.folder.is_dir() or (marker.exists() and abs(now - marker.stat().st_mtime) < DAY):
+        now = time.time()
+        if not claim_pruning(self.folder, now):
             return
-        marker.touch(mode=0o600)
         self.tally.prune(now)
         for owner in self.folder.glob(_DIGEST):
             with self._locked(owner), contextlib.suppress(FileNotFoundError):

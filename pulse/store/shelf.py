@@ -21,6 +21,15 @@ def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
+def claim_pruning(folder: Path, now: float) -> bool:
+    """True for one caller a day."""
+    marker = folder / ".pruned"
+    if not folder.is_dir() or (marker.exists() and abs(now - marker.stat().st_mtime) < DAY):
+        return False
+    marker.touch(mode=0o600)
+    return True
+
+
 class Shelf(Generic[T]):
     """Documents share sixteen lock files, so that pruning never has a lock to delete.
 
@@ -46,10 +55,9 @@ class Shelf(Generic[T]):
 
     def prune(self) -> None:
         """Delete what has not been written for `keep_days`. Cheap to call: it looks once a day."""
-        now, marker = time.time(), self.folder / ".pruned"
-        if not self.folder.is_dir() or (marker.exists() and abs(now - marker.stat().st_mtime) < DAY):
+        now = time.time()
+        if not claim_pruning(self.folder, now):
             return
-        marker.touch(mode=0o600)
         for path in self.folder.iterdir():
             if path.suffix in (".json", ".tmp") or ASIDE_MARK in path.name:
                 with contextlib.suppress(FileNotFoundError):
