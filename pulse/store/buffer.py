@@ -14,9 +14,11 @@ from pulse import shapes
 from pulse.chat import Message
 from pulse.config import Config
 from pulse.decoding import decode
+from pulse.errors import PulseError
 from pulse.store.document import MAX_BYTES, DamagedError, Document
 from pulse.store.journal import Journal
 from pulse.store.log import Log
+from pulse.store.waiting_room import WaitingRoom
 
 CAPACITY = 20
 
@@ -36,6 +38,10 @@ class _Window(NamedTuple):
     last_seq: int
     read_through: int
 
+    def next_seq(self) -> int:
+        """Never behind the clock, so that a buffer emptied or put back by hand reuses no number."""
+        return max(self.last_seq + 1, time.time_ns() // 1_000_000)
+
 
 class Buffer:
     def __init__(self, config: Config) -> None:
@@ -43,13 +49,19 @@ class Buffer:
         path, log = config.paths.heartbeat_buffer, Log(config.paths.log)
         self._document = Document(path, _parse, log)
         self._overflow = Journal(path.with_name(f"{path.stem}.overflow.jsonl"), Message.from_json, log)
+        self._waiting, self._log = WaitingRoom(path, log), log
 
     def append(self, message: Message) -> None:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
-        with self._document.locked():
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(self._document.locked())
+            except PulseError as error:  # The lock's time limit, or a hook's shorter one.
+                self._waiting.add(message)
+                self._log.warn(f"the buffer is locked ({error}); a message was kept for the next beat")
+                return
             window = self._load()
-            # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
-            message = message._replace(seq=max(window.last_seq + 1, time.time_ns() // 1_000_000))
+            message = message._replace(seq=window.next_seq())
             messages = [*window.messages, (message, message._asdict())]
             if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
                 self._overflow.append(fallen)
@@ -59,6 +71,7 @@ class Buffer:
         """All that comes after `cursor`, in order. Nothing is removed until `mark_read`."""
         if repair:
             with self._document.locked():
+                self._waiting.empty_into(self._overflow, self._take_number)
                 window = self._load()
         else:
             window = self._document.peek() or self._fresh_window()
@@ -91,6 +104,7 @@ class Buffer:
     def remove(self, choose: Callable[[list[Message]], set[int]]) -> int:
         """Delete the messages whose numbers `choose` picks from all that are stored. Returns how many."""
         with self._document.locked():
+            self._waiting.empty_into(self._overflow, self._take_number)
             window = self._load()
             stored = {m.seq: m for m in (*self._overflow.read()[0], *(m for m, _ in window.messages))}
             doomed = choose([stored[seq] for seq in sorted(stored)])
@@ -99,6 +113,12 @@ class Buffer:
                 window._replace(messages=[pair for pair in window.messages if pair[0].seq not in doomed])
             )
         return len(doomed)
+
+    def _take_number(self) -> int:
+        window = self._load()
+        seq = window.next_seq()
+        self._save(window._replace(last_seq=seq))
+        return seq
 
     def _load(self) -> _Window:
         try:

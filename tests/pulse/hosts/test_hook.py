@@ -106,10 +106,19 @@ def test_a_job_that_fails_costs_only_itself(hook, config):
 
 
 def test_a_job_that_hangs_is_given_up_and_costs_only_itself(hook, config):
+    config.paths.workspace.mkdir(exist_ok=True)
+    os.mkfifo(config.paths.mood_injection)
+    answer = hook("generic", event="message", session="s", text=SKEPTICAL)
+    assert "basis" in answer["guidance"]
+    assert "mood: gave up after" in config.paths.log.read_text()
+
+
+def test_a_message_outlives_a_process_stuck_on_the_buffer(hook, config, pulse):
     with short_lock(lock_beside(config.paths.heartbeat_buffer)):
         answer = hook("generic", event="message", session="s", text=SKEPTICAL)
     assert "basis" in answer["guidance"]
-    assert "buffer: gave up after" in config.paths.log.read_text()
+    assert "the buffer is locked (gave up after" in config.paths.log.read_text()
+    assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [1, 0]
 
 
 def test_a_host_that_never_closes_stdin_is_not_waited_for(workspace, monkeypatch, capfd):
