@@ -8,9 +8,9 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.contract import host
-    from router.explanation import explain
-    from router.fields import InputError
+    from .contract import host
+    from .explanation import explain
+    from .fields import InputError
 
 __all__ = ["InputError", "explain", "host"]
 
@@ -21,4 +21,4 @@ def __getattr__(name: str) -> object:
     """Import on first use, so that a hook which only cleans text does not load the rest."""
     if name not in _HOMES:
         raise AttributeError(f"module 'router' has no attribute {name!r}")
-    return getattr(import_module(f"router.{_HOMES[name]}"), name)
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

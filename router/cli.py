@@ -6,9 +6,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-import router
-from router.fields import InputError
-from router.files import read_json, read_payload
+from .contract import host
+from .explanation import explain
+from .fields import InputError
+from .files import read_json, read_payload
 
 _COMMANDS = {
     "host": "read a user's turn and print the contract",
@@ -41,7 +42,7 @@ def main(argv: Sequence[str]) -> int:
         command, flags = _read_arguments(argv)
         if "--help" in flags:
             return _emit(_usage(), None)
-        answer = (router.host if command == "host" else router.explain)(_payload(flags))
+        answer = (host if command == "host" else explain)(_payload(flags))
         is_for_people = "--pretty" in flags or command == "explain"
         text = json.dumps(answer, ensure_ascii=False, indent=2 if is_for_people else None)
         return _emit(text, flags.get("--output"))

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from router import wording
-from router.cues import Parse
-from router.decision import Decision, decide
-from router.manner import SPANS
-from router.plan import plan
-from router.postures import EXPRESSIVE
-from router.text import is_unspaced
-from router.turn import Turn
+from . import wording
+from .cues import Parse
+from .decision import Decision, decide
+from .manner import SPANS
+from .plan import plan
+from .postures import EXPRESSIVE
+from .text import is_unspaced
+from .turn import Turn
 
 SCHEMA_VERSION = "1.0"
 

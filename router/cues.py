@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from router.families import FAMILIES, Family
-from router.language import Language, languages_of, script_of
-from router.phrases import KEY_LENGTH, Clause
-from router.spelling import standard
-from router.text import is_unspaced, own_words, words
+from .families import FAMILIES, Family
+from .language import Language, languages_of, script_of
+from .phrases import KEY_LENGTH, Clause
+from .spelling import standard
+from .text import is_unspaced, own_words, words
 
 # How much of each end of the person's own words is read: about 300 words, which bounds a turn's time.
 _SPACED_CHARS = 1500

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from router.cues import Parse, parse
-from router.manner import habits
-from router.postures import EXPRESSIVE
-from router.reading import logits, softmax, stated_modes, without
-from router.situation import Situation, assess, nudges
-from router.state import RECENT_TURNS, State
-from router.turn import Turn
+from .cues import Parse, parse
+from .manner import habits
+from .mixing import mix
+from .postures import EXPRESSIVE
+from .reading import known_share, logits, softmax, stated_modes, without
+from .situation import Situation, assess, nudges
+from .state import RECENT_TURNS, State
+from .turn import Turn
 
 # A model that read the turn is right more often than we are, so when sure it outvotes the text.
 _SEMANTIC_WEIGHT = 0.65
@@ -44,7 +45,12 @@ def decide(turn: Turn) -> Decision:
     meant = without(said, usual)
     situation = assess(turn, meant, before)
     pushes = nudges(situation, meant, before)
-    scores = softmax({mode: logit + pushes.get(mode, 0) for mode, logit in logits(meant).items()})
+    from_text = logits(meant)
+    # The encoder is left out where the router knows better: an order to stop, a paste with no words of the
+    # user's own, and a habit such as swearing, which the encoder would take at face value.
+    if turn.mode_scores and said.words and "stop" not in said.families and not usual:
+        from_text = mix(from_text, turn.mode_scores, known_share(said))
+    scores = softmax({mode: logit + pushes.get(mode, 0) for mode, logit in from_text.items()})
     scores = _with_second_opinion(scores, turn.semantic)
 
     mode = max(scores, key=scores.__getitem__)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from router.cues import Cue, Parse
-from router.decision import decide
-from router.families import FAMILIES
-from router.plan import plan
-from router.reading import logits, without
-from router.text import is_unspaced
-from router.turn import Turn
+from .cues import Cue, Parse
+from .decision import decide
+from .families import FAMILIES
+from .plan import plan
+from .reading import logits, without
+from .text import is_unspaced
+from .turn import Turn
 
 _WORDS_SHOWN = 5
 # Each word tried costs one more scoring of the message.

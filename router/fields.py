@@ -64,6 +64,14 @@ class Fields:
     def share(self, key: str, default: float = 0.0) -> float:
         return min(1.0, self.number(key, default))
 
+    def probability(self, key: str) -> float:
+        """Unlike `share`, this refuses what is out of range, which is probably a logit or a percentage."""
+        if self.get(key) is None:
+            return 0.0
+        if (number := _finite(self.get(key))) is None or not 0 <= number <= 1:
+            raise self._refusal(key, "a number from 0 to 1")
+        return number
+
     def time(self, key: str, *aliases: str) -> float | None:
         """An alias may mean something else to the host, so one that holds no time is an unknown field."""
         if self.get(key) is None:

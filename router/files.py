@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any
 
-from router.fields import InputError
+from .fields import InputError
 
 # Far above a long conversation with its pasted logs.
 MAX_BYTES = 16 * 1024 * 1024

@@ -14,7 +14,7 @@ import os
 from functools import cache
 from typing import NamedTuple
 
-from router.phrases import Matcher
+from .phrases import Matcher
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "languages")
 _SCRIPTS = {"kana": ("ぁ", "ヺ"), "han": ("\u3400", "\u9fff"), "cyrillic": ("а", "я")}

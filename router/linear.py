@@ -90,6 +90,11 @@ class Model:
         with open(path, "rb") as file:
             return cls(file.read())
 
+    def __contains__(self, key: int) -> bool:
+        """Whether the feature was seen in training."""
+        index = bisect_left(self._keys, key)
+        return index < len(self._keys) and self._keys[index] == key
+
     def score(self, found: Mapping[int, float]) -> dict[str, float]:
         """Each head's logit for the result of `features`."""
         keys, width = self._keys, len(self.heads)

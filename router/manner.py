@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from router.families import TROUBLE
-from router.fields import Fields
+from .families import TROUBLE
+from .fields import Fields
 
 _VERSION = 1
 # The stored name of each cue family that can be a mere habit.

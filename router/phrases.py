@@ -17,7 +17,7 @@ Nothing is compiled until a message reaches it, because every hook is a new proc
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from router.text import is_unspaced
+from .text import is_unspaced
 
 # Wide enough for an adverb or two, and for a noun phrase. Bounded gaps keep matching linear.
 _GAPS = {"..": 3, "...": 9}

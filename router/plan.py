@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from router.decision import Decision
-from router.postures import POSTURES, QUEUE_MODES, VERIFICATION_LEVELS, Posture
-from router.situation import REPEATED
+from .decision import Decision
+from .postures import POSTURES, QUEUE_MODES, VERIFICATION_LEVELS, Posture
+from .situation import REPEATED
 
 
 class Demand(NamedTuple):

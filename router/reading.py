@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 from math import exp
 
-from router.cues import Parse
-from router.families import FAMILIES, MODES
-from router.linear import Model, features
-from router.phrases import Clause
+from .cues import Parse
+from .families import FAMILIES, MODES
+from .linear import Model, features
+from .phrases import Clause
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights")
 
@@ -26,6 +26,9 @@ _SILENCE_LEAD = 3.0
 # One telling sentence should count in a long message, yet length alone should not: halfway between
 # leaving the features as they are (0) and scaling them to unit length (0.5).
 _DILUTION = 0.25
+
+# The training turns hold the common words of these scripts, but too few examples to learn from.
+_BARELY_TRAINED_SCRIPTS = ("kana", "cyrillic")
 
 
 def features_of(parse: Parse) -> dict[str, dict[int, float]]:
@@ -55,6 +58,14 @@ def logits(parse: Parse, models: Mapping[str, Model] | None = None) -> dict[str,
         for mode, score in (models or _shipped_models())[name].score(found).items():
             scores[mode] += _SHARES[name] * score
     return scores
+
+
+def known_share(parse: Parse) -> float:
+    """The share of the message's words that were seen in training. It is low in another language."""
+    if parse.script in _BARELY_TRAINED_SCRIPTS:
+        return 0.0
+    words = features((), parse.words)
+    return sum(word in _shipped_models()["words"] for word in words) / max(1, len(words))
 
 
 def stated_modes(parse: Parse) -> set[str]:

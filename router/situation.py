@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from router.cues import Parse, parse
-from router.families import TROUBLE
-from router.state import State, sketch
-from router.turn import Turn
+from .cues import Parse, parse
+from .families import TROUBLE
+from .state import State, sketch
+from .turn import Turn
 
 # Two tries at one bug is a pattern; one is ordinary work.
 REPEATED = 2

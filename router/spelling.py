@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from router.language import Language
+from .language import Language
 
 # In a word this long, a wrong letter rarely makes another real word. "still" is one letter from "skill".
 _LONG_WORD = 8

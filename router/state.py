@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from router.fields import Fields
-from router.postures import EXPRESSIVE, POSTURES, mode_named
+from .fields import Fields
+from .postures import EXPRESSIVE, POSTURES, mode_named
 
 _VERSION = 1
 # Long enough to try a fix over a coffee; tomorrow's first message starts afresh.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from router.fields import Fields, InputError
-from router.manner import Manner
-from router.postures import mode_named
-from router.state import State
+from .fields import Fields, InputError
+from .manner import Manner
+from .postures import POSTURES, mode_named
+from .state import State
 
 # Each remembered turn is read in full, and older ones have faded anyway.
 _HISTORY_ENTRIES = 8
@@ -42,6 +42,7 @@ class Turn(NamedTuple):
     last_state: State | None = None
     now: float | None = None
     semantic: Mapping[str, float] = {}  # a model's confidence in each mode that it named
+    mode_scores: Mapping[str, float] = {}  # an encoder's probability for each mode
     include_raw: bool = False
 
     @classmethod
@@ -60,6 +61,7 @@ class Turn(NamedTuple):
             last_state=State.from_json(state) if state else None,
             now=given_time(fields),
             semantic=_semantic(fields.child("llm_semantic")),
+            mode_scores=_mode_scores(fields.child("mode_scores")),
             include_raw=fields.child("host_capabilities").flag("include_raw_emotion")
             or fields.flag("include_raw_emotion"),
         )
@@ -108,3 +110,13 @@ def _semantic(fields: Fields) -> dict[str, float]:
     labels = [fields.text("labels")] if isinstance(fields.get("labels"), str) else fields.items("labels")
     confidence = fields.share("confidence", _DEFAULT_CONFIDENCE)
     return {mode: confidence for label in labels if isinstance(label, str) and (mode := mode_named(label))}
+
+
+def _mode_scores(fields: Fields) -> dict[str, float]:
+    """A mode that is left out has probability zero. Empty when the caller gave no scores."""
+    if not fields:
+        return {}
+    scores = {mode: fields.probability(mode) for mode in POSTURES}
+    if not (total := sum(scores.values())):
+        raise InputError(f"mode_scores must give a probability above 0 to one of {', '.join(POSTURES)}")
+    return {mode: score / total for mode, score in scores.items()}
