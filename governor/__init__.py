@@ -6,12 +6,12 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from governor.adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
-    from governor.agent import EmoCoreAgent, StepResult, observe, step
-    from governor.core import Budget, FailureType, Mode
-    from governor.profiles import PROFILES, Profile, ProfileType
-    from governor.run import Decision, Run
-    from governor.signals import Observation, Signals
+    from .adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
+    from .agent import EmoCoreAgent, StepResult, observe, step
+    from .core import Budget, FailureType, Mode
+    from .profiles import PROFILES, Profile, ProfileType
+    from .run import Decision, Run
+    from .signals import Observation, Signals
 
 __all__ = [
     "PROFILES",
@@ -49,9 +49,11 @@ if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
-                value = globals()[name] = getattr(__import__(f"governor.{module}", fromlist=names), name)
+                # A relative import, because Pulse loads this package under a private name.
+                home = __import__(module, globals(), fromlist=names, level=1)
+                value = globals()[name] = getattr(home, name)
                 return value
-        raise AttributeError(f"module 'governor' has no attribute {name!r}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from governor import limits, lines
-from governor.run import Run
+from . import limits, lines
+from .run import Run
 
 _GZIP_MARK = b"\x1f\x8b"
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from governor import checks
-from governor.agent import EmoCoreAgent, StepResult, result_of
-from governor.run import Decision, Run
-from governor.signals import Observation
+from . import checks
+from .agent import EmoCoreAgent, StepResult, result_of
+from .run import Decision, Run
+from .signals import Observation
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple, Self
 
-from governor import limits
-from governor.core import Budget, FailureType, Mode
-from governor.profiles import PROFILES, Profile, ProfileType
-from governor.run import Decision, Run
-from governor.signals import Observation, Signals
+from . import limits
+from .core import Budget, FailureType, Mode
+from .profiles import PROFILES, Profile, ProfileType
+from .run import Decision, Run
+from .signals import Observation, Signals
 
 
 class StepResult(NamedTuple):

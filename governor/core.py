@@ -7,7 +7,7 @@ effort by at most `drain * (reward / BREAK_EVEN - 1)`, and effort never exceeds 
 from enum import Enum
 from typing import NamedTuple
 
-from governor.limits import Limits
+from .limits import Limits
 
 # A reward at or under this is no progress, and earns nothing.
 PROGRESS = 0.05

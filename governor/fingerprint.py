@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 
-from governor import vocabulary
+from . import vocabulary
 
 # Only this many characters at each end of a result are cleaned, which bounds the cost. The middle is
 # digested as it is, so a difference there is always news.

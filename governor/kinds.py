@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from governor import vocabulary
-from governor.checks import shown
-from governor.fingerprint import as_text
+from . import vocabulary
+from .checks import shown
+from .fingerprint import as_text
 
 KINDS = ("read", "write", "wait")
 # Real tool names are under 100 characters.
@@ -36,18 +36,18 @@ class Kinds:
         self._own_tools = {_words(name): kind for name, kind in _checked(tools, (*KINDS, "shell")).items()}
         self._own_commands = _checked(commands, KINDS)
 
-    def identify(self, tool: str, arguments: object) -> Call:
+    def identify(self, tool: str, arguments: object, hint: str | None = None) -> Call:
         tool = tool[:MAX_NAME]
         arguments = _decoded(arguments)
         fields = arguments if isinstance(arguments, dict) else {}
-        kind = self._of_tool(tool, fields) or _of_arguments(arguments, fields)
+        kind = self._of_tool(tool, fields, hint) or _of_arguments(arguments, fields)
         if kind != "shell":
             if fields and kind != "write":
                 arguments = {k: v for k, v in fields.items() if k not in vocabulary.INCIDENTAL_KEYS}
             text = as_text(arguments)
             return Call(kind, f"{tool} {text if kind == 'write' else ' '.join(text.split())}")
 
-        from governor import shell  # compiles a pattern that other tools do not need
+        from . import shell  # compiles a pattern that other tools do not need
 
         key = next((key for key in vocabulary.COMMAND_KEYS if key in fields), None)
         command = fields[key] if key else arguments
@@ -61,9 +61,9 @@ class Kinds:
         kind = "write" if "write" in kinds else "wait" if "wait" in kinds else "read"
         return Call(kind, f"{tool} {parsed.canonical} {as_text(rest)}")
 
-    def _of_tool(self, tool: str, fields: Mapping[str, object]) -> str | None:
+    def _of_tool(self, tool: str, fields: Mapping[str, object], hint: str | None) -> str | None:
         name = _words(tool.rpartition("__")[2])  # MCP tools arrive as mcp__server__tool
-        if own := self._own_tools.get(_words(tool)) or self._own_tools.get(name):
+        if own := self._own_tools.get(_words(tool)) or self._own_tools.get(name) or hint:
             return own
         kind = vocabulary.TOOLS.get(name) or _of_verb(name)
         if kind != "shell":

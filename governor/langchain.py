@@ -13,8 +13,8 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from langgraph.graph import END
 from langgraph.types import Command
 
-from governor.profiles import Profile, ProfileType
-from governor.run import Run
+from .profiles import Profile, ProfileType
+from .run import Run
 
 __all__ = ["GovernedState", "GovernorMiddleware", "governor_node"]
 

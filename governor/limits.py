@@ -6,7 +6,7 @@ on every tool call, need not import dataclasses.
 
 from typing import NamedTuple
 
-from governor.checks import shown
+from .checks import shown
 
 
 class Limits(NamedTuple):

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, cast
 
-from governor.checks import shown
-from governor.run import Decision, Run
+from .checks import shown
+from .run import Decision, Run
 
 # A whole recorded run is one line. The longest we have seen is under 1 MB.
 MAX_LINE = 64 * 2**20
@@ -39,7 +39,7 @@ def objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def record_call(run: Run, call: object) -> Decision:
-    """Judge {"tool", "args", "result", "error"}, with optional "tokens" and "seconds"."""
+    """Judge {"tool", "args", "result", "error"}, with optional "tokens", "seconds", "round" and "kind"."""
     if not isinstance(call, Mapping) or "tool" not in call:
         raise ValueError(f'a tool call is an object with "tool", "args" and "result", not {shown(call)}')
     error = call.get("error")
@@ -50,6 +50,8 @@ def record_call(run: Run, call: object) -> Decision:
         _FLAGS.get(error.lower(), error) if isinstance(error, str) else error,
         tokens=unquoted(call.get("tokens") or 0),
         seconds=unquoted(call.get("seconds") or 0),
+        round=call.get("round"),
+        kind=call.get("kind"),
     )
 
 

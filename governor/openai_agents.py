@@ -5,8 +5,8 @@ from typing import Any
 from agents import AgentsException, ModelResponse, RunHooks, Tool
 from agents.run import CallModelData, ModelInputData
 
-from governor.adapters import Halted
-from governor.run import Run
+from .adapters import Halted
+from .run import Run
 
 __all__ = ["AgentHalted", "GovernorHooks"]
 

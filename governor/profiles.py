@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass
 from enum import Enum
 from types import MappingProxyType
 
-from governor import checks, core
-from governor.limits import BALANCED, SHIPPED, Limits
+from . import checks, core
+from .limits import BALANCED, SHIPPED, Limits
 
 # Below this a step's drain is too near the rounding error of effort for the bounds to be proved.
 _LEAST_DRAIN = 1e-5

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from governor.fingerprint import digest, gist, is_slight, mentions, without_echo
-from governor.kinds import Call
-from governor.vocabulary import PASSING_FAULTS, UNFINISHED
+from .fingerprint import digest, gist, is_slight, mentions, without_echo
+from .kinds import Call
+from .vocabulary import PASSING_FAULTS, UNFINISHED
 
 # Digests kept, at up to three a call: enough to see a cycle of 600 calls, in 20 kB of saved state.
 MEMORY = 2048

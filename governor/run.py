@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from governor import checks, core, limits, saved, wording
-from governor.core import Budget, FailureType, Mode, State
-from governor.fingerprint import as_text, digest, looks_failed, opens_with_error
-from governor.kinds import Kinds
-from governor.reader import FINDINGS, Finding, Reader
+from . import checks, core, limits, saved, turns, wording
+from .core import Budget, FailureType, Mode, State
+from .fingerprint import as_text, digest, gist, looks_failed, opens_with_error
+from .kinds import Kinds
+from .reader import FINDINGS, Finding, Reader
 
 if TYPE_CHECKING:
-    from governor.profiles import Profile, ProfileType
-    from governor.signals import Observation, Signals
+    from .profiles import Profile, ProfileType
+    from .signals import Observation, Signals
 
 # The share of a step, token or time limit at which the agent is told to wrap up.
 _NEARLY_SPENT = 0.9
@@ -67,6 +67,8 @@ class Run:
         self._seconds = 0.0
         self._warned = False  # of the trouble that the run is in now
         self._warning_read = True  # see _begin_round
+        self._warning: str | None = None  # the cause of the latest warning
+        self._turns = turns.Turns()
         self._cause: str | None = None  # of the halt: a key of the wording tables
 
     @property
@@ -90,6 +92,11 @@ class Run:
         """The halt's reason as a fixed word, such as "stagnation" or "max_tokens"."""
         return self._state.failure.value if self._cause in wording.LOOPS else self._cause
 
+    @property
+    def cause(self) -> str | None:
+        """Why the run halted, or else why it was last warned: a key for `wording.problem` and `advice`."""
+        return self._cause or self._warning
+
     def check(self) -> Decision:
         """Whether the next tool may run: go or halt. Changes nothing."""
         if self._cause is None:
@@ -106,21 +113,32 @@ class Run:
         *,
         tokens: int = 0,
         seconds: float = 0.0,
+        round: str | float | None = None,
+        kind: str | None = None,
     ) -> Decision:
         """Judge a finished call. `error` is True, False, the error itself, or None when it is not known."""
         if not isinstance(tool, str):
             raise ValueError(f"tool must be a name, not {checks.shown(tool)}")
         tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
-        if self.halted:
+        if kind not in (None, "read", "write", "wait", "shell", "cancelled"):
+            raise ValueError(f"kind must be read, write, wait, shell or cancelled, not {checks.shown(kind)}")
+        if self.halted or kind == "cancelled":
             return self.check()
-        call, text = self._kinds.identify(tool, arguments), as_text(result)
+        call, text = self._kinds.identify(tool, arguments, kind), as_text(result)
         failed = looks_failed(text) if error is None else bool(error)
         # Hosts report a refusal as a success, and a refused write must not pass for progress.
         failed = failed or (call.kind == "write" and opens_with_error(text))
         if error and error is not True and error != text:
             text = f"{as_text(error)}\n{text}"
         finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
-        return self._charge(FINDINGS[finding], self._reader.early, tokens, seconds)
+        decision = self._charge(FINDINGS[finding], self._reader.early, tokens, seconds)
+        self._turns = self._turns.after(digest(f"{call.text} {gist(text)[0]}") if failed else None)
+        if self.halted or self._turns.streak < turns.WARN_AT:
+            return decision
+        if self._turns.streak < turns.HALT_AT:
+            return self._warn("failing_turns")
+        self._state, self._cause = core.halt(self._state, FailureType.STAGNATION), "failing_turns"
+        return self.check()
 
     def step(self, signals: "Signals", *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
@@ -149,15 +167,28 @@ class Run:
             raise ValueError("reset needs a reason: say what changed")
         self._begin()
 
+    def next_turn(self) -> None:
+        """Begin an automatic turn, such as a heartbeat. As `reset`, but turns that only fail are counted."""
+        earlier = self._turns
+        self._begin()
+        self._turns = earlier._replace(fresh=True)
+
     def save(self) -> dict[str, Any]:
         """The run as versioned JSON data: at most 22 kB, with no tool text and none of the settings."""
         totals = self._steps, self._tokens, self._seconds
-        return saved.dump(saved.Snapshot(self._state, self._reader, *totals, self._warned, self._cause))
+        return saved.dump(
+            saved.Snapshot(
+                self._state, self._reader, *totals, self._warned, self._cause, self._warning, self._turns
+            )
+        )
 
     def restore(self, data: object) -> None:
         """Go on from what `save` returned. Damaged data raises ValueError and changes nothing."""
         run = saved.load(data)
-        self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run
+        self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run[
+            :7
+        ]
+        self._warning, self._turns = run.warning, run.turns
 
     def _begin_round(self) -> None:
         """For an adapter whose model makes calls in rounds, and reads a warning only when its round ends."""
@@ -177,10 +208,14 @@ class Run:
         low = self.budget.effort <= core.low_effort(self._limits)
         if finding.loop and (low or self._stalled(2 * stalls)[1].mode is Mode.HALTED):
             self._warned = True
-            return Decision("warn", wording.warning(finding.loop))
+            return self._warn(finding.loop)
         if finding.reward and not low:
             self._warned = False
-        return Decision("warn", wording.NEAR_LIMIT) if self._near_limit() else _GO
+        return self._warn(wording.NEAR_LIMIT) if self._near_limit() else _GO
+
+    def _warn(self, cause: str) -> Decision:
+        self._warning = cause
+        return Decision("warn", wording.warning(cause))
 
     def _stalled(self, steps: int) -> tuple[State, State]:
         """Where so many steps without progress would lead: stopping short of a halt, and not."""
@@ -221,7 +256,7 @@ class Run:
 def _limits_of(profile: "str | ProfileType | Profile") -> limits.Limits:
     if isinstance(profile, str):
         return limits.named(profile)._replace(max_steps=None)
-    from governor.profiles import Profile, ProfileType  # already imported by whoever made one
+    from .profiles import Profile, ProfileType  # already imported by whoever made one
 
     if isinstance(profile, ProfileType):
         return _limits_of(profile.value)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from governor import checks, wording
-from governor.core import Budget, FailureType, Mode, Pressure, State
-from governor.reader import MEMORY, RECENT, Reader, Sighting
+from . import checks, wording
+from .core import Budget, FailureType, Mode, Pressure, State
+from .reader import MEMORY, RECENT, Reader, Sighting
+from .turns import Turns
 
-VERSION = 1
+VERSION = 2
 # A remembered digest and its count of sightings.
 _SEEN = struct.Struct(">IB")
 _RECENT = struct.Struct(">II?")
@@ -23,6 +24,8 @@ class Snapshot(NamedTuple):
     seconds: float
     warned: bool
     cause: str | None  # of the halt: a key of the wording tables
+    warning: str | None
+    turns: Turns
 
 
 def dump(run: Snapshot) -> dict[str, Any]:
@@ -34,6 +37,8 @@ def dump(run: Snapshot) -> dict[str, Any]:
         "seconds": run.seconds,
         "warned": run.warned,
         "cause": run.cause,
+        "warning": run.warning,
+        "turns": list(run.turns),
         "failure": state.failure.name,
         "mode": state.mode.name,
         "budget": state.budget._asdict(),
@@ -55,7 +60,8 @@ def load(data: object) -> Snapshot:
     if type(version) is int and version > VERSION:
         raise ValueError(f"the saved run has version {version} and this release reads {VERSION}: upgrade")
     try:
-        checks.count("version", version, VERSION)
+        if checks.count("version", version, 1) == 1:
+            data = {**data, "warning": None, "turns": Turns()}
         run = Snapshot(
             _state(data),
             _reader(data),
@@ -64,7 +70,11 @@ def load(data: object) -> Snapshot:
             checks.amount("seconds", data["seconds"]),
             _flag(data, "warned"),
             data["cause"],
+            data["warning"],
+            _turns(*data["turns"]),
         )
+        if run.warning is not None:
+            wording.warning(run.warning)
         explained = run.cause in wording.HALTS or run.cause in wording.LOOPS
         halted = run.state.mode is Mode.HALTED
         agreed = explained, run.cause is not None, run.state.failure is not FailureType.NONE
@@ -100,6 +110,10 @@ def _reader(data: Mapping[str, Any]) -> Reader:
     reader.looks = checks.count("looks", data["looks"])
     reader.gains = checks.count("gains", data["gains"])
     return reader
+
+
+def _turns(failure: object, streak: object, fresh: object) -> Turns:
+    return Turns(checks.count("turns", failure), checks.count("turns", streak), bool(fresh))
 
 
 def _flag(data: Mapping[str, Any], name: str) -> bool:

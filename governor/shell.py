@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from governor.vocabulary import PREFIXES
+from .vocabulary import PREFIXES
 
 # A command line is understood up to here. The rest still tells one call from another.
 MAX_PARSED = 8192

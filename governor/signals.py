@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from governor import checks
-from governor.core import PROGRESS
+from . import checks
+from .core import PROGRESS
 
 _RESULTS = ("success", "failure", "timeout", "error")
 # A success that changes the world a little is real progress, so its change counts double.

@@ -31,6 +31,10 @@ LOOPS = {
         "something that is busy or not ready keeps being asked without a pause",
         "Sleep between tries, do other work meanwhile, or tell the user what you are waiting for.",
     ),
+    "failing_turns": (
+        "each automatic turn only repeats the same failing call",
+        "Do not try it again unchanged. Fix its cause, or tell the user what is in the way.",
+    ),
     "overdue": (
         "a wait has gone on past its allowance with no change",
         "Check that the job is still alive, or tell the user that it has not finished.",
@@ -51,29 +55,46 @@ HALTS = {
     "max_seconds": ("it reached its time limit", "Raise the limit if the task needs more"),
 }
 
-NEAR_LIMIT = (
-    "Warning: this run is close to a limit set by its owner. Finish now, or sum up where things stand."
-)
+# The cause of the warning that comes before a step, token or time limit.
+NEAR_LIMIT = "near_limit"
+
+_DIAGNOSES = {
+    **{loop: (what, HALTS["stagnation"][1]) for loop, (what, _) in LOOPS.items()},
+    **HALTS,
+    NEAR_LIMIT: ("it is close to a limit set by its owner", "Raise the limit if the task needs more"),
+}
 
 
-def warning(loop: str) -> str:
-    problem, advice = LOOPS[loop]
-    return f"Warning: {problem}, and this run will be halted if that goes on. {advice}"
+def problem(cause: str) -> str:
+    """What went wrong, as a clause that can follow "because": no capital and no full stop."""
+    return _DIAGNOSES[cause][0]
+
+
+def advice(cause: str) -> str:
+    """What the person can do about it, as a sentence with a capital and no full stop."""
+    return _DIAGNOSES[cause][1]
+
+
+def warning(cause: str) -> str:
+    """What a warned agent is told."""
+    if cause == NEAR_LIMIT:
+        return (
+            "Warning: this run is close to a limit set by its owner. "
+            "Finish now, or sum up where things stand."
+        )
+    return f"Warning: {problem(cause)}, and this run will be halted if that goes on. {LOOPS[cause][1]}"
 
 
 def stop_order(cause: str) -> str:
     """What a halted agent is told."""
     return (
-        f"This run is halted: {_diagnosis(cause)[0]}. Call no more tools. "
+        f"This run is halted: {problem(cause)}. Call no more tools. "
         "Tell the user what you did, what is left and what is in the way."
     )
 
 
 def explanation(cause: str, steps: int) -> str:
     """What the person is told."""
-    problem, remedy = _diagnosis(cause)
-    return f"The agent was halted at step {steps} because {problem}. {remedy}, then reset the run."
-
-
-def _diagnosis(cause: str) -> tuple[str, str]:
-    return HALTS.get(cause) or (LOOPS[cause][0], HALTS["stagnation"][1])
+    return (
+        f"The agent was halted at step {steps} because {problem(cause)}. {advice(cause)}, then reset the run."
+    )

@@ -313,8 +313,8 @@ def test_a_halt_cannot_be_half_erased():
 
 
 def test_a_newer_version_is_refused_by_name():
-    with pytest.raises(ValueError, match="version 2"):
-        Run().restore({"version": 2})
+    with pytest.raises(ValueError, match="version 3"):
+        Run().restore({"version": 3})
 
 
 def test_judging_a_tool_call_imports_nothing_slow():
