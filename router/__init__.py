@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "explain", "host"]
 
-_HOMES = {"InputError": "fields", "explain": "explanation", "host": "contract"}
+_MODULE_OF = {"InputError": "fields", "explain": "explanation", "host": "contract"}
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that a hook which only cleans text does not load the rest."""
-    if name not in _HOMES:
+    """Import on first use, so that a caller that needs one module does not load them all."""
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'router' has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)

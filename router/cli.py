@@ -1,94 +1,96 @@
-"""`python -m router`. Flags are read from a table here: importing argparse costs as much as a routed turn."""
+"""`python -m router`."""
 
+import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NoReturn
 
-from .contract import host
-from .explanation import explain
 from .fields import InputError
 from .files import read_json, read_payload
 
-_COMMANDS = {
-    "host": "read a user's turn and print the contract",
-    "explain": "show which words and signals decided",
+# The payload field that each flag reads from a file of its own.
+_FILE_FLAGS = {
+    "history": "--history-file",
+    "runtime": "--runtime-file",
+    "last_state": "--state-file",
+    "calibration_state": "--calibration-file",
 }
-# Each flag's value, or "" for a switch, and its help.
-_FLAGS = {
-    "--message": ("TEXT", "the user's turn; stdin is then left alone"),
-    "--input": ("FILE", "the whole payload as JSON; - or no flag reads stdin"),
-    "--history-file": ("FILE", "the payload's history"),
-    "--runtime-file": ("FILE", "the payload's runtime"),
-    "--state-file": ("FILE", "the payload's last_state"),
-    "--calibration-file": ("FILE", "the payload's calibration_state"),
-    "--now": ("TIME", "the time that last_state expires against"),
-    "--include-raw-emotion": ("", "add diagnostics.internal"),
-    "--output": ("FILE", "write here in place of stdout"),
-    "--pretty": ("", "indent the JSON"),
-    "--help": ("", "show this"),
-}
-_PARTS = {
-    "--history-file": "history",
-    "--runtime-file": "runtime",
-    "--state-file": "last_state",
-    "--calibration-file": "calibration_state",
-}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
 
 
 def main(argv: Sequence[str]) -> int:
     try:
-        command, flags = _read_arguments(argv)
-        if "--help" in flags:
-            return _emit(_usage(), None)
-        answer = (host if command == "host" else explain)(_payload(flags))
-        is_for_people = "--pretty" in flags or command == "explain"
-        text = json.dumps(answer, ensure_ascii=False, indent=2 if is_for_people else None)
-        return _emit(text, flags.get("--output"))
+        args = _parser().parse_args(list(_with_message_attached(argv)))
+        if args.command == "host":
+            from .contract import host as answer
+        else:
+            from .explanation import explain as answer
+        indent = 2 if args.pretty or args.command == "explain" else None
+        return _write(json.dumps(answer(_payload(args)), ensure_ascii=False, indent=indent), args.output)
     except InputError as error:
         return _fail(str(error), 2)
     except KeyboardInterrupt:
         return 130
 
 
-def _read_arguments(argv: Sequence[str]) -> tuple[str, dict[str, str]]:
-    command, flags, words = "", {}, iter(argv)
+def _parser() -> _Parser:
+    # With a fixed width, argparse does not import shutil to measure the terminal.
+    formatter = partial(argparse.HelpFormatter, width=100, max_help_position=28)
+    parser = _Parser(prog="python -m router", formatter_class=formatter, allow_abbrev=False)
+    add = parser.add_argument
+    add(
+        "command",
+        choices=("host", "explain"),
+        metavar="host|explain",
+        help="print the contract for a user's turn, or the words and signals that decided it",
+    )
+    add("--message", metavar="TEXT", help="the user's turn; stdin is then left alone")
+    add("--input", metavar="FILE", help="the whole payload as JSON; - or no flag reads stdin")
+    for field, flag in _FILE_FLAGS.items():
+        add(flag, dest=field, metavar="FILE", help=f"the payload's {field}")
+    add("--now", metavar="TIME", help="the time that last_state expires against")
+    add("--include-raw-emotion", action="store_true", help="add diagnostics.internal")
+    add("--output", metavar="FILE", help="write here in place of stdout")
+    add("--pretty", action="store_true", help="indent the JSON")
+    return parser
+
+
+def _with_message_attached(argv: Sequence[str]) -> Iterator[str]:
+    """Write `--message TEXT` as `--message=TEXT`, or argparse would take chat such as `-_-` for a flag."""
+    words = iter(argv)
     for word in words:
-        name, equals, attached = ("--help" if word == "-h" else word).partition("=")
-        if word in _COMMANDS and not command:
-            command = word
-        elif name not in _FLAGS or (equals and not _FLAGS[name][0]):
-            raise InputError(f"{word[:40]!r} is not a command or flag (see python -m router --help)")
-        elif (value := attached if equals or not _FLAGS[name][0] else next(words, None)) is None:
-            raise InputError(f"{name} needs a value: {name} {_FLAGS[name][0]}")
-        else:
-            flags[name] = value
-    if not command and "--help" not in flags:
-        raise InputError("name a command: host or explain (see python -m router --help)")
-    return command, flags
+        text = next(words, None) if word == "--message" else None
+        yield word if text is None else f"{word}={text}"
 
 
-def _payload(flags: dict[str, str]) -> dict[str, Any]:
-    payload = read_payload(flags.get("--input"), flags.get("--message"))
-    payload |= {
-        field: _part(read_json(flags[flag]), field) for flag, field in _PARTS.items() if flag in flags
-    }
-    if "--now" in flags:
-        payload["now"] = flags["--now"]
-    if "--include-raw-emotion" in flags:
+def _payload(args: argparse.Namespace) -> dict[str, Any]:
+    message = "--" if args.message == [] else args.message  # before 3.13, argparse turns "--" into []
+    payload = read_payload(args.input, message)
+    for field in _FILE_FLAGS:
+        if (path := getattr(args, field)) is not None:
+            payload[field] = _field_from(read_json(path), field)
+    if args.now is not None:
+        payload["now"] = args.now
+    if args.include_raw_emotion:
         payload["include_raw_emotion"] = True
     return payload
 
 
-def _part(saved: Any, field: str) -> Any:
-    """A whole contract, as `--output` saves it, stands for what it proposed."""
+def _field_from(saved: Any, field: str) -> Any:
+    """The file holds either the field itself, or a whole contract from `--output` that proposes it."""
     memory = saved.get("memory") if isinstance(saved, dict) else None
     return memory.get(f"proposed_{field}", saved) if isinstance(memory, dict) else saved
 
 
-def _emit(text: str, path: str | None) -> int:
-    """Always UTF-8, whatever the locale."""
+def _write(text: str, path: str | None) -> int:
+    """Write UTF-8, whatever the locale, and return the exit code."""
     try:
         if path:
             path = os.path.expanduser(path)
@@ -105,9 +107,3 @@ def _emit(text: str, path: str | None) -> int:
 def _fail(problem: str, code: int) -> int:
     print("router:", "".join(char if char.isprintable() else " " for char in problem), file=sys.stderr)
     return code
-
-
-def _usage() -> str:
-    rows = {**_COMMANDS, "": "", **{f"{name} {value}": text for name, (value, text) in _FLAGS.items()}}
-    lines = (f"  {name:<26}{text}".rstrip() for name, text in rows.items())
-    return "\n".join(["usage: python -m router host|explain [FLAGS]", "", *lines])

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import wording
-from .cues import Parse
 from .decision import Decision, decide
-from .manner import SPANS
+from .habits import SPANS, habits
+from .modes import NON_NEUTRAL
 from .plan import plan
-from .postures import EXPRESSIVE
-from .text import is_unspaced
+from .text.cleaning import is_unspaced
+from .text.cues import ParsedMessage
 from .turn import Turn
 
 SCHEMA_VERSION = "1.0"
@@ -20,6 +20,10 @@ _BLOCKED_WHEN_LOCKED = ("expand_scope", "start_new_refactor", "change_config_wit
 _NOTABLE_RISE = 0.2
 # Chinese with English terms in it is Chinese; English that names one Chinese label is not.
 _CHINESE_SHARE = 1 / 3
+# A message this short, such as "I don't get it", cannot say which part is unclear.
+_VAGUE_WORDS = 6
+# A smaller move in an interaction figure between two turns is noise.
+_NOTABLE_CHANGE = 0.1
 # A descriptive scale, not a fitted one: each figure's resting value, and how far each mode moves it.
 _INTERACTION = {
     "clarity": (0.75, {"confused": -0.6, "exploratory": -0.2, "cautious": 0.15, "satisfied": 0.2}),
@@ -36,8 +40,11 @@ def host(payload: Mapping[str, Any]) -> dict[str, Any]:
     turn = Turn.from_json(payload)
     decision = decide(turn)
     work = plan(decision)
+    chinese = _is_chinese(decision.parsed)
     contract = {
         "schema_version": SCHEMA_VERSION,
+        "degraded": bool(turn.left_out),
+        "degradation_reasons": list(turn.left_out),
         "mode": decision.mode,
         "confidence": round(decision.scores[decision.mode], 2),
         "route_reasons": work.reasons,
@@ -45,7 +52,8 @@ def host(payload: Mapping[str, Any]) -> dict[str, Any]:
         "overlay_prompt": wording.overlay(work.instructions),
         "guidance": {
             "tone": work.tone,
-            "system_prompt_addendum": wording.addendum(work.instructions, chinese=_is_chinese(decision.said)),
+            "system_prompt_addendum": wording.addendum(work.instructions, chinese=chinese),
+            **_probe(decision, chinese),
         },
         "routing": {
             "reply_style": work.reply_style,
@@ -60,18 +68,32 @@ def host(payload: Mapping[str, Any]) -> dict[str, Any]:
         "satisfaction_lock": _lock(decision.state.locked),
         "interaction_state": _interaction(decision.state.levels),
         "state": {
-            "state_delta": {"available": decision.last_state is not None, "dominant_shift": _shift(decision)}
+            "interaction_state": _interaction(decision.state.levels),
+            "state_delta": _state_delta(decision),
         },
         "memory": _memory(turn, decision),
     }
     if turn.include_raw:
-        contract["diagnostics"] = {"internal": _raw(decision)}
+        contract["diagnostics"] = {"internal": _diagnostics(decision)}
     return contract
 
 
-def _is_chinese(said: Parse) -> bool:
-    words = said.words
-    return said.script == "han" and sum(map(is_unspaced, words)) >= _CHINESE_SHARE * len(words)
+def _is_chinese(parsed: ParsedMessage) -> bool:
+    words = parsed.words
+    return parsed.script == "han" and sum(map(is_unspaced, words)) >= _CHINESE_SHARE * len(words)
+
+
+def _probe(decision: Decision, chinese: bool) -> dict[str, Any]:
+    """A question for the user, when they say that they are lost and nothing more."""
+    parsed = decision.parsed
+    asks = decision.needs == ("confused",) and "lost" in parsed.families and len(parsed.words) <= _VAGUE_WORDS
+    return {
+        "should_probe": asks,
+        "question": wording.question(chinese=chinese) if asks else "",
+        "soft_probe_seed": "",
+        "probe_style": "clarifying_question" if asks else "none",
+        "hook_mode": "explicit" if asks else "none",
+    }
 
 
 def _lock(active: bool) -> dict[str, Any]:
@@ -85,8 +107,10 @@ def _lock(active: bool) -> dict[str, Any]:
 
 def _interaction(levels: Mapping[str, float]) -> dict[str, float]:
     return {
-        name: round(min(1.0, max(0.0, rest + sum(levels[mode] * pull for mode, pull in pulls.items()))), 2)
-        for name, (rest, pulls) in _INTERACTION.items()
+        name: round(
+            min(1.0, max(0.0, rest + sum(levels[mode] * effect for mode, effect in effects.items()))), 2
+        )
+        for name, (rest, effects) in _INTERACTION.items()
     }
 
 
@@ -96,29 +120,38 @@ def _changes(decision: Decision) -> dict[str, float]:
     return {mode: level - decision.last_state.levels[mode] for mode, level in decision.state.levels.items()}
 
 
-def _shift(decision: Decision) -> str:
-    if not (changes := _changes(decision)):
-        return "new_turn"
-    risen = (mode for mode in decision.needs if changes[mode] >= _NOTABLE_RISE)
-    return next((EXPRESSIVE[mode].shift for mode in risen), "stable")
+def _state_delta(decision: Decision) -> dict[str, Any]:
+    last, changes = decision.last_state, _changes(decision)
+    risen = [NON_NEUTRAL[mode] for mode in decision.needs if changes.get(mode, 0) >= _NOTABLE_RISE]
+    now, before = _interaction(decision.state.levels), _interaction((last or decision.state).levels)
+    return {
+        "available": last is not None,
+        "dominant_shift": risen[0].shift if risen else "stable" if last else "new_turn",
+        "interaction": {
+            "changed": any(abs(now[name] - before[name]) >= _NOTABLE_CHANGE for name in now),
+            "needs": [settings.need for settings in risen],
+        },
+    }
 
 
 def _memory(turn: Turn, decision: Decision) -> dict[str, Any]:
-    families = decision.said.families
+    families = decision.parsed.families
     calibration = turn.calibration.after(families, SPANS["calibration_state"])
     profile = turn.profile.after(families, SPANS["user_profile"])
     return {
         "should_persist": (calibration, profile, decision.state)
         != (turn.calibration, turn.profile, turn.last_state),
+        "host_profile_update_recommended": habits(calibration, profile)
+        != habits(turn.calibration, turn.profile),
         "proposed_calibration_state": calibration.to_json(),
         "proposed_user_profile": profile.to_json(),
         "proposed_last_state": decision.state.to_json(),
     }
 
 
-def _raw(decision: Decision) -> dict[str, Any]:
+def _diagnostics(decision: Decision) -> dict[str, Any]:
     def by_axis(levels: Mapping[str, float]) -> dict[str, float]:
-        return {EXPRESSIVE[mode].axis: round(level, 3) for mode, level in levels.items()}
+        return {NON_NEUTRAL[mode].axis: round(level, 3) for mode, level in levels.items()}
 
     return {
         "labels": list(dict.fromkeys((decision.mode, *decision.needs))),

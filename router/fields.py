@@ -9,11 +9,11 @@ _MILLISECONDS_FROM = 1e11
 
 
 class InputError(ValueError):
-    """The payload cannot be used. The message is one line that names the field and the mend."""
+    """The payload cannot be used. The message is one line that names the field and the fix."""
 
 
 class Fields:
-    """A JSON object that knows its own name. A null field counts as an absent one."""
+    """A JSON object, with its path for error messages. A null field counts as an absent one."""
 
     def __init__(self, value: object, name: str) -> None:
         if value is not None and not isinstance(value, Mapping):
@@ -36,13 +36,13 @@ class Fields:
     def text(self, key: str) -> str:
         value = self.get(key)
         if value is not None and not isinstance(value, str):
-            raise self._refusal(key, "a string")
+            raise self._error(key, "a string")
         return value or ""
 
     def items(self, key: str) -> list[object]:
         value = self.get(key)
         if value is not None and not isinstance(value, list | tuple):
-            raise self._refusal(key, "an array")
+            raise self._error(key, "an array")
         return list(value or ())
 
     def flag(self, key: str) -> bool:
@@ -50,7 +50,7 @@ class Fields:
         if isinstance(value, str):
             value = {"true": True, "false": False, "1": True, "0": False}.get(value.strip().lower(), value)
         if value not in (None, True, False):
-            raise self._refusal(key, "true or false")
+            raise self._error(key, "true or false")
         return bool(value)
 
     def number(self, key: str, default: float = 0.0) -> float:
@@ -58,10 +58,11 @@ class Fields:
         if self.get(key) is None:
             return default
         if (number := _finite(self.get(key))) is None:
-            raise self._refusal(key, "a finite number")
+            raise self._error(key, "a finite number")
         return max(0.0, number)
 
     def share(self, key: str, default: float = 0.0) -> float:
+        """A number, clamped between 0 and 1."""
         return min(1.0, self.number(key, default))
 
     def probability(self, key: str) -> float:
@@ -69,22 +70,22 @@ class Fields:
         if self.get(key) is None:
             return 0.0
         if (number := _finite(self.get(key))) is None or not 0 <= number <= 1:
-            raise self._refusal(key, "a number from 0 to 1")
+            raise self._error(key, "a number from 0 to 1")
         return number
 
     def time(self, key: str, *aliases: str) -> float | None:
-        """An alias may mean something else to the host, so one that holds no time is an unknown field."""
+        """Unix seconds. An alias that holds no time is ignored, as the host may mean something else by it."""
         if self.get(key) is None:
             return next((time for name in aliases if (time := _seconds(self.get(name))) is not None), None)
         if (time := _seconds(self.get(key))) is None:
-            raise self._refusal(key, "seconds since 1970 or a time like 2026-01-31T09:30:00Z")
+            raise self._error(key, "seconds since 1970 or a time like 2026-01-31T09:30:00Z")
         return time
 
     def require_version(self, newest: int) -> None:
         if (version := self.number("version")) > newest:
             raise InputError(f"{self._name} has version {version:g}; this router reads {newest}, so upgrade")
 
-    def _refusal(self, key: str, wanted: str) -> InputError:
+    def _error(self, key: str, wanted: str) -> InputError:
         return InputError(f"{self.name_of(key)} must be {wanted}, not {_kind(self.get(key))}")
 
 
@@ -114,7 +115,7 @@ def _seconds(value: object) -> float | None:
 
 
 def _kind(value: object) -> str:
-    """Names the value without repeating it, as it may be chat text on its way to a log."""
+    """Describe the value without quoting it, as it may be chat text and the error may be logged."""
     if isinstance(value, bool | float):
         return str(value).lower()
     kinds = {str: "this text", int: "this number", list: "an array", dict: "an object"}

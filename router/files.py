@@ -51,16 +51,20 @@ def _parse(data: bytes) -> Any:
     if not data.strip():
         raise ValueError('empty, where JSON such as {"message": "..."} was expected')
     value = json.loads(data, strict=False)  # a message pasted into a file often keeps its line breaks
-    level = [value]
-    for _ in range(MAX_NESTING):
-        level = [inner for outer in level for inner in _members(outer) if isinstance(inner, dict | list)]
-    if level:
-        raise RecursionError
+    _check_depth(value, MAX_NESTING)
     return value
 
 
+def _check_depth(value: object, allowed: int) -> None:
+    if isinstance(value, dict | list):
+        if not allowed:
+            raise RecursionError
+        for member in value.values() if isinstance(value, dict) else value:
+            _check_depth(member, allowed - 1)
+
+
 def _cause(error: json.JSONDecodeError) -> str:
-    """The usual slips of a typed or pasted file, which the parser reports only as something unexpected."""
+    """Name the usual mistakes in a typed or pasted file, which `json` reports only as "Expecting value"."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if rest.startswith("```"):
         return "remove the Markdown fence"
@@ -69,7 +73,3 @@ def _cause(error: json.JSONDecodeError) -> str:
     if before.endswith(",") and rest.startswith(("}", "]")):
         return "a trailing comma comes before this"
     return error.msg.removesuffix(" at")
-
-
-def _members(value: object) -> list[Any]:
-    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .fields import Fields
-from .manner import SPANS, Manner
+from .habits import SPANS, Profile
 from .state import State
 from .turn import given_time
 
@@ -19,12 +19,12 @@ def check_state(stored: Mapping[str, Any]) -> None:
 
 def check_profile(stored: Mapping[str, Any]) -> None:
     """Refuse a `calibration_state` or `user_profile` that the router cannot read."""
-    Manner.from_json(Fields(stored, "profile"))
+    Profile.from_json(Fields(stored, "profile"))
 
 
 def age_profile(stored: Mapping[str, Any], key: str, plain_turns: int) -> dict[str, Any]:
     """The profile after this many turns that showed no habit. `key` is one of PROFILE_KEYS."""
-    profile = Manner.from_json(Fields(stored, key))
+    profile = Profile.from_json(Fields(stored, key))
     for _ in range(plain_turns):
         profile = profile.after((), SPANS[key])
     return profile.to_json()

@@ -1,14 +1,14 @@
-"""Turn a decision into a way of working. Each need and each signal adds to the plan; none takes away."""
+"""Turn a decision into a way of working. Where needs or signals disagree, the strictest setting wins."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .decision import Decision
-from .postures import POSTURES, QUEUE_MODES, VERIFICATION_LEVELS, Posture
+from .modes import QUEUE_MODES, SETTINGS, VERIFICATION_LEVELS, ModeSettings
 from .situation import REPEATED
 
 
-class Demand(NamedTuple):
+class Requirement(NamedTuple):
     """What one need or signal asks for. The defaults ask for nothing."""
 
     instruction: str
@@ -32,8 +32,8 @@ class Plan(NamedTuple):
     subagents: int
 
 
-_HALT = Demand("halt", "urgent_pressure", ("protect_user_boundaries",), queue="interrupt")
-_RETRIED = Demand(
+_HALT = Requirement("halt", "urgent_pressure", ("protect_user_boundaries",), queue="interrupt")
+_RETRIED = Requirement(
     "new_path",
     "repeat_failure_pressure",
     ("avoid_repeating_failed_path", "include_check_result"),
@@ -46,39 +46,42 @@ _ESCALATED = _RETRIED._replace(
     verification="very_high",
     update_seconds=10,
 )
-_STALLED = Demand("status", "stall_risk", ("progress_update_required",), "medium", "steer", 10, 0)
-_BEHIND = Demand(
+_STALLED = Requirement("status", "stall_risk", ("progress_update_required",), "medium", "steer", 10, 0)
+_HOST_IS_BEHIND = Requirement(
     "progress", "runtime_priority", ("progress_update_required",), update_seconds=20, subagents=0
 )
 
-# An instruction that says all that another would, and better for the moment.
+# The first instruction is left out when the second is given, since the second covers it.
 _SUPERSEDED_BY = {"speed": "halt", "new_path": "rethink", "repair": "rethink", "progress": "status"}
 
 
 def plan(decision: Decision) -> Plan:
-    posture = POSTURES[decision.mode]
-    demands = list(_demands(decision))
-    asked = list(dict.fromkeys(demand.instruction for demand in demands))
-    reasons = list(dict.fromkeys(demand.reason for demand in demands))
+    settings = SETTINGS[decision.mode]
+    requirements = list(_requirements(decision))
+    asked = list(dict.fromkeys(one.instruction for one in requirements))
+    reasons = list(dict.fromkeys(one.reason for one in requirements))
     return Plan(
-        tone=posture.tone,
+        tone=settings.tone,
         reply_style=_reply_style(decision),
         instructions=[name for name in asked if name != "plain" and _SUPERSEDED_BY.get(name) not in asked],
         reasons=[reason for reason in reasons if reason != "task_specific"] or reasons,
-        constraints=list(dict.fromkeys(name for demand in demands for name in demand.constraints)),
-        verification=max((demand.verification for demand in demands), key=VERIFICATION_LEVELS.index),
-        queue=max((demand.queue for demand in demands), key=QUEUE_MODES.index),
-        update_seconds=min(demand.update_seconds for demand in demands),
-        subagents=min(demand.subagents for demand in demands),
+        constraints=list(dict.fromkeys(name for one in requirements for name in one.constraints)),
+        verification=max((one.verification for one in requirements), key=VERIFICATION_LEVELS.index),
+        queue=max((one.queue for one in requirements), key=QUEUE_MODES.index),
+        update_seconds=min(one.update_seconds for one in requirements),
+        subagents=min(one.subagents for one in requirements),
     )
 
 
-def _demands(decision: Decision) -> Iterator[Demand]:
+def _requirements(decision: Decision) -> Iterator[Requirement]:
     situation = decision.situation
-    if "stop" in decision.said.families:
+    if "stop" in decision.parsed.families:
         yield _HALT
-    modes = (*decision.needs, "satisfied") if decision.state.locked else decision.needs
-    yield from (_demand_of(POSTURES[mode]) for mode in modes or ("neutral",))
+    # "It works, so leave the rest alone" is cautious, and is a closeout too. A lock that is only carried
+    # over from an earlier turn adds no instruction.
+    confirms_success = decision.state.locked and "success" in decision.parsed.families and decision.needs
+    modes = (*decision.needs, "satisfied") if confirms_success else decision.needs
+    yield from (_requirement_of(SETTINGS[mode]) for mode in modes or ("neutral",))
     if situation.stalled:
         yield _STALLED
     if decision.mode == "satisfied":
@@ -88,16 +91,24 @@ def _demands(decision: Decision) -> Iterator[Demand]:
     if situation.retries >= REPEATED:
         yield _RETRIED
     if situation.behind:
-        yield _BEHIND
+        yield _HOST_IS_BEHIND
 
 
-def _demand_of(p: Posture) -> Demand:
-    return Demand(p.need, p.reason, p.constraints, p.verification, p.queue, p.update_seconds, p.subagents)
+def _requirement_of(mode: ModeSettings) -> Requirement:
+    return Requirement(
+        mode.need,
+        mode.reason,
+        mode.constraints,
+        mode.verification,
+        mode.queue,
+        mode.update_seconds,
+        mode.subagents,
+    )
 
 
 def _reply_style(decision: Decision) -> str:
-    """A mode followed by "still broken" gives up its style: for repair, or if that failed, for evidence."""
+    """After "still broken", switch to repairing first or, if that was what failed, to evidence first."""
     failed = decision.situation.failed_mode
     if "frustrated" not in decision.needs or decision.mode not in (failed, "neutral"):
-        return POSTURES[decision.mode].reply_style
-    return POSTURES["skeptical" if failed == "frustrated" else "frustrated"].reply_style
+        return SETTINGS[decision.mode].reply_style
+    return SETTINGS["skeptical" if failed == "frustrated" else "frustrated"].reply_style

@@ -5,19 +5,20 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from .fields import Fields
-from .postures import EXPRESSIVE, POSTURES, mode_named
+from .modes import NON_NEUTRAL, SETTINGS, mode_named
 
 _VERSION = 1
-# Long enough to try a fix over a coffee; tomorrow's first message starts afresh.
+# Half an hour: long enough for the user to try a fix and report back.
 DEFAULT_TTL_SECONDS = 1800
 # Emotion Skill's state has no lock, but this much satisfaction implies one.
 _LOCKING_LEVEL = 0.6
 
 RECENT_TURNS = 3
-# A sketch is one byte of each of 12 min-hashes: enough to tell a repeat, too little to read back.
+# A sketch is one byte from each of 12 min-hashes of a message's words. That is enough to recognise a
+# repeated message, and too little to recover its text.
 _SKETCH_BYTES = 12
 _ALIKE_BYTES = 8
-# "go on" and "run the tests" are said again and again by contented people.
+# Shorter messages, such as "go on" and "run the tests", are repeated when nothing is wrong.
 _SKETCHED_WORDS = 4
 
 
@@ -25,7 +26,7 @@ class State(NamedTuple):
     mode: str = "neutral"
     levels: Mapping[str, float] = {}  # each mode's strength, 0 to 1
     locked: bool = False
-    setbacks: int = 0  # reports of trouble since the last success or new task
+    setbacks: int = 0  # how many times the present trouble has been reported
     recent: tuple[str, ...] = ()  # sketches of the latest messages
     at: float | None = None
     ttl_seconds: float = DEFAULT_TTL_SECONDS
@@ -36,7 +37,7 @@ class State(NamedTuple):
         """Read our own `proposed_last_state`, or Emotion Skill's, which has `emotion_vector`."""
         fields.require_version(_VERSION)
         needs, emotions = fields.child("needs"), fields.child("emotion_vector") or fields.child("vector")
-        levels = {mode: needs.share(p.need, emotions.share(p.axis)) for mode, p in EXPRESSIVE.items()}
+        levels = {mode: needs.share(p.need, emotions.share(p.axis)) for mode, p in NON_NEUTRAL.items()}
         says_lock = fields.get("locked") is not None
         return cls(
             mode=mode_named(fields.text("posture")) or "neutral",
@@ -54,8 +55,8 @@ class State(NamedTuple):
             "version": _VERSION,
             "at": self.at,
             "ttl_seconds": self.ttl_seconds,
-            "posture": POSTURES[self.mode].need,
-            "needs": {p.need: round(self.levels.get(mode, 0), 2) for mode, p in EXPRESSIVE.items()},
+            "posture": SETTINGS[self.mode].need,
+            "needs": {p.need: round(self.levels.get(mode, 0), 2) for mode, p in NON_NEUTRAL.items()},
             "locked": self.locked,
             "setbacks": self.setbacks,
             "recent": list(self.recent),

@@ -1,18 +1,21 @@
 """The payload, checked once where it enters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .fields import Fields, InputError
-from .manner import Manner
-from .postures import POSTURES, mode_named
+from .habits import Profile
+from .modes import SETTINGS, mode_named
 from .state import State
+from .text.cleaning import MAX_CHARS
 
 # Each remembered turn is read in full, and older ones have faded anyway.
 _HISTORY_ENTRIES = 8
-# A model that names labels and no confidence is believed, but not over a clear text.
+# A model that names labels and no confidence is believed, but does not overrule a clear message.
 _DEFAULT_CONFIDENCE = 0.7
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "agent": "assistant", "ai": "assistant"}
+# Entries with these roles are expected in a history, and say nothing about the user.
+_SKIPPED_ROLES = ("system", "developer", "tool", "function")
 
 
 class Runtime(NamedTuple):
@@ -34,8 +37,8 @@ class Outcome(NamedTuple):
 
 class Turn(NamedTuple):
     message: str
-    calibration: Manner
-    profile: Manner
+    calibration: Profile
+    profile: Profile
     history: tuple[tuple[str, str], ...] = ()  # role and text, oldest first
     runtime: Runtime = Runtime()
     outcome: Outcome | None = None
@@ -44,6 +47,7 @@ class Turn(NamedTuple):
     semantic: Mapping[str, float] = {}  # a model's confidence in each mode that it named
     mode_scores: Mapping[str, float] = {}  # an encoder's probability for each mode
     include_raw: bool = False
+    left_out: tuple[str, ...] = ()  # why some of the payload could not be used
 
     @classmethod
     def from_json(cls, payload: object) -> "Turn":
@@ -53,22 +57,23 @@ class Turn(NamedTuple):
         message, runtime, state = fields.text("message"), fields.child("runtime"), fields.child("last_state")
         return cls(
             message=message,
-            calibration=Manner.from_json(fields.child("calibration_state")),
-            profile=Manner.from_json(fields.child("user_profile")),
+            calibration=Profile.from_json(fields.child("calibration_state")),
+            profile=Profile.from_json(fields.child("user_profile")),
             history=_history(fields, message),
             runtime=Runtime(*(_counter(runtime, name) for name in Runtime._fields)),
-            outcome=_outcome(runtime.child("last_routing_outcome") or fields.child("last_routing_outcome")),
+            outcome=_outcome(_outcome_fields(fields)),
             last_state=State.from_json(state) if state else None,
             now=given_time(fields),
             semantic=_semantic(fields.child("llm_semantic")),
             mode_scores=_mode_scores(fields.child("mode_scores")),
             include_raw=fields.child("host_capabilities").flag("include_raw_emotion")
             or fields.flag("include_raw_emotion"),
+            left_out=tuple(_left_out(fields)),
         )
 
 
 def given_time(payload: Fields) -> float | None:
-    """When the caller says this turn took place, be it beside the message or among the counters."""
+    """The time of the turn, from the top level of the payload or from its `runtime`."""
     times = (fields.time("now", "timestamp") for fields in (payload, payload.child("runtime")))
     return next((time for time in times if time is not None), None)
 
@@ -80,14 +85,18 @@ def _counter(runtime: Fields, name: str) -> float:
 
 
 def _history(fields: Fields, message: str) -> tuple[tuple[str, str], ...]:
-    said = []
-    for number, item in list(enumerate(fields.items("history")))[-_HISTORY_ENTRIES:]:
-        entry = Fields(item, f"history[{number}]")
+    entries = []
+    for entry in _recent_entries(fields):
         if role := _ROLES.get(entry.text("role").lower()):
-            said.append((role, entry.text("text") or _content(entry)))
-    if said and said[-1] == ("user", message):
-        said.pop()  # some hosts append the message before they route it
-    return tuple(said)
+            entries.append((role, entry.text("text") or _content(entry)))
+    if entries and entries[-1] == ("user", message):
+        entries.pop()  # some hosts append the message before they route it
+    return tuple(entries)
+
+
+def _recent_entries(fields: Fields) -> list[Fields]:
+    numbered = list(enumerate(fields.items("history")))[-_HISTORY_ENTRIES:]
+    return [Fields(item, f"history[{number}]") for number, item in numbered]
 
 
 def _content(entry: Fields) -> str:
@@ -96,6 +105,10 @@ def _content(entry: Fields) -> str:
         return entry.text("content")
     texts = (block.get("text") if isinstance(block, Mapping) else block for block in entry.items("content"))
     return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _outcome_fields(payload: Fields) -> Fields:
+    return payload.child("runtime").child("last_routing_outcome") or payload.child("last_routing_outcome")
 
 
 def _outcome(fields: Fields) -> Outcome | None:
@@ -107,16 +120,35 @@ def _outcome(fields: Fields) -> Outcome | None:
 
 
 def _semantic(fields: Fields) -> dict[str, float]:
-    labels = [fields.text("labels")] if isinstance(fields.get("labels"), str) else fields.items("labels")
     confidence = fields.share("confidence", _DEFAULT_CONFIDENCE)
-    return {mode: confidence for label in labels if isinstance(label, str) and (mode := mode_named(label))}
+    return {mode: confidence for mode in _labelled_modes(fields) if mode}
+
+
+def _labelled_modes(fields: Fields) -> list[str | None]:
+    """The mode that each label names, or None."""
+    labels = [fields.text("labels")] if isinstance(fields.get("labels"), str) else fields.items("labels")
+    return [mode_named(label) if isinstance(label, str) else None for label in labels]
 
 
 def _mode_scores(fields: Fields) -> dict[str, float]:
     """A mode that is left out has probability zero. Empty when the caller gave no scores."""
     if not fields:
         return {}
-    scores = {mode: fields.probability(mode) for mode in POSTURES}
+    scores = {mode: fields.probability(mode) for mode in SETTINGS}
     if not (total := sum(scores.values())):
-        raise InputError(f"mode_scores must give a probability above 0 to one of {', '.join(POSTURES)}")
+        raise InputError(f"mode_scores must give a probability above 0 to one of {', '.join(SETTINGS)}")
     return {mode: score / total for mode, score in scores.items()}
+
+
+def _left_out(payload: Fields) -> Iterator[str]:
+    """The contract's `degradation_reasons`: parts that have the right type, and still cannot be used."""
+    if len(payload.text("message")) > MAX_CHARS:
+        yield "message_truncated"
+    if any(
+        entry.text("role").lower() not in (*_ROLES, *_SKIPPED_ROLES) for entry in _recent_entries(payload)
+    ):
+        yield "history_role_unknown"
+    if (mode_was := _outcome_fields(payload).text("mode_was")) and not mode_named(mode_was):
+        yield "mode_was_unknown"
+    if None in _labelled_modes(payload.child("llm_semantic")):
+        yield "llm_semantic_label_unknown"

@@ -83,3 +83,8 @@ def addendum(names: Sequence[str], *, chinese: bool) -> str:
 
 def overlay(names: Sequence[str]) -> str:
     return " ".join(INSTRUCTIONS[name].brief for name in names)
+
+
+def question(*, chinese: bool) -> str:
+    """What to ask a user who is lost and has not said where."""
+    return "你想先弄清楚哪一部分？" if chinese else "Which part should I go over first?"

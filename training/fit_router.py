@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from router.cues import Parse, parse
-from router.families import MODES
-from router.linear import Model
-from router.reading import WEIGHTS, features_of, logits
+from router.text.cues import ParsedMessage, parse
+from router.text.families import MODES
+from router.text.linear import Model
+from router.text.scoring import WEIGHTS, features_of, logits
 from training.fitting import Example, fit_exclusive
 
 WRITTEN = Path(__file__).parent / "router"
@@ -28,7 +28,7 @@ OTHER_USERS = 2
 
 
 class Labelled(NamedTuple):
-    said: Parse
+    parsed: ParsedMessage
     mode: str
     source: str | None  # None for a written turn
 
@@ -45,12 +45,12 @@ def written_turns() -> list[Labelled]:
 
 
 def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
-    shown = {"words": turns, "cues": [*turns, *as_strangers(turns)]}
-    evened = evening_out([turn.mode for turn in turns if turn.source])
+    shown = {"words": turns, "cues": [*turns, *with_shared_cues_only(turns)]}
+    balance = balancing_weights([turn.mode for turn in turns if turn.source])
 
     def example(turn: Labelled, model: str) -> Example:
-        weight = evened.get(turn.mode, 1.0) if turn.source else WRITTEN_WEIGHT[model]
-        return Example(features_of(turn.said)[model], {turn.mode: 1.0}, weight)
+        weight = balance.get(turn.mode, 1.0) if turn.source else WRITTEN_WEIGHT[model]
+        return Example(features_of(turn.parsed)[model], {turn.mode: 1.0}, weight)
 
     return {
         name: fit_exclusive([example(turn, name) for turn in shown[name]], MODES, c=c)
@@ -58,38 +58,40 @@ def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
     }
 
 
-def evening_out(modes: Sequence[str]) -> dict[str, float]:
+def balancing_weights(modes: Sequence[str]) -> dict[str, float]:
     """Weights that make each need equally common: what a few people favour says little of anyone else."""
     counts = Counter(mode for mode in modes if mode not in ("neutral", "urgent"))
     return {mode: counts.total() / len(counts) / count for mode, count in counts.items()}
 
 
-def as_strangers(turns: Sequence[Labelled]) -> list[Labelled]:
+def with_shared_cues_only(turns: Sequence[Labelled]) -> list[Labelled]:
     """The turns with only those cues that other people use too.
 
     The cues were written with these turns in view, and fit them better than they will fit anyone new.
     """
     users: defaultdict[object, set[object]] = defaultdict(set)
     for number, turn in enumerate(turns):
-        for cue in turn.said.cues:
+        for cue in turn.parsed.cues:
             users[cue.family, cue.words[:2]].add(turn.source or number)
 
-    def shared(said: Parse) -> Parse:
-        return said._replace(cues=[c for c in said.cues if len(users[c.family, c.words[:2]]) > OTHER_USERS])
+    def shared(parsed: ParsedMessage) -> ParsedMessage:
+        return parsed._replace(
+            cues=[c for c in parsed.cues if len(users[c.family, c.words[:2]]) > OTHER_USERS]
+        )
 
-    return [turn._replace(said=shared(turn.said)) for turn in turns]
+    return [turn._replace(parsed=shared(turn.parsed)) for turn in turns]
 
 
 def cross_validate(real: Sequence[Labelled], written: Sequence[Labelled]) -> dict[str, float]:
     """Score each author with a model that never saw them, and without the cues that only they use."""
-    strangers = as_strangers([*real, *written])[: len(real)]
+    held_out = with_shared_cues_only([*real, *written])[: len(real)]
     pairs: Counter[tuple[str, str]] = Counter()
     for source in dict.fromkeys(turn.source for turn in real):
         fitted = fit([*(turn for turn in real if turn.source != source), *written])
         models = {name: Model(data) for name, data in fitted.items()}
-        for turn in strangers:
+        for turn in held_out:
             if turn.source == source:
-                scores = logits(turn.said, models)
+                scores = logits(turn.parsed, models)
                 pairs[turn.mode, max(scores, key=scores.__getitem__)] += 1
     truths, guesses = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
     f1 = {mode: 2 * pairs[mode, mode] / (truths[mode] + guesses[mode]) for mode in MODES if mode != "urgent"}

@@ -89,10 +89,10 @@ def test_a_bad_payload_gets_one_line_and_exit_2(run, tmp_path, content, cause):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        ([], "name a command"),
+        ([], "required: host|explain"),
         (["host", "--input", "gone\n.json"], "No such file"),
-        (["host", "--message"], "needs a value"),
-        (["host", "--loud"], "'--loud' is not a command or flag"),
+        (["host", "--message"], "--message: expected one argument"),
+        (["host", "--loud"], "unrecognized arguments: --loud"),
     ],
 )
 def test_bad_arguments_get_one_line_and_exit_2(run, args, cause):
@@ -101,9 +101,9 @@ def test_bad_arguments_get_one_line_and_exit_2(run, args, cause):
     assert cause in err
 
 
-def test_cleaning_text_does_not_load_the_rest_of_the_router():
-    script = "import sys, router.text; print([name for name in sys.modules if name.startswith('router.')])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['router.text']\n"
+@pytest.mark.parametrize("message", ["-_-", "--", "--help", "--message", ""])
+def test_a_message_may_look_like_a_flag(run, message):
+    assert json.loads(run("host", "--message", message)[1]) == router.host({"message": message})
 
 
 def test_a_saved_contract_serves_as_the_next_turns_state(run, tmp_path, monkeypatch):

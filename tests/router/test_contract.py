@@ -190,6 +190,43 @@ def test_a_need_stated_outright_wins(message, mode):
     assert host(message)["mode"] == mode
 
 
+@pytest.mark.parametrize(
+    ("fields", "reasons"),
+    [
+        ({}, []),
+        ({"history": [{"role": "system", "content": "Be kind."}]}, []),
+        ({"history": [{"text": "still broken"}]}, ["history_role_unknown"]),
+        ({"llm_semantic": {"labels": ["sleepy", "urgent"]}}, ["llm_semantic_label_unknown"]),
+        ({"runtime": {"last_routing_outcome": {"mode_was": "sleepy"}}}, ["mode_was_unknown"]),
+        ({"message": "word " * 2000}, ["message_truncated"]),
+    ],
+)
+def test_input_that_was_left_out_is_reported(fields, reasons):
+    contract = router.host({"message": BASIS, **fields})
+    assert (contract["degraded"], contract["degradation_reasons"]) == (bool(reasons), reasons)
+
+
+@pytest.mark.parametrize(
+    ("message", "question"),
+    [
+        ("I don't understand", "Which part should I go over first?"),
+        ("没看懂", "你想先弄清楚哪一部分？"),
+        ("I don't understand why the cache key includes the locale", ""),
+        ("Rename the column", ""),
+    ],
+)
+def test_a_question_is_offered_only_to_a_user_who_is_lost_and_does_not_say_where(message, question):
+    guidance = host(message)["guidance"]
+    assert (guidance["should_probe"], guidance["question"]) == (bool(question), question)
+    assert guidance["hook_mode"] == ("explicit" if question else "none")
+    assert (guidance["probe_style"] == "none") == (not question)
+
+
+def test_the_interaction_state_is_repeated_under_state():
+    contract = host(BASIS)
+    assert contract["state"]["interaction_state"] == contract["interaction_state"]
+
+
 def test_explain_names_the_words_and_signals():
     why = router.explain({"message": "Not urgent, but it is still broken", "runtime": {"bug_retries": 2}})
     assert {"words": "still broken", "family": "failed_again", "speaks_for": "frustrated"} in why["cues"]

@@ -9,8 +9,8 @@ from .language import Language
 _LONG_WORD = 8
 
 
-def standard(word: str, languages: Sequence[Language]) -> list[str]:
-    """The word with contractions opened and slips mended. "Doesnt" gives "does", "not"."""
+def standard_spelling(word: str, languages: Sequence[Language]) -> list[str]:
+    """The word with contractions expanded and typos corrected: "doesnt" gives "does" and "not"."""
     for language in languages:
         if spelled := language.spelling.get(word) or language.spelling.get(word.replace("'", "")):
             return spelled.split()
@@ -19,14 +19,18 @@ def standard(word: str, languages: Sequence[Language]) -> list[str]:
     if len(word) > 3:
         for language in languages:
             for meant in language.lists.get("mistyped", ()):
-                if meant[0] == word[0] and _is_slip(word, meant) and word not in language.lists["correct"]:
+                if meant[0] == word[0] and _is_typo(word, meant) and not _is_correct(word, languages):
                     return language.spelling.get(meant, meant).split()
     return [word]
 
 
-def _is_slip(typed: str, meant: str) -> bool:
-    """Keys held down, two swapped, one missed, or (in a long word) one wrong or extra."""
-    if len(typed) > len(meant) and _squeezed(typed) == _squeezed(meant):
+def _is_correct(word: str, languages: Sequence[Language]) -> bool:
+    return any(word in language.lists.get("correct", ()) for language in languages)
+
+
+def _is_typo(typed: str, meant: str) -> bool:
+    """Whether letters were repeated, two swapped, one left out, or (in a long word) one wrong or extra."""
+    if len(typed) > len(meant) and _without_repeats(typed) == _without_repeats(meant):
         return True
     if abs(len(typed) - len(meant)) > 1 or typed == meant:
         return False
@@ -39,5 +43,5 @@ def _is_slip(typed: str, meant: str) -> bool:
     return is_long and typed[1:] in (meant, meant[1:])
 
 
-def _squeezed(word: str) -> str:
+def _without_repeats(word: str) -> str:
     return "".join(letter for letter, _ in groupby(word))

@@ -14,15 +14,20 @@ A pattern is slots separated by spaces:
 Nothing is compiled until a message reaches it, because every hook is a new process.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from .text import is_unspaced
+from .cleaning import is_unspaced
+from .cleaning import words as split_words
 
 # Wide enough for an adverb or two, and for a noun phrase. Bounded gaps keep matching linear.
 _GAPS = {"..": 3, "...": 9}
 # Patterns are filed under this many letters of their first word, so that `fail*` can be found.
 KEY_LENGTH = 3
+_LETTERS = r"(?:[a-z0-9]|[^\x00-\x7f])+"
+# One word, or several joined by "_". The last may end in "*".
+_CHOICE = rf"{_LETTERS}(?:_{_LETTERS})*(?:(?<=[^_]{{3}})\*)?"
 
 
 class Clause(NamedTuple):
@@ -37,19 +42,22 @@ class Matcher:
 
     def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
         self._lists = lists
+        self._keys: dict[str, set[str]] = {}
         self._slots: dict[str, dict[str, list[tuple[str, ...]]]] = {}
 
     def keys(self, pattern: str) -> set[str]:
-        """How the first word of any match begins."""
-        slot, _, rest = pattern.partition(" ")
+        """How the first word of any match begins. Each new process runs this on every pattern."""
+        slot, _, rest = pattern.removeprefix("^ ").partition(" ")
         if slot[0] in "^<":
             return self.keys(rest)
         if slot[0] == "(":
             return self.keys(slot[1:-1]) | self.keys(rest)
-        return {
-            choice[0] if choice[0] >= "\u3040" else choice.partition("_")[0][:KEY_LENGTH]
-            for choice in self._choices(slot)
-        }
+        if slot not in self._keys:
+            self._keys[slot] = {
+                (choice.partition("_")[0] if choice.isascii() else _first_word(choice))[:KEY_LENGTH]
+                for choice in self._choices(slot)
+            }
+        return self._keys[slot]
 
     def match(self, pattern: str, clause: Clause, at: int) -> int | None:
         """Where the shortest match that starts at word `at` ends, if there is one."""
@@ -68,7 +76,7 @@ class Matcher:
         if key not in slot and "@" not in slot:
             return []  # most slots are ruled out here, and so are never compiled
         choices = self._compiled(slot).get(key, ())
-        return [at + len(choice) for choice in choices if _fits(choice, words[at : at + len(choice)])]
+        return [at + len(choice) for choice in choices if _matches(choice, words[at : at + len(choice)])]
 
     def precedes(self, slot: str, words: tuple[str, ...], at: int, within: int = 1) -> bool:
         """Whether one of the slot's choices ends fewer than `within` words before word `at`."""
@@ -98,13 +106,13 @@ class Matcher:
                 return self.ends(slot, words, at)
         return [at] if holds else []
 
-    def _choices(self, slot: str) -> Iterator[str]:
-        for choice in slot.split("|"):
-            if choice[0] == "@":
-                for listed in self._lists.get(choice[1:], ()):
-                    yield from self._choices(listed) if listed[0] == "@" else (listed,)
-            else:
-                yield choice
+    def _choices(self, slot: str) -> list[str]:
+        choices = slot.split("|")
+        if "@" not in slot:
+            return choices
+        return [
+            word for one in choices for word in (self._lists.get(one[1:], ()) if one[0] == "@" else [one])
+        ]
 
     def _compiled(self, slot: str) -> dict[str, list[tuple[str, ...]]]:
         if slot not in self._slots:
@@ -116,14 +124,41 @@ class Matcher:
         return self._slots[slot]
 
 
+def check_pattern(pattern: str, lists: Collection[str]) -> None:
+    """Raise ValueError, with the cause, for a pattern that a Matcher cannot use."""
+    slots = pattern.split()
+    for slot in slots:
+        if slot not in ("^", "$", "?", ".", *_GAPS):
+            is_optional = slot[0] + slot[-1] == "()"
+            choices = slot[1:-1] if is_optional else slot[1:] if slot[0] in "!<" else slot
+            check_list(choices.split("|"), lists)
+    if next((slot for slot in slots if slot[0] not in "^<("), "$")[0] in "$?.!":
+        raise ValueError("a pattern must begin with a word that is not optional")
+
+
+def check_list(choices: Sequence[str], lists: Collection[str]) -> None:
+    """Raise ValueError unless each choice is a word, or `@` and the name of one of `lists`."""
+    for choice in choices:
+        if choice.startswith("@"):
+            if choice[1:] not in lists:
+                raise ValueError(f"the list {choice[:40]} is not defined before it is used")
+        elif not re.fullmatch(_CHOICE, choice) or not split_words(choice):
+            raise ValueError(f"{choice[:40]!r} is not a word; join words with _, and leave out punctuation")
+
+
 def _split(choice: str) -> tuple[str, ...]:
     parts = choice.split("_")
     if choice.isascii():
         return tuple(parts)
-    return tuple(word for part in parts for word in (part if is_unspaced(part[0]) else [part]))
+    found = split_words(" ".join(parts))
+    return (*found[:-1], f"{found[-1]}*") if choice.endswith("*") else tuple(found)
 
 
-def _fits(choice: tuple[str, ...], words: tuple[str, ...]) -> bool:
+def _first_word(choice: str) -> str:
+    return choice[0] if is_unspaced(choice[0]) else _split(choice)[0]
+
+
+def _matches(choice: tuple[str, ...], words: tuple[str, ...]) -> bool:
     if choice == words:
         return True
     return len(choice) == len(words) and all(

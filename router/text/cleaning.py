@@ -21,7 +21,7 @@ _FILE_ENDINGS = (
     *(".vue", ".xml", ".yaml", ".yml"),
 )
 
-# Each pattern is compiled when a message first holds its mark, so that a plain message pays for none.
+# Each pattern is compiled only when a message has a character that it needs, as compiling is slow.
 _LOG_LINE = (
     r"\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d|\d\d:\d\d:\d\d|at \S+ \(|E {3}|Caused by:"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|CRITICAL|FAILED|FAIL)\b|(?:error|warning|fatal|panic)[:\[])"
@@ -79,7 +79,7 @@ def _shorten(text: str) -> str:
         return text
     half = MAX_CHARS // 2 - 8  # leaves room for the fences below
     head, tail = text[:half], text[-half:]
-    # A cut through a code block would turn the rest of the message inside out.
+    # If the cut goes through a code block, close and reopen it, or prose would be read as code.
     closing = "\n```" if head.count("```") % 2 else ""
     opening = "```\n" if text.count("```", 0, -half) % 2 else ""
     return f"{head}{closing}\n{opening}{tail}"

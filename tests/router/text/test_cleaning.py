@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router.text import MAX_CHARS, clean, words
+from router.text.cleaning import MAX_CHARS, clean, words
 
 
 @pytest.mark.parametrize(

@@ -5,21 +5,22 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from .cleaning import is_unspaced, own_words, words
 from .families import FAMILIES, Family
 from .language import Language, languages_of, script_of
 from .phrases import KEY_LENGTH, Clause
-from .spelling import standard
-from .text import is_unspaced, own_words, words
+from .spelling import standard_spelling
 
 # How much of each end of the person's own words is read: about 300 words, which bounds a turn's time.
 _SPACED_CHARS = 1500
 _DENSE_CHARS = 600
+# How many words back a negator or a condition applies.
 # "not really working" is negated; "not sure why but it works" is not.
 _NEGATION_REACH = 3
 _CONDITION_REACH = 12
-# "wait", "hold on", 等一下.
+# The longest interjection that can come before an order to stop: "wait", "hold on", 等一下.
 _INTERJECTION_WORDS = 3
-# A shout is several words in capitals, not a few acronyms among small letters.
+# Shouting is several words in capitals, not a few acronyms among small letters.
 _SHOUTED_WORDS = 2
 _SHOUTED_SHARE = 0.4
 _EMOJI = {"praise": "👍🎉👌🥳💯", "thanks": "🙏", "annoyance": "😡😠🤬😤🤦🙄", "puzzle": "🤔😕🤷"}
@@ -33,7 +34,7 @@ class Cue(NamedTuple):
     clause: int
 
 
-class Parse(NamedTuple):
+class ParsedMessage(NamedTuple):
     """A message as clauses of standard words, with its cues. `dismissed` were negated or hypothetical."""
 
     script: str
@@ -50,7 +51,7 @@ class Parse(NamedTuple):
         return [word for clause in self.clauses for word in clause.words]
 
 
-def parse(message: str) -> Parse:
+def parse(message: str) -> ParsedMessage:
     typed = own_words(message)
     text = typed.casefold()
     script = script_of(text)
@@ -59,20 +60,20 @@ def parse(message: str) -> Parse:
         for language in languages:
             text = text.translate(language.letters)
 
-    clauses = list(_clauses(_both_ends(text, script), languages))
-    cues = [*_marks(typed), *_opening_stop(clauses, languages)]
+    clauses = list(_clauses(_start_and_end(text, script), languages))
+    cues = [*_typographic_cues(typed), *_opening_stop(clauses, languages)]
     dismissed: list[Cue] = []
     for number, clause in enumerate(clauses):
         for language in languages:
             for family, start, end in _matches(language, clause):
                 # An interrupt is costly, so "if it fails, stop" is read with the clause before it.
                 lead = clauses[number - 1].words if family == "stop" and number else ()
-                is_void = _is_void(FAMILIES[family], language, lead + clause.words[:start])
-                (dismissed if is_void else cues).append(Cue(family, clause.words[start:end], number))
-    return Parse(script, clauses, list(dict.fromkeys(cues)), list(dict.fromkeys(dismissed)))
+                is_dismissed = _is_dismissed(FAMILIES[family], language, lead + clause.words[:start])
+                (dismissed if is_dismissed else cues).append(Cue(family, clause.words[start:end], number))
+    return ParsedMessage(script, clauses, list(dict.fromkeys(cues)), list(dict.fromkeys(dismissed)))
 
 
-def _both_ends(text: str, script: str) -> str:
+def _start_and_end(text: str, script: str) -> str:
     each = _DENSE_CHARS if script in ("han", "kana") else _SPACED_CHARS
     return text if len(text) <= 2 * each else f"{text[:each]}\n{text[-each:]}"
 
@@ -84,7 +85,7 @@ def _clauses(text: str, languages: Sequence[Language]) -> Iterator[Clause]:
         found: list[str] = []
         for word in words(piece):
             if word not in spelled:
-                spelled[word] = standard(word, languages)
+                spelled[word] = standard_spelling(word, languages)
             found += spelled[word]
         if found:
             yield _clause(tuple(found), "?" in mark, languages)
@@ -126,23 +127,23 @@ def _opening_stop(clauses: Sequence[Clause], languages: Sequence[Language]) -> I
     """An order to stop is often split by a comma, as in "wait, don't push", so the two are read as one."""
     if len(clauses) < 2 or len(clauses[0].words) > _INTERJECTION_WORDS:
         return
-    call, order = clauses[:2]
-    joined = Clause(call.words + order.words, order.asks, 0, len(call.words) + order.last)
+    interjection, order = clauses[:2]
+    joined = Clause(interjection.words + order.words, order.asks, 0, len(interjection.words) + order.last)
     for language in languages:
-        for family, pattern in language.patterns.get(call.words[0][:KEY_LENGTH], ()):
+        for family, pattern in language.patterns.get(interjection.words[0][:KEY_LENGTH], ()):
             end = language.matcher.match(pattern, joined, 0) if family == "stop" else None
-            if end and end > len(call.words):
+            if end and end > len(interjection.words):
                 yield Cue(family, joined.words[:end], 0)
 
 
-def _is_void(family: Family, language: Language, before: tuple[str, ...]) -> bool:
+def _is_dismissed(family: Family, language: Language, before: tuple[str, ...]) -> bool:
     precedes = language.matcher.precedes
     if family.negatable and precedes("@negator", before, len(before), _NEGATION_REACH):
         return True
     return family.factual and precedes("@condition", before, len(before), _CONDITION_REACH)
 
 
-def _marks(typed: str) -> Iterator[Cue]:
+def _typographic_cues(typed: str) -> Iterator[Cue]:
     """Cues that are the same in every language: capitals, piled-up punctuation and emoji."""
     long_words = [word for word in words(typed) if len(word) > 3]
     shouted = [word.casefold() for word in long_words if word.isupper()]

@@ -1,14 +1,6 @@
-import re
-from pathlib import Path
-
 import pytest
 
-import router
-from router.families import FAMILIES
-from router.language import languages_of
-from router.phrases import KEY_LENGTH, Clause, Matcher
-
-SCRIPTS = sorted(path.name for path in (Path(router.__file__).parent / "languages").iterdir())
+from router.text.phrases import KEY_LENGTH, Clause, Matcher
 
 
 @pytest.mark.parametrize(
@@ -30,7 +22,7 @@ SCRIPTS = sorted(path.name for path in (Path(router.__file__).parent / "language
     ],
 )
 def test_each_kind_of_slot(pattern, hit, miss):
-    matcher = Matcher({"bad": ["broken", "@colour"], "colour": ["red"]})
+    matcher = Matcher({"bad": ["broken", "red"]})
 
     def matches(text):
         words = tuple(text.removesuffix("?").split())
@@ -39,15 +31,3 @@ def test_each_kind_of_slot(pattern, hit, miss):
         return any(matcher.match(pattern, clause, at) is not None for at in starts)
 
     assert (matches(hit), matches(miss)) == (True, False)
-
-
-@pytest.mark.parametrize("script", SCRIPTS)
-def test_tables_use_only_known_families_lists_and_slots(script):
-    choice = r"(?:@[a-z_]+|[^\W_]+(?:_[^\W_]+)*(?:(?<=\w{3})\*)?)"
-    choices = rf"{choice}(?:\|{choice})*"
-    slot = re.compile(rf"[$^?]|\.{{1,3}}|[!<]?{choices}|\({choices}\)")
-    for language in languages_of(script):
-        for family, pattern in {entry for entries in language.patterns.values() for entry in entries}:
-            assert family in FAMILIES
-            assert all(slot.fullmatch(one) for one in pattern.split()), pattern
-            assert set(re.findall(r"@(\w+)", pattern)) <= set(language.lists), pattern

@@ -1,26 +1,28 @@
-"""The kinds of cue. Every language spells the same families, so what is learned in one serves all."""
+"""The kinds of cue. All languages share them, so a weight that is fitted in one works in the others."""
 
 from typing import NamedTuple
 
 MODES = ("neutral", "urgent", "frustrated", "skeptical", "cautious", "confused", "satisfied", "exploratory")
 
-# Any of these says that something is wrong, whether or not for the first time.
-TROUBLE = frozenset({"failure", "failed_again", "blame", "rejection"})
+# These say that what the agent has already tried went wrong.
+REPEATED_TROUBLE = frozenset({"failed_again", "blame", "rejection"})
+# These say that something is wrong, whether or not for the first time.
+TROUBLE = REPEATED_TROUBLE | {"failure"}
 
 
 class Family(NamedTuple):
     mode: str = "neutral"
-    firm: bool = False  # states the need outright, so the need is served whichever mode wins
+    explicit: bool = False  # states the need outright, so the need is served whichever mode wins
     negatable: bool = False  # "not urgent" is no cue
     factual: bool = False  # "if it works" is no cue
 
 
 FAMILIES = {
-    "stop": Family("urgent", firm=True, factual=True),
-    "haste": Family("urgent", firm=True, negatable=True),
+    "stop": Family("urgent", explicit=True, factual=True),
+    "haste": Family("urgent", explicit=True, negatable=True),
     "deadline": Family("urgent", negatable=True, factual=True),
-    "failed_again": Family("frustrated", firm=True, factual=True),
-    "blame": Family("frustrated", firm=True, factual=True),
+    "failed_again": Family("frustrated", explicit=True, factual=True),
+    "blame": Family("frustrated", explicit=True, factual=True),
     "annoyance": Family("frustrated", negatable=True),
     "swearing": Family("frustrated"),
     "emphasis": Family("frustrated"),
@@ -28,17 +30,17 @@ FAMILIES = {
     "complaint": Family("frustrated", negatable=True, factual=True),
     "reminder": Family("frustrated", factual=True),  # "I asked for ...", said without open blame
     "persistence": Family("frustrated", factual=True),
-    "evidence": Family("skeptical", firm=True, negatable=True),
-    "doubt": Family("skeptical", firm=True, negatable=True),
+    "evidence": Family("skeptical", explicit=True, negatable=True),
+    "doubt": Family("skeptical", explicit=True, negatable=True),
     "challenge": Family("skeptical"),
     "query": Family("skeptical"),  # the form of a challenge, which a plain question often shares
     "check": Family("skeptical", negatable=True),
-    "boundary": Family("cautious", firm=True),
-    "approval": Family("cautious", firm=True, negatable=True),
+    "boundary": Family("cautious", explicit=True),
+    "approval": Family("cautious", explicit=True, negatable=True),
     "care": Family("cautious", negatable=True),
     "prohibition": Family("cautious"),  # any "don't", which as often describes the feature
     "restraint": Family("cautious"),
-    "lost": Family("confused", firm=True, negatable=True, factual=True),
+    "lost": Family("confused", explicit=True, negatable=True, factual=True),
     "meaning": Family("confused"),
     "puzzle": Family("confused"),
     "why": Family("confused"),
@@ -48,7 +50,7 @@ FAMILIES = {
     "praise": Family("satisfied", negatable=True, factual=True),
     "cheer": Family("satisfied"),  # "Great!", which as often just opens the next task
     "thanks": Family("satisfied", negatable=True),
-    "options": Family("exploratory", firm=True, negatable=True),
+    "options": Family("exploratory", explicit=True, negatable=True),
     "opinion": Family("exploratory", negatable=True),
     "proposal": Family("exploratory"),
     "musing": Family("exploratory"),

@@ -1,0 +1,92 @@
+"""Language files that an owner adds."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import router
+from router.text import language
+
+GERMAN = "[failed_again]\ngeht immer noch nicht\n"
+
+
+@pytest.fixture
+def add(tmp_path, monkeypatch):
+    folder = shutil.copytree(language.FOLDER, tmp_path / "languages")
+    monkeypatch.setattr(language, "FOLDER", str(folder))
+
+    def add(name, content):
+        Path(folder, name).parent.mkdir(exist_ok=True)
+        Path(folder, name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        language.languages_of.cache_clear()
+
+    yield add
+    language.languages_of.cache_clear()
+
+
+def families(message):
+    return {cue["family"] for cue in router.explain({"message": message})["cues"]}
+
+
+@pytest.mark.parametrize("name", ["de.txt", "latin/de.txt", "german/de.txt", "DE.TXT"])
+def test_an_added_file_is_used_wherever_it_is_in_the_folder(add, name):
+    assert router.host({"message": "Es geht immer noch nicht"})["mode"] == "neutral"
+    add(name, GERMAN)
+    assert router.host({"message": "Es geht immer noch nicht"})["mode"] == "frustrated"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("아직도 안돼요", "아직도 안돼요"),
+        ("ακόμα χαλασμένο", "Ακόμα χαλασμένο!"),
+        ("अभी भी नहीं", "अभी भी नहीं चल रहा"),
+        ("Läuft überhaupt nicht", "das läuft überhaupt nicht"),
+        ("досі не працює", "Досі не працює"),
+    ],
+)
+def test_patterns_match_in_any_script_as_they_are_typed(add, pattern, message):
+    add("other/xx.txt", f"[failed_again]\n{pattern}\n")
+    assert "failed_again" in families(message)
+
+
+@pytest.mark.parametrize("content", ["[lists]\nmistyped = kaputt\n", "[mistyped]\nkaputt\n"])
+def test_a_file_may_hold_only_mistyped_words(add, content):
+    add("de.txt", "[failure]\nkaputt\n")
+    assert "failure" not in families("alles kpautt")
+    add("latin/typos.txt", content)
+    assert "failure" in families("alles kpautt")
+
+
+def test_a_file_saved_on_windows_reads_the_same(add):
+    add("de.txt", "\ufeff# Deutsch\r\n [Failed_Again] \r\n  geht  immer noch nicht \r\n")
+    assert "failed_again" in families("geht immer noch nicht")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[angry]\nmist\n", r"line 1: unknown section \[angry\]"),
+        ("mist\n", r"line 1: a \[section\] must come"),
+        ("[lists]\nnegator nicht\n", "line 2: expected `name = words`"),
+        ("[lists]\nloop = @loop\n", "line 2: the list @loop is not defined"),
+        ("[spelling]\nnix\n", "line 2: expected `typed = standard`"),
+        ("[letters]\nß\n", "line 2: letters come in pairs"),
+        ("[blame]\n\ndu|\n", "line 3: '' is not a word"),
+        ("[blame]\n(du hast)\n", "line 2: '\\(du' is not a word"),
+        ("[blame]\ndu @kaputt\n", "line 2: the list @kaputt is not defined"),
+        ("[blame]\n^ (du)\n", "line 2: a pattern must begin with a word"),
+        (GERMAN.encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_a_bad_file_is_refused_in_one_line_that_names_it(add, content, cause):
+    add("de.txt", content)
+    with pytest.raises(router.InputError, match=rf"^\S+de\.txt\b.*{cause}.*$"):
+        router.host({"message": "hello"})
+
+
+@pytest.mark.parametrize("name", sorted(language._SHIPPED))
+def test_each_shipped_file_passes_the_checks_of_an_added_one(add, name):
+    add("copy.txt", Path(language.FOLDER, name).read_bytes())
+    assert language.languages_of("latin")[-1].patterns
