@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pulse
-from pulse.chat import Message
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
+from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer

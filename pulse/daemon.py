@@ -13,8 +13,8 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from pulse.clock import MINUTE
-from pulse.errors import explain
+from pulse.base.clock import MINUTE
+from pulse.base.errors import explain
 from pulse.store.log import Log
 
 # Past the longest deadline that a model can be given, with time to spare for a large backlog.

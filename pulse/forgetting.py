@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.config import Config
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import Conversations

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from pulse.clock import BEAT, span
+from pulse.base.clock import BEAT, span
+from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError

@@ -45,7 +45,7 @@ def beat(config: Config, *, now: float | None = None, chance: Callable[[], float
         return record
 
 
-def rehearse(config: Config) -> Record:
+def dry_run(config: Config) -> Record:
     """What a beat would do now. A configured model is really asked, but nothing is written."""
     now, state = time.time(), StateStore(config).peek()
     drained = Buffer(config).drain(state.cursor)

@@ -15,9 +15,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
-from pulse.chat import MAX_ID, MAX_TEXT, Message, clean_id
+from pulse.base.errors import InputError, PulseError, explain, printable
+from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
 from pulse.config import Config
-from pulse.errors import InputError, PulseError, explain, printable
 from pulse.health import mood_findings
 from pulse.mood.injection import render
 from pulse.mood.reasons import reasons

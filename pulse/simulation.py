@@ -6,8 +6,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
 from pulse.appraisal.batch import Appraiser, Batch
-from pulse.chat import Message
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
+from pulse.base.message import Message
 from pulse.mood.damping import distinct
 from pulse.mood.engine import feel, settle
 from pulse.mood.personality import Personality

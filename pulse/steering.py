@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.errors import InputError
 from pulse.mood.dimensions import Dims, clamp
 from pulse.mood.engine import drift, place
 from pulse.mood.record import Record

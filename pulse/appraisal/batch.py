@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Judged, Verdict
 

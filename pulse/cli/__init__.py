@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pulse.errors import InputError, PulseError, explain, tell
+from pulse.base.errors import InputError, PulseError, explain, print_error
 
 # Each command is the function of its name in the module given here. It takes the arguments that follow.
 COMMANDS = {
@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (PulseError, OSError) as error:
-        tell(explain(error))
+        print_error(explain(error))
         return error.exit_code if isinstance(error, PulseError) else 1
     except KeyboardInterrupt:
         return 130

@@ -4,14 +4,14 @@ import json
 import time
 from typing import Any
 
-from pulse import shapes
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.choice import choose_appraiser
-from pulse.chat import MAX_TEXT, Message
+from pulse.base import validate
+from pulse.base.errors import print_error
+from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser
 from pulse.cli.lines import read_lines
 from pulse.config.credentials import model_endpoint
-from pulse.errors import tell
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.record import rounded
 from pulse.mood.state import Mood
@@ -28,7 +28,7 @@ def appraise(argv: list[str]) -> int:
     for message in read_lines(args.file, _message):
         appraisal = appraiser.appraise(Batch(at_rest, {message: 1.0}, [message], time.time()))
         if appraisal.fallback:
-            tell(f"appraised offline because {appraisal.fallback}")
+            print_error(f"appraised offline because {appraisal.fallback}")
         verdict = appraisal.judged[0].verdict
         deltas = rounded({name: verdict.deltas.get(name, 0.0) for name in DIMENSIONS})
         print(json.dumps({"nastiness": verdict.nastiness, "deltas": deltas, "themes": verdict.themes}))
@@ -37,5 +37,5 @@ def appraise(argv: list[str]) -> int:
 
 def _message(fields: dict[str, Any]) -> Message:
     """Blank text is judged too, so that every line in has its line out."""
-    text = shapes.under("text", shapes.text, fields.get("text"))
+    text = validate.under("text", validate.text, fields.get("text"))
     return Message.from_json({"seq": 1, "role": "user", "text": text[:MAX_TEXT]})

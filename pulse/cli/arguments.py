@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 from typing import NoReturn
 
+from pulse.base.errors import InputError
+from pulse.base.validate import Check, T
 from pulse.cli import COMMANDS
 from pulse.config import Config, load_config
-from pulse.errors import InputError
-from pulse.shapes import Check, T
 
 # A fixed width, since asking the terminal for its own imports `shutil` on every buffered message.
 _HELP_WIDTH = 79
@@ -36,7 +36,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def checked(check: Check[T]) -> Check[T]:
-    """One of `pulse.shapes`' checks as an argument's `type`, with its own message."""
+    """One of `pulse.base.validate`' checks as an argument's `type`, with its own message."""
 
     def convert(value: str) -> T:
         try:

@@ -4,11 +4,12 @@ import json
 import sys
 from pathlib import Path
 
-from pulse import heartbeat, shapes
+from pulse import heartbeat
+from pulse.base import validate
+from pulse.base.clock import BEAT, DAY
+from pulse.base.errors import PulseError
 from pulse.cli.arguments import Parser, checked
-from pulse.clock import BEAT, DAY
 from pulse.config.credentials import model_endpoint
-from pulse.errors import PulseError
 from pulse.store.locks import LockBusyError, long_lock
 from pulse.store.log import Log
 from pulse.store.scheduling import daemon_lock
@@ -21,7 +22,7 @@ def beat(argv: list[str]) -> int:
     args, config = parser.read(argv)
 
     if args.dry_run:
-        record = heartbeat.rehearse(config)
+        record = heartbeat.dry_run(config)
     else:
         with Log(config.paths.log).failures_of("beat", OSError, LockBusyError):
             record = heartbeat.beat(config)
@@ -39,7 +40,7 @@ def run(argv: list[str]) -> int:
     parser = Parser("run")
     parser.add_argument(
         "--interval",
-        type=checked(shapes.number(0.1, DAY)),
+        type=checked(validate.number(0.1, DAY)),
         default=BEAT,
         metavar="SECONDS",
         help=f"between beats (default: {BEAT:g})",

@@ -4,9 +4,9 @@ import sys
 import time
 from itertools import islice
 
-from pulse.chat import MAX_TEXT, ROLES, Message
+from pulse.base.decoding import decode
+from pulse.base.message import MAX_TEXT, ROLES, Message
 from pulse.cli.arguments import Parser
-from pulse.decoding import decode
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
 

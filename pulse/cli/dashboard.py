@@ -5,13 +5,13 @@ import os
 import time
 from pathlib import Path
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.errors import InputError, explain, printable
 from pulse.cli.arguments import Parser, checked
 from pulse.config import Config, load_config
 from pulse.dashboard.page import Page
 from pulse.dashboard.server import Server
 from pulse.dashboard.snapshot import Snapshots
-from pulse.errors import InputError, explain, printable
 from pulse.store.files import naming, private
 
 # PULS on a telephone's keys.
@@ -22,7 +22,7 @@ def dashboard(argv: list[str]) -> int:
     parser = Parser("dashboard")
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
-        "--port", type=checked(shapes.whole(0, 65535)), help=f"default: {_PORT}; 0 picks a free one"
+        "--port", type=checked(validate.whole(0, 65535)), help=f"default: {_PORT}; 0 picks a free one"
     )
     where.add_argument("--output", metavar="FILE", help="write the page as one self-contained file, and exit")
     args, config = parser.read(argv)

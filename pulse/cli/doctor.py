@@ -5,9 +5,9 @@ import shlex
 import time
 from collections import Counter
 
+from pulse.base.errors import printable
 from pulse.cli.arguments import Parser
 from pulse.doctor import examine
-from pulse.errors import printable
 from pulse.findings import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}

@@ -7,9 +7,9 @@ from dataclasses import MISSING, fields
 from typing import Any, TypeVar
 
 from governor import Decision, FailureType, Observation, Run, Signals, lines
+from pulse.base.errors import InputError, print_error, printable
 from pulse.cli.arguments import Parser
 from pulse.config import HOSTS
-from pulse.errors import InputError, printable, tell
 from pulse.store.document import DamagedError
 from pulse.store.runs import Runs
 
@@ -113,7 +113,7 @@ def _answer(run: Run, decision: Decision, **overrides: object) -> int:
 def _answer_damage(damage: DamagedError) -> int:
     """The caller asked for a hard boundary, and a run that cannot be read may have been halted."""
     explanation = f"{printable(str(damage))}. The run counts as halted until `pulse govern reset`."
-    tell(explanation)
+    print_error(explanation)
     decision = Decision("halt", "This run is halted. Call no more tools.", explanation, FailureType.EXTERNAL)
     blank = Run()
     budget = dict.fromkeys(blank.budget._fields, 0.0)

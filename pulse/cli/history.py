@@ -3,11 +3,11 @@
 import json
 import time
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.clock import HOUR, span
+from pulse.base.errors import print_error
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
-from pulse.clock import HOUR, span
-from pulse.errors import tell
 from pulse.store.state import StateStore
 
 
@@ -16,12 +16,12 @@ def history(argv: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print the records as a JSON array, oldest first")
     parser.add_argument(
         "--hours",
-        type=checked(shapes.number(0, 1e6)),
+        type=checked(validate.number(0, 1e6)),
         help="how far back from the last beat (default: 24, or all with --json)",
     )
     args, config = parser.read(argv)
 
-    records = StateStore(config).records(tell)
+    records = StateStore(config).records(print_error)
     hours = 24 if args.hours is None and not args.json else args.hours
     if hours is not None:
         records = [record for record in records if records[-1].at - record.at <= hours * HOUR]

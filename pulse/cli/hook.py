@@ -11,10 +11,10 @@ from functools import partial
 from io import BufferedReader
 from typing import Any, cast
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.decoding import decode, parse_json
+from pulse.base.errors import InputError, PulseError, explain, print_error
 from pulse.config import CODING_HOSTS, HOSTS, Config, HostSettings, default_config, load_config
-from pulse.decoding import decode, parse_json
-from pulse.errors import InputError, PulseError, explain, tell
 from pulse.hosts.jobs import Jobs
 from pulse.hosts.pipeline import HOLD, Pipeline
 
@@ -41,7 +41,7 @@ def hook(argv: list[str]) -> int:
     except BrokenPipeError:
         raise  # The caller ends quietly, with 0.
     except Exception as error:
-        tell(explain(error))
+        print_error(explain(error))
     finally:
         gc.freeze()
         gc.enable()
@@ -68,7 +68,7 @@ def _answer(host: str, workspace: str | None, file: str | None) -> dict[str, Any
     try:
         return _translator(host, config)(Pipeline(config, host, jobs), event) or nothing
     except Exception as error:
-        jobs.report("input", InputError(str(error)) if isinstance(error, shapes.ShapeError) else error)
+        jobs.report("input", InputError(str(error)) if isinstance(error, validate.ValidationError) else error)
         return nothing
 
 
@@ -92,7 +92,7 @@ def _event_in(data: bytes) -> dict[str, Any]:
     try:
         if len(data) > MAX_EVENT_BYTES:
             raise ValueError(f"larger than {MAX_EVENT_BYTES >> 20} MiB")
-        return shapes.mapping(parse_json(decode(data, errors="replace")))
+        return validate.mapping(parse_json(decode(data, errors="replace")))
     except ValueError as error:
         raise InputError(f"the event was ignored ({error})") from None
 

@@ -3,12 +3,12 @@
 import json
 import shlex
 
+from pulse.base.errors import InputError
+from pulse.base.validate import one_of
 from pulse.cli.arguments import Parser, checked
 from pulse.config import default_workspace, load_config
 from pulse.config.credentials import PLACEHOLDER_TOKEN
-from pulse.errors import InputError
 from pulse.mood.personality import DEFAULT_PRESET, preset_names
-from pulse.shapes import one_of
 from pulse.store.files import replace_file
 from pulse.store.state import StateStore
 

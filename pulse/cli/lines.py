@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from pulse import shapes
-from pulse.decoding import decode, parse_json, parse_typed_json
-from pulse.errors import InputError
+from pulse.base import validate
+from pulse.base.decoding import decode, parse_json, parse_typed_json
+from pulse.base.errors import InputError
 
 T = TypeVar("T")
 
@@ -39,7 +39,9 @@ def read_lines(source: str, parse: Callable[[dict[str, Any]], T]) -> list[T]:
                 if not line or line.startswith(("#", "//")):
                     continue
                 item = parse_typed_json(line)
-            parsed.append(parse({key.strip().lower(): value for key, value in shapes.mapping(item).items()}))
+            parsed.append(
+                parse({key.strip().lower(): value for key, value in validate.mapping(item).items()})
+            )
         except (ValueError, InputError) as error:
             raise InputError(f"{name}, {'item' if is_array else 'line'} {number}: {error}") from None
     return parsed

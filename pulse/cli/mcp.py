@@ -4,9 +4,9 @@ import shlex
 import signal
 import sys
 
+from pulse.base.errors import InputError, print_error
 from pulse.cli.arguments import Parser
 from pulse.config import load_config
-from pulse.errors import InputError, tell
 
 
 def mcp(argv: list[str]) -> int:
@@ -21,7 +21,7 @@ def mcp(argv: list[str]) -> int:
             f"version 2 of the MCP SDK is missing; in your clone of Pulse, run: {install}"
         ) from None
     if sys.stdin and sys.stdin.isatty():
-        tell("waiting for an MCP client on stdin (Ctrl-C stops it)")
+        print_error("waiting for an MCP client on stdin (Ctrl-C stops it)")
     # The SDK reads stdin in a thread that KeyboardInterrupt would wait on. The store survives a kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     build_server(lambda: load_config(args.workspace, args.config)).run("stdio")

@@ -3,11 +3,11 @@
 import json
 import sys
 
+from pulse.base.errors import InputError, PulseError
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.errors import InputError, PulseError, tell
-from pulse.presence.bridge import rehearse, run_bridge
+from pulse.presence.bridge import dry_run, run_bridge
 from pulse.presence.shown import Shown
 from pulse.store.log import Log
 
@@ -20,7 +20,7 @@ def presence(argv: list[str]) -> int:
     args, config = parser.read(argv)
 
     if args.dry_run:
-        rehearse(config, _print_update, tell)
+        dry_run(config, _print_update, tell)
         return 0
     token = _token(config)
     with Log(config.paths.log).failures_of("presence", OSError, PulseError):

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 import router
+from pulse.base.errors import InputError
 from pulse.cli.arguments import Parser
-from pulse.errors import InputError
 from pulse.store.conversations import Conversations
 from router.files import read_payload
 

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from pulse import shapes
 from pulse.appraisal.choice import choose_appraiser
-from pulse.chat import Message
+from pulse.base import validate
+from pulse.base.clock import BEAT, DAY, parse_time, span
+from pulse.base.errors import InputError, print_error, printable
+from pulse.base.message import Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
 from pulse.cli.lines import read_lines
 from pulse.cli.prose import say
-from pulse.clock import BEAT, DAY, parse_time, span
 from pulse.config.credentials import model_endpoint
-from pulse.errors import InputError, printable, tell
 from pulse.mood.injection import render
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record
@@ -32,7 +32,7 @@ def simulate(argv: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print each beat's record, a line each")
     parser.add_argument(
         "--preset",
-        type=checked(shapes.one_of(preset_names())),
+        type=checked(validate.one_of(preset_names())),
         metavar="NAME",
         help=f"in place of the configured personality: {', '.join(preset_names())}",
     )
@@ -49,7 +49,7 @@ def simulate(argv: list[str]) -> int:
         raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
     simulation = _load(args.file)
     if endpoint and not (endpoint.is_local or args.model):
-        tell(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
+        print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
         endpoint = None
 
     beats = simulation.run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
@@ -74,13 +74,13 @@ def _load(file: str) -> Simulation:
 
 def _entry(fields: dict[str, Any]) -> tuple[float, Message] | None:
     """A line with no text, as an export has for a picture, is passed over."""
-    at = shapes.under("at", parse_time, fields.get("at"))
-    text = shapes.under("text", shapes.text, fields.get("text"))
+    at = validate.under("at", parse_time, fields.get("at"))
+    text = validate.under("text", validate.text, fields.get("text"))
     if not text.strip():
         return None
-    role = shapes.field(fields, "role", shapes.text, "user").strip().lower()
-    author, channel = (shapes.field(fields, key, str, None) for key in ("author", "channel"))
-    private = shapes.field(fields, "private", shapes.flag, False)
+    role = validate.field(fields, "role", validate.text, "user").strip().lower()
+    author, channel = (validate.field(fields, key, str, None) for key in ("author", "channel"))
+    private = validate.field(fields, "private", validate.flag, False)
     return at, Message.new(role, text, now=at, author=author, channel=channel, private=private)
 
 

@@ -4,10 +4,10 @@ import json
 import time
 from typing import Any
 
+from pulse.base.clock import stamp
+from pulse.base.errors import printable
 from pulse.cli.arguments import Parser
-from pulse.clock import stamp
 from pulse.config import Config
-from pulse.errors import printable
 from pulse.findings import Finding
 from pulse.health import mood_findings
 from pulse.mood.dimensions import POLES

@@ -2,10 +2,11 @@
 
 import time
 
-from pulse import forgetting, shapes
-from pulse.chat import clean_id
+from pulse import forgetting
+from pulse.base import validate
+from pulse.base.errors import InputError, printable
+from pulse.base.message import clean_id
 from pulse.cli.arguments import Parser
-from pulse.errors import InputError, printable
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.steering import Steering
 
@@ -57,8 +58,8 @@ def _dims(values: list[str]) -> dict[str, float]:
         raise InputError("give each dimension with its value, such as warmth=0.8")
     try:
         return {
-            shapes.under("a dimension", shapes.one_of(DIMENSIONS), name): shapes.under(
-                name, shapes.number(0, 1), value
+            validate.under("a dimension", validate.one_of(DIMENSIONS), name): validate.under(
+                name, validate.number(0, 1), value
             )
             for name, value in zip(words[::2], words[1::2], strict=True)
         }

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pulse.base.errors import InputError
 from pulse.config.schema import CODING_HOSTS, HOSTS, read_settings
-from pulse.errors import InputError
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
 
 __all__ = [

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.schema import read_small_text
-from pulse.errors import InputError
 
 MINIMAX_URL = "https://api.minimax.io/v1"
 MINIMAX_MODEL = "MiniMax-M3.1-Flash"

@@ -5,13 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pulse.decoding import decode, parse_typed_json
-from pulse.errors import InputError
-from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
-from pulse.mood.personality import preset_names
-from pulse.mood.status import MAX_STATUS, STATUSES
-from pulse.shapes import (
-    ShapeError,
+from pulse.base.decoding import decode, parse_typed_json
+from pulse.base.errors import InputError
+from pulse.base.validate import (
+    ValidationError,
     flag,
     list_of,
     mapping,
@@ -22,6 +19,9 @@ from pulse.shapes import (
     under,
     whole,
 )
+from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
+from pulse.mood.personality import preset_names
+from pulse.mood.status import MAX_STATUS, STATUSES
 
 HOSTS = ("openclaw", "hermes", "claude-code", "codex", "generic")
 CODING_HOSTS = ("claude-code", "codex")
@@ -40,7 +40,9 @@ def _section(keys: Mapping[str, Any], value: Any) -> dict[str, Any]:
         if key.startswith(_COMMENT_KEYS):
             continue
         if key not in keys:
-            raise ShapeError(key[:40], f"is not a setting; the nearest is {_nearest(key[:40].lower(), keys)}")
+            raise ValidationError(
+                key[:40], f"is not a setting; the nearest is {_nearest(key[:40].lower(), keys)}"
+            )
         check = partial(_section, keys[key]) if isinstance(keys[key], dict) else keys[key]
         if item is not None or check is _half_life:
             clean[key] = under(key, check, item)

@@ -8,9 +8,9 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
+from pulse.base.errors import PulseError, explain, print_error
 from pulse.dashboard.page import Page, as_json
 from pulse.dashboard.snapshot import Snapshots
-from pulse.errors import PulseError, explain, tell
 
 _ADDRESS = "127.0.0.1"
 # A site that points its own name at loopback still sends that name. Any port will do: a tunnel has its own.
@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             snapshot = self.server.snapshots.take(time.time())
         except Exception as error:
-            tell(explain(error))
+            print_error(explain(error))
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{explain(error)}; run `pulse doctor`.")
             return
         if path == "/":

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pulse.clock import DAY, stamp
+from pulse.base.clock import DAY, stamp
+from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.config import Config
 from pulse.dashboard.timeline import timeline
-from pulse.errors import InputError, PulseError, explain, printable
 from pulse.findings import Finding
 from pulse.health import mood_findings
 from pulse.mood.dimensions import DIMENSIONS, POLES

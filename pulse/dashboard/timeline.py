@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from math import dist, inf
 from typing import Any
 
-from pulse.clock import DAY, HOUR
+from pulse.base.clock import DAY, HOUR
 from pulse.health import STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.record import BEAT_OUTCOMES, Record

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from pulse.base.errors import InputError, explain
 from pulse.config import HOSTS, Config, default_workspace, load_config
 from pulse.doctor import files, heartbeat, hooks, presence
-from pulse.errors import InputError, explain
 from pulse.findings import Finding
 from pulse.install import SCHEDULERS, TARGETS, target
 

@@ -8,9 +8,9 @@ import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.schema import read_small_text
-from pulse.errors import InputError
 from pulse.findings import Finding
 
 # Room to replace the largest files that Pulse keeps.

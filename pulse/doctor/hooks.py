@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pulse.clock import DAY, span
+from pulse.base.clock import DAY, span
 from pulse.config import Config
 from pulse.findings import Finding
 from pulse.store.sessions import Sessions

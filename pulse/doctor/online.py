@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.model.appraiser import ModelAppraiser
-from pulse.chat import Message
+from pulse.base.errors import InputError, PulseError
+from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
-from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
 from pulse.install.unattended import as_scheduled
 from pulse.mood.state import Mood

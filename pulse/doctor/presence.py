@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pulse.clock import MINUTE, span
+from pulse.base.clock import MINUTE, span
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.findings import Finding

@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.validate import field
 from pulse.hosts.generic import identifier, required
 from pulse.hosts.pipeline import Answer, Pipeline
-from pulse.shapes import field
 
 # The values of a prompt's `source` that mean a person wrote it. The rest are timers and notices.
 _FROM_A_PERSON = ("user", "sdk")
@@ -51,7 +51,7 @@ def _output(event: Mapping[str, Any], answer: Answer) -> dict[str, Any]:
 
 
 def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
-    name = required(event, "hook_event_name", shapes.text).strip()
+    name = required(event, "hook_event_name", validate.text).strip()
     session = required(event, "session_id", identifier)
     sub_agent = field(event, "agent_id", identifier, None)
     turn = field(event, "prompt_id", identifier, None) or field(event, "turn_id", identifier, None)
@@ -62,24 +62,26 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
         args, response = event.get("tool_input"), event.get("tool_response")
         return pipeline.after_tool(
             session,
-            required(event, "tool_name", shapes.text),
+            required(event, "tool_name", validate.text),
             args,
             _substance(response, args),
             error=(event.get("error") or True) if name == "PostToolUseFailure" else _failed(response),
             id=field(event, "tool_use_id", identifier, None),
             run=sub_agent,
-            seconds=field(event, "duration_ms", shapes.number(0, 1e12), 0.0) / 1000,
+            seconds=field(event, "duration_ms", validate.number(0, 1e12), 0.0) / 1000,
         )
     if sub_agent:  # Its prompt and its reply pass between agents.
         return Answer()
     if name == "SessionStart":
         return pipeline.prompt()
     if name == "UserPromptSubmit":
-        text = required(event, "prompt", shapes.text)
+        text = required(event, "prompt", validate.text)
         scheduled = (event.get("source") or "user") not in _FROM_A_PERSON or text.startswith(_NOTIFICATION)
         return pipeline.message(session, text, id=turn, private=True, scheduled=scheduled)
     if name == "Stop":
-        return pipeline.reply(session, field(event, "last_assistant_message", shapes.text, ""), private=True)
+        return pipeline.reply(
+            session, field(event, "last_assistant_message", validate.text, ""), private=True
+        )
     return Answer()
 
 

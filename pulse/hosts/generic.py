@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.validate import field
 from pulse.hosts.pipeline import Answer, Pipeline
-from pulse.shapes import field
 
 T = TypeVar("T")
 
-_EVENTS = shapes.one_of(("message", "prompt", "before_tool", "after_tool", "reply"))
+_EVENTS = validate.one_of(("message", "prompt", "before_tool", "after_tool", "reply"))
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,13 +19,13 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
 
 def identifier(value: Any) -> str:
     """Chat platforms number their people and messages."""
-    return str(value) if type(value) is int else shapes.text(value)
+    return str(value) if type(value) is int else validate.text(value)
 
 
-def required(event: Mapping[str, Any], key: str, check: shapes.Check[T]) -> T:
+def required(event: Mapping[str, Any], key: str, check: validate.Check[T]) -> T:
     if event.get(key) is None:
-        raise shapes.ShapeError(key, "is missing")
-    return shapes.under(key, check, event[key])
+        raise validate.ValidationError(key, "is missing")
+    return validate.under(key, check, event[key])
 
 
 def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
@@ -41,18 +41,18 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
     if kind == "after_tool":
         return pipeline.after_tool(
             session,
-            required(event, "tool", shapes.text),
+            required(event, "tool", validate.text),
             event.get("args"),
             event.get("result"),
             error=event.get("error"),
             id=named("id"),
             run=named("run"),
-            tokens=field(event, "tokens", shapes.whole(), 0),
-            seconds=field(event, "seconds", shapes.number(0, 1e9), 0.0),
+            tokens=field(event, "tokens", validate.whole(), 0),
+            seconds=field(event, "seconds", validate.number(0, 1e9), 0.0),
         )
 
-    text = required(event, "text", shapes.text)
-    private = field(event, "private", shapes.flag, False)
+    text = required(event, "text", validate.text)
+    private = field(event, "private", validate.flag, False)
     if kind == "reply":
         return pipeline.reply(session, text, id=named("id"), channel=named("channel"), private=private)
     return pipeline.message(
@@ -62,5 +62,5 @@ def _dispatch(pipeline: Pipeline, event: Mapping[str, Any]) -> Answer:
         author=named("author"),
         channel=named("channel"),
         private=private,
-        scheduled=field(event, "scheduled", shapes.flag, False),
+        scheduled=field(event, "scheduled", validate.flag, False),
     )

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TypeVar
 
+from pulse.base.errors import explain
 from pulse.config import Config
-from pulse.errors import explain
 from pulse.store.log import Log
 from pulse.store.sessions import Sessions
 

@@ -151,7 +151,7 @@ class Pipeline:
         return Answer()
 
     def _buffer(self, role: str, text: str, author: str | None, channel: str | None, private: bool) -> None:
-        from pulse.chat import Message
+        from pulse.base.message import Message
         from pulse.store.buffer import Buffer
 
         message = Message.new(role, text, now=time.time(), author=author, channel=channel, private=private)

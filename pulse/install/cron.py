@@ -5,8 +5,8 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 
+from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
-from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
 from pulse.install.unattended import PATIENCE, caveats, one_line, scheduled_faults, workspace_id
 from pulse.store.scheduling import touch_log

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.install import host_report, yaml_text
 from pulse.install.plugin_folder import PluginFolder

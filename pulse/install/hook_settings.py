@@ -7,9 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pulse.base.decoding import parse_json
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.decoding import parse_json
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.install import host_report, json_text
 from pulse.install.settings_file import SettingsFile, located

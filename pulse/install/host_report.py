@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from pulse.clock import span
+from pulse.base.clock import span
 from pulse.config import Config
 from pulse.findings import Finding
 from pulse.health import STALE_AFTER

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pulse.decoding import MAX_NESTING
+from pulse.base.decoding import MAX_NESTING
 
 KeyPath = tuple[str | int, ...]
 

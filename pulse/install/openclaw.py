@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.install import host_report, json_text
 from pulse.install.json_text import lookup

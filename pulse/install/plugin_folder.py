@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pulse import shapes
+from pulse.base import validate
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.install import host_report
 from pulse.store.files import replace_file
@@ -29,7 +29,7 @@ class PluginFolder:
         """What `install` recorded, or nothing if that is missing or damaged."""
         try:
             receipt = json.loads((self.path / _RECEIPT).read_bytes())
-            return receipt if shapes.list_of(shapes.text)(receipt["command"]) else {}
+            return receipt if validate.list_of(validate.text)(receipt["command"]) else {}
         except (OSError, KeyError, TypeError, ValueError):
             return {}
 

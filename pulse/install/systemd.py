@@ -6,9 +6,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.errors import InputError, PulseError
 from pulse.findings import Finding
 from pulse.install.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
 from pulse.install.unattended import PATIENCE, as_scheduled, caveats, scheduled_faults

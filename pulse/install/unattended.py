@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.errors import InputError
 from pulse.findings import Finding
 from pulse.install.launch import launch_faults
 from pulse.store.shelf import digest

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.verdict import Judged
 

@@ -1,6 +1,6 @@
 """The arithmetic of a beat: time passes, and then what was said is felt."""
 
-from pulse.clock import HOUR
+from pulse.base.clock import HOUR
 from pulse.mood import roll
 from pulse.mood.damping import damped_sums, fade_themes
 from pulse.mood.dimensions import Dims, bands_of, clamp, remaining, shift

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.mood.dimensions import Dims, clamp, remaining
 
 # Keeps the state file quick for a hook to read. Those longest unseen are forgotten first.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pulse.clock import HOUR, span
+from pulse.base.clock import HOUR, span
 from pulse.mood import roll
 from pulse.mood.dimensions import DIMENSIONS, Dims, remaining
 from pulse.mood.personality import Personality

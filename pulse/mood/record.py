@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import parse_time, stamp
+from pulse.base import validate
+from pulse.base.clock import parse_time, stamp
 from pulse.mood.dimensions import DIMENSIONS, Dims
 
 # Outcomes of a beat: it appraised something, had no new user message, was paused, or met another beat.
 BEAT_OUTCOMES = ("appraised", "idle", "paused", "busy")
 
 _STILL: Dims = dict.fromkeys(DIMENSIONS, 0.0)
-_ANY_SIZE = shapes.number(-1e6, 1e6)
+_ANY_SIZE = validate.number(-1e6, 1e6)
 
 
 class Record(NamedTuple):
@@ -54,17 +54,17 @@ class Record(NamedTuple):
 
     @classmethod
     def from_json(cls, value: Any) -> "Record":
-        fields = shapes.mapping(value)
+        fields = validate.mapping(value)
         optional = {
-            key: shapes.under(key, check, fields[key])
+            key: validate.under(key, check, fields[key])
             for key, check in _OPTIONAL.items()
             if fields.get(key) is not None
         }
         return cls(
-            at=shapes.under("at", parse_time, fields.get("at")),
-            outcome=shapes.under("outcome", shapes.text, fields.get("outcome")),
-            dims=shapes.under("dims", _every_dimension(shapes.number(0, 1)), fields.get("dims")),
-            tag=shapes.under("tag", shapes.text, fields.get("tag")),
+            at=validate.under("at", parse_time, fields.get("at")),
+            outcome=validate.under("outcome", validate.text, fields.get("outcome")),
+            dims=validate.under("dims", _every_dimension(validate.number(0, 1)), fields.get("dims")),
+            tag=validate.under("tag", validate.text, fields.get("tag")),
             **optional,
         )
 
@@ -97,18 +97,18 @@ def rounded(values: Mapping[str, float]) -> dict[str, float]:
     return {name: round(value, 6) + 0.0 for name, value in values.items()}
 
 
-def _every_dimension(check: shapes.Check[float]) -> shapes.Check[Dims]:
+def _every_dimension(check: validate.Check[float]) -> validate.Check[Dims]:
     return lambda value: {
-        name: shapes.under(name, check, shapes.mapping(value).get(name)) for name in DIMENSIONS
+        name: validate.under(name, check, validate.mapping(value).get(name)) for name in DIMENSIONS
     }
 
 
-_OPTIONAL: Mapping[str, shapes.Check[Any]] = {
-    **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), shapes.whole()),
-    **dict.fromkeys(("appraiser", "fallback"), shapes.text),
+_OPTIONAL: Mapping[str, validate.Check[Any]] = {
+    **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), validate.whole()),
+    **dict.fromkeys(("appraiser", "fallback"), validate.text),
     **dict.fromkeys(("magnitude", "probability", "given_back"), _ANY_SIZE),
     "deltas": _every_dimension(_ANY_SIZE),
-    "triggered": shapes.flag,
-    "themes": shapes.list_of(shapes.text),
-    "people": shapes.table_of(_ANY_SIZE),
+    "triggered": validate.flag,
+    "themes": validate.list_of(validate.text),
+    "people": validate.table_of(_ANY_SIZE),
 }

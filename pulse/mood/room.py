@@ -9,7 +9,7 @@ so that a troll cannot drown out everyone else's kindness either.
 from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple
 
-from pulse.clock import HOUR
+from pulse.base.clock import HOUR
 from pulse.mood.dimensions import DIMENSIONS, Dims, clamp, shift
 from pulse.mood.people import Person
 from pulse.mood.verdict import MAX_DELTA

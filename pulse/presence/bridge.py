@@ -8,8 +8,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from pulse.base.errors import PulseError
 from pulse.config import Config, Paths
-from pulse.errors import PulseError
 from pulse.presence.feed import Feed
 from pulse.presence.race import until_one_ends
 from pulse.presence.shown import Shown
@@ -35,11 +35,11 @@ def run_bridge(config: Config, token: str) -> None:
         log.write("presence: stopped")
 
 
-def rehearse(config: Config, tell: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
+def dry_run(config: Config, tell: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
     """As `run_bridge`, with `tell` in place of Discord. It takes no lock and writes nothing."""
 
     async def send(shown: Shown) -> None:
-        tell(shown)
+        print_error(shown)
 
     feed = Feed()
     _run(watch(config, feed.offer, warn), feed.deliver(send))

@@ -7,7 +7,7 @@ import aiohttp
 import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 
-from pulse.errors import InputError, PulseError, explain
+from pulse.base.errors import InputError, PulseError, explain
 from pulse.presence.shown import Shown
 
 # Discord answers in a second or two; this also covers discord.py's own retries of a server fault.

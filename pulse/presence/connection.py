@@ -6,8 +6,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
-from pulse.clock import MINUTE, span
-from pulse.errors import PulseError, explain
+from pulse.base.clock import MINUTE, span
+from pulse.base.errors import PulseError, explain
 from pulse.presence.client import Client, RefusedError, passing_fault
 from pulse.presence.feed import Feed
 from pulse.presence.race import until_one_ends

@@ -11,8 +11,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from pulse.base.errors import PulseError, explain
 from pulse.config import Config
-from pulse.errors import PulseError, explain
 from pulse.presence.shown import Shown
 from pulse.store.state import StateStore
 

@@ -10,11 +10,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.chat import Message
+from pulse.base import validate
+from pulse.base.decoding import decode
+from pulse.base.errors import PulseError
+from pulse.base.message import Message
 from pulse.config import Config
-from pulse.decoding import decode
-from pulse.errors import PulseError
 from pulse.store.document import MAX_BYTES, DamagedError, Document
 from pulse.store.journal import Journal
 from pulse.store.log import Log
@@ -153,9 +153,9 @@ def _seq(message: Message) -> int:
 
 
 def _parse(fields: dict[str, Any]) -> _Window:
-    messages = shapes.under("messages", shapes.list_of(Message.from_json), fields.get("messages"))
-    read_through = shapes.field(fields, "read_through", shapes.whole(), 0)
-    last_seq = shapes.field(fields, "last_seq", shapes.whole(), 0)
+    messages = validate.under("messages", validate.list_of(Message.from_json), fields.get("messages"))
+    read_through = validate.field(fields, "read_through", validate.whole(), 0)
+    last_seq = validate.field(fields, "last_seq", validate.whole(), 0)
     return _Window(
         list(zip(messages, fields["messages"], strict=True)),
         max(last_seq, read_through, *(message.seq for message in messages)),

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import router
-from pulse import shapes
-from pulse.clock import DAY
+from pulse.base import validate
+from pulse.base.clock import DAY
+from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.errors import InputError
 from pulse.store.document import DamagedError, Document
 from pulse.store.locks import short_lock
 from pulse.store.log import Log
@@ -136,7 +136,7 @@ def _checked_manner(fields: _Json) -> _Json:
 
 
 def _plain_turns(state: _Json | None) -> int:
-    return shapes.field(state or {}, "plain_turns", shapes.whole(0, _PLAIN_BATCH), 0)
+    return validate.field(state or {}, "plain_turns", validate.whole(0, _PLAIN_BATCH), 0)
 
 
 def _load(document: Document[_Json], persist: bool, strict: bool) -> _Json | None:

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pulse import shapes
-from pulse.decoding import decode, parse_json
-from pulse.errors import InputError, PulseError
+from pulse.base import validate
+from pulse.base.decoding import decode, parse_json
+from pulse.base.errors import InputError, PulseError
 from pulse.store.files import aside_name, replace_file
 from pulse.store.locks import SHORT_WAIT, lock_beside, short_lock
 from pulse.store.log import Log
@@ -63,7 +63,7 @@ class Document(Generic[T]):
         try:
             if len(data) > MAX_BYTES:
                 raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
-            fields = shapes.mapping(parse_json(decode(data)))
+            fields = validate.mapping(parse_json(decode(data)))
             check_version(self.path, fields, self._version)
             value = self._parse(fields)
         except ValueError as error:
@@ -99,7 +99,7 @@ class Document(Generic[T]):
 
 
 def check_version(path: Path, fields: Mapping[str, Any], known: int) -> None:
-    found = shapes.field(fields, "version", shapes.whole(), known)
+    found = validate.field(fields, "version", validate.whole(), known)
     if found > known:
         raise NewerFormatError(
             f"{path} is format version {found}, and this Pulse reads {known}; upgrade Pulse"

@@ -1,7 +1,7 @@
 """Reads `mood_injection.md` for a prompt."""
 
+from pulse.base.decoding import decode
 from pulse.config import Config
-from pulse.decoding import decode
 
 # Several times the longest mood that Pulse writes, and within what every host takes from a hook.
 _MAX_BYTES = 4_000

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pulse import shapes
-from pulse.decoding import parse_json
+from pulse.base import validate
+from pulse.base.decoding import parse_json
 from pulse.store.document import check_version
 from pulse.store.files import aside_name, make_directory, naming, private, replace_file
 from pulse.store.log import Log
@@ -79,7 +79,7 @@ class Journal(Generic[T]):
 
     def _entry(self, line: bytes) -> tuple[T, dict[str, Any]] | None:
         try:
-            fields = shapes.mapping(parse_json(line.decode().lstrip("\ufeff")))
+            fields = validate.mapping(parse_json(line.decode().lstrip("\ufeff")))
             check_version(self.path, fields, _VERSION)
             return self._parse(fields), fields
         except ValueError:

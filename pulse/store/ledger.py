@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import parse_time, stamp
+from pulse.base import validate
+from pulse.base.clock import parse_time, stamp
+from pulse.base.validate import field
 from pulse.config import Paths
-from pulse.shapes import field
 from pulse.store.document import Document
 from pulse.store.log import Log
 
@@ -71,17 +71,17 @@ def _date(now: float) -> str:
 
 
 def _spend(value: Any) -> Spend:
-    return Spend(*(field(shapes.mapping(value), key, shapes.whole(), 0) for key in Spend._fields))
+    return Spend(*(field(validate.mapping(value), key, validate.whole(), 0) for key in Spend._fields))
 
 
 def _parse(fields: dict[str, Any]) -> Usage:
     return Usage(
-        days=field(fields, "days", shapes.table_of(_spend), {}),
-        endpoint=field(fields, "endpoint", shapes.text, ""),
-        failures=field(fields, "failures", shapes.whole(), 0),
+        days=field(fields, "days", validate.table_of(_spend), {}),
+        endpoint=field(fields, "endpoint", validate.text, ""),
+        failures=field(fields, "failures", validate.whole(), 0),
         failed_at=field(fields, "failed_at", parse_time, None),
-        last_error=field(fields, "last_error", shapes.text, None),
-        wait=field(fields, "wait", shapes.number(0, 1e6), 0.0),
-        refused=field(fields, "refused", shapes.list_of(shapes.text), ()),
-        filtered_through=field(fields, "filtered_through", shapes.whole(), 0),
+        last_error=field(fields, "last_error", validate.text, None),
+        wait=field(fields, "wait", validate.number(0, 1e6), 0.0),
+        refused=field(fields, "refused", validate.list_of(validate.text), ()),
+        filtered_through=field(fields, "filtered_through", validate.whole(), 0),
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pulse.errors import PulseError
+from pulse.base.errors import PulseError
 from pulse.store.files import make_directory
 
 # A short lock is held for milliseconds. This outlasts a long queue on a slow disk.

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.errors import PulseError, explain, printable, tell
+from pulse.base.errors import PulseError, explain, print_error, printable
 from pulse.store.files import make_directory, private, replace_file
 from pulse.store.locks import lock_beside, short_lock
 
@@ -27,14 +27,14 @@ class Log:
         try:
             self._append(event)
         except (OSError, PulseError) as error:
-            tell(f"cannot write the log ({explain(error)})")
+            print_error(f"cannot write the log ({explain(error)})")
 
     def warn(self, problem: str) -> None:
         """Log a problem, and tell whoever is watching."""
         with contextlib.suppress(OSError, PulseError):
             self._append(f"warning: {problem}")
         if not self._is_stderr():
-            tell(problem)
+            print_error(problem)
 
     @contextlib.contextmanager
     def failures_of(self, work: str, *kinds: type[Exception]) -> Iterator[None]:

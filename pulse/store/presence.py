@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import MINUTE, parse_time, stamp
+from pulse.base import validate
+from pulse.base.clock import MINUTE, parse_time, stamp
+from pulse.base.validate import field
 from pulse.config import Paths
-from pulse.shapes import field
 from pulse.store.document import Document
 from pulse.store.log import Log
 from pulse.store.shelf import digest
@@ -73,9 +73,9 @@ def fingerprint(token: str) -> str:
 
 def _parse(fields: dict[str, Any]) -> BridgeState:
     return BridgeState(
-        condition=field(fields, "condition", shapes.one_of(_CONDITIONS), "connecting"),
+        condition=field(fields, "condition", validate.one_of(_CONDITIONS), "connecting"),
         since=field(fields, "since", parse_time, 0.0),
-        reason=field(fields, "reason", shapes.text, ""),
-        refused_token=field(fields, "refused_token", shapes.text, ""),
+        reason=field(fields, "reason", validate.text, ""),
+        refused_token=field(fields, "refused_token", validate.text, ""),
         refilled_at=field(fields, "refilled_at", parse_time, 0.0),
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from governor import Budget, Run
-from pulse import shapes
+from pulse.base import validate
 from pulse.config import Config
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
@@ -16,7 +16,7 @@ from pulse.store.run_files import RunFiles
 # Longer than the slide from full effort to any halt, and short enough to rewrite on every tool call.
 TRACE_LENGTH = 60
 
-_fractions = shapes.list_of(shapes.number(0, 1))
+_fractions = validate.list_of(validate.number(0, 1))
 
 
 class StoredRun(NamedTuple):
@@ -92,9 +92,9 @@ class Runs:
         run.restore(fields.get("run"))
         return StoredRun(
             run,
-            host=shapes.field(fields, "host", shapes.text, None),
-            updated=shapes.field(fields, "updated", shapes.whole(), 0),
-            trace=shapes.field(fields, "trace", shapes.list_of(_budget), ()),
+            host=validate.field(fields, "host", validate.text, None),
+            updated=validate.field(fields, "updated", validate.whole(), 0),
+            trace=validate.field(fields, "trace", validate.list_of(_budget), ()),
         )
 
     def _write(

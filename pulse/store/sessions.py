@@ -3,10 +3,10 @@
 import os
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import parse_time, stamp
+from pulse.base import validate
+from pulse.base.clock import parse_time, stamp
+from pulse.base.validate import field
 from pulse.config import Config
-from pulse.shapes import field
 from pulse.store.document import Document
 from pulse.store.log import Log
 from pulse.store.run_files import KEEP_DAYS
@@ -79,15 +79,15 @@ class Sessions:
 
 
 def _session(fields: dict[str, Any]) -> Session:
-    marks = shapes.list_of(shapes.text)
+    marks = validate.list_of(validate.text)
     return Session(
-        turn=field(fields, "turn", shapes.text, ""),
-        private=field(fields, "private", shapes.flag, False),
-        scheduled=field(fields, "scheduled", shapes.flag, False),
+        turn=field(fields, "turn", validate.text, ""),
+        private=field(fields, "private", validate.flag, False),
+        scheduled=field(fields, "scheduled", validate.flag, False),
         messages=field(fields, "messages", marks, ()),
         calls=field(fields, "calls", marks, ()),
     )
 
 
 def _failure(fields: dict[str, Any]) -> Failure:
-    return Failure(field(fields, "at", parse_time, 0.0), field(fields, "problem", shapes.text, "unknown"))
+    return Failure(field(fields, "at", parse_time, 0.0), field(fields, "problem", validate.text, "unknown"))

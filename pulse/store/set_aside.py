@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from pulse.base.decoding import decode
 from pulse.config import Paths
-from pulse.decoding import decode
 from pulse.store.files import ASIDE_MARK, replace_file
 
 

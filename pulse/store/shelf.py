@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.store.document import Document
 from pulse.store.files import ASIDE_MARK
 from pulse.store.locks import short_lock

@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import parse_time, stamp
+from pulse.base import validate
+from pulse.base.clock import parse_time, stamp
+from pulse.base.validate import field
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Dims, bands_of
 from pulse.mood.people import Person
 from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
 from pulse.mood.status import STATUSES
-from pulse.shapes import field
 
-_UNIT = shapes.number(0, 1)
-_SIGNED = shapes.number(-1, 1)
-_PULL = shapes.table_of(_SIGNED)
-_THEMES = shapes.table_of(shapes.number(0, 1e9))
+_UNIT = validate.number(0, 1)
+_SIGNED = validate.number(-1, 1)
+_PULL = validate.table_of(_SIGNED)
+_THEMES = validate.table_of(validate.number(0, 1e9))
 
 
 class Undo(NamedTuple):
@@ -43,24 +43,26 @@ class State(NamedTuple):
 
 
 def parse_state(fields: dict[str, Any]) -> State:
-    dims = shapes.under("dims", _dims, fields.get("dims"))
-    tag = field(fields, "mood_tag", shapes.text, "neutral")
+    dims = validate.under("dims", _dims, fields.get("dims"))
+    tag = field(fields, "mood_tag", validate.text, "neutral")
     mood = Mood(
         dims=dims,
-        bands=bands_of(dims, field(fields, "bands", shapes.table_of(shapes.whole(0, BAND_COUNT - 1)), None)),
+        bands=bands_of(
+            dims, field(fields, "bands", validate.table_of(validate.whole(0, BAND_COUNT - 1)), None)
+        ),
         themes=field(fields, "emotional_theme_counts", _THEMES, {}),
-        people=field(fields, "people", shapes.table_of(_person), {}),
+        people=field(fields, "people", validate.table_of(_person), {}),
         tag=tag if tag in STATUSES else "neutral",
-        status=field(fields, "last_status", shapes.text, STATUSES["neutral"]),
+        status=field(fields, "last_status", validate.text, STATUSES["neutral"]),
         status_at=field(fields, "status_at", parse_time, None),
         rhythm=field(fields, "rhythm", _SIGNED, 0.0),
         updated=field(fields, "last_updated", parse_time, None),
-        paused=field(fields, "paused", shapes.flag, False),
+        paused=field(fields, "paused", validate.flag, False),
     )
     return State(
         mood,
-        cursor=field(fields, "cursor", shapes.whole(), 0),
-        records=field(fields, "records", shapes.whole(), 0),
+        cursor=field(fields, "cursor", validate.whole(), 0),
+        records=field(fields, "records", validate.whole(), 0),
         last_beat=field(fields, "last_beat", parse_time, None),
         last_record=field(fields, "last_record", Record.from_json, None),
         undo=field(fields, "undo", _undo, None),
@@ -98,11 +100,11 @@ def dump_state(state: State, stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _dims(value: Any) -> Dims:
-    return {name: field(shapes.mapping(value), name, _UNIT, DEFAULTS[name]) for name in DIMENSIONS}
+    return {name: field(validate.mapping(value), name, _UNIT, DEFAULTS[name]) for name in DIMENSIONS}
 
 
 def _person(value: Any) -> Person:
-    fields = shapes.mapping(value)
+    fields = validate.mapping(value)
     return Person(
         seen=field(fields, "seen", parse_time, 0.0),
         regard=field(fields, "regard", _SIGNED, 0.0),
@@ -112,10 +114,10 @@ def _person(value: Any) -> Person:
 
 
 def _undo(value: Any) -> Undo:
-    fields = shapes.mapping(value)
+    fields = validate.mapping(value)
     return Undo(
-        at=shapes.under("at", parse_time, fields.get("at")),
-        dims=shapes.under("dims", _dims, fields.get("dims")),
+        at=validate.under("at", parse_time, fields.get("at")),
+        dims=validate.under("dims", _dims, fields.get("dims")),
         themes=field(fields, "themes", _THEMES, {}),
         rhythm=field(fields, "rhythm", _SIGNED, 0.0),
     )

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.store.files import make_directory, naming, private
 
 KEEP_DAYS = 30

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.store.document import Document
 from pulse.store.journal import Journal
 from pulse.store.log import Log

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pulse as package
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.store.state import StateStore

@@ -10,8 +10,8 @@ import time
 import pytest
 from mcp import Client, StdioServerParameters
 
-from pulse.chat import MAX_TEXT, Message
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
+from pulse.base.message import MAX_TEXT, Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mcp_server import build_server

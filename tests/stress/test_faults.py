@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from pulse.clock import BEAT, DAY
+from pulse.base.clock import BEAT, DAY
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.store.state import StateStore

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from pulse.chat import Message
-from pulse.clock import BEAT, HOUR
+from pulse.base.clock import BEAT, HOUR
+from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer

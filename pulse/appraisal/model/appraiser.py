@@ -9,8 +9,8 @@ from pulse.appraisal.model.prompt import WINDOW, build_prompt
 from pulse.appraisal.model.reply import Reply, parse_reply
 from pulse.appraisal.model.vetting import vet_status
 from pulse.appraisal.offline import judge
-from pulse.chat import Message
-from pulse.clock import span
+from pulse.base.clock import span
+from pulse.base.message import Message
 from pulse.config import ModelSettings
 from pulse.config.credentials import Endpoint
 from pulse.mood.verdict import Appraisal, Verdict

@@ -8,8 +8,8 @@ import openai
 
 from pulse.appraisal.model.failure import ModelError, filtered, server_error
 from pulse.appraisal.model.prompt import REPLY_SCHEMA
+from pulse.base.decoding import decode, parse_json
 from pulse.config.credentials import Endpoint
-from pulse.decoding import decode, parse_json
 
 # Thinking counts against the output cap, and a small cap gives an empty reply.
 _MAX_TOKENS = 4_096

@@ -8,7 +8,7 @@ import re
 from enum import Enum
 from typing import Any
 
-from pulse.clock import BEAT, HOUR
+from pulse.base.clock import BEAT, HOUR
 
 
 class Kind(Enum):

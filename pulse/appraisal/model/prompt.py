@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pulse.appraisal.model.masking import mask
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.state import Mood
 from pulse.mood.status import MAX_STATUS, STATUSES

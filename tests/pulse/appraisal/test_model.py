@@ -11,7 +11,7 @@ from pulse.appraisal.model.failure import ModelError
 from pulse.appraisal.model.masking import mask
 from pulse.appraisal.model.reply import parse_reply
 from pulse.appraisal.model.vetting import vet_status
-from pulse.clock import BEAT, DAY, HOUR
+from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mood.status import STATUSES

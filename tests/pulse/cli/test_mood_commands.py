@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from pulse.chat import MAX_TEXT
-from pulse.clock import BEAT, DAY, HOUR
+from pulse.base.clock import BEAT, DAY, HOUR
+from pulse.base.message import MAX_TEXT
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from support.model_server import answer, verdict

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from pulse.base.errors import InputError
 from pulse.config import load_config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.errors import InputError
 
 ROOT = Path(__file__).parents[3]
 LOCAL = "http://localhost:11434/v1"

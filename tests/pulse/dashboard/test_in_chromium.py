@@ -7,8 +7,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from pulse.chat import Message
-from pulse.clock import BEAT
+from pulse.base.clock import BEAT
+from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS

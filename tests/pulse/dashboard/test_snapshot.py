@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from pulse.chat import Message
-from pulse.clock import BEAT, DAY
+from pulse.base.clock import BEAT, DAY
+from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
 from pulse.forgetting import forget

@@ -1,4 +1,4 @@
-from pulse.clock import BEAT, DAY
+from pulse.base.clock import BEAT, DAY
 from pulse.dashboard.timeline import SLICES, timeline
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.record import Record

@@ -5,7 +5,7 @@ import discord.http
 import pytest
 
 from pulse import heartbeat
-from pulse.clock import HOUR
+from pulse.base.clock import HOUR
 from pulse.config import HOSTS
 from pulse.install import cron, hermes, systemd
 from pulse.store.ledger import Ledger

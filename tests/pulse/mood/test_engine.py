@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulse.chat import Message
-from pulse.clock import BEAT, DAY, HOUR, parse_time
+from pulse.base.clock import BEAT, DAY, HOUR, parse_time
+from pulse.base.message import Message
 from pulse.mood import roll
 from pulse.mood.damping import distinct
 from pulse.mood.dimensions import DEFAULTS, shift

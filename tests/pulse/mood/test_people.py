@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulse.clock import BEAT, DAY
+from pulse.base.clock import BEAT, DAY
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.engine import feel, settle
 from pulse.mood.people import MAX_PEOPLE, Person, meet

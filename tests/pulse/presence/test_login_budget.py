@@ -1,4 +1,4 @@
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 
 NOW = 1_800_000_000

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import router
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.store.conversations import Conversations
 
 NOW = 1_800_000_000.0

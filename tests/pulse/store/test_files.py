@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pulse.clock import DAY
+from pulse.base.clock import DAY
 from pulse.heartbeat import beat
 from pulse.store import history, log
 from pulse.store.files import replace_file

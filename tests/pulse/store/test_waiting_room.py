@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from pulse.chat import Message
+from pulse.base.message import Message
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.document import Document

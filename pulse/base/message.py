@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pulse import shapes
-from pulse.clock import stamp
-from pulse.errors import InputError
+from pulse.base import validate
+from pulse.base.clock import stamp
+from pulse.base.errors import InputError
 
 ROLES = ("user", "assistant")
 # Discord's longest message. The tone of anything longer is clear well before its end.
@@ -48,15 +48,15 @@ class Message(NamedTuple):
 
     @classmethod
     def from_json(cls, value: Any) -> "Message":
-        fields: Mapping[str, Any] = shapes.mapping(value)
+        fields: Mapping[str, Any] = validate.mapping(value)
         return cls(
-            seq=shapes.under("seq", shapes.whole(1), fields.get("seq")),
-            at=shapes.field(fields, "at", shapes.text, ""),
-            role=shapes.under("role", shapes.one_of(ROLES), fields.get("role")),
-            author=shapes.field(fields, "author", shapes.text, None),
-            channel=shapes.field(fields, "channel", shapes.text, None),
-            private=shapes.field(fields, "private", shapes.flag, False),
-            text=_encodable(shapes.under("text", shapes.text, fields.get("text"))),
+            seq=validate.under("seq", validate.whole(1), fields.get("seq")),
+            at=validate.field(fields, "at", validate.text, ""),
+            role=validate.under("role", validate.one_of(ROLES), fields.get("role")),
+            author=validate.field(fields, "author", validate.text, None),
+            channel=validate.field(fields, "channel", validate.text, None),
+            private=validate.field(fields, "private", validate.flag, False),
+            text=_encodable(validate.under("text", validate.text, fields.get("text"))),
         )
 
 

@@ -30,7 +30,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def tell(problem: str) -> None:
+def print_error(problem: str) -> None:
     """One line on stderr, if there is a stderr to write to."""
     with contextlib.suppress(OSError, ValueError):
         print(f"pulse: {printable(problem)}", file=sys.stderr)

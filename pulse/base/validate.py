@@ -18,7 +18,7 @@ _FLAGS = {
 }
 
 
-class ShapeError(ValueError):
+class ValidationError(ValueError):
     """A bad value, and the dotted key under which it was found."""
 
     def __init__(self, key: str, problem: str) -> None:
@@ -30,10 +30,10 @@ def under(key: str, check: Check[T], value: Any) -> T:
     """Run a check, and name `key` if it fails."""
     try:
         return check(value)
-    except ShapeError as error:
-        raise ShapeError(f"{key}.{error.key}", error.problem) from None
+    except ValidationError as error:
+        raise ValidationError(f"{key}.{error.key}", error.problem) from None
     except ValueError as error:
-        raise ShapeError(key, str(error)) from None
+        raise ValidationError(key, str(error)) from None
 
 
 def field(fields: Mapping[str, Any], key: str, check: Check[T], default: T) -> T:
