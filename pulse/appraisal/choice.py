@@ -3,7 +3,7 @@
 from pulse.appraisal.batch import Appraiser, OfflineAppraiser
 from pulse.config import Config
 from pulse.config.credentials import Endpoint
-from pulse.store.ledger import Ledger
+from pulse.store.model_usage import UsageStore
 
 
 def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool) -> Appraiser:
@@ -12,4 +12,4 @@ def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool
         return OfflineAppraiser()
     from pulse.appraisal.model.appraiser import ModelAppraiser
 
-    return ModelAppraiser(endpoint, config.model, Ledger(config.paths, persist=persist))
+    return ModelAppraiser(endpoint, config.model, UsageStore(config.paths, persist=persist))

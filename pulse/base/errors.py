@@ -1,4 +1,4 @@
-"""Failures that a person can act on. Each is one line that names the cause and, if there is one, the mend."""
+"""Failures that a person can act on. Each is one line that names the cause and, if there is one, the fix."""
 
 import contextlib
 import sys

@@ -13,7 +13,7 @@ COMMANDS = {
     "init": ("init", "write a starter config"),
     "install": ("install", "wire Pulse into a scheduler or a host"),
     "uninstall": ("install", "undo an install"),
-    "doctor": ("doctor", "check the set-up, and say how to mend it"),
+    "doctor": ("doctor", "check the set-up, and say how to fix it"),
     "buffer": ("buffer", "add a chat message for the next beat"),
     "beat": ("beat", "run one heartbeat"),
     "run": ("beat", "run a heartbeat every five minutes"),

@@ -10,7 +10,7 @@ from pulse.base.clock import BEAT, DAY
 from pulse.base.errors import PulseError
 from pulse.cli.arguments import Parser, checked
 from pulse.config.credentials import model_endpoint
-from pulse.store.locks import LockBusyError, long_lock
+from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
 from pulse.store.scheduling import daemon_lock
 
@@ -35,7 +35,7 @@ def beat(argv: list[str]) -> int:
 
 
 def run(argv: list[str]) -> int:
-    from pulse.daemon import run_beats
+    from pulse.scheduling.daemon import run_beats
 
     parser = Parser("run")
     parser.add_argument(
@@ -56,7 +56,7 @@ def run(argv: list[str]) -> int:
     ]
 
     try:
-        with long_lock(daemon_lock(config.paths)):
+        with file_lock(daemon_lock(config.paths), wait=0):
             run_beats(command, args.interval, Log(config.paths.log))
     except LockBusyError:
         raise PulseError(f"pulse run is already running for {config.paths.workspace}") from None

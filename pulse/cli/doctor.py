@@ -7,8 +7,8 @@ from collections import Counter
 
 from pulse.base.errors import printable
 from pulse.cli.arguments import Parser
-from pulse.doctor import examine
-from pulse.findings import Finding
+from pulse.doctor.examine import examine
+from pulse.doctor.finding import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
 
@@ -24,7 +24,7 @@ def doctor(argv: list[str]) -> int:
     findings = examine(args.workspace, args.config, time.time(), go_online=args.online)
     healthy = all(finding.level != "broken" for finding in findings)
     if args.json:
-        print(json.dumps({"ok": healthy, "findings": [finding._asdict() for finding in findings]}))
+        print(json.dumps({"ok": healthy, "findings": [finding.to_json() for finding in findings]}))
     else:
         flags = {"--workspace": args.workspace, "--config": args.config}
         _show(findings, " ".join(f"{flag} {shlex.quote(value)}" for flag, value in flags.items() if value))
@@ -36,12 +36,12 @@ def _show(findings: list[Finding], flags: str) -> None:
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     width = max(len(finding.subject) for finding in findings) + 2
-    for level, subject, detail, mend in findings:
+    for level, subject, detail, fix in findings:
         console.print(f"{level:<9}", style=_STYLES[level], end="")
         console.print(printable(f"{subject:<{width}}{detail}"))
-        if mend:
-            console.print(printable(f"{'':<{9 + width}}mend: {mend}"), style="dim")
+        if fix:
+            console.print(printable(f"{'':<{9 + width}}fix: {fix}"), style="dim")
     counts = Counter(finding.level for finding in findings)
     console.print(f"\n{counts['broken']} broken, {counts['warning']} to look at.")
-    if flags and any("`pulse " in finding.mend for finding in findings):
+    if flags and any("`pulse " in finding.fix for finding in findings):
         console.print(printable(f"Add {flags} to each pulse command above."))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.base.errors import InputError, print_error, printable
 from pulse.cli.arguments import Parser
-from pulse.config import HOSTS
+from pulse.hosts import HOSTS
 from pulse.store.document import DamagedError
 from pulse.store.runs import Runs
 

@@ -5,18 +5,18 @@ import json
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
 from io import BufferedReader
 from typing import Any, cast
 
 from pulse.base import validate
 from pulse.base.decoding import decode, parse_json
 from pulse.base.errors import InputError, PulseError, explain, print_error
-from pulse.config import CODING_HOSTS, HOSTS, Config, HostSettings, default_config, load_config
-from pulse.hosts.jobs import Jobs
-from pulse.hosts.pipeline import HOLD, Pipeline
+from pulse.config import Config, HostSettings, default_config, load_config
+from pulse.hosts import HOSTS
+from pulse.turn.jobs import Jobs
+from pulse.turn.pipeline import HOLD, Pipeline
 
 # Hosts cut a tool's output far below this.
 MAX_EVENT_BYTES = 16 * 1024 * 1024
@@ -27,8 +27,6 @@ _HOOK_SECONDS = 3.0
 _MOMENT = 0.25
 
 _USAGE = f"usage: pulse hook {'|'.join(HOSTS)} [--workspace DIR] [--config FILE] < EVENT"
-
-_Translator = Callable[[Pipeline, Mapping[str, Any]], dict[str, Any]]
 
 
 def hook(argv: list[str]) -> int:
@@ -62,11 +60,11 @@ def _answer(host: str, workspace: str | None, file: str | None) -> dict[str, Any
         Jobs(config, host, time_limit).report("config", error)
     jobs = Jobs(config, host, time_limit)
 
-    nothing = {} if host in CODING_HOSTS else {"action": "go"}
+    nothing = dict(HOSTS[host].no_answer)
     if (event := jobs.attempt("input", _read_event, None)) is None:
         return nothing
     try:
-        return _translator(host, config)(Pipeline(config, host, jobs), event) or nothing
+        return HOSTS[host].module("events").answer(Pipeline(config, host, jobs), event) or nothing
     except Exception as error:
         jobs.report("input", InputError(str(error)) if isinstance(error, validate.ValidationError) else error)
         return nothing
@@ -95,20 +93,6 @@ def _event_in(data: bytes) -> dict[str, Any]:
         return validate.mapping(parse_json(decode(data, errors="replace")))
     except ValueError as error:
         raise InputError(f"the event was ignored ({error})") from None
-
-
-def _translator(host: str, config: Config) -> _Translator:
-    if host in CODING_HOSTS:
-        from pulse.hosts import coding
-
-        return coding.codex if host == "codex" else coding.claude_code
-    if host == "openclaw":
-        from pulse.hosts import openclaw
-
-        return partial(openclaw.answer, config)
-    from pulse.hosts import generic
-
-    return generic.answer
 
 
 def _arguments(argv: list[str]) -> tuple[str, str | None, str | None]:

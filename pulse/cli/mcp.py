@@ -12,7 +12,7 @@ from pulse.config import load_config
 def mcp(argv: list[str]) -> int:
     args, _ = Parser("mcp").read(argv)
     try:
-        from pulse.mcp_server import build_server
+        from pulse.mcp_server.server import build_server
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise

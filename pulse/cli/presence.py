@@ -3,7 +3,7 @@
 import json
 import sys
 
-from pulse.base.errors import InputError, PulseError
+from pulse.base.errors import InputError, PulseError, print_error
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.config.credentials import discord_token
@@ -20,7 +20,7 @@ def presence(argv: list[str]) -> int:
     args, config = parser.read(argv)
 
     if args.dry_run:
-        dry_run(config, _print_update, tell)
+        dry_run(config, _print_update, print_error)
         return 0
     token = _token(config)
     with Log(config.paths.log).failures_of("presence", OSError, PulseError):

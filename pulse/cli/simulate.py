@@ -19,7 +19,7 @@ from pulse.mood.injection import render
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
-from pulse.simulation import Simulation
+from pulse.simulation.replay import Simulation
 
 # A log that spans more than this has a wrong date in it.
 _LONGEST_DAYS = 3 * 365

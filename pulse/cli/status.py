@@ -8,8 +8,8 @@ from pulse.base.clock import stamp
 from pulse.base.errors import printable
 from pulse.cli.arguments import Parser
 from pulse.config import Config
-from pulse.findings import Finding
-from pulse.health import mood_findings
+from pulse.doctor.finding import Finding
+from pulse.doctor.mood import mood_findings
 from pulse.mood.dimensions import POLES
 from pulse.mood.record import rounded
 from pulse.mood.state import Mood

@@ -2,13 +2,13 @@
 
 import time
 
-from pulse import forgetting
 from pulse.base import validate
 from pulse.base.errors import InputError, printable
 from pulse.base.message import clean_id
 from pulse.cli.arguments import Parser
 from pulse.mood.dimensions import DIMENSIONS
-from pulse.steering import Steering
+from pulse.owner import forgetting
+from pulse.owner.steering import Steering
 
 _VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.pause, "resume": Steering.resume}
 

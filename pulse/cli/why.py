@@ -5,7 +5,7 @@ import time
 from pulse.base.errors import print_error, printable
 from pulse.cli.arguments import Parser
 from pulse.cli.prose import say
-from pulse.health import mood_findings
+from pulse.doctor.mood import mood_findings
 from pulse.mood.reasons import reasons
 from pulse.store.state import StateStore
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulse.base.errors import InputError
-from pulse.config.schema import CODING_HOSTS, HOSTS, read_settings
+from pulse.config.schema import read_settings
+from pulse.hosts import HOSTS
+from pulse.hosts.host import Host
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
 
 __all__ = [
-    "CODING_HOSTS",
-    "HOSTS",
     "Config",
     "GovernorSettings",
     "HostSettings",
@@ -75,7 +75,8 @@ class HostSettings(NamedTuple):
     mood: bool
     router: bool = True
     governor: str = "on"
-    queue_mode: bool = False
+    options: Mapping[str, Any] = {}
+    """Those that the owner set of the keys that only this host has."""
 
 
 class Config(NamedTuple):
@@ -135,11 +136,16 @@ def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         personality=_personality(settings),
         model=ModelSettings(**settings.get("model", {})),
         governor=GovernorSettings(**settings.get("governor", {})),
-        # A mood is out of place in a terminal session, so a coding host has to ask for one.
-        hosts={h: HostSettings(**{"mood": h not in CODING_HOSTS, **hosts.get(h, {})}) for h in HOSTS},
+        hosts={name: _host_settings(host, hosts.get(name, {})) for name, host in HOSTS.items()},
         presence_via=settings.get("presence", {}).get("via", "discord"),
         token=settings.get("token"),
     )
+
+
+def _host_settings(host: Host, given: Mapping[str, Any]) -> HostSettings:
+    common = {key: value for key, value in given.items() if key not in host.options}
+    options = {key: value for key, value in given.items() if key in host.options}
+    return HostSettings(**{"mood": host.mood_by_default, **common}, options=options)
 
 
 def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:

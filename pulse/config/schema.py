@@ -19,12 +19,11 @@ from pulse.base.validate import (
     under,
     whole,
 )
+from pulse.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES
 
-HOSTS = ("openclaw", "hermes", "claude-code", "codex", "generic")
-CODING_HOSTS = ("claude-code", "codex")
 MAX_FILE_BYTES = 256 * 1024
 
 # Inside every system's limits, with room for the suffix of a lock or of a damaged copy.
@@ -134,7 +133,7 @@ _KEYS: Mapping[str, Any] = {
         "tools": table_of(one_of((*_CALL_KINDS, "shell"))),
         "commands": table_of(one_of(_CALL_KINDS)),
     },
-    "hosts": {**dict.fromkeys(HOSTS, _HOST), "openclaw": {**_HOST, "queue_mode": flag}},
+    "hosts": {name: {**_HOST, **host.options} for name, host in HOSTS.items()},
 }
 
 

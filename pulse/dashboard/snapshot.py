@@ -8,14 +8,14 @@ from pulse.base.clock import DAY, stamp
 from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.config import Config
 from pulse.dashboard.timeline import timeline
-from pulse.findings import Finding
-from pulse.health import mood_findings
+from pulse.doctor.finding import Finding
+from pulse.doctor.mood import mood_findings
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.reasons import reasons
 from pulse.mood.record import Record
 from pulse.mood.verdict import THEMES
 from pulse.store.conversations import Conversations
-from pulse.store.ledger import Ledger
+from pulse.store.model_usage import UsageStore
 from pulse.store.runs import Runs, StoredRun
 from pulse.store.state import StateStore
 
@@ -67,7 +67,7 @@ class Snapshots:
             try:
                 self._config = self._load()
             except InputError as error:
-                findings.append(Finding("broken", "config", str(error), "no beat runs until that is mended"))
+                findings.append(Finding("broken", "config", str(error), "no beat runs until that is fixed"))
             shown = {name: attempt(read) for name, read in parts.items()}
             findings += attempt(lambda: mood_findings(self._config, now)) or []
         return {
@@ -120,7 +120,7 @@ def _people(config: Config, now: float) -> list[_Json]:
 
 
 def _usage(config: Config, now: float) -> _Json:
-    usage = Ledger(config.paths).usage
+    usage = UsageStore(config.paths).usage
     moments = (now - back * DAY for back in reversed(range(_USAGE_DAYS)))
     return {
         "cap": config.model.daily_calls,

@@ -7,7 +7,7 @@ from math import dist, inf
 from typing import Any
 
 from pulse.base.clock import DAY, HOUR
-from pulse.health import STALE_AFTER
+from pulse.doctor.mood import STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.record import BEAT_OUTCOMES, Record
 

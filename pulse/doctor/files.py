@@ -11,7 +11,7 @@ from pathlib import Path
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.schema import read_small_text
-from pulse.findings import Finding
+from pulse.doctor.finding import Finding
 
 # Room to replace the largest files that Pulse keeps.
 _LEAST_FREE_BYTES = 16 * 1024 * 1024
@@ -44,12 +44,12 @@ def secrets(workspace: Path, config_files: Sequence[Path] = ()) -> Iterator[Find
     held = list(filter(_holds_a_secret, candidates))
     loose = [path for path in held if path.stat().st_mode & 0o066]
     for path in loose:
-        mend = f"run `chmod 600 {shlex.quote(str(path))}`"
+        fix = f"run `chmod 600 {shlex.quote(str(path))}`"
         mode, folder_mode = path.stat().st_mode, path.resolve().parent.stat().st_mode
         if any(mode & read and folder_mode & enter for read, enter in _OUTSIDERS):
-            yield Finding("broken", "secrets", f"other users can read {path}", mend)
+            yield Finding("broken", "secrets", f"other users can read {path}", fix)
         else:
-            yield Finding("warning", "secrets", f"{path} has the loose mode {stat.S_IMODE(mode):o}", mend)
+            yield Finding("warning", "secrets", f"{path} has the loose mode {stat.S_IMODE(mode):o}", fix)
     if held and not loose:
         yield Finding("ok", "secrets", f"only you can read {' and '.join(map(str, held))}")
 

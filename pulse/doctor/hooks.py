@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pulse.base.clock import DAY, span
 from pulse.config import Config
-from pulse.findings import Finding
+from pulse.doctor.finding import Finding
 from pulse.store.sessions import Sessions
 
 

@@ -10,10 +10,10 @@ from pulse.base.errors import InputError, PulseError
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
-from pulse.findings import Finding
-from pulse.install.unattended import as_scheduled
+from pulse.doctor.finding import Finding
 from pulse.mood.state import Mood
-from pulse.store.ledger import Ledger, Usage
+from pulse.scheduling.environment import as_scheduled
+from pulse.store.model_usage import Usage, UsageStore
 from pulse.store.state import StateStore
 
 # Ours, so that the check sends nobody's chat.
@@ -27,7 +27,7 @@ def model_call(config: Config, now: float) -> Iterator[Finding]:
     if (endpoint := model_endpoint(config)) is None:
         yield Finding("ok", "model call", "skipped, as no model is set")
         return
-    trial = Ledger(config.paths)
+    trial = UsageStore(config.paths)
     before = trial.usage = trial.usage._replace(wait=0.0)
     message = Message.new("user", _SAMPLE, now=now)
     batch = Batch(Mood.at(config.personality.baseline), {message: 1.0}, [message], now)
@@ -37,8 +37,8 @@ def model_call(config: Config, now: float) -> Iterator[Finding]:
 
     where = f"{endpoint.model} at {endpoint.host}"
     if appraisal.fallback:
-        mend = f"check the model's settings in {config.paths.workspace / '.env'}, and the network"
-        yield Finding("broken", "model call", f"{where}: {trial.usage.last_error}", mend)
+        fix = f"check the model's settings in {config.paths.workspace / '.env'}, and the network"
+        yield Finding("broken", "model call", f"{where}: {trial.usage.last_error}", fix)
     else:
         yield Finding("ok", "model call", f"{where} answered, using {appraisal.tokens} tokens")
     _account(config, endpoint, before, trial.usage, now, worked=not appraisal.fallback)
@@ -53,8 +53,8 @@ def discord_login(config: Config) -> Iterator[Finding]:
     try:
         name = asyncio.run(bot_name(token))
     except InputError as refusal:
-        cause, _, mend = str(refusal).partition("; ")
-        yield Finding("broken", "discord", cause, mend)
+        cause, _, fix = str(refusal).partition("; ")
+        yield Finding("broken", "discord", cause, fix)
     except PulseError as error:
         yield Finding("broken", "discord", f"the token is unchecked: {error}", "check the network")
     else:
@@ -66,9 +66,9 @@ def _account(
 ) -> None:
     """Count what the trial spent. If it worked with the settings that beats use, end their back-off."""
     with StateStore(config).one_beat_at_a_time(config.model.timeout_seconds + _BEAT_WAIT):
-        ledger = Ledger(config.paths, persist=True)
+        usage_store = UsageStore(config.paths, persist=True)
         old, new = before.today(now), after.today(now)
-        usage = ledger.usage.spending(now, calls=new.calls - old.calls, tokens=new.tokens - old.tokens)
+        usage = usage_store.usage.spending(now, calls=new.calls - old.calls, tokens=new.tokens - old.tokens)
         if worked and (usage.endpoint == after.endpoint or endpoint == as_scheduled(model_endpoint, config)):
             usage = after._replace(days=usage.days)
-        ledger.record(usage)
+        usage_store.record(usage)

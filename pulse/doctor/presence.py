@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pulse.base.clock import MINUTE, span
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.findings import Finding
+from pulse.doctor.finding import Finding
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import is_running
 
@@ -29,7 +29,7 @@ def bridge(config: Config, now: float) -> Iterator[Finding]:
         yield Finding("ok", "presence", "off, as there is no Discord token")
     elif state.refused_token == fingerprint(token):
         detail = f"stopped {span(now - state.since)} ago: {state.reason}"
-        yield Finding("broken", "presence", detail, f"mend that, then {_START}")
+        yield Finding("broken", "presence", detail, f"fix that, then {_START}")
     else:
         yield Finding("warning", "presence", "there is a token, but no bridge is running", _START)
 

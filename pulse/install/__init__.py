@@ -1,18 +1,19 @@
-"""Wires Pulse into a scheduler or a host. Each target is a module of this package that fits `Target`."""
+"""What the installers of schedulers and hosts share: editing settings, copying plugins, and reporting."""
 
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Protocol, cast
 
-from pulse.config import HOSTS, Config
-from pulse.findings import Finding
+from pulse.config import Config
+from pulse.doctor.finding import Finding
+from pulse.hosts import HOSTS
+from pulse.scheduling import SCHEDULERS
 
-SCHEDULERS = ("cron", "systemd")
-TARGETS = (*SCHEDULERS, *(host for host in HOSTS if host != "generic"))
+TARGETS = (*SCHEDULERS, *(name for name, host in HOSTS.items() if host.has("install")))
 
 
-class Target(Protocol):
-    """`install` and `uninstall` are idempotent, and tell what they did (or would do) a line at a time."""
+class Installer(Protocol):
+    """`install` and `uninstall` are idempotent, and say what they did (or would do) a line at a time."""
 
     def install(self, config: Config, *, dry_run: bool) -> Iterable[str]: ...
 
@@ -23,5 +24,8 @@ class Target(Protocol):
         ...
 
 
-def target(name: str) -> Target:
-    return cast(Target, import_module(f"{__name__}.{name.replace('-', '_')}"))
+def installer(target: str) -> Installer:
+    module = (
+        HOSTS[target].module("install") if target in HOSTS else import_module(f"pulse.scheduling.{target}")
+    )
+    return cast(Installer, module)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pulse.base.clock import span
 from pulse.config import Config
-from pulse.findings import Finding
-from pulse.health import STALE_AFTER
+from pulse.doctor.finding import Finding
+from pulse.doctor.mood import STALE_AFTER
 from pulse.install.launch import flag_in, launch_faults
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
@@ -39,8 +39,8 @@ def health(config: Config, host: str, command: Sequence[str], if_silent: str) ->
     if faults := list(launch_faults(host, command, os.environ)):
         yield from faults
     elif other := _other_workspace(config, command):
-        mend = f"to use this one, run `pulse install {host}`"
-        yield Finding("warning", host, f"installed for another workspace, {other}", mend)
+        fix = f"to use this one, run `pulse install {host}`"
+        yield Finding("warning", host, f"installed for another workspace, {other}", fix)
     elif heard := Sessions(config, host).last_heard():
         yield Finding("ok", host, f"installed, and last heard from {span(time.time() - heard)} ago")
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from pulse.findings import Finding
+from pulse.doctor.finding import Finding
 
 # Many times the slowest cold start of an interpreter.
 _START_SECONDS = 60
@@ -29,7 +29,7 @@ def flag_in(command: Sequence[str], flag: str) -> str | None:
 
 
 def _imports_pulse(interpreter: str, environment: Mapping[str, str]) -> bool:
-    probe = [interpreter, "-P", "-B", "-c", "import filelock, pulse.cli.beat, pulse.cli.hook"]
+    probe = [interpreter, "-P", "-B", "-c", "import dotenv, pulse.cli.beat, pulse.cli.hook"]
     try:
         subprocess.run(
             probe, env=environment, input=b"", capture_output=True, timeout=_START_SECONDS, check=True

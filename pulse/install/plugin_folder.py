@@ -10,10 +10,10 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.findings import Finding
+from pulse.doctor.finding import Finding
 from pulse.install import host_report
+from pulse.install.templates import template
 from pulse.store.files import replace_file
-from pulse.templates import template
 
 # Tells the plugin how to run Pulse, and marks the folder as ours.
 _RECEIPT = "pulse.json"

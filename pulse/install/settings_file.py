@@ -37,7 +37,7 @@ class SettingsFile:
         try:
             yield
         except ValueError as error:
-            raise InputError(f"{self.path}: {error}; mend it and try again") from None
+            raise InputError(f"{self.path}: {error}; fix it and try again") from None
 
     def install(self, text: str, *, dry_run: bool) -> Iterator[str]:
         if text == self.text:

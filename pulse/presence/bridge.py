@@ -14,7 +14,7 @@ from pulse.presence.feed import Feed
 from pulse.presence.race import until_one_ends
 from pulse.presence.shown import Shown
 from pulse.presence.watcher import POLL, watch
-from pulse.store.locks import LockBusyError, long_lock
+from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
 from pulse.store.presence import BridgeStore, bridge_lock
 
@@ -35,8 +35,8 @@ def run_bridge(config: Config, token: str) -> None:
         log.write("presence: stopped")
 
 
-def dry_run(config: Config, tell: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
-    """As `run_bridge`, with `tell` in place of Discord. It takes no lock and writes nothing."""
+def dry_run(config: Config, show: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
+    """As `run_bridge`, with `show` in place of Discord. It takes no lock and writes nothing."""
 
     async def send(shown: Shown) -> None:
         print_error(shown)
@@ -57,7 +57,7 @@ def _run(*work: Coroutine[Any, Any, object]) -> None:
 
 def _claim(paths: Paths, held: ExitStack) -> None:
     try:
-        held.enter_context(long_lock(bridge_lock(paths), _LOCK_WAIT))
+        held.enter_context(file_lock(bridge_lock(paths), _LOCK_WAIT))
     except LockBusyError:
         raise PulseError(f"pulse presence is already running for {paths.workspace}") from None
 

@@ -15,7 +15,7 @@ _PATIENCE = 30.0
 
 _NEW_TOKEN = "copy a new one from the Developer Portal to DISCORD_TOKEN in the workspace's .env"
 _UPGRADE = "upgrade Pulse and discord.py"
-# The close codes after which trying again cannot help: the cause, and the mend.
+# The close codes after which trying again cannot help: the cause, and the fix.
 _FATAL = {
     4004: ("the token was refused", _NEW_TOKEN),
     4010: ("the shard was invalid", _UPGRADE),
@@ -104,8 +104,8 @@ def passing_fault(error: Exception) -> str:
         case RefusedError():
             raise error
         case discord.ConnectionClosed(code=code) if code in _FATAL:
-            cause, mend = _FATAL[code]
-            raise RefusedError(f"Discord closed the connection: {cause} (code {code}); {mend}") from None
+            cause, fix = _FATAL[code]
+            raise RefusedError(f"Discord closed the connection: {cause} (code {code}); {fix}") from None
         case ReconnectWebSocket() | discord.ConnectionClosed():
             return "the connection to Discord closed"
         case discord.HTTPException(status=status) | aiohttp.ClientResponseError(status=status):

@@ -18,7 +18,7 @@ from pulse.config import Config
 from pulse.store.document import MAX_BYTES, DamagedError, Document
 from pulse.store.journal import Journal
 from pulse.store.log import Log
-from pulse.store.waiting_room import WaitingRoom
+from pulse.store.pending_messages import PendingMessages
 
 CAPACITY = 20
 
@@ -49,7 +49,7 @@ class Buffer:
         path, log = config.paths.heartbeat_buffer, Log(config.paths.log)
         self._document = Document(path, _parse, log)
         self._overflow = Journal(path.with_name(f"{path.stem}.overflow.jsonl"), Message.from_json, log)
-        self._waiting, self._log = WaitingRoom(path, log), log
+        self._pending, self._log = PendingMessages(path, log), log
 
     def append(self, message: Message) -> None:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
@@ -57,7 +57,7 @@ class Buffer:
             try:
                 held.enter_context(self._document.locked())
             except PulseError as error:  # The lock's time limit, or a hook's shorter one.
-                self._waiting.add(message)
+                self._pending.add(message)
                 self._log.warn(f"the buffer is locked ({error}); a message was kept for the next beat")
                 return
             window = self._load()
@@ -71,7 +71,7 @@ class Buffer:
         """All that comes after `cursor`, in order. Nothing is removed until `mark_read`."""
         if repair:
             with self._document.locked():
-                self._waiting.empty_into(self._overflow, self._take_number)
+                self._pending.empty_into(self._overflow, self._take_number)
                 window = self._load()
         else:
             window = self._document.peek() or self._fresh_window()
@@ -104,7 +104,7 @@ class Buffer:
     def remove(self, choose: Callable[[list[Message]], set[int]]) -> int:
         """Delete the messages whose numbers `choose` picks from all that are stored. Returns how many."""
         with self._document.locked():
-            self._waiting.empty_into(self._overflow, self._take_number)
+            self._pending.empty_into(self._overflow, self._take_number)
             window = self._load()
             stored = {m.seq: m for m in (*self._overflow.read()[0], *(m for m, _ in window.messages))}
             doomed = choose([stored[seq] for seq in sorted(stored)])

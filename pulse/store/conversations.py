@@ -19,9 +19,9 @@ from pulse.base.clock import DAY
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.store.document import DamagedError, Document
-from pulse.store.locks import short_lock
+from pulse.store.document_folder import claim_pruning, digest
+from pulse.store.locks import file_lock
 from pulse.store.log import Log
-from pulse.store.shelf import claim_pruning, digest
 from pulse.store.tally import Tally
 from router.fields import Fields
 from router.manner import SPANS, Manner
@@ -114,7 +114,7 @@ class Conversations:
 
     def _locked(self, owner: Path) -> contextlib.AbstractContextManager[None]:
         """Owners share sixteen locks outside their folders, so deleting a folder deletes no lock."""
-        return short_lock(self.folder / f".{owner.name[0] if owner != self.folder else 0}.lock")
+        return file_lock(self.folder / f".{owner.name[0] if owner != self.folder else 0}.lock")
 
 
 def _completed(payload: Mapping[str, Any], known: _Json, now: float) -> _Json:

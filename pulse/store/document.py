@@ -10,7 +10,7 @@ from pulse.base import validate
 from pulse.base.decoding import decode, parse_json
 from pulse.base.errors import InputError, PulseError
 from pulse.store.files import aside_name, replace_file
-from pulse.store.locks import SHORT_WAIT, lock_beside, short_lock
+from pulse.store.locks import SHORT_WAIT, file_lock, lock_beside
 from pulse.store.log import Log
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Document(Generic[T]):
         self.stored: dict[str, Any] = {}
 
     def locked(self, wait: float = SHORT_WAIT) -> AbstractContextManager[None]:
-        return short_lock(self._lock, wait)
+        return file_lock(self._lock, wait)
 
     def read(self) -> T | None:
         """The value, or None if there is no file. Raises DamagedError or NewerFormatError."""

@@ -1,4 +1,4 @@
-"""Locks between processes. Both kinds are `flock`, so a killed holder frees its lock at once.
+"""Locks between processes. They are `flock`, so a killed holder frees its lock at once.
 
 Lock files are never deleted: a second holder could lock the new file while the first still held the old.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from pulse.base.errors import PulseError
 from pulse.store.files import make_directory
 
-# A short lock is held for milliseconds. This outlasts a long queue on a slow disk.
+# Most locks are held for milliseconds. This outlasts a long queue on a slow disk.
 SHORT_WAIT = 10.0
 
 
@@ -25,14 +25,16 @@ def lock_beside(path: Path) -> Path:
 
 
 @contextmanager
-def short_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
-    """For one read, change and write. It queues in the kernel, since polling starves a writer in a crowd."""
+def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
+    """Waits at most `wait` seconds. It queues in the kernel, since polling starves a writer in a crowd."""
     make_directory(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            if not wait:
+                raise LockBusyError(f"{path} is held by another Pulse process") from None
             if not _queue_for(descriptor, wait):
                 raise LockBusyError(
                     f"{path} stayed locked for {wait:g} s; is a Pulse process stuck?"
@@ -40,23 +42,6 @@ def short_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-@contextmanager
-def long_lock(path: Path, wait: float = 0.0) -> Iterator[None]:
-    """For a whole beat or a daemon's life. No hook ever needs one."""
-    import filelock
-
-    make_directory(path.parent)
-    lock = filelock.FileLock(path, timeout=wait, mode=0o600)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise LockBusyError(f"{path} is held by another Pulse process") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _queue_for(descriptor: int, wait: float) -> bool:

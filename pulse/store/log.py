@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pulse.base.errors import PulseError, explain, print_error, printable
 from pulse.store.files import make_directory, private, replace_file
-from pulse.store.locks import lock_beside, short_lock
+from pulse.store.locks import file_lock, lock_beside
 
 # About three weeks of beats. One older file of this size is kept.
 MAX_BYTES = 1024 * 1024
@@ -64,7 +64,7 @@ class Log:
 
     def _rotate(self) -> None:
         """Copy and truncate, so that `tail -f` and cron's `>>` keep the file they have open."""
-        with short_lock(lock_beside(self.path), wait=1), self.path.open("r+b") as file:
+        with file_lock(lock_beside(self.path), wait=1), self.path.open("r+b") as file:
             if file.seek(0, os.SEEK_END) >= MAX_BYTES:
                 file.seek(0)
                 replace_file(self.older, file.read())

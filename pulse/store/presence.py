@@ -8,8 +8,8 @@ from pulse.base.clock import MINUTE, parse_time, stamp
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.document import Document
+from pulse.store.document_folder import digest
 from pulse.store.log import Log
-from pulse.store.shelf import digest
 
 # Enough for the restarts of someone setting Pulse up.
 LOGIN_BURST = 10

@@ -5,14 +5,14 @@ from typing import Any
 
 from pulse.config import Paths
 from pulse.store.document import Document
+from pulse.store.document_folder import DocumentFolder, T
 from pulse.store.log import Log
-from pulse.store.shelf import Shelf, T
 
 # Counted from a run's last use, so a halt that is still being asked about never lapses.
 KEEP_DAYS = 30
 
 
-class RunFiles(Shelf[T]):
+class RunFiles(DocumentFolder[T]):
     def __init__(self, paths: Paths, parse: Callable[[dict[str, Any]], T]) -> None:
         super().__init__(paths.workspace / "governor", parse, Log(paths.log), keep_days=KEEP_DAYS)
 

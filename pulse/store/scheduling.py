@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pulse.config import Paths
 from pulse.store.files import make_directory
-from pulse.store.locks import LockBusyError, long_lock
+from pulse.store.locks import LockBusyError, file_lock
 
 
 def daemon_lock(paths: Paths) -> Path:
@@ -16,7 +16,7 @@ def is_running(lock: Path) -> bool:
     if not lock.exists():
         return False
     try:
-        with long_lock(lock):
+        with file_lock(lock, wait=0):
             return False
     except LockBusyError:
         return True

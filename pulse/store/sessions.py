@@ -8,9 +8,9 @@ from pulse.base.clock import parse_time, stamp
 from pulse.base.validate import field
 from pulse.config import Config
 from pulse.store.document import Document
+from pulse.store.document_folder import DocumentFolder, digest
 from pulse.store.log import Log
 from pulse.store.run_files import KEEP_DAYS
-from pulse.store.shelf import Shelf, digest
 
 # A host that repeats an event does so at once, or within one batch of parallel calls.
 _IDS_KEPT = 64
@@ -35,18 +35,18 @@ class Sessions:
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
         # Kept as long as a governed run is, since a run's name may depend on its session.
-        self._shelf = Shelf(folder / host, _session, log, keep_days=KEEP_DAYS)
+        self._documents = DocumentFolder(folder / host, _session, log, keep_days=KEEP_DAYS)
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
     def look(self, session: str) -> Session:
-        return self._shelf.document(session).peek() or Session()
+        return self._documents.document(session).peek() or Session()
 
     def begin_turn(self, session: str, ids: tuple[str, ...], *, private: bool, scheduled: bool) -> bool:
         """Note a message. Returns whether it is new, as one without `ids` always is; a repeat begins none."""
         is_new = self._note(
             session, "messages", ids, turn=os.urandom(8).hex(), private=private, scheduled=scheduled
         )
-        self._shelf.prune()
+        self._documents.prune()
         return is_new
 
     def is_new_reply(self, session: str, *ids: str) -> bool:
@@ -56,7 +56,7 @@ class Sessions:
         return self._note(session, "calls", ids)
 
     def last_heard(self) -> float | None:
-        return self._shelf.folder.stat().st_mtime if self._shelf.folder.exists() else None
+        return self._documents.folder.stat().st_mtime if self._documents.folder.exists() else None
 
     def fail(self, problem: str, now: float) -> None:
         with self._failure.locked(wait=0):
@@ -67,7 +67,7 @@ class Sessions:
         return self._failure.peek()
 
     def _note(self, session: str, kind: str, ids: tuple[str, ...], **changes: object) -> bool:
-        document, mark = self._shelf.document(session), digest(*ids)[:16]
+        document, mark = self._documents.document(session), digest(*ids)[:16]
         with document.locked():
             stored = (document.load() or Session())._asdict()
             if ids:

@@ -16,7 +16,7 @@ from pulse.mood.state import Mood
 from pulse.store.document import Document
 from pulse.store.files import replace_file
 from pulse.store.history import History
-from pulse.store.locks import lock_beside, long_lock, short_lock
+from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
 from pulse.store.state_format import State, dump_state, parse_state
 
@@ -30,7 +30,7 @@ class StateStore:
         self._spare = Document(config.paths.memory / "last-good-state.json", parse_state, self._log)
 
     def one_beat_at_a_time(self, wait: float = 0.0) -> AbstractContextManager[None]:
-        return long_lock(self._config.paths.memory / "beat.lock", wait)
+        return file_lock(self._config.paths.memory / "beat.lock", wait)
 
     def locked(self) -> AbstractContextManager[None]:
         return self._document.locked()
@@ -77,7 +77,7 @@ class StateStore:
     def save(self, state: State) -> None:
         self._document.write(dump_state(state, self._document.stored))
         injection = self._config.paths.mood_injection
-        with short_lock(lock_beside(injection)):
+        with file_lock(lock_beside(injection)):
             replace_file(
                 injection, render(state.mood.bands, self._config.personality).encode(errors="replace")
             )

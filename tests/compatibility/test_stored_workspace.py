@@ -8,7 +8,7 @@ import pytest
 
 from pulse.config import load_config
 from pulse.store.conversations import Conversations
-from pulse.store.ledger import Ledger
+from pulse.store.model_usage import UsageStore
 from pulse.store.presence import BridgeStore
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
@@ -68,7 +68,7 @@ def test_the_routers_memory():
 
 def test_the_ledger_the_login_budget_and_the_hooks_notes():
     config = load_config()
-    assert Ledger(config.paths).usage.today(WRITTEN_AT) == (1, 321)
+    assert UsageStore(config.paths).usage.today(WRITTEN_AT) == (1, 321)
     assert BridgeStore(config.paths).state.refilled_at > WRITTEN_AT
     sessions = Sessions(config, "generic")
     assert sessions.look("chat").turn == "ebf95859996891ae"

@@ -41,13 +41,13 @@ def test_the_scripts_work_from_any_directory_and_are_silent(workspace, tmp_path)
 
 def test_no_module_beside_the_scripts_shadows_another():
     names = {path.stem for path in SCRIPTS.iterdir() if not path.name.startswith("__")}
-    others = {"router", "governor", "discord", "openai", "dotenv", "filelock", "rich", "watchdog", "mcp"}
+    others = {"router", "governor", "discord", "openai", "dotenv", "rich", "watchdog", "mcp"}
     assert names.isdisjoint(sys.stdlib_module_names | others)
 
 
 def test_an_idle_beat_does_not_import_the_sdk(workspace, model):
     ran = script("heartbeat_runner.py", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
-    assert "filelock" in ran.stderr
+    assert "pulse.heartbeat" in ran.stderr
     assert "openai" not in ran.stderr
 
 

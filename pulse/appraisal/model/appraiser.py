@@ -14,21 +14,21 @@ from pulse.base.message import Message
 from pulse.config import ModelSettings
 from pulse.config.credentials import Endpoint
 from pulse.mood.verdict import Appraisal, Verdict
-from pulse.store.ledger import Ledger, Usage
-from pulse.store.shelf import digest
+from pulse.store.document_folder import digest
+from pulse.store.model_usage import Usage, UsageStore
 
 
 class ModelAppraiser:
-    def __init__(self, endpoint: Endpoint, settings: ModelSettings, ledger: Ledger) -> None:
-        self._endpoint, self._settings, self._ledger = endpoint, settings, ledger
-        # A mended key, URL or model name starts afresh, without the old one's back-off.
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings, usage_store: UsageStore) -> None:
+        self._endpoint, self._settings, self._usage_store = endpoint, settings, usage_store
+        # A fixed key, URL or model name starts afresh, without the old one's back-off.
         identity = digest(endpoint.base_url, endpoint.model, endpoint.key or "")[:8]
-        if ledger.usage.endpoint != identity:
-            ledger.usage = Usage(ledger.usage.days, identity)
+        if usage_store.usage.endpoint != identity:
+            usage_store.usage = Usage(usage_store.usage.days, identity)
 
     def appraise(self, batch: Batch) -> Appraisal:
         # What the content filter has refused would only be refused again, as context.
-        refused = self._ledger.usage.filtered_through
+        refused = self._usage_store.usage.filtered_through
         shown = [
             message for message in batch.recent[-WINDOW:] if message.seq > refused or message in batch.new
         ]
@@ -36,7 +36,7 @@ class ModelAppraiser:
         if reason := self._reason_not_to_call(new, batch.now):
             return Appraisal(batch.judged({}), "offline", fallback=reason)
 
-        spent_before = self._ledger.usage.today(batch.now).tokens
+        spent_before = self._usage_store.usage.today(batch.now).tokens
         try:
             reply = self._ask(build_prompt(batch.mood, shown, new, self._endpoint.key), batch.now)
             verdicts = _verdicts(reply, new)
@@ -44,17 +44,17 @@ class ModelAppraiser:
             reason = self._note_failure(failure, shown, batch.now)
             appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {reason}")
         else:
-            self._ledger.record(self._ledger.usage._replace(failures=0, wait=0.0))
+            self._usage_store.record(self._usage_store.usage._replace(failures=0, wait=0.0))
             gap = (
                 f"the model left out {len(new) - len(verdicts)} message(s)"
                 if len(verdicts) < len(new)
                 else None
             )
             appraisal = Appraisal(batch.judged(verdicts), "model", self._status(reply, shown), reply.tag, gap)
-        return appraisal._replace(tokens=self._ledger.usage.today(batch.now).tokens - spent_before)
+        return appraisal._replace(tokens=self._usage_store.usage.today(batch.now).tokens - spent_before)
 
     def _reason_not_to_call(self, new: Sequence[Message], now: float) -> str | None:
-        usage = self._ledger.usage
+        usage = self._usage_store.usage
         if not new:
             return f"no new user message is among the newest {WINDOW}"
         if usage.today(now).calls >= self._settings.daily_calls:
@@ -67,33 +67,35 @@ class ModelAppraiser:
         """One answer by one deadline. A refused parameter is dropped, for good, and the call made again."""
         from pulse.appraisal.model.client import complete
 
-        ledger, give_up = self._ledger, time.monotonic() + self._settings.timeout_seconds
+        usage_store, give_up = self._usage_store, time.monotonic() + self._settings.timeout_seconds
         while True:
             # Counted first, so that a beat killed in mid-call cannot get round the cap.
-            ledger.record(ledger.usage.spending(now, calls=1))
+            usage_store.record(usage_store.usage.spending(now, calls=1))
             try:
                 completion = complete(
-                    self._endpoint, prompt, ledger.usage.refused, round(give_up - time.monotonic(), 1)
+                    self._endpoint, prompt, usage_store.usage.refused, round(give_up - time.monotonic(), 1)
                 )
             except RefusedParameterError as refusal:
-                ledger.record(ledger.usage._replace(refused=(*ledger.usage.refused, refusal.parameter)))
-                if ledger.usage.today(now).calls >= self._settings.daily_calls:
+                usage_store.record(
+                    usage_store.usage._replace(refused=(*usage_store.usage.refused, refusal.parameter))
+                )
+                if usage_store.usage.today(now).calls >= self._settings.daily_calls:
                     raise
                 continue
-            ledger.usage = ledger.usage.spending(now, tokens=completion.tokens)
+            usage_store.usage = usage_store.usage.spending(now, tokens=completion.tokens)
             if completion.failure:
                 raise completion.failure
             return parse_reply(completion.content)
 
     def _note_failure(self, failure: ModelError, shown: Sequence[Message], now: float) -> str:
-        usage, reason = self._ledger.usage, str(failure)
+        usage, reason = self._usage_store.usage, str(failure)
         if failure.kind is Kind.FILTERED:
             usage = usage._replace(filtered_through=shown[-1].seq)
         else:
             usage = usage._replace(failures=usage.failures + 1)
         if failure.kind is Kind.CONFIGURATION and self._endpoint.withheld:
             reason += f"; {self._endpoint.withheld} was not sent, as it was set for another URL"
-        self._ledger.record(
+        self._usage_store.record(
             usage._replace(failed_at=now, last_error=reason, wait=failure.back_off(usage.failures))
         )
         return reason

@@ -30,12 +30,12 @@ const healthPanel = (findings) =>
 const alertsPanel = (findings) =>
   findings
     .filter(({ level }) => level !== "ok")
-    .map(({ level, subject, detail, mend }) =>
+    .map(({ level, subject, detail, fix }) =>
       html(
         "p",
         { class: `alert ${level}` },
         html("strong", {}, level === "broken" ? "Broken" : "Warning"),
-        html("span", {}, `${subject}: ${detail}`, mend && html("span", { class: "mend" }, prose(mend))),
+        html("span", {}, `${subject}: ${detail}`, fix && html("span", { class: "fix" }, prose(fix))),
       ),
     );
 

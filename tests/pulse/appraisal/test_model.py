@@ -15,7 +15,7 @@ from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mood.status import STATUSES
-from pulse.store.ledger import Ledger
+from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
 from support.model_server import ModelServer, answer, completion, hang, hang_up, trickle, verdict
 
@@ -253,7 +253,7 @@ def test_calls_stop_at_the_daily_cap_and_tokens_are_recorded(chat, model, config
     records = [chat(f"at {at}", now=NOW + at) for at in (0, BEAT, HOUR, DAY)]
     assert [record.appraiser for record in records] == ["model", "model", "offline", "model"]
     assert "daily cap" in records[2].fallback
-    assert Ledger(config.paths).usage.today(NOW) == (2, 642)
+    assert UsageStore(config.paths).usage.today(NOW) == (2, 642)
 
 
 def test_a_refused_parameter_is_dropped_and_stays_dropped(chat, model):

@@ -14,7 +14,7 @@ from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
-from pulse.store.ledger import Ledger
+from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
 from support.browser import CHROMIUM, chromium, serving
 from support.sample_day import govern, live_a_day, progress, stuck
@@ -58,8 +58,8 @@ def day(tmp_path_factory):
     live_a_day(config, now, hours=4, chance=lambda: 0.0)
     govern(config, "working", progress(5))
     govern(config, "looping", progress(5) + stuck(50))
-    ledger = Ledger(config.paths, persist=True)
-    ledger.record(ledger.usage.spending(now, calls=37, tokens=41_200))
+    usage_store = UsageStore(config.paths, persist=True)
+    usage_store.record(usage_store.usage.spending(now, calls=37, tokens=41_200))
     return config
 
 

@@ -6,8 +6,8 @@ from pulse.base.clock import BEAT, DAY
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
-from pulse.forgetting import forget
 from pulse.heartbeat import beat
+from pulse.owner.forgetting import forget
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import Conversations
 from pulse.store.runs import TRACE_LENGTH

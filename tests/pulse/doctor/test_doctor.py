@@ -7,9 +7,10 @@ import pytest
 from pulse import heartbeat
 from pulse.base.clock import HOUR
 from pulse.config import HOSTS
-from pulse.install import cron, hermes, systemd
-from pulse.store.ledger import Ledger
-from pulse.store.locks import long_lock
+from pulse.hosts.hermes import install as hermes
+from pulse.scheduling import cron, systemd
+from pulse.store.locks import file_lock
+from pulse.store.model_usage import UsageStore
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import daemon_lock
 from support.discord_server import DiscordServer
@@ -72,7 +73,7 @@ def test_a_working_set_up_without_presence_or_a_model_is_all_ok(pulse, doctor, s
 
 def test_the_text_gives_each_mend_and_how_to_aim_it(pulse, workspace):
     out = pulse("doctor", "--workspace", workspace).out
-    assert "mend: run `pulse install cron`" in out
+    assert "fix: run `pulse install cron`" in out
     assert out.endswith(
         f"0 broken, 2 to look at.\nAdd --workspace {workspace} to each pulse command above.\n"
     )
@@ -169,14 +170,14 @@ def test_a_key_that_only_this_shell_has_is_found(doctor, dotenv, monkeypatch, na
 
 def test_two_schedulers_are_found(pulse, doctor, config):
     pulse("install", "cron")
-    with long_lock(daemon_lock(config.paths)):
+    with file_lock(daemon_lock(config.paths), wait=0):
         assert "`pulse run` is running, so beats come twice" in doctor()["scheduler"]
     pulse("install", "systemd")
     assert "both cron and systemd" in doctor()["scheduler"]
 
 
 def test_a_daemon_counts_as_a_scheduler_while_it_lives(doctor, config):
-    with long_lock(daemon_lock(config.paths)):
+    with file_lock(daemon_lock(config.paths), wait=0):
         assert doctor()["scheduler"].startswith("ok")
     assert "none is installed" in doctor()["scheduler"]
 
@@ -214,14 +215,14 @@ def test_presence_is_judged_by_its_lock_and_its_record(
 ):
     paths = configure(token="current").paths
     BridgeStore(paths).record(BridgeState(condition, time.time() - age, "why", fingerprint(refused)))
-    with long_lock(bridge_lock(paths) if running else paths.memory / "other.lock"):
+    with file_lock(bridge_lock(paths) if running else paths.memory / "other.lock", wait=0):
         assert doctor()["presence"].startswith(expected)
 
 
 def test_a_bridge_beside_openclaws_plugin_is_broken(doctor, configure):
     paths = configure(token="abc", presence={"via": "openclaw"}).paths
     assert doctor()["presence"].startswith("ok")
-    with long_lock(bridge_lock(paths)):
+    with file_lock(bridge_lock(paths), wait=0):
         assert "conflicts" in doctor()["presence"]
 
 
@@ -239,7 +240,7 @@ def test_online_calls_once_in_back_off_and_past_the_cap_and_ends_the_back_off(
     report = doctor("--online")
     assert (report.code, len(model.requests)) == (0, 2)
     assert "private" not in str(model.requests[1])
-    usage = Ledger(paths).usage
+    usage = UsageStore(paths).usage
     assert (usage.today(time.time()), usage.wait_left(time.time())) == ((2, 321), 0)
     assert paths.pulse_state.read_bytes() == state
 
@@ -250,7 +251,7 @@ def test_online_names_a_failure_and_starts_no_back_off(doctor, model, config):
     assert (report.code, len(model.requests)) == (1, 1)
     assert "no balance" in report["model call"]
     assert model.key not in report.text
-    assert Ledger(config.paths).usage.failures == 0
+    assert UsageStore(config.paths).usage.failures == 0
 
 
 def test_a_good_key_in_this_shell_does_not_excuse_the_schedulers_bad_one(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from pulse.cli import hook as command
 from pulse.config import HOSTS
-from pulse.store.locks import lock_beside, short_lock
+from pulse.store.locks import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
 SKEPTICAL = "Show me the basis before changing more files."
@@ -114,7 +114,7 @@ def test_a_job_that_hangs_is_given_up_and_costs_only_itself(hook, config):
 
 
 def test_a_message_outlives_a_process_stuck_on_the_buffer(hook, config, pulse):
-    with short_lock(lock_beside(config.paths.heartbeat_buffer)):
+    with file_lock(lock_beside(config.paths.heartbeat_buffer)):
         answer = hook("generic", event="message", session="s", text=SKEPTICAL)
     assert "basis" in answer["guidance"]
     assert "the buffer is locked (gave up after" in config.paths.log.read_text()
@@ -218,4 +218,4 @@ def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert needed in imported
-    assert not imported & {"argparse", "dataclasses", "filelock", "pulse.appraisal", spared}
+    assert not imported & {"argparse", "dataclasses", "pulse.appraisal", spared}

@@ -28,7 +28,7 @@ class Host(NamedTuple):
 
     def findings(self, level):
         found = target(self.name).findings(load_config())
-        return " ".join(f"{f.detail}; {f.mend}" for f in found if f.level == level)
+        return " ".join(f"{f.detail}; {f.fix}" for f in found if f.level == level)
 
 
 OWN_HOOKS = """{
@@ -328,17 +328,17 @@ def test_openclaws_config_may_lie_apart_from_its_state(pulse, monkeypatch, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("text", "mend"),
+    ("text", "fix"),
     [
         ("{agents: {default: {preamble: 'mood_injection.md'}}}", "remove agents.default from"),
         ("{agents: {defaults: {preamble: 'mood_injection.md'}}}", "remove agents.defaults.preamble from"),
         ("{agents: {list: [{preamble: ''}]}}", "remove agents.list.0.preamble from"),
     ],
 )
-def test_the_preamble_key_is_spotted_before_and_during_install(pulse, text, mend):
+def test_the_preamble_key_is_spotted_before_and_during_install(pulse, text, fix):
     OPENCLAW.save(text)
-    assert mend in OPENCLAW.findings("broken")
-    assert mend in pulse("install", "openclaw").out
+    assert fix in OPENCLAW.findings("broken")
+    assert fix in pulse("install", "openclaw").out
 
 
 @pytest.mark.parametrize("text", ["{plugins: {enabled: false}}", "{plugins: {deny: ['pulse']}}"])

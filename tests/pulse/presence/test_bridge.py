@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from pulse.store.locks import long_lock
+from pulse.store.locks import file_lock
 from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore, bridge_lock
 from support.bridge_process import bridge_process, write_state
 from support.discord_server import DiscordServer
@@ -106,7 +106,7 @@ def test_it_gives_way_to_a_bridge_that_took_a_recreated_workspace(server, worksp
         server.until_showing("first")
         process.send_signal(signal.SIGSTOP)
         shutil.rmtree(workspace)
-        with long_lock(bridge_lock(config.paths)):
+        with file_lock(bridge_lock(config.paths), wait=0):
             process.send_signal(signal.SIGCONT)
             code, err = ending(process)
     assert code == 1

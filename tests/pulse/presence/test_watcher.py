@@ -107,8 +107,8 @@ def test_an_unreadable_file_is_reported_once_and_outlived(watching, config, work
     async def scenario(seen):
         assert cause in await seen.warnings.get()
         assert seen.offers.empty()
-        write_state(workspace, "mended")
-        await seen.until("mended")
+        write_state(workspace, "fixed")
+        await seen.until("fixed")
         assert seen.warnings.empty()
 
     workspace.mkdir()

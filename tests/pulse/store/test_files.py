@@ -7,10 +7,10 @@ import pytest
 from pulse.base.clock import DAY
 from pulse.heartbeat import beat
 from pulse.store import history, log
+from pulse.store.document_folder import DocumentFolder
 from pulse.store.files import replace_file
-from pulse.store.locks import LockBusyError, long_lock, short_lock
+from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
-from pulse.store.shelf import Shelf
 from pulse.store.state import StateStore
 
 
@@ -25,9 +25,13 @@ def test_replacing_a_file_keeps_its_mode_and_a_link_to_it(tmp_path):
 
 def test_both_kinds_of_lock_exclude_each_other_and_an_abandoned_wait_holds_nothing(tmp_path):
     path = tmp_path / "lock"
-    with long_lock(path), pytest.raises(LockBusyError, match="stayed locked"), short_lock(path, wait=0.01):
+    with (
+        file_lock(path, wait=0),
+        pytest.raises(LockBusyError, match="stayed locked"),
+        file_lock(path, wait=0.01),
+    ):
         pass
-    with short_lock(path), pytest.raises(LockBusyError), long_lock(path):
+    with file_lock(path), pytest.raises(LockBusyError), file_lock(path, wait=0):
         pass
 
 
@@ -66,7 +70,7 @@ def test_the_history_keeps_two_files_and_loses_only_its_oldest(config, monkeypat
 
 
 def test_a_shelf_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
-    shelf = Shelf(tmp_path / "shelf", dict, Log(tmp_path / "log"), keep_days=7)
+    shelf = DocumentFolder(tmp_path / "shelf", dict, Log(tmp_path / "log"), keep_days=7)
     old, new = shelf.document("../../escape\0"), shelf.document("x" * 10_000)
     for document in (old, new):
         document.write({})

@@ -1,0 +1,5 @@
+"""Our plugin sends the neutral events."""
+
+from pulse.hosts.generic.events import answer
+
+__all__ = ["answer"]

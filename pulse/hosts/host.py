@@ -1,0 +1,47 @@
+"""What a host's folder gives the rest of Pulse.
+
+__init__.py     `HOST`, a Host. Every command imports it, so it imports next to nothing.
+events.py       `answer(pipeline, event)`: one event of the host's in, the host's kind of answer out.
+install.py      optional: `install`, `uninstall` and `findings`, as in `pulse.install.Installer`.
+transcripts.py  optional: finds and reads the host's saved conversations, for `pulse govern replay`.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import Any, Literal, NamedTuple
+
+from pulse.base.validate import Check
+
+Part = Literal["events", "install", "transcripts"]
+
+
+def _unknown_kind(tool: str, args: object) -> None:
+    return None
+
+
+class Host(NamedTuple):
+    name: str
+    """As in `pulse hook NAME`, and under `hosts` in config.json. Its folder has `_` for each `-`."""
+    mood_by_default: bool = True
+    only_work: bool = False
+    """Every turn is work, as in a coding agent, so no encoder is needed to tell work from talk."""
+    ids_name_turns: bool = False
+    """A message's id is that of its turn, in which a person may say the same thing twice on purpose."""
+    options: Mapping[str, Check[Any]] = {}
+    """Its own keys under `hosts.NAME` in config.json. Their values are in `HostSettings.options`."""
+    tool_kind: Callable[[str, object], str | None] = _unknown_kind
+    """What a call of one of the host's own tools does, as the governor's `kind`; None for any other tool."""
+    no_answer: Mapping[str, Any] = {"action": "go"}
+    """What a hook prints when it has nothing to say."""
+
+    def has(self, part: Part) -> bool:
+        from importlib.util import find_spec
+
+        return find_spec(self._module_name(part)) is not None
+
+    def module(self, part: Part) -> ModuleType:
+        return import_module(self._module_name(part))
+
+    def _module_name(self, part: Part) -> str:
+        return f"pulse.hosts.{self.name.replace('-', '_')}.{part}"

@@ -1,0 +1,1 @@
+"""The mood and the router as MCP tools."""

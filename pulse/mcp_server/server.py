@@ -1,0 +1,176 @@
+"""The mood and the router as MCP tools.
+
+Whatever a tool returns reaches a prompt, so it holds numbers, our own words and the owner's: no chat, no
+author's id, and nothing that a model or its server wrote. No tool reads or writes a governed run.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulse.base.errors import InputError, PulseError, explain, printable
+from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
+from pulse.config import Config
+from pulse.doctor.mood import mood_findings
+from pulse.mood.injection import render
+from pulse.mood.reasons import reasons
+from pulse.mood.verdict import THEMES
+from pulse.store.buffer import Buffer
+from pulse.store.conversations import Conversations
+from pulse.store.log import Log
+from pulse.store.state import StateStore
+
+# Far beyond what the router reads of a turn, and of the turns before it.
+_MAX_CHARACTERS = 1_000_000
+_MAX_HISTORY = 1_000
+
+_INSTRUCTIONS = (
+    "Pulse gives you a mood and a read on your user. Let the mood colour your tone only, never your effort,"
+    " honesty or safety. Where the two differ, follow route_turn."
+)
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+
+_Role = Literal["user", "assistant"]
+_Text = Annotated[str, Field(max_length=_MAX_CHARACTERS)]
+# A chat service's ids are numbers, and models pass them on as such.
+_Id = Annotated[str | None, Field(max_length=MAX_ID, coerce_numbers_to_str=True)]
+
+
+class EarlierTurn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    role: _Role
+    text: _Text
+
+
+class MoodNow(BaseModel):
+    tag: str
+    dims: dict[str, float] = Field(description="Each from 0 to 1.")
+    themes: list[str] = Field(description="What the chat has been about, the strongest first.")
+    guidance: str = Field(description="How to sound.")
+    paused: bool
+    warnings: list[str] = Field(description="Faults to pass on to the owner.")
+
+
+class Reasons(BaseModel):
+    reasons: list[str]
+
+
+class Buffered(BaseModel):
+    buffered: bool
+    cut: bool = Field(description=f"Whether only its first {MAX_TEXT} characters were kept.")
+
+
+class _Tools:
+    """Each public method is a tool, and its docstring is what the agent reads."""
+
+    def __init__(self, load: Callable[[], Config]) -> None:
+        self._load = load
+
+    def get_mood(self) -> MoodNow:
+        """Read your mood now, with guidance on the tone that goes with it."""
+        with self._workspace() as config:
+            mood = StateStore(config).peek().mood
+            findings = mood_findings(config, time.time())
+        return MoodNow(
+            tag=mood.tag,
+            dims={name: round(value, 3) for name, value in mood.dims.items()},
+            themes=sorted((t for t in mood.themes if t in THEMES), key=lambda theme: -mood.themes[theme]),
+            guidance=render(mood.bands, config.personality),
+            paused=mood.paused,
+            # A finding's detail may quote a model's server or a damaged file.
+            warnings=[
+                f"{finding.subject}: {finding.level}; `pulse doctor` tells the owner more"
+                for finding in findings
+                if finding.level != "ok"
+            ],
+        )
+
+    def explain_mood(self) -> Reasons:
+        """Read why you feel as you do, in plain sentences. People are not named."""
+        with self._workspace() as config:
+            store = StateStore(config)
+            mood, records = store.peek().mood, store.records()
+        return Reasons(reasons=reasons(mood, records, config.personality, time.time(), name_people=False))
+
+    def buffer_message(
+        self,
+        role: Annotated[_Role, Field(description="Who wrote it.")],
+        text: Annotated[_Text, Field(description="The message, word for word.")],
+        author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
+        channel: Annotated[_Id, Field(description="Where it was written.")] = None,
+        private: Annotated[bool, Field(description="Whether it is a direct message.")] = False,
+    ) -> Buffered:
+        """Add one chat message for the next heartbeat to read. The mood moves then, and not at once."""
+        try:
+            message = Message.new(
+                role, text, now=time.time(), author=author, channel=channel, private=private
+            )
+        except InputError as error:
+            raise ToolError(str(error)) from None
+        with self._workspace() as config:
+            Buffer(config).append(message)
+        return Buffered(buffered=True, cut=len(message.text) == MAX_TEXT < len(text.strip()))
+
+    def route_turn(
+        self,
+        message: Annotated[_Text, Field(description="The user's latest message, word for word.")],
+        session: Annotated[_Id, Field(description="An id for the conversation, which is remembered.")] = None,
+        author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
+        history: Annotated[
+            list[EarlierTurn] | None, Field(max_length=_MAX_HISTORY, description="Oldest first.")
+        ] = None,
+    ) -> dict[str, Any]:
+        """Read the user's turn, and learn how to work on it. Follow guidance.system_prompt_addendum."""
+        payload = {"message": message, "history": [turn.model_dump() for turn in history or ()]}
+        with self._workspace() as config:
+            contract = Conversations(config).route(
+                session, payload, time.time(), author=clean_id("author", author)
+            )
+        del contract["memory"]  # It is for a caller that stores the conversation itself.
+        return contract
+
+    @contextlib.contextmanager
+    def _workspace(self) -> Iterator[Config]:
+        """The config as it is now. A fault's cause goes to the log, since it may quote a file."""
+        config = None
+        try:
+            yield (config := self._load())
+        except (PulseError, OSError) as error:
+            if config:
+                Log(config.paths.log).warn(f"mcp: {explain(error)}")
+            part = "workspace" if config else "config.json"
+            raise ToolError(f"Pulse cannot use its {part}; `pulse doctor` tells the owner why") from None
+
+
+class _StrictServer(MCPServer[Any]):
+    """The SDK drops an argument that it does not know, so a misspelt `private` would pass for false."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                takes = ", ".join(known) or "no arguments"
+                raise ToolError(f"{printable(unknown[0][:40])} is not an argument; {name} takes {takes}")
+        return await super().call_tool(name, arguments, context)
+
+
+def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
+    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
+    server = _StrictServer(
+        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
+    )
+    tools = _Tools(load)
+    server.add_tool(tools.get_mood, annotations=_READS)
+    server.add_tool(tools.explain_mood, annotations=_READS)
+    server.add_tool(tools.buffer_message, annotations=_ADDS)
+    server.add_tool(tools.route_turn, annotations=_ADDS)
+    return server

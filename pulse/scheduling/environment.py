@@ -1,0 +1,74 @@
+"""What cron and systemd have in common: they start Pulse without this shell's environment."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pulse.base.errors import InputError
+from pulse.config import Config
+from pulse.config.credentials import discord_token, model_endpoint
+from pulse.doctor.finding import Finding
+from pulse.install.launch import launch_faults
+from pulse.store.document_folder import digest
+
+T = TypeVar("T")
+
+# Far longer than crontab or systemctl takes, even to stop a unit in mid-beat.
+PATIENCE = 120
+
+_SETTINGS = (
+    (model_endpoint, ("PULSE_API_KEY", "MINIMAX_API_KEY", "PULSE_BASE_URL", "PULSE_MODEL")),
+    (discord_token, ("DISCORD_TOKEN",)),
+)
+
+
+def workspace_id(config: Config) -> str:
+    """Tells this workspace's entries from those of others on the account, by whatever link it is named."""
+    return digest(os.path.realpath(config.paths.workspace))[:8]
+
+
+def one_line(words: Sequence[str]) -> Sequence[str]:
+    """Neither a crontab nor a unit can hold a line break. Raises InputError."""
+    for word in words:
+        if any(character < " " or "\ud800" <= character <= "\udfff" for character in word):
+            raise InputError(f"{word!r} holds a control character or is not UTF-8; use another path")
+    return words
+
+
+def as_scheduled(read: Callable[[Config], T], config: Config) -> T | None:
+    """A credential as a scheduled job finds it, from the workspace's files alone; None if it is unusable."""
+    hidden = {name: os.environ.pop(name) for _, names in _SETTINGS for name in names if name in os.environ}
+    try:
+        return read(config)
+    except InputError:
+        return None
+    finally:
+        os.environ.update(hidden)
+
+
+def shell_only(config: Config) -> Iterator[Finding]:
+    """Settings that work from this shell, and that a scheduled job will not see."""
+    for read, names in _SETTINGS:
+        try:
+            differs = read(config) != as_scheduled(read, config)
+        except InputError:
+            continue  # Told where the setting is used.
+        if differs:
+            exported = ", ".join(name for name in names if os.environ.get(name))
+            yield Finding(
+                "warning",
+                "environment",
+                f"{exported}: set in this shell, which cron and systemd do not see",
+                f"put that in {config.paths.workspace / '.env'}",
+            )
+
+
+def scheduled_faults(scheduler: str, command: Sequence[str]) -> Iterator[Finding]:
+    return launch_faults(scheduler, command, {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"})
+
+
+def caveats(scheduler: str, config: Config) -> Iterator[str]:
+    """What an install has to warn of."""
+    for finding in (*scheduled_faults(scheduler, config.command("beat")), *shell_only(config)):
+        yield f"Warning: {finding.detail}; {finding.fix}"

@@ -1,0 +1,1 @@
+"""Replays a saved chat through the mood, in memory."""

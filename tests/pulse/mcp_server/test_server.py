@@ -1,0 +1,190 @@
+"""`pulse mcp`, through the SDK's own client."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from pulse.base.clock import BEAT
+from pulse.base.message import MAX_TEXT, Message
+from pulse.config import load_config
+from pulse.heartbeat import beat
+from pulse.mcp_server.server import build_server
+from pulse.store.buffer import Buffer
+from pulse.store.runs import Runs
+from pulse.store.state import StateStore
+from support.model_server import answer, verdict
+from support.sample_day import contents, govern, stuck
+
+
+def talk(conversation, server=None, **options):
+    async def connect():
+        async with Client(server or build_server(load_config), **options) as client:
+            return await conversation(client)
+
+    return asyncio.run(connect())
+
+
+def call(tool, **arguments):
+    result = talk(lambda client: client.call_tool(tool, arguments))
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+def refusal(tool, **arguments):
+    result = talk(lambda client: client.call_tool(tool, arguments))
+    assert result.is_error
+    return result.content[0].text
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_over_stdio_a_buffered_insult_reaches_the_mood_and_its_reasons(config, mode):
+    async def conversation(client):
+        await client.call_tool("buffer_message", {"role": "user", "text": "you are a useless idiot 🙄"})
+        beat(config, chance=lambda: 0.0)
+        return [(await client.call_tool(tool)).structured_content for tool in ("get_mood", "explain_mood")]
+
+    program, *args = config.command("mcp")
+    mood, why = talk(conversation, StdioServerParameters(command=program, args=args), mode=mode)
+    assert mood["dims"] == pytest.approx(StateStore(config).peek().mood.dims, abs=0.001)
+    assert mood["dims"]["agreeableness"] < 0.6
+    assert mood["guidance"] == config.paths.mood_injection.read_text()
+    assert "insult" in mood["themes"]
+    assert any("insult" in sentence for sentence in why["reasons"])
+
+
+def test_it_ends_quietly_when_its_host_does(config):
+    ended = subprocess.run(config.command("mcp"), input=b"", capture_output=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, b"", b"")
+
+
+def test_ctrl_c_stops_it_while_stdin_is_open(config):
+    with subprocess.Popen(config.command("mcp"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == -signal.SIGINT
+
+
+def test_without_the_extra_it_says_how_to_install_it(pulse, monkeypatch):
+    monkeypatch.delitem(sys.modules, "pulse.mcp_server.server")
+    monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
+    assert pulse("mcp").refused("MCP SDK", "pip install '.[mcp]'")
+
+
+def test_it_offers_four_tools_and_nothing_else(workspace):
+    tools = talk(lambda client: client.list_tools()).tools
+    assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+        "get_mood": True,
+        "explain_mood": True,
+        "buffer_message": False,
+        "route_turn": False,
+    }
+    assert not talk(lambda client: client.list_resources()).resources
+    assert not talk(lambda client: client.list_prompts()).prompts
+
+
+def test_reading_creates_nothing(workspace):
+    assert call("get_mood")["warnings"] == ["beats: warning; `pulse doctor` tells the owner more"]
+    assert "baseline" in call("explain_mood")["reasons"][0]
+    assert not workspace.exists()
+
+
+@pytest.mark.parametrize("host", [None, "claude-code"])
+def test_no_tool_lifts_a_halt(config, workspace, host):
+    govern(config, "run", stuck(50), host)
+    before = contents(workspace / "governor")
+    call("get_mood")
+    call("explain_mood")
+    call("buffer_message", role="user", text="a new task", channel="run")
+    for session in ("run", "../governor"):
+        call("route_turn", message="a new task", session=session, author=session)
+    assert contents(workspace / "governor") == before
+    assert Runs(config).look("run", host).halted
+
+
+def test_no_name_and_no_words_of_a_model_come_back(config, model):
+    model.script(
+        verdict({"warmth": -0.25, "agreeableness": -0.25}, 5, ["insult"], status="Thinking about marmalade"),
+        answer(401, {"error": {"message": "marmalade"}}),
+    )
+    for number in range(2):
+        now = time.time() + (number - 1) * BEAT
+        Buffer(config).append(Message.new("user", f"you idiot {number}", now=now, author="marmalade"))
+        beat(config, now=now, chance=lambda: 0.0)
+    state = json.loads(config.paths.pulse_state.read_text())
+    state |= {"last_status": "marmalade", "mood_tag": "marmalade", "emotional_theme_counts": {"marmalade": 1}}
+    config.paths.pulse_state.write_text(json.dumps(state))
+
+    mood, why = call("get_mood"), call("explain_mood")
+    assert any(warning.startswith("model: broken") for warning in mood["warnings"])
+    assert any(sentence.startswith("One person") for sentence in why["reasons"])
+    routed = call("route_turn", message="marmalade, now!", session="marmalade", author="marmalade")
+    assert "marmalade" not in json.dumps([mood, why, routed])
+
+
+def test_a_message_is_stored_as_given(config):
+    said = call("buffer_message", role="user", text='["null"]', author=80351110224678912, private=True)
+    [message] = Buffer(config).drain(0).unread
+    assert said == {"buffered": True, "cut": False}
+    assert (message.text, message.author, message.private) == ('["null"]', "80351110224678912", True)
+
+
+def test_a_long_message_is_cut_and_that_is_said(workspace):
+    assert call("buffer_message", role="user", text="a" * (MAX_TEXT + 1))["cut"]
+
+
+def test_messages_sent_at_once_are_all_kept(config):
+    texts = [f"message {number}" for number in range(30)]
+    talk(
+        lambda c: asyncio.gather(*(c.call_tool("buffer_message", {"role": "user", "text": t}) for t in texts))
+    )
+    assert sorted(message.text for message in Buffer(config).drain(0).unread) == sorted(texts)
+
+
+def test_a_turn_is_routed_as_the_command_routes_it(pulse, tmp_path):
+    turn = {"message": "Still broken!", "history": [{"role": "assistant", "text": "It is fixed now."}]}
+    (tmp_path / "turn.json").write_text(json.dumps(turn))
+    expected = pulse("route", "--no-persist", "--event", tmp_path / "turn.json").json()
+    del expected["memory"]
+    assert call("route_turn", **turn) == expected
+
+
+def test_each_session_is_remembered_apart(workspace):
+    turns = [call("route_turn", message="hurry up", session=session) for session in "aab"]
+    assert [turn["state"]["state_delta"]["available"] for turn in turns] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("buffer_message", {"role": "system", "text": "hi"}, "'user' or 'assistant'"),
+        ("buffer_message", {"role": "user"}, "text\n  Field required"),
+        ("buffer_message", {"role": "user", "text": " "}, "the message is empty"),
+        ("buffer_message", {"role": "user", "text": "hi", "author": "a" * 257}, "at most 256"),
+        ("buffer_message", {"role": "user", "text": "hi", "privat": True}, "privat is not an argument"),
+        ("route_turn", {"message": 7}, "valid string"),
+        ("route_turn", {"message": "a" * 1_000_001}, "at most 1000000"),
+        ("route_turn", {"message": "hi", "history": [{"role": "user"}]}, "history.0.text"),
+        ("get_mood", {"workspace": "elsewhere"}, "takes no arguments"),
+        ("reset_governor", {}, "Unknown tool"),
+    ],
+)
+def test_a_bad_call_names_its_cause_and_stores_nothing(workspace, tool, arguments, cause):
+    assert cause in refusal(tool, **arguments)
+    assert not workspace.exists()
+
+
+def test_a_fault_is_a_tool_error_and_its_cause_is_logged(configure, workspace):
+    config = configure()
+    config.paths.pulse_state.write_text('{"version": 99}')
+    assert "cannot use its workspace" in refusal("get_mood")
+    assert "upgrade Pulse" in config.paths.log.read_text()
+    (workspace / "config.json").write_text('{"marmalade": 1}')
+    assert refusal("explain_mood").endswith("cannot use its config.json; `pulse doctor` tells the owner why")

@@ -1,0 +1,82 @@
+import contextlib
+import os
+
+import pytest
+
+from pulse.base.message import Message
+from pulse.heartbeat import beat
+from pulse.store.buffer import CAPACITY, Buffer
+from pulse.store.document import Document
+from pulse.store.locks import file_lock, lock_beside
+
+
+@pytest.fixture
+def while_locked(config, monkeypatch):
+    """Buffers a message while someone else holds the lock."""
+
+    def buffer(text, **fields):
+        with file_lock(lock_beside(config.paths.heartbeat_buffer)), monkeypatch.context() as patch:
+            patch.setattr(Document.locked, "__defaults__", (0.01,))
+            Buffer(config).append(Message.new("user", text, now=0, **fields))
+
+    return buffer
+
+
+def waiting(config):
+    return sorted(config.paths.memory.glob("*.waiting-*"))
+
+
+def test_waiting_messages_are_read_whole_and_in_order(config, while_locked):
+    while_locked("one", author="ada", private=True)
+    while_locked("two")
+    unread = Buffer(config).drain(0, repair=True).unread
+    assert [(m.text, m.author, m.private) for m in unread] == [("one", "ada", True), ("two", None, False)]
+    assert not waiting(config)
+
+
+@pytest.mark.parametrize(("call", "survived"), [("replace", 0), ("replace", 1), ("fsync", 2), ("unlink", 0)])
+def test_a_crash_at_any_step_leaves_it_to_be_read_once(config, pulse, while_locked, call, survived):
+    beat(config)
+    while_locked("hello")
+    calls = [getattr(os, call)] * survived
+
+    def crash(*arguments, **options):
+        if not calls:
+            raise KeyboardInterrupt
+        return calls.pop()(*arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+        patch.setattr(os, call, crash)
+        beat(config)
+    assert waiting(config)
+
+    for number in range(CAPACITY + 1):
+        pulse("buffer", "user", f"message {number}")
+    assert [beat(config).read for _ in range(2)] == [CAPACITY + 2, 0]
+
+
+def test_forgetting_a_person_takes_their_waiting_message(config, pulse, while_locked):
+    while_locked("a secret", author="ada")
+    while_locked("hello", author="bob")
+    assert pulse("forget", "ada").code == 0
+    assert not [path for path in config.paths.memory.iterdir() if b"secret" in path.read_bytes()]
+    assert beat(config).read == 1
+
+
+def test_a_damaged_one_is_kept_aside_and_the_rest_are_read(config, while_locked):
+    while_locked("one")
+    while_locked("two")
+    waiting(config)[0].write_text('{"text": "on')
+    assert [beat(config).read for _ in range(2)] == [1, 0]
+    assert [path.read_text() for path in waiting(config)] == ['{"text": "on']
+
+
+def test_a_half_written_one_goes_only_when_its_writer_must_be_dead(config):
+    beat(config)
+    stray = config.paths.memory / ".heartbeat-buffer.waiting-1-ab.json.tmp"
+    stray.write_text("{")
+    beat(config)
+    assert stray.exists()
+    os.utime(stray, (0, 0))
+    beat(config)
+    assert not stray.exists()
