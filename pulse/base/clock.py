@@ -1,6 +1,11 @@
 """Times are seconds since the epoch in memory, and ISO 8601 in UTC in files."""
 
+import re
 import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 MINUTE = 60.0
 HOUR = 60 * MINUTE
@@ -11,21 +16,8 @@ BEAT = 5 * MINUTE
 _LATEST = 253_370_764_800
 # Read as seconds this is past the year 5000, so such a number counts milliseconds.
 _MILLISECONDS_FROM = 1e11
-# Spellings with one possible reading. 01/02/2026 has two, so it is refused.
-_SPELLINGS = (
-    "%Y/%m/%d %H:%M:%S",
-    "%Y/%m/%d %H:%M",
-    "%Y-%m-%d %I:%M:%S %p",
-    "%Y-%m-%d %I:%M %p",
-    "%d.%m.%Y %H:%M:%S",
-    "%d.%m.%Y %H:%M",
-    "%d %b %Y %H:%M:%S",
-    "%d %b %Y %H:%M",
-    "%b %d, %Y %H:%M:%S",
-    "%b %d, %Y %I:%M %p",
-    "%a, %d %b %Y %H:%M:%S%z",
-    "%a, %d %b %Y %H:%M:%S %z",
-)
+# Longer than any date with its weekday and zone written out.
+_LONGEST = 80
 
 
 def stamp(moment: float) -> str:
@@ -50,14 +42,35 @@ def _from_text(text: str) -> float:
 
     if len(text) > len("20260131") and text.replace(".", "", 1).isdecimal():
         return parse_time(float(text))
-    text = text.upper().replace(" UTC", "Z").replace(" GMT", "Z")
-    for spelling in (None, *_SPELLINGS):
+    try:
         try:
-            moment = datetime.strptime(text, spelling) if spelling else datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(text)  # All that Pulse stores, so no hook imports dateutil.
         except ValueError:
-            continue
+            moment = _from_spelling(text.upper())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return -1.0
+    except (ValueError, OverflowError):
+        return -1.0
+
+
+def _from_spelling(text: str) -> "datetime":
+    """Only a spelling with one reading: 01/02/2026 has two, and so has a zone such as CST."""
+    from datetime import datetime
+
+    from dateutil import parser
+
+    def offset_of(zone: str | None, offset: int | None) -> int | None:
+        if zone and offset is None:
+            raise ValueError(zone)
+        return offset
+
+    if len(text) > _LONGEST or re.match(r"\d\d?[/-]\d", text):
+        raise ValueError(text)
+    return parser.parse(
+        re.sub(r"(UTC|GMT)(?=[+-])", "", text),  # dateutil would read GMT+3 as three hours behind.
+        default=datetime.min,  # A date without its year falls before 1970, and is refused.
+        dayfirst=bool(re.match(r"\d\d?\.", text)),
+        tzinfos=offset_of,  # type: ignore[arg-type]
+    )
 
 
 def span(seconds: float) -> str:

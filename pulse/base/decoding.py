@@ -1,6 +1,5 @@
 """Bytes as people really save them, turned into text and JSON. Each function raises ValueError."""
 
-import codecs
 import json
 import re
 from typing import Any
@@ -8,12 +7,6 @@ from typing import Any
 # Far above any real file or payload, and far below the interpreter's recursion limit.
 MAX_NESTING = 100
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # An unclosed string or comment runs to the end, which keeps the scan linear.
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
@@ -22,17 +15,12 @@ _TRAILING_COMMA = r",(?=\s*+[}\]])"
 
 def decode(data: bytes, errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32 text, without its byte-order mark and with Unix line ends."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(data) >= 4:
-        if data[1] == data[3] == 0:
-            encoding = "utf-16-le"
-        elif data[0] == data[2] == 0:
-            encoding = "utf-16-be"
+    encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not {encoding.upper()} text; save it as UTF-8") from None
+        raise ValueError(f"line {line} is not {error.encoding.upper()} text; save it as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -74,7 +74,7 @@ class Snapshots:
             "now": now,
             "dimensions": DIMENSIONS,
             "meanings": THEMES,
-            "findings": [finding._asdict() for finding in dict.fromkeys(findings)],
+            "findings": [finding.to_json() for finding in dict.fromkeys(findings)],
             **shown,
         }
 

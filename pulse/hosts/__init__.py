@@ -1,4 +1,4 @@
-"""The registry of hosts. All that Pulse knows of one is in its folder here; `host.py` says what goes there."""
+"""The registry of hosts. Each has a folder here, and `host.py` says what goes in it."""
 
 from pulse.hosts import claude_code, codex, generic, hermes, openclaw
 

@@ -39,7 +39,7 @@ def dry_run(config: Config, show: Callable[[Shown], None], warn: Callable[[str],
     """As `run_bridge`, with `show` in place of Discord. It takes no lock and writes nothing."""
 
     async def send(shown: Shown) -> None:
-        print_error(shown)
+        show(shown)
 
     feed = Feed()
     _run(watch(config, feed.offer, warn), feed.deliver(send))

@@ -30,12 +30,12 @@ const healthPanel = (findings) =>
 const alertsPanel = (findings) =>
   findings
     .filter(({ level }) => level !== "ok")
-    .map(({ level, subject, detail, fix }) =>
+    .map(({ level, subject, detail, mend }) =>
       html(
         "p",
         { class: `alert ${level}` },
         html("strong", {}, level === "broken" ? "Broken" : "Warning"),
-        html("span", {}, `${subject}: ${detail}`, fix && html("span", { class: "fix" }, prose(fix))),
+        html("span", {}, `${subject}: ${detail}`, mend && html("span", { class: "mend" }, prose(mend))),
       ),
     );
 

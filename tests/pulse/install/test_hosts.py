@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from pulse.config import load_config
-from pulse.install import json_text, target
+from pulse.install import installer, json_text
 
 
 class Host(NamedTuple):
@@ -27,7 +27,7 @@ class Host(NamedTuple):
         self.path.write_bytes((self.own if text is None else text).encode(encoding))
 
     def findings(self, level):
-        found = target(self.name).findings(load_config())
+        found = installer(self.name).findings(load_config())
         return " ".join(f"{f.detail}; {f.fix}" for f in found if f.level == level)
 
 
@@ -120,7 +120,7 @@ def test_uninstall_keeps_what_was_changed_since(pulse, host):
 
 @every_host
 def test_an_empty_home_is_empty_again_after_uninstall(pulse, host):
-    assert list(target(host.name).findings(load_config())) == []
+    assert list(installer(host.name).findings(load_config())) == []
     pulse("install", host.name)
     assert host.path.exists()
     pulse("uninstall", host.name)
