@@ -1,0 +1,83 @@
+"""The governor's recent warnings and halts. No argument or result of a call is kept."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pulse.base import validate
+from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.validate import field
+from pulse.config import Paths
+from pulse.store.journal import Journal
+from pulse.store.locks import file_lock, lock_beside
+from pulse.store.log import Log
+
+KEEP_DAYS = 30
+# About ten thousand incidents. Past this the older half goes, so that a storm of them cannot fill the disk.
+_MAX_BYTES = 4 * 1024 * 1024
+
+
+class Incident(NamedTuple):
+    at: float
+    action: str
+    """`warn` or `halt`."""
+    host: str | None
+    """None for a run of `pulse govern`."""
+    conversation: str
+    """What the owner would call it. It may hold a person's name, and is untrusted: keep it out of prompts."""
+    tool: str | None
+    """Already reduced to a short identifier."""
+    cause: str
+    """A key of the governor's wording; see `pulse.turn.notices.problem`."""
+    watched: bool = False
+    """The governor was only watching, so the run went on."""
+    seen: bool = True
+    """A person was in the conversation to be told."""
+    session: str = ""
+    """What `pulse govern reset --session` takes. Untrusted."""
+    author: str | None = None
+    """Who began the run."""
+    run: str = ""
+    """The name of the run's file, as in `StoredRun.name`."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "at": stamp(self.at)}
+
+
+class Incidents:
+    def __init__(self, paths: Paths) -> None:
+        self._journal = Journal(paths.memory / "incidents.jsonl", _parse, Log(paths.log))
+
+    def add(self, incident: Incident) -> None:
+        path = self._journal.path
+        with file_lock(lock_beside(path)):
+            if path.exists() and path.stat().st_size > _MAX_BYTES:
+                kept = self._journal.read()[0]
+                oldest = kept[len(kept) // 2].at if kept else incident.at
+                self._journal.rewrite(lambda old, fields: fields if old.at > oldest else None)
+            self._journal.append([incident.to_json()])
+
+    def recent(self, now: float) -> list[Incident]:
+        """Those of the last KEEP_DAYS, oldest first."""
+        return [incident for incident in self._journal.read()[0] if now - incident.at < KEEP_DAYS * DAY]
+
+    def rewrite(self, change: Callable[[Incident, dict[str, Any]], Mapping[str, Any] | None]) -> None:
+        """Put each incident's stored fields through `change`, which drops one with None."""
+        if self._journal.path.exists():
+            with file_lock(lock_beside(self._journal.path)):
+                self._journal.rewrite(change)
+
+
+def _parse(fields: dict[str, Any]) -> Incident:
+    return Incident(
+        at=validate.required(fields, "at", parse_time),
+        action=validate.required(fields, "action", validate.one_of(("warn", "halt"))),
+        host=field(fields, "host", validate.text, None),
+        conversation=field(fields, "conversation", validate.text, ""),
+        tool=field(fields, "tool", validate.text, None),
+        cause=validate.required(fields, "cause", validate.text),
+        watched=field(fields, "watched", validate.flag, False),
+        seen=field(fields, "seen", validate.flag, True),
+        session=field(fields, "session", validate.text, ""),
+        author=field(fields, "author", validate.text, None),
+        run=field(fields, "run", validate.text, ""),
+    )
