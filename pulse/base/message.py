@@ -23,6 +23,16 @@ class Message(NamedTuple):
     channel: str | None
     private: bool
     text: str
+    name: str | None = None
+    """The author's display name, if the host gave one. It is untrusted, and never reaches a prompt."""
+    answers: str | None = None
+    """On the agent's reply: the author whom it answers."""
+    overheard: bool = False
+    """It was said in the room, and not to the agent."""
+    agent_names: tuple[str, ...] = ()
+    """What the host says that the agent is called where this was written."""
+    key: str | None = None
+    """A digest of the host's id for the message, by which an edit finds it."""
 
     @classmethod
     def new(
@@ -34,6 +44,7 @@ class Message(NamedTuple):
         author: str | None = None,
         channel: str | None = None,
         private: bool = False,
+        **details: Any,
     ) -> "Message":
         """A message from outside, its text cut at MAX_TEXT. Raises InputError."""
         if role not in ROLES:
@@ -41,9 +52,16 @@ class Message(NamedTuple):
         text = text.lstrip("\ufeff").replace("\r\n", "\n").strip()
         if not text:
             raise InputError("the message is empty")
-        text = _encodable(text[:MAX_TEXT])
+        text = validate.encodable(text[:MAX_TEXT])
         return cls(
-            0, stamp(now), role, clean_id("author", author), clean_id("channel", channel), private, text
+            0,
+            stamp(now),
+            role,
+            clean_id("author", author),
+            clean_id("channel", channel),
+            private,
+            text,
+            **details,
         )
 
     @classmethod
@@ -56,7 +74,12 @@ class Message(NamedTuple):
             author=validate.field(fields, "author", validate.text, None),
             channel=validate.field(fields, "channel", validate.text, None),
             private=validate.field(fields, "private", validate.flag, False),
-            text=_encodable(validate.under("text", validate.text, fields.get("text"))),
+            text=validate.encodable(validate.under("text", validate.text, fields.get("text"))),
+            name=validate.field(fields, "name", validate.text, None),
+            answers=validate.field(fields, "answers", validate.text, None),
+            overheard=validate.field(fields, "overheard", validate.flag, False),
+            agent_names=validate.field(fields, "agent_names", validate.list_of(validate.text), ()),
+            key=validate.field(fields, "key", validate.text, None),
         )
 
 
@@ -64,9 +87,16 @@ def clean_id(kind: str, value: str | None) -> str | None:
     """An author or channel as it is stored; a blank one is none."""
     if value and len(value) > MAX_ID:
         raise InputError(f"the {kind} is longer than {MAX_ID} characters")
-    return _encodable((value or "").strip()) or None
+    return validate.identifier(value or "") or None
 
 
-def _encodable(text: str) -> str:
-    """Without the lone surrogates that bad bytes in an argument or a JSON escape leave behind."""
-    return text.encode(errors="replace").decode()
+def person_id(author: str | None, platform: str | None) -> str | None:
+    """An id names a person only within its platform, so it is stored as `telegram:1001` when that is known."""
+    if not author or not platform or author.startswith(prefix := f"{platform.lower()}:"):
+        return author or None
+    return prefix + author
+
+
+def bare_id(person: str) -> str:
+    """The id without its platform, as an owner may type it, and as it is stored when no platform is known."""
+    return person.partition(":")[2] or person

@@ -42,10 +42,33 @@ def field(fields: Mapping[str, Any], key: str, check: Check[T], default: T) -> T
     return default if value is None else under(key, check, value)
 
 
+def required(fields: Mapping[str, Any], key: str, check: Check[T]) -> T:
+    if fields.get(key) is None:
+        raise ValidationError(key, "is missing")
+    return under(key, check, fields[key])
+
+
 def text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def identifier(value: Any) -> str:
+    """An id in its one spelling, whether it came as a number or as text, padded or decomposed."""
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    name = text(value).strip()
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", encodable(name))
+
+
+def encodable(value: str) -> str:
+    """Without the lone surrogates that bad bytes in an argument or a JSON escape leave behind."""
+    return value.encode(errors="replace").decode()
 
 
 def flag(value: Any) -> bool:

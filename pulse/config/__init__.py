@@ -73,23 +73,44 @@ class GovernorSettings(NamedTuple):
 
 class HostSettings(NamedTuple):
     mood: bool
-    router: bool = True
-    governor: str = "on"
-    options: Mapping[str, Any] = {}
-    """Those that the owner set of the keys that only this host has."""
+    router: bool
+    governor: str
+    encoder: bool = False
+    overhear: bool = False
+    """Whether messages that are not addressed to the agent colour its mood."""
+    switches: Mapping[str, bool] = {}
+    """The keys that only this host has."""
 
 
 class Config(NamedTuple):
-    """`files` are the config files that were read, the strongest last."""
-
     paths: Paths
     files: tuple[Path, ...]
+    """The config files that were read, the strongest last."""
     personality: Personality
     model: ModelSettings
     governor: GovernorSettings
     hosts: Mapping[str, HostSettings]
     presence_via: str
     token: str | None
+    terms: Mapping[str, str | None] = {}
+    """The owner's own phrases, each with its theme, or with None if it is harmless."""
+    names: tuple[str, ...] = ()
+    """What people call the agent."""
+    owners: tuple[str, ...] = ()
+    """The ids of the people who may steer Pulse from chat."""
+    channels: Mapping[str, Mapping[str, bool]] = {}
+    """The `mood` and `router` switches of single channels."""
+    on_halt: tuple[str, ...] = ()
+    """The owner's command for a halt that no person saw."""
+
+    def settings_in(self, host: str, channel: str | None) -> HostSettings:
+        """The host's settings, under those of the channel. `discord:42` is also found as `42`."""
+        names = (channel, channel.rpartition(":")[2]) if channel else ()
+        own = next((self.channels[name] for name in names if name in self.channels), {})
+        settings = self.hosts[host]
+        return settings._replace(
+            mood=own.get("mood", settings.mood), router=own.get("router", settings.router)
+        )
 
     def __repr__(self) -> str:
         return f"Config(workspace={self.paths.workspace})"  # Never the token.
@@ -130,22 +151,36 @@ def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         if getattr(paths, key).is_dir():
             raise InputError(f"config.json: paths.{key} must name a file, and names a directory")
     hosts = settings.get("hosts", {})
+    mood, governor = dict(settings.get("mood", {})), dict(settings.get("governor", {}))
+    terms, on_halt = mood.pop("terms", {}), governor.pop("on_halt", ())
     return Config(
         paths=paths,
         files=tuple(layers),
-        personality=_personality(settings),
+        personality=_personality(settings, mood),
         model=ModelSettings(**settings.get("model", {})),
-        governor=GovernorSettings(**settings.get("governor", {})),
+        governor=GovernorSettings(**governor),
         hosts={name: _host_settings(host, hosts.get(name, {})) for name, host in HOSTS.items()},
         presence_via=settings.get("presence", {}).get("via", "discord"),
         token=settings.get("token"),
+        terms=terms,
+        names=settings.get("names", ()),
+        owners=settings.get("owners", ()),
+        channels=settings.get("channels", {}),
+        on_halt=on_halt,
     )
 
 
 def _host_settings(host: Host, given: Mapping[str, Any]) -> HostSettings:
-    common = {key: value for key, value in given.items() if key not in host.options}
-    options = {key: value for key, value in given.items() if key in host.options}
-    return HostSettings(**{"mood": host.mood_by_default, **common}, options=options)
+    mood = given.get("mood", host.mood_by_default)
+    return HostSettings(
+        mood=mood,
+        router=given.get("router", True),
+        governor=given.get("governor", "on"),
+        # A coding host starts a process for each prompt, and loading the encoder there takes half a second.
+        encoder=given.get("encoder", mood or not host.only_work),
+        overhear=given.get("overhear", False),
+        switches={key: given.get(key, default) for key, default in host.switches.items()},
+    )
 
 
 def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:
@@ -171,9 +206,8 @@ def _locate(
     return root, layers
 
 
-def _personality(settings: Mapping[str, Any]) -> Personality:
+def _personality(settings: Mapping[str, Any], own: Mapping[str, Any]) -> Personality:
     preset = load_preset(settings.get("preset", DEFAULT_PRESET))
-    own = settings.get("mood", {})
     personality = preset._replace(
         **_merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
     )

@@ -10,6 +10,7 @@ from pulse.base.errors import InputError
 from pulse.base.validate import (
     ValidationError,
     flag,
+    identifier,
     list_of,
     mapping,
     number,
@@ -23,6 +24,7 @@ from pulse.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES
+from pulse.mood.verdict import THEMES
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -102,14 +104,42 @@ def _governor_switch(value: Any) -> str:
         return one_of(("on", "off", "watch"))(value)
 
 
-_HOST = {"mood": flag, "router": flag, "governor": _governor_switch}
+def _ids(value: Any) -> tuple[str, ...]:
+    """One id needs no brackets around it."""
+    ids = list_of(identifier)(value if isinstance(value, list) else [value])
+    if not all(ids):
+        raise ValueError("must not hold a blank entry")
+    return ids
+
+
+def _terms(value: Any) -> dict[str, str | None]:
+    terms = table_of(lambda theme: None if theme is None else one_of(THEMES)(theme))(value)
+    if not all(phrase.strip() for phrase in terms):
+        raise ValueError("must not hold a blank phrase")
+    return terms
+
+
+def _command(value: Any) -> tuple[str, ...]:
+    """A list is a program and its arguments. A string is a line for the shell."""
+    words = ("/bin/sh", "-c", value) if isinstance(value, str) else list_of(text)(value)
+    if not words or not words[-1 if isinstance(value, str) else 0].strip() or "\0" in "".join(words):
+        raise ValueError("must be a command")
+    return words
+
+
+_CHANNEL = {"mood": flag, "router": flag}
+_HOST = {**_CHANNEL, "governor": _governor_switch, "encoder": flag, "overhear": flag}
 _KEYS: Mapping[str, Any] = {
     "token": text,
     "workspace": _path,
     "paths": dict.fromkeys(("pulse_state", "mood_injection", "heartbeat_buffer", "log"), _path),
     "preset": lambda value: one_of(preset_names())(value),
     "timezone": _timezone,
+    "names": _ids,
+    "owners": _ids,
+    "channels": table_of(partial(_section, _CHANNEL)),
     "mood": {
+        "terms": _terms,
         "baseline": dict.fromkeys(DIMENSIONS, number(0, 1)),
         "reactivity": number(0, 3),
         "half_life_hours": _half_life,
@@ -132,8 +162,9 @@ _KEYS: Mapping[str, Any] = {
         "max_seconds": number(1, 1e9),
         "tools": table_of(one_of((*_CALL_KINDS, "shell"))),
         "commands": table_of(one_of(_CALL_KINDS)),
+        "on_halt": _command,
     },
-    "hosts": {name: {**_HOST, **host.options} for name, host in HOSTS.items()},
+    "hosts": {name: {**_HOST, **dict.fromkeys(host.switches, flag)} for name, host in HOSTS.items()},
 }
 
 

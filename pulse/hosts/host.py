@@ -11,8 +11,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
-from pulse.base.validate import Check
-
 Part = Literal["events", "install", "transcripts"]
 
 
@@ -28,8 +26,8 @@ class Host(NamedTuple):
     """Every turn is work, as in a coding agent, so no encoder is needed to tell work from talk."""
     ids_name_turns: bool = False
     """A message's id is that of its turn, in which a person may say the same thing twice on purpose."""
-    options: Mapping[str, Check[Any]] = {}
-    """Its own keys under `hosts.NAME` in config.json. Their values are in `HostSettings.options`."""
+    switches: Mapping[str, bool] = {}
+    """Its own on-or-off keys under `hosts.NAME` in config.json, with their defaults."""
     tool_kind: Callable[[str, object], str | None] = _unknown_kind
     """What a call of one of the host's own tools does, as the governor's `kind`; None for any other tool."""
     no_answer: Mapping[str, Any] = {"action": "go"}

@@ -16,7 +16,7 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     # A message that carries its own `/queue` directive has made the choice itself.
     if (
         "routing" in reply
-        and config.hosts["openclaw"].options.get("queue_mode")
+        and config.hosts["openclaw"].switches["queue_mode"]
         and "/queue" not in event["text"]
     ):
         reply["queue_mode"] = reply["routing"]["queue_mode"]
