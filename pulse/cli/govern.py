@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import MISSING, fields
 from typing import Any, TypeVar
 
-from governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.base.errors import InputError, print_error, printable
 from pulse.cli.arguments import Parser
 from pulse.hosts import HOSTS
+from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.store.document import DamagedError
 from pulse.store.runs import Runs
 

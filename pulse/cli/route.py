@@ -4,11 +4,11 @@ import json
 import time
 from pathlib import Path
 
-import router
 from pulse.base.errors import InputError
 from pulse.cli.arguments import Parser
-from pulse.store.conversations import Conversations
-from router.files import read_payload
+from pulse.libraries import router
+from pulse.libraries.router import files
+from pulse.turn.routing import Conversations
 
 
 def route(argv: list[str]) -> int:
@@ -27,7 +27,7 @@ def route(argv: list[str]) -> int:
     args, config = parser.read(_with_message_attached(argv))
 
     try:
-        payload = read_payload(args.event, args.message)
+        payload = files.read_payload(args.event, args.message)
     except router.InputError as error:
         raise InputError(str(error)) from None
     if args.include_raw_emotion:

@@ -14,7 +14,7 @@ from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.reasons import reasons
 from pulse.mood.record import Record
 from pulse.mood.verdict import THEMES
-from pulse.store.conversations import Conversations
+from pulse.store.conversations import ConversationStore
 from pulse.store.model_usage import UsageStore
 from pulse.store.runs import Runs, StoredRun
 from pulse.store.state import StateStore
@@ -129,7 +129,7 @@ def _usage(config: Config, now: float) -> _Json:
 
 
 def _routed(config: Config, now: float) -> _Json:
-    counts = Conversations(config).tally.counts(now, _ROUTED_DAYS)
+    counts = ConversationStore(config).tally.counts(now, _ROUTED_DAYS)
     return {"days": _ROUTED_DAYS, "modes": sorted(counts.items(), key=lambda entry: -entry[1])}
 
 

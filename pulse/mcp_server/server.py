@@ -23,9 +23,9 @@ from pulse.mood.injection import render
 from pulse.mood.reasons import reasons
 from pulse.mood.verdict import THEMES
 from pulse.store.buffer import Buffer
-from pulse.store.conversations import Conversations
 from pulse.store.log import Log
 from pulse.store.state import StateStore
+from pulse.turn.routing import Conversations
 
 # Far beyond what the router reads of a turn, and of the turns before it.
 _MAX_CHARACTERS = 1_000_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.store.buffer import Buffer
-from pulse.store.conversations import Conversations
+from pulse.store.conversations import ConversationStore
 from pulse.store.history import History
 from pulse.store.log import Log
 from pulse.store.set_aside import scrub_set_aside
@@ -36,7 +36,7 @@ def forget(config: Config, author: str) -> Forgotten:
             History(config.paths).forget(author)
         # Last, since any step above may have set a damaged file aside.
         files = scrub_set_aside(config.paths, author)
-    manner = Conversations(config).forget(author)
+    manner = ConversationStore(config).forget(author)
     Log(config.paths.log).write("forgot one person, at the owner's request")
     return Forgotten(messages, author in state.mood.people, manner, files)
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from governor import Budget, Run
 from pulse.base import validate
 from pulse.config import Config
+from pulse.libraries.governor import Budget, Run
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
 from pulse.store.run_files import RunFiles

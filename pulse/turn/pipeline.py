@@ -15,7 +15,7 @@ from pulse.turn import wording
 from pulse.turn.jobs import Jobs
 
 if TYPE_CHECKING:
-    from governor import Decision
+    from pulse.libraries.governor import Decision
     from pulse.store.runs import Runs
 
 # `/new`, `/queue@bot steer` or `/plugin:review`, but not `/etc/hosts is empty`.
@@ -173,7 +173,7 @@ class Pipeline:
 
     def _route(self, session: str, text: str, author: str | None, is_new: bool) -> dict[str, Any] | None:
         """The router's contract, unless it has nothing to say."""
-        from pulse.store.conversations import Conversations
+        from pulse.turn.routing import Conversations
 
         contract = Conversations(self.config).route(
             f"{self._host}:{session}", {"message": text}, time.time(), author=author, persist=is_new

@@ -16,8 +16,8 @@ from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
-from pulse.store.conversations import Conversations
 from pulse.store.runs import Runs
+from pulse.turn.routing import Conversations
 
 _WORK = (
     "can you look at the deploy script next?",

@@ -9,9 +9,9 @@ from pulse.dashboard.snapshot import Snapshots
 from pulse.heartbeat import beat
 from pulse.owner.forgetting import forget
 from pulse.store.buffer import Buffer
-from pulse.store.conversations import Conversations
 from pulse.store.runs import TRACE_LENGTH
 from pulse.store.state import StateStore
+from pulse.turn.routing import Conversations
 from support.sample_day import contents, govern, progress, stuck
 
 NOW = 1_800_000_000

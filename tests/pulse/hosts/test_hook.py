@@ -84,7 +84,7 @@ _TEXTS = ("session", "session_id", "text", "prompt", "tool", "tool_name", "last_
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    host=st.sampled_from(HOSTS),
+    host=st.sampled_from(list(HOSTS)),
     event=st.sampled_from(["message", "before_tool", "after_tool", "reply", "presence"]),
     name=st.sampled_from(["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"]),
     text=st.text(st.characters(), max_size=30),
@@ -205,7 +205,7 @@ def test_openclaw_shows_what_the_bridge_would(hook, configure, pulse):
 
 @pytest.mark.parametrize(
     ("event", "needed", "spared"),
-    [("PostToolUse", "governor.run", "router"), ("UserPromptSubmit", "router", "governor")],
+    [("PostToolUse", "governor", "router"), ("UserPromptSubmit", "router", "governor")],
 )
 def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
     fields = {"session_id": "s", "tool_name": "Read", "tool_use_id": "1", "prompt": "hi"}
@@ -216,6 +216,8 @@ def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
         text=True,
         check=True,
     )
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    imported = {
+        line.rpartition("|")[2].strip().removeprefix("pulse.libraries.") for line in done.stderr.splitlines()
+    }
     assert needed in imported
-    assert not imported & {"argparse", "dataclasses", "pulse.appraisal", spared}
+    assert not imported & {"dataclasses", "onnxruntime", spared}

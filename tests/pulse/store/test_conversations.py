@@ -7,7 +7,8 @@ import pytest
 
 import router
 from pulse.base.clock import DAY
-from pulse.store.conversations import Conversations
+from pulse.store.conversations import ConversationStore
+from pulse.turn.routing import Conversations
 
 NOW = 1_800_000_000.0
 SWEARING = "put the damn title in the fucking header"
@@ -15,12 +16,12 @@ SWEARING = "put the damn title in the fucking header"
 
 @pytest.fixture
 def store(config):
-    return Conversations(config)
+    return ConversationStore(config)
 
 
 @pytest.fixture
 def say(store):
-    return lambda session, message, now=NOW, **options: store.route(
+    return lambda session, message, now=NOW, **options: Conversations(config).route(
         session, {"message": message}, now, **options
     )
 
@@ -123,14 +124,14 @@ def test_the_tally_counts_recent_days_and_drops_old_ones(say, store):
     assert not any(store.tally.counts(NOW - 40 * DAY, days=1).values())
 
 
-def test_an_empty_placeholder_does_not_wipe_what_was_learned(store, say):
+def test_an_empty_placeholder_does_not_wipe_what_was_learned(config, say):
     for _ in range(6):
         say("a", SWEARING)
     placeholders = {"user_profile": {}, "calibration_state": {}, "last_state": {}}
-    assert store.route("a", {"message": SWEARING, **placeholders}, NOW)["mode"] == "neutral"
+    assert Conversations(config).route("a", {"message": SWEARING, **placeholders}, NOW)["mode"] == "neutral"
 
 
-def test_a_time_among_the_counters_wins_over_the_clock(store, say):
+def test_a_time_among_the_counters_wins_over_the_clock(config, say):
     say("a", "works now, thanks")
-    contract = store.route("a", {"message": "ok", "runtime": {"now": NOW + DAY}}, NOW)
+    contract = Conversations(config).route("a", {"message": "ok", "runtime": {"now": NOW + DAY}}, NOW)
     assert not contract["satisfaction_lock"]["active"]
