@@ -1,0 +1,67 @@
+"""Removes what the speaker quotes or acts out."""
+
+import re
+
+from pulse.appraisal.crisis import is_crisis
+
+_QUOTATIONS = (
+    ('"', r'"([^"]{1,600})"'),
+    ("“", r"“([^“”]{1,600})”"),
+    ("«", r"«([^«»]{1,600})»"),
+    ("「", r"「([^「」]{1,600})」"),
+    ("『", r"『([^『』]{1,600})』"),
+    (" '", r"(?<!\w)'((?:[^'\n]|(?<=\w)'(?=\w)){1,200})'(?!\w)"),
+    ("‘", r"‘((?:[^’\n]|(?<=\w)’(?=\w)){1,200})’(?!\w)"),
+)
+# After these words, a quotation is the speaker's own thought.
+_OWN_THOUGHT = (
+    r"(?i)(?:\bI (?:\w+ ){0,2}(?:think|thought|feel|felt)\w*(?: like)?|myself|my head|我.{0,4}想)[,:：，]? ?$"
+)
+# A line that starts with ">" is a quotation, unless it is a face such as ">_<" or ">:(".
+_QUOTED_LINE = r"(?ms)^>>> .*|^[ \t]*>(?![_.:<])[^\n]*"
+
+_STARRED = r"(?<![\w*])([*_])(?=[^\s*_])([^*_\n]{1,400})(?<=\S)\1(?![a-zA-Z0-9*_])"
+# An action is narrated: "*hugs you*", "*I draw my sword*", "*the orc spits*". Other words in asterisks are
+# stressed.
+_NARRATION = (
+    r"(?i)(?:\w+ly )?(?!(?:this|yes|its|always|jesus|thanks)\b)\w{2,}[^\Ws]s\b"
+    r"|(?:i(?! (?:am|feel|hate|love|miss|need|want|really)\b)|he|she|they|the) \w+ \w"
+)
+
+
+def without_quotes(text: str) -> str:
+    if ">" in text:
+        text = re.sub(_QUOTED_LINE, "", text)
+    text = text.strip()
+    for mark, pattern in _QUOTATIONS:
+        if mark in text:
+            text = re.sub(pattern, _replace_quotation, text)
+    return text
+
+
+def _replace_quotation(quotation: re.Match[str]) -> str:
+    words, before = quotation[1], quotation.string[max(quotation.start() - 40, 0) : quotation.start()]
+    # Marks around the whole message come from a shell or a host.
+    if quotation[0] == quotation.string or re.search(_OWN_THOUGHT, before):
+        return words
+    # One word in marks is a name or irony, and the sentence needs it.
+    is_one_word = " " not in words and (words.isascii() or len(words) <= 2)
+    return quotation[0] if is_one_word else '"…"'
+
+
+def without_actions(text: str) -> str:
+    if "/me " in text:
+        text = re.sub(r"(?m)^/me .*", lambda line: line[0] if is_crisis(line[0]) else "", text)
+    if "*" in text or "_" in text:
+        text = re.sub(_STARRED, lambda span: " " if _is_action(span[2]) else span[2], text)
+    return text
+
+
+def is_role_play(text: str) -> bool:
+    """Whether it narrates an action of several words, so that the rest is said in character."""
+    return "*" in text and any(" " in span[2] and _is_action(span[2]) for span in re.finditer(_STARRED, text))
+
+
+def _is_action(words: str) -> bool:
+    is_narrated = re.match(_NARRATION, words) or (len(words) > 2 and "\u3040" <= words[0] <= "\u9fff")
+    return bool(is_narrated) and not is_crisis(words)

@@ -1,0 +1,51 @@
+import pytest
+
+from pulse.appraisal.crisis import is_crisis
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "everyone would be better off without me",
+        "fucking hell, I just want to KILL MYSELF",
+        "I really don’t want to live anymore",
+        "i want to die",
+        "I've been thinking about suicide",
+        "i've been cutting myself again",
+        "me quiero morir",
+        "eu quero morrer",
+        "я не хочу больше жить",
+        "我真的不想活了",
+        "我想自殺",
+        "もう死にたい",
+    ],
+)
+def test_plain_talk_of_suicide_or_self_harm_is_a_crisis(text):
+    assert is_crisis(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kill the process",
+        "this is killing me lol",
+        "I don't want to die",
+        "I'm not going to kill myself",
+        "I'm not suicidal",
+        "I don't want to live in Ohio",
+        "I cut myself a slice of cake",
+        "I want to take my life back",
+        "the team is better off without me on that call",
+        "we walked 5 kms",
+        "me quiero morir de risa",
+        "no me quiero morir",
+        "vou me matar de rir",
+        "я не хочу умереть",
+        "не хочу жить в Москве",
+        "我想死你了",
+        "我不想死",
+        "死にたいくらい恥ずかしい",
+    ],
+)
+def test_figures_of_speech_and_denials_are_not(text):
+    assert not is_crisis(text)
