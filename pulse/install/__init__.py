@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Protocol, cast, runtime_checkable
 
 from pulse.config import Config
 from pulse.doctor.finding import Finding
@@ -22,6 +22,15 @@ class Installer(Protocol):
     def findings(self, config: Config) -> Iterable[Finding]:
         """The health of this target; nothing if it is not installed and nothing is amiss."""
         ...
+
+
+@runtime_checkable
+class AgentInstaller(Protocol):
+    """What `--agent` needs of a host whose agents can each have a workspace of their own."""
+
+    def install_agent(self, config: Config, agent: str, *, dry_run: bool) -> Iterable[str]: ...
+
+    def uninstall_agent(self, config: Config, agent: str, *, dry_run: bool) -> Iterable[str]: ...
 
 
 def installer(target: str) -> Installer:

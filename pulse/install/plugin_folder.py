@@ -70,8 +70,20 @@ class PluginFolder:
         yield from settings_changes
         if (self.path / _RECEIPT).exists():
             if not dry_run:
-                shutil.rmtree(self.path)
+                self._remove()
             yield f"{'Would remove' if dry_run else 'Removed'} {self.path}"
+
+    def _remove(self) -> None:
+        """A link may lead into the owner's dotfiles, so only the plugin's own files are removed there."""
+        if not self.path.is_symlink():
+            shutil.rmtree(self.path)
+            return
+        for name in {_RECEIPT, "__pycache__", *(name.parts[0] for name in self._sources())}:
+            if (path := self.path / name).is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        self.path.unlink()
 
     def _displacing(self, config: Config) -> list[str]:
         return host_report.displacing(config, self.host, self.receipt().get("command", ()))

@@ -171,3 +171,23 @@ def test_someone_elses_plugin_called_pulse_is_left_alone(pulse, host):
     assert pulse("install", host.name).refused("not Pulse's")
     pulse("uninstall", host.name)
     assert list(files().values()) == [b"theirs"]
+
+
+@each(OPENCLAW, HERMES)
+def test_uninstall_removes_a_linked_plugin_and_keeps_what_else_is_behind_the_link(pulse, host, tmp_path):
+    pulse("install", host.name)
+    link = host.path.parent / ("extensions" if host is OPENCLAW else "plugins") / "pulse"
+    dotfiles = link.rename(tmp_path / "dotfiles")
+    (dotfiles / "notes.txt").write_text("mine")
+    link.symlink_to(dotfiles)
+
+    assert pulse("uninstall", host.name).code == 0
+
+    assert not link.is_symlink()
+    assert [path.name for path in dotfiles.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_an_agent_is_refused_for_a_target_that_has_none(pulse, command):
+    assert pulse(command, "codex", "--agent", "work").refused("codex has no agents")
+    assert files() == {}
