@@ -14,7 +14,8 @@ MINIMAX_URL = "https://api.minimax.io/v1"
 MINIMAX_MODEL = "MiniMax-M3.1-Flash"
 PLACEHOLDER_TOKEN = "YOUR_DISCORD_BOT_TOKEN"
 
-_MINIMAX_ORIGINS = ("https://api.minimax.io/", "https://api.minimaxi.com/")
+# Global, China, and the former host for China.
+_MINIMAX_ORIGINS = ("https://api.minimax.io/", "https://api.minimax.cn/", "https://api.minimaxi.com/")
 _KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
 _NAMES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL", "DISCORD_TOKEN")
 
@@ -37,50 +38,61 @@ class Endpoint(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+        """Whether the server is on this machine."""
+        from pulse.config.addresses import is_this_machine
+
+        return is_this_machine(urlsplit(self.base_url).hostname or "")
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the server is on this machine or on a private network."""
+        from pulse.config.addresses import is_private
+
+        return is_private(urlsplit(self.base_url).hostname or "")
 
 
 def model_endpoint(config: Config) -> Endpoint | None:
     """The model to appraise with, or None to appraise offline. Raises InputError."""
-    layers = _layers(config)
-    url = _first(layers, "PULSE_BASE_URL")
-    if not url and not any(_first(layers, name) for name in _KEYS):
+    sources = _sources(config)
+    url = _first(sources, "PULSE_BASE_URL")
+    if not url and not any(_first(sources, name) for name in _KEYS):
         return None
     url = _checked_url(url or MINIMAX_URL)
 
-    # A key that was written down beside one URL, or above it, is not sent to another that overrides it.
+    # A key belongs to the URL in its own source or, failing that, in a weaker one. If a stronger source
+    # sets another URL, the key is not sent there.
     meant_for_url = [
-        layer
-        for index, layer in enumerate(layers)
-        if (_first(layers[index:], "PULSE_BASE_URL") or url).rstrip("/") == url
+        source
+        for index, source in enumerate(sources)
+        if (_first(sources[index:], "PULSE_BASE_URL") or url).rstrip("/") == url
     ]
     key = _secret(meant_for_url, "PULSE_API_KEY")
-    if key is None and f"{url}/".startswith(_MINIMAX_ORIGINS):
-        key = _secret(layers, "MINIMAX_API_KEY")
-    withheld = None if key else next((name for name in _KEYS if _first(layers, name)), None)
-    return Endpoint(url, _first(layers, "PULSE_MODEL") or MINIMAX_MODEL, key, withheld)
+    if key is None and f"{url.lower()}/".startswith(_MINIMAX_ORIGINS):
+        key = _secret(sources, "MINIMAX_API_KEY")
+    withheld = None if key else next((name for name in _KEYS if _first(sources, name)), None)
+    return Endpoint(url, _first(sources, "PULSE_MODEL") or MINIMAX_MODEL, key, withheld)
 
 
 def discord_token(config: Config) -> str | None:
     """The bot's token, or None if it is unset. Raises InputError."""
-    return _secret(_layers(config), "DISCORD_TOKEN")
+    return _secret(_sources(config), "DISCORD_TOKEN")
 
 
-def _layers(config: Config) -> list[dict[str, str]]:
+def _sources(config: Config) -> list[dict[str, str]]:
     """What each source sets, the strongest first. A blank value or a placeholder sets nothing."""
     from_config = {
         "PULSE_BASE_URL": config.model.base_url,
         "PULSE_MODEL": config.model.name,
         "DISCORD_TOKEN": config.token,
     }
-    sources: list[Mapping[str, str | None]] = [os.environ, _dotenv(config), from_config]
+    unfiltered: list[Mapping[str, str | None]] = [os.environ, _dotenv(config), from_config]
     return [
         {
             name: value
             for name in _NAMES
             if (value := (source.get(name) or "").strip()) and not value.upper().startswith("YOUR_")
         }
-        for source in sources
+        for source in unfiltered
     ]
 
 
@@ -88,7 +100,7 @@ def _dotenv(config: Config) -> dict[str, str | None]:
     path = config.paths.workspace / ".env"
     if not path.exists():
         return {}
-    # The parser, rather than `dotenv_values`, tells of bad lines and leaves `${...}` in a key alone.
+    # The parser, rather than `dotenv_values`, reports bad lines and leaves `${...}` in a key alone.
     from dotenv.parser import parse_stream
 
     values = {}
@@ -102,12 +114,12 @@ def _dotenv(config: Config) -> dict[str, str | None]:
     return values
 
 
-def _first(layers: list[dict[str, str]], name: str) -> str | None:
-    return next((layer[name] for layer in layers if name in layer), None)
+def _first(sources: list[dict[str, str]], name: str) -> str | None:
+    return next((source[name] for source in sources if name in source), None)
 
 
-def _secret(layers: list[dict[str, str]], name: str) -> str | None:
-    secret = _first(layers, name)
+def _secret(sources: list[dict[str, str]], name: str) -> str | None:
+    secret = _first(sources, name)
     if secret and not (secret.isascii() and secret.isprintable() and " " not in secret):
         raise InputError(f"{name} holds a space or a character that no key has; paste it again")
     return secret

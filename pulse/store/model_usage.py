@@ -1,4 +1,4 @@
-"""What the model has cost, and how it has been failing. Its writer holds the beat's lock."""
+"""What the model has cost, and how it has been failing. Hold the beat's lock to write it."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Usage(NamedTuple):
 
     `failures` counts failed calls in a row, `wait` is the back-off in seconds from `failed_at`, and
     `refused` lists the request parameters that the server does not take. Messages up to the number
-    `filtered_through` met its content filter.
+    `filtered_through` were refused by its content filter.
     """
 
     days: Mapping[str, Spend] = {}

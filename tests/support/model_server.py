@@ -1,9 +1,15 @@
-"""An OpenAI-compatible server on loopback that answers from a script and keeps what it was sent."""
+"""An OpenAI-compatible server on loopback that answers from a script and keeps what it was sent.
+
+It answers whatever path is asked for, so it also serves as a recording HTTP proxy.
+"""
 
 import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+# The time of the first beat in a test of the model.
+NOW = 1_800_000_000
 
 
 def completion(content, finish_reason="stop"):

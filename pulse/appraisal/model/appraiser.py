@@ -1,4 +1,4 @@
-"""Asks the model within its budget, and appraises offline whatever it cannot."""
+"""Ask the model to appraise a batch. Whatever it does not judge is appraised offline, with the reason."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ from pulse.store.model_usage import Usage, UsageStore
 class ModelAppraiser:
     def __init__(self, endpoint: Endpoint, settings: ModelSettings, usage_store: UsageStore) -> None:
         self._endpoint, self._settings, self._usage_store = endpoint, settings, usage_store
-        # A fixed key, URL or model name starts afresh, without the old one's back-off.
+        # A change of key, URL or model name clears the back-off and the refused parameters.
         identity = digest(endpoint.base_url, endpoint.model, endpoint.key or "")[:8]
         if usage_store.usage.endpoint != identity:
             usage_store.usage = Usage(usage_store.usage.days, identity)
@@ -41,15 +41,11 @@ class ModelAppraiser:
             reply = self._ask(build_prompt(batch.mood, shown, new, self._endpoint.key), batch.now)
             verdicts = _verdicts(reply, new)
         except ModelError as failure:
-            reason = self._note_failure(failure, shown, batch.now)
+            reason = self._record_failure(failure, shown, batch.now)
             appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {reason}")
         else:
             self._usage_store.record(self._usage_store.usage._replace(failures=0, wait=0.0))
-            gap = (
-                f"the model left out {len(new) - len(verdicts)} message(s)"
-                if len(verdicts) < len(new)
-                else None
-            )
+            gap = _why_incomplete(reply, len(new) - len(verdicts))
             appraisal = Appraisal(batch.judged(verdicts), "model", self._status(reply, shown), reply.tag, gap)
         return appraisal._replace(tokens=self._usage_store.usage.today(batch.now).tokens - spent_before)
 
@@ -64,16 +60,20 @@ class ModelAppraiser:
         return None
 
     def _ask(self, prompt: Sequence[Mapping[str, str]], now: float) -> Reply:
-        """One answer by one deadline. A refused parameter is dropped, for good, and the call made again."""
+        """If the server refuses a parameter, drop it for good and call again, within the same deadline."""
         from pulse.appraisal.model.client import complete
 
-        usage_store, give_up = self._usage_store, time.monotonic() + self._settings.timeout_seconds
+        usage_store, deadline = self._usage_store, time.monotonic() + self._settings.timeout_seconds
         while True:
             # Counted first, so that a beat killed in mid-call cannot get round the cap.
             usage_store.record(usage_store.usage.spending(now, calls=1))
             try:
                 completion = complete(
-                    self._endpoint, prompt, usage_store.usage.refused, round(give_up - time.monotonic(), 1)
+                    self._endpoint,
+                    prompt,
+                    usage_store.usage.refused,
+                    round(deadline - time.monotonic(), 1),
+                    now,
                 )
             except RefusedParameterError as refusal:
                 usage_store.record(
@@ -87,7 +87,7 @@ class ModelAppraiser:
                 raise completion.failure
             return parse_reply(completion.content)
 
-    def _note_failure(self, failure: ModelError, shown: Sequence[Message], now: float) -> str:
+    def _record_failure(self, failure: ModelError, shown: Sequence[Message], now: float) -> str:
         usage, reason = self._usage_store.usage, str(failure)
         if failure.kind is Kind.FILTERED:
             usage = usage._replace(filtered_through=shown[-1].seq)
@@ -108,35 +108,41 @@ class ModelAppraiser:
 
 def _verdicts(reply: Reply, new: Sequence[Message]) -> dict[Message, Verdict]:
     if reply.shared:
-        return _share_out(reply.shared, new)
+        return _divide_verdict(reply.shared, new)
     first = 0 if 0 in reply.verdicts else 1  # Some models count from zero.
     by_id = dict(enumerate(new, first))
     if not by_id.keys() >= reply.verdicts.keys():
         raise ModelError("the reply judged messages that it was not given")
-    return {by_id[id_]: verdict for id_, verdict in reply.verdicts.items()}
+    return {by_id[id_]: verdict for id_, verdict in reply.verdicts.items() if verdict}
 
 
-def _share_out(shared: Verdict, new: Sequence[Message]) -> dict[Message, Verdict]:
+def _why_incomplete(reply: Reply, missing: int) -> str | None:
+    if unreadable := sum(verdict is None for verdict in reply.verdicts.values()):
+        return f"the model's deltas for {unreadable} message(s) named no dimension that we know"
+    return f"the model left out {missing} message(s)" if missing else None
+
+
+def _divide_verdict(shared: Verdict, new: Sequence[Message]) -> dict[Message, Verdict]:
     """Divide one verdict among the batch, so that the parts add up to it.
 
     One author's messages share it equally. Among several authors it goes to the messages that the offline
     appraiser reads the same way, so that bystanders are not blamed for a troll.
     """
-    claims = dict.fromkeys(new, 0.0)
+    shares = dict.fromkeys(new, 0.0)
     if len({message.author for message in new}) > 1:
         for message in new:
             own = judge(message.text).deltas
-            claims[message] = max(
+            shares[message] = max(
                 sum(own.get(name, 0.0) * delta for name, delta in shared.deltas.items()), 0.0
             )
-    if not any(claims.values()):
-        claims = dict.fromkeys(new, 1.0)
-    total = sum(claims.values())
+    if not any(shares.values()):
+        shares = dict.fromkeys(new, 1.0)
+    total = sum(shares.values())
     return {
         message: shared._replace(
-            deltas={name: delta * claim / total for name, delta in shared.deltas.items()}
+            deltas={name: delta * share / total for name, delta in shared.deltas.items()}
         )
-        if claim
+        if share
         else Verdict({})
-        for message, claim in claims.items()
+        for message, share in shares.items()
     }

@@ -4,17 +4,22 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import httpx2
 import openai
 
-from pulse.appraisal.model.failure import ModelError, filtered, server_error
+from pulse.appraisal.model.failure import ModelError, filtered_error, server_error
 from pulse.appraisal.model.prompt import REPLY_SCHEMA
+from pulse.appraisal.model.retry_after import requested_wait
 from pulse.base.decoding import decode, parse_json
 from pulse.config.credentials import Endpoint
 
 # Thinking counts against the output cap, and a small cap gives an empty reply.
 _MAX_TOKENS = 4_096
-# Some sixty times what that many tokens make.
+# About sixty times the size of that many tokens.
 _MAX_REPLY_BYTES = 1024 * 1024
+_OLLAMA_PORT = ":11434"
+# The only headers that are sent.
+_SENT_HEADERS = ("accept", "content-type", "user-agent", "authorization")
 
 
 class Completion(NamedTuple):
@@ -26,24 +31,34 @@ class Completion(NamedTuple):
 
 
 def complete(
-    endpoint: Endpoint, messages: Sequence[Mapping[str, str]], refused: Collection[str], deadline: float
+    endpoint: Endpoint,
+    messages: Sequence[Mapping[str, str]],
+    refused: Collection[str],
+    deadline: float,
+    now: float,
 ) -> Completion:
-    """Raises ModelError, never chained: the SDK's own exceptions can hold the key."""
+    """`deadline` is in seconds. Raises ModelError, never chained: the SDK's exceptions can hold the key."""
     options = _options(endpoint, refused)
     try:
         # The SDK's timeout is for each read, which a trickling reply outlasts.
-        body = asyncio.run(asyncio.wait_for(_post(endpoint, messages, options), deadline))
+        headers, body = asyncio.run(asyncio.wait_for(_post(endpoint, messages, options), deadline))
     except TimeoutError:
         raise ModelError(f"no whole reply came within {deadline:g} s") from None
     except openai.APIStatusError as error:
-        raise server_error(error.status_code, error.body, tuple(options)) from None
+        failure = server_error(error.status_code, error.body, tuple(options))
+        failure.requested_wait = requested_wait(error.response.headers, error.body, now)
+        raise failure from None
     except openai.APIConnectionError:
         raise ModelError(f"{endpoint.host} could not be reached") from None
     except ModelError:
         raise
     except Exception as error:  # The transport's own errors pass through while a body is being read.
         raise ModelError(f"the call broke off ({type(error).__name__})") from None
-    return _completion(body, tuple(options))
+    reply = _parse(body)
+    if reported := _reported_error(reply, tuple(options)):
+        reported.requested_wait = requested_wait(headers, reply, now)
+        raise reported
+    return _completion(reply)
 
 
 def _options(endpoint: Endpoint, refused: Collection[str]) -> dict[str, Any]:
@@ -52,24 +67,31 @@ def _options(endpoint: Endpoint, refused: Collection[str]) -> dict[str, Any]:
     options: dict[str, Any] = {cap: _MAX_TOKENS}
     if "minimax" in endpoint.model.lower():
         options["reasoning_effort"] = "low"  # Left alone it thinks at full effort, for a minute.
-    if "minimax" not in endpoint.host:
+    elif endpoint.is_private or endpoint.host.endswith(_OLLAMA_PORT) or "ollama" in endpoint.host:
+        # Ollama's thinking models would think until the timeout. Any local server may be an Ollama.
+        options["reasoning_effort"] = "none"
+    if "minimax" not in endpoint.host.lower():
         schema = {"name": "appraisal", "schema": REPLY_SCHEMA}
         options["response_format"] = {"type": "json_schema", "json_schema": schema}
     return {name: value for name, value in options.items() if name not in refused}
 
 
-async def _post(endpoint: Endpoint, messages: Sequence[Any], options: Mapping[str, Any]) -> bytes:
+async def _post(
+    endpoint: Endpoint, messages: Sequence[Any], options: Mapping[str, Any]
+) -> tuple[Mapping[str, str], bytes]:
     # Given no key, the SDK would send OPENAI_API_KEY to whatever URL this is. Ollama wants a dummy.
     key = endpoint.key or "unset"
+    # Given a transport, httpx2 ignores every proxy setting, and still trusts the owner's SSL_CERT_FILE.
+    direct = httpx2.AsyncHTTPTransport() if endpoint.is_private else None
     client = openai.AsyncOpenAI(
         api_key=key,
         base_url=endpoint.base_url,
         max_retries=0,
         timeout=None,
-        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, transport=direct),
     )
     # The SDK also takes headers from OPENAI_* variables, which were set for another server.
-    inherited = {name: openai.omit for name in client.default_headers if not _is_plain(name)}
+    inherited = {name: openai.omit for name in client.default_headers if name.lower() not in _SENT_HEADERS}
     request = client.chat.completions.with_streaming_response.create(
         model=endpoint.model,
         messages=messages,
@@ -82,29 +104,33 @@ async def _post(endpoint: Endpoint, messages: Sequence[Any], options: Mapping[st
             body += chunk
             if len(body) > _MAX_REPLY_BYTES:
                 raise ModelError(f"the reply was larger than {_MAX_REPLY_BYTES >> 20} MiB")
-    return bytes(body)
+    return response.headers, bytes(body)
 
 
-def _is_plain(header: str) -> bool:
-    return header.lower() in ("accept", "content-type", "user-agent", "authorization")
-
-
-def _completion(body: bytes, parameters: tuple[str, ...]) -> Completion:
+def _parse(body: bytes) -> Any:
     try:
-        reply = parse_json(decode(body, errors="replace"))
+        return parse_json(decode(body, errors="replace"))
     except ValueError:
         raise ModelError("the server's answer was not JSON; check that the URL ends in /v1") from None
-    choice = _dig(reply, "choices", 0)
-    error = _dig(reply, "error") or _dig(choice, "error")
-    if error or _dig(reply, "base_resp", "status_code"):
-        code = _dig(error, "code") or _dig(reply, "base_resp", "status_code")
-        raise server_error(code if isinstance(code, int) else 200, error, parameters)
 
-    spent = _dig(reply, "usage", "total_tokens")
+
+def _reported_error(reply: Any, optional: tuple[str, ...]) -> ModelError | None:
+    """MiniMax and OpenRouter send some errors with HTTP 200."""
+    error = _value_at(reply, "error") or _value_at(reply, "choices", 0, "error")
+    minimax_code = _value_at(reply, "base_resp", "status_code")
+    if not error and not minimax_code:
+        return None
+    code = _value_at(error, "code") or minimax_code
+    return server_error(code if isinstance(code, int) else 200, error or reply["base_resp"], optional)
+
+
+def _completion(reply: Any) -> Completion:
+    choice = _value_at(reply, "choices", 0)
+    spent = _value_at(reply, "usage", "total_tokens")
     tokens = spent if isinstance(spent, int) and 0 <= spent < 10**9 else 0
-    content, finish = _dig(choice, "message", "content"), _dig(choice, "finish_reason")
+    content, finish = _value_at(choice, "message", "content"), _value_at(choice, "finish_reason")
     if finish == "content_filter":
-        return Completion("", tokens, filtered())
+        return Completion("", tokens, filtered_error())
     if finish == "length":
         return Completion("", tokens, ModelError("the reply was cut off at the output cap"))
     if not isinstance(content, str) or not content.strip():
@@ -112,7 +138,7 @@ def _completion(body: bytes, parameters: tuple[str, ...]) -> Completion:
     return Completion(content, tokens)
 
 
-def _dig(value: Any, *path: str | int) -> Any:
+def _value_at(value: Any, *path: str | int) -> Any:
     """What lies at `path` in JSON of any shape, or None."""
     try:
         for step in path:

@@ -1,7 +1,7 @@
-"""The ways a model call fails, and how long to leave the server alone after each.
+"""The ways a model call fails, and how long to wait after each.
 
-A failure is told in our own words and the server's numeric code. The server's text may echo the key or
-the chat, so it is matched against but never repeated.
+A failure is described in our own words, with the server's numeric code. The server's text may echo the key
+or the chat, so it is searched but never logged.
 """
 
 import re
@@ -14,23 +14,25 @@ from pulse.base.clock import BEAT, HOUR
 class Kind(Enum):
     """Each value is the first back-off in seconds, and the longest."""
 
-    PASSING = (BEAT, HOUR)
+    TRANSIENT = (BEAT, HOUR)
     CONFIGURATION = (3 * BEAT, 2 * HOUR)
     QUOTA = (HOUR, 6 * HOUR)
-    # The server is well and the batch is not sent again, so there is nothing to wait for.
+    # The server is working and the batch is not sent again, so there is nothing to wait for.
     FILTERED = (0.0, 0.0)
 
 
 class ModelError(Exception):
-    def __init__(self, reason: str, kind: Kind = Kind.PASSING) -> None:
+    def __init__(self, reason: str, kind: Kind = Kind.TRANSIENT) -> None:
         super().__init__(reason)
         self.kind = kind
+        self.requested_wait = 0.0  # the seconds that the server itself asked us to wait
 
     def back_off(self, failures: int) -> float:
-        """The wait after this many failures in a row. One passing fault earns none."""
+        """The wait after this many failures in a row. A single transient failure needs none."""
         first, longest = self.kind.value
-        doublings = failures - (2 if self.kind is Kind.PASSING else 1)
-        return 0.0 if doublings < 0 else float(min(first * 2 ** min(doublings, 10), longest))
+        doublings = failures - (2 if self.kind is Kind.TRANSIENT else 1)
+        own = 0.0 if doublings < 0 else float(min(first * 2 ** min(doublings, 10), longest))
+        return max(own, self.requested_wait)
 
 
 class RefusedParameterError(ModelError):
@@ -42,8 +44,8 @@ class RefusedParameterError(ModelError):
 _BAD_KEY = (Kind.CONFIGURATION, "the key was refused; check it, and that the URL is for its region")
 _NO_BALANCE = (Kind.CONFIGURATION, "the account has no balance; top it up")
 _BAD_REQUEST = (Kind.CONFIGURATION, "the request was refused; check PULSE_MODEL")
-_RATE_LIMITED = (Kind.PASSING, "the server is limiting our rate")
-_FAULT = (Kind.PASSING, "the server had a fault")
+_RATE_LIMITED = (Kind.TRANSIENT, "the server is limiting our rate")
+_FAULT = (Kind.TRANSIENT, "the server had a fault")
 _QUOTA = (Kind.QUOTA, "the plan's quota is used up")
 _FILTERED = (Kind.FILTERED, "the content filter refused the batch")
 _WRONG_URL = (
@@ -62,29 +64,47 @@ _BY_CODE = {
     **dict.fromkeys((1026, 1027), _FILTERED),
     2056: _QUOTA,
 }
-_BY_WORD = {
+# These decide before the code does, as services send them with a code that means something else, often 400.
+_BY_PHRASE = {
     "insufficient_quota": _QUOTA,
-    **dict.fromkeys(("content_filter", "content_policy", "moderation"), _FILTERED),
+    "credit balance is too low": _NO_BALANCE,  # Anthropic
+    **dict.fromkeys(("api key not valid", "api_key_invalid"), _BAD_KEY),  # Gemini
+    **dict.fromkeys(("content_filter", "content_policy", "moderation", "invalid_prompt"), _FILTERED),
 }
 # MiniMax's code: a field of its own, or the end of an error's message.
 _MINIMAX_CODE = re.compile(r"""(?:status_code['"]: |\(|\b)([12]0\d\d)\)?(?=['",}]|$)""")
-_WORDS_FOR_PARAMETER = {"response_format": ("json_schema", "structured output")}
+# How servers speak of a parameter that they refuse, other than by its name.
+_PARAMETER_PHRASES = {
+    "response_format": ("json_schema", "structured output"),
+    "reasoning_effort": ("reasoning effort", "reasoning value", "think value", "thinking"),
+}
+# An error's cause comes near its start, and an echo of the request may follow it.
+_MAX_SEARCHED = 4_000
 
 
-def server_error(status: int, body: Any, parameters: tuple[str, ...]) -> ModelError:
-    """Name an error from its HTTP status and body. `parameters` are those that could be done without."""
-    text = str(body)[:4_000].lower()
+def server_error(status: int, body: Any, optional: tuple[str, ...]) -> ModelError:
+    """Name an error from its HTTP status and body. `optional` lists the parameters that can be dropped."""
+    text = str(body)[:_MAX_SEARCHED].lower()
     codes = [int(code) for code in _MINIMAX_CODE.findall(text)]
     code = next((code for code in reversed(codes) if code in _BY_CODE), status)
-    known = next((known for word, known in _BY_WORD.items() if word in text), _BY_CODE.get(code, _FAULT))
-    if known is _BAD_REQUEST or (status == 400 and known is not _FILTERED):
-        for parameter in parameters:
-            if any(word in text for word in (parameter, *_WORDS_FOR_PARAMETER.get(parameter, ()))):
-                return RefusedParameterError(parameter)
-    kind, reason = known
+    cause = next((cause for phrase, cause in _BY_PHRASE.items() if phrase in text), None)
+    if cause is None:
+        cause = _BY_CODE.get(code, _FAULT)
+        # A limit in the text of a 400, as in "at most 1024", can look like one of MiniMax's codes.
+        is_bad_request = cause is _BAD_REQUEST or (status == 400 and cause is not _FILTERED)
+        if is_bad_request and (parameter := _parameter_named(text, optional)):
+            return RefusedParameterError(parameter)
+    kind, reason = cause
     return ModelError(f"{reason} (code {code})", kind)
 
 
-def filtered() -> ModelError:
+def _parameter_named(text: str, parameters: tuple[str, ...]) -> str | None:
+    for parameter in parameters:
+        if any(phrase in text for phrase in (parameter, *_PARAMETER_PHRASES.get(parameter, ()))):
+            return parameter
+    return None
+
+
+def filtered_error() -> ModelError:
     kind, reason = _FILTERED
     return ModelError(reason, kind)

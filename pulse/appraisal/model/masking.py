@@ -1,4 +1,4 @@
-"""Hides what looks like a key before chat is sent to a model."""
+"""Hide what looks like a key before chat is sent to a model."""
 
 import re
 

@@ -12,7 +12,7 @@ from pulse.mood.status import MAX_STATUS, STATUSES
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES
 
 WINDOW = 10
-# Ten messages of this length, and the instructions, fit the 4,096 tokens at which Ollama silently cuts.
+# Ten messages of this length, and the instructions, fit in 4,096 tokens, where Ollama silently cuts a prompt.
 _MAX_SHOWN = 800
 
 _INSTRUCTIONS = f"""\

@@ -1,31 +1,35 @@
-"""Finds the answer in what a model wrote, and bounds it."""
+"""Find the appraisal in what a model wrote, and hold it to our ranges and lists."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+from pulse.appraisal.model.deltas import read_deltas, read_number
 from pulse.appraisal.model.failure import ModelError
-from pulse.mood.dimensions import DIMENSIONS, clamp
+from pulse.mood.dimensions import clamp
 from pulse.mood.status import STATUSES
-from pulse.mood.verdict import MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
+from pulse.mood.verdict import MAX_NASTINESS, THEMES, Verdict
 
 # The answer comes last, and is a few thousand characters at most.
 _MAX_SEARCHED = 64 * 1024
 _MAX_OBJECTS_TRIED = 1_000
 
-_WRAPPING = re.compile(r"</?think>|```(?:json)?", re.IGNORECASE)
+_TAGS_AND_FENCES = re.compile(r"</?think>|```(?:json)?", re.IGNORECASE)
 # What models write and JSON forbids: a plus before a number, and a comma before a closing bracket.
-_SLIPS = re.compile(r'(?<=":)\s{0,9}\+(?=\d)|,(?=\s{0,99}[}\]])')
+_JSON_MISTAKES = re.compile(r'(?<=":)\s{0,9}\+(?=\d)|,(?=\s{0,99}[}\]])')
+_NOT_IN_A_KEY = re.compile(r"</?think>|\s")
 _OBJECT_START = re.compile(r'\{\s{0,99}"')
 
 
 class Reply(NamedTuple):
-    """`verdicts` is by message id. `shared` is one verdict for the whole batch, given instead."""
+    """`verdicts` is by message id, with None for one that could not be read.
 
-    verdicts: Mapping[int, Verdict]
+    Some models give one `shared` verdict for the whole batch instead.
+    """
+
+    verdicts: Mapping[int, Verdict | None]
     shared: Verdict | None
     status: str | None
     tag: str | None
@@ -35,9 +39,11 @@ def parse_reply(content: str) -> Reply:
     """The last object that has the expected keys. Raises ModelError."""
     unclosed = content.rfind("<think>") > content.rfind("</think>")
     thoughts, _, answer = (content[-_MAX_SEARCHED:] + "</think>" * unclosed).rpartition("</think>")
-    thoughts, answer = (_SLIPS.sub("", _WRAPPING.sub("", part)) for part in (thoughts, answer))
-    # The answer may begin before the closing tag, or lie just before it. Anything earlier is a draft.
-    thinking_ends = len(thoughts) + 1 if answer.strip() else len(thoughts.rstrip())
+    thoughts, answer = (_JSON_MISTAKES.sub("", _TAGS_AND_FENCES.sub("", part)) for part in (thoughts, answer))
+    # The closing tag may fall anywhere in the answer, even inside a word, and brings line breaks with it.
+    thoughts, answer = thoughts.rstrip(), answer.lstrip()
+    # An object that ends before the tag is a draft, unless nothing follows it.
+    thinking_ends = len(thoughts) + 1 if answer else len(thoughts)
     answers = [
         fields for fields, end in _objects(thoughts + answer) if end >= thinking_ends and _is_answer(fields)
     ]
@@ -45,19 +51,22 @@ def parse_reply(content: str) -> Reply:
         raise ModelError("the reply held no appraisal in JSON")
     fields = answers[-1]
     verdicts = {_id(entry, place): _verdict(entry) for place, entry in enumerate(_entries(fields), 1)}
+    shared = None if verdicts else _verdict(fields)
+    if not shared and not any(verdicts.values()):
+        raise ModelError("the reply's deltas named no dimension that we know")
     status, tag = fields.get("discord_status"), str(fields.get("mood_tag")).strip().lower()
     return Reply(
         verdicts=verdicts,
-        shared=None if verdicts else _verdict(fields),
+        shared=shared,
         status=status if isinstance(status, str) else None,
         tag=tag if tag in STATUSES else None,
     )
 
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each outermost JSON object, with its keys in lower case, and where it ends."""
+    """Each outermost JSON object, with its keys cleaned and in lower case, and where it ends."""
     decoder = json.JSONDecoder(
-        strict=False, object_pairs_hook=lambda kv: {k.strip().lower(): v for k, v in kv}
+        strict=False, object_pairs_hook=lambda kv: {_NOT_IN_A_KEY.sub("", k.lower()): v for k, v in kv}
     )
     end = 0
     for start in islice(_OBJECT_START.finditer(text), _MAX_OBJECTS_TRIED):
@@ -84,25 +93,18 @@ def _entries(fields: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _id(entry: dict[str, Any], place: int) -> int:
-    return int(_number(entry.get("id", place)))
+    return int(read_number(entry.get("id", place)))
 
 
-def _verdict(fields: dict[str, Any]) -> Verdict:
-    deltas, themes = fields["deltas"] or {}, fields.get("emotional_themes")
-    if not isinstance(deltas, dict):
+def _verdict(fields: dict[str, Any]) -> Verdict | None:
+    given, themes = fields["deltas"] or {}, fields.get("emotional_themes") or fields.get("themes")
+    if not isinstance(given, dict):
         raise ModelError("the reply's deltas were not an object")
+    if (deltas := read_deltas(given)) is None:
+        return None
     named = {str(theme).strip().lower() for theme in (themes if isinstance(themes, list) else [themes])}
     return Verdict(
-        {name: clamp(_number(deltas[name]), -MAX_DELTA, MAX_DELTA) for name in DIMENSIONS if name in deltas},
-        int(clamp(_number(fields.get("nastiness")), 0, MAX_NASTINESS)),
+        deltas,
+        int(clamp(read_number(fields.get("nastiness")), 0, MAX_NASTINESS)),
         tuple(theme for theme in THEMES if theme in named),
     )
-
-
-def _number(value: Any) -> float:
-    try:
-        if math.isfinite(number := float(0 if value is None else value)):
-            return number
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise ModelError("the reply held NaN, or something else that is not a number")

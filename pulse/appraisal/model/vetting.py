@@ -1,4 +1,4 @@
-"""Decides whether a status in the model's own words is fit to show in public."""
+"""Decide whether a status in the model's own words is fit to show in public."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from pulse.mood.status import MAX_STATUS
 
 _LINK_OR_MENTION = re.compile(r"://|\w[.。]\w\w|@|<[#:/a]|\]\(|(?<!\w)#\w")
 _QUOTATION_MARKS = re.compile(r"""["“”«»「」『』`]|(?<!\w)['‘].+['’](?!\w)""")
-_COARSE = re.compile(
+_SWEARING_OR_INSULT = re.compile(
     r"fuck|shit|bitch|cunt|whore|slut|nigg|fagg|retard|asshole|bastard|\b(?:idiot|moron|stupid|dumb|loser|hate\b)"
 )
 # Joins the parts of an emoji, and is the one invisible character allowed.
@@ -25,19 +25,19 @@ _MAX_NASTINESS = 2
 def vet_status(status: str, chat: Iterable[str]) -> str | None:
     """The status, or None if it holds a link, a mention, abuse, a secret or words from the chat."""
     status = status.strip()
-    plain = _plain(status)
+    plain = _normalised(status)
     unfit = (
         not 0 < len(status) <= MAX_STATUS
         or not status.replace(_JOINER, "").isprintable()
-        or any(pattern.search(plain) for pattern in (_LINK_OR_MENTION, _QUOTATION_MARKS, _COARSE))
+        or any(pattern.search(plain) for pattern in (_LINK_OR_MENTION, _QUOTATION_MARKS, _SWEARING_OR_INSULT))
         or MASK in mask(status)
         or judge(status).nastiness > _MAX_NASTINESS
-        or any(_quotes(plain, _plain(text)) for text in chat)
+        or any(_quotes(plain, _normalised(text)) for text in chat)
     )
     return None if unfit else status
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace(_JOINER, "")
 
 

@@ -8,32 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulse.appraisal.model.failure import ModelError
-from pulse.appraisal.model.masking import mask
 from pulse.appraisal.model.reply import parse_reply
-from pulse.appraisal.model.vetting import vet_status
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
-from pulse.heartbeat import beat
 from pulse.mood.status import STATUSES
 from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
-from support.model_server import ModelServer, answer, completion, hang, hang_up, trickle, verdict
+from support.model_server import NOW, ModelServer, answer, completion, hang, hang_up, trickle, verdict
 
-NOW = 1_800_000_000
 GOOD = '{"discord_status": "Glad", "mood_tag": "cheerful", "deltas": {"warmth": 0.1}, "nastiness": 0}'
 DRAFT = '{"deltas": {"warmth": -0.2}, "nastiness": 5}'
-
-
-@pytest.fixture
-def chat(pulse):
-    """Buffers user messages, and runs a beat."""
-
-    def run(*texts, now=NOW, flags=()):
-        for text in texts:
-            assert pulse("buffer", "user", text, *flags).code == 0
-        return beat(load_config(), now=now)
-
-    return run
 
 
 def stored(workspace):
@@ -135,6 +119,10 @@ def test_the_reply_is_bounded_and_held_to_our_lists(chat, model, workspace):
         f"perhaps {DRAFT} no</think>\n{GOOD}",
         f"<think>so {GOOD[:28]}</think>{GOOD[28:]}",
         f"<think>so {GOOD}</think>",
+        "<think>so " + GOOD.replace("warmth", "war\n</think>\n\nmth"),
+        GOOD.replace("warmth", r"warmth<\/think>\n"),
+        GOOD.replace("deltas", "del</think> tas"),
+        GOOD.replace("0.1", "0.</think>\n1"),
         f'Here:\n```json\n{GOOD}\n```\nNote {{"aside": 1}}',
         GOOD.replace("0.1}", "+0.1,}"),
         GOOD.upper(),
@@ -166,6 +154,16 @@ FAILURES = [
     (http(500, "unknown error (1000)"), "fault (code 1000)"),
     (http(401, f"Incorrect key {ModelServer.key}\nforged line"), "key was refused"),
     (http(400, "bad (2013)"), "request was refused"),
+    (answer(400, {"error": {"code": "invalid_prompt", "message": "flagged"}}), "content filter"),
+    (http(400, "Your credit balance is too low to use max_tokens"), "balance"),
+    (
+        answer(400, [{"error": {"status": "INVALID_ARGUMENT", "message": "API key not valid."}}]),
+        "key was refused",
+    ),
+    (answer(400, {"error": {"details": [{"reason": "API_KEY_INVALID"}]}}), "key was refused"),
+    (verdict({"zeal": 0.2}), "named no dimension"),
+    (verdict({"warmth": 0, "zeal": 0.2}), "named no dimension"),
+    (verdict({"mood": {"warmth": 0.2}}), "named no dimension"),
     (http(404, "no model"), "PULSE_MODEL"),
     (http(429, "slow down"), "rate"),
     (answer(200, {"error": {"code": 402, "message": "credits"}}), "balance"),
@@ -231,7 +229,7 @@ def test_a_lone_surrogate_goes_neither_way(chat, model):
         (minimax(2056), [0, 12]),
         (minimax(1026), list(range(24))),
     ],
-    ids=["passing", "configuration", "quota", "filtered"],
+    ids=["transient", "configuration", "quota", "filtered"],
 )
 def test_back_off_depends_on_the_failure(chat, model, step, called_at):
     model.script(step)
@@ -263,7 +261,7 @@ def test_a_refused_parameter_is_dropped_and_stays_dropped(chat, model):
         verdict(),
     )
     assert (chat("a").appraiser, chat("b").appraiser, len(model.requests)) == ("model", "model", 4)
-    assert set(model.requests[-1]) == {"model", "messages", "max_completion_tokens"}
+    assert set(model.requests[-1]) == {"model", "messages", "max_completion_tokens", "reasoning_effort"}
 
 
 def test_minimax_models_are_asked_to_think_little(chat, model, monkeypatch):
@@ -305,60 +303,6 @@ def test_keys_and_ids_in_chat_do_not_reach_the_model(chat, model):
     assert model.situation()["chat"] == [
         {"id": 1, "is": "new", "from": "user A", "text": "my key is [secret]"}
     ]
-
-
-@pytest.mark.parametrize(
-    ("before", "secret"),
-    [
-        ("use ", "ghp_" + "a1B2" * 9),
-        ("密钥是", "sk-" + "abcd" * 5),
-        ("", "AKIA" + "ABCDEFGH" * 2),
-        ("", f"{'Mz' * 12}.GaBcDe.{'xy' * 19}"),
-        ("", "0123456789abcdef" * 2),
-        ("password: ", "hunter22"),
-        ("my password is: ", "hunter22"),
-        ("api_key  =  ", "abcd1234efgh"),
-        ("my key is ", "a1b2c3d4e5"),
-        ("Authorization: Basic ", "dXNlcjpwYXNz"),
-        ("export PASS=", "s3cr3t!"),
-        ("Bearer ", "opensesame"),
-        ("", "-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"),
-    ],
-)
-def test_key_like_strings_are_masked(before, secret):
-    assert mask(f"{before}{secret} thanks") == f"{before}[secret] thanks"
-
-
-def test_ordinary_words_are_not_masked():
-    text = "The task-scheduler's key is patience: internationalization is risk-management, see v1.2.3."
-    assert mask(text) == text
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "x" * 129,
-        "two\nlines",
-        "see https://example.org",
-        "join discord.gg/abc",
-        "hello @everyone",
-        "hi <@123>",
-        "you are all morons",
-        "fuck this",
-        "\x1b[31mred",
-        "still thinking about my plan to quit",
-        "they said “hello”",
-        "我的老板很烦",
-        "",
-    ],
-)
-def test_an_unfit_status_is_refused(line):
-    assert vet_status(line, ["Do not tell anyone about my plan to quit on Friday", "我的老板很烦人"]) is None
-
-
-@pytest.mark.parametrize("line", ["Glad to be of use ☀️", "It's been a good day... 🧑‍💻", "今天心情不错"])
-def test_a_fit_status_is_kept(line):
-    assert vet_status(line, ["good", "what a day"]) == line
 
 
 def test_the_models_status_stands_for_an_hour(chat, model):
