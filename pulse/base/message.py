@@ -91,7 +91,7 @@ def clean_id(kind: str, value: str | None) -> str | None:
 
 
 def person_id(author: str | None, platform: str | None) -> str | None:
-    """An id names a person only within its platform, so it is stored as `telegram:1001` when that is known."""
+    """An id names a person only within its platform, so it is stored as `telegram:1001` if that is known."""
     if not author or not platform or author.startswith(prefix := f"{platform.lower()}:"):
         return author or None
     return prefix + author

@@ -21,7 +21,7 @@ from pulse.store.locks import file_lock
 from pulse.store.log import Log
 from pulse.store.tally import Tally
 
-# A conversation is rarely resumed after a month. A person's habits take weeks to learn, so they are kept longer.
+# A conversation is rarely resumed after a month. Habits take weeks to learn, so they are kept longer.
 _KEEP_CONVERSATION = 30 * DAY
 _KEEP_PROFILE = 180 * DAY
 _DIGEST = "[0-9a-f]" * len(digest())

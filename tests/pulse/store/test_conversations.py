@@ -20,7 +20,7 @@ def store(config):
 
 
 @pytest.fixture
-def say(store):
+def say(config):
     return lambda session, message, now=NOW, **options: Conversations(config).route(
         session, {"message": message}, now, **options
     )
