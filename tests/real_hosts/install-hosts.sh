@@ -1,10 +1,12 @@
 #!/bin/sh
-# Install the real OpenClaw and Hermes for `make test-hosts`, outside the checkout.
+# Install the real OpenClaw, Hermes, Claude Code and Codex for `make test-hosts`, outside the checkout.
 # A finished part leaves a stamp that names its version, so a second run costs nothing.
 set -eu
 
 OPENCLAW_VERSION=2026.9.6
 HERMES_VERSION=0.19.0
+CLAUDE_CODE_VERSION=2.1.358
+CODEX_VERSION=0.177.3
 cache=${PULSE_HOSTS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pulse-hosts}
 python=${PYTHON:-python3}
 
@@ -62,9 +64,22 @@ install_hermes() {
     touch "$stamp"
 }
 
+# Claude Code does not start unless its install script has run.
+install_coding_clients() {
+    stamp=$cache/coding/installed-$CLAUDE_CODE_VERSION-$CODEX_VERSION
+    [ -e "$stamp" ] && return
+    rm -rf "$cache/coding"
+    PATH=$cache/bin:$PATH npm install --prefix "$cache/coding" --no-audit --no-fund --no-update-notifier \
+        --loglevel error "@anthropic-ai/claude-code@$CLAUDE_CODE_VERSION" "@openai/codex@$CODEX_VERSION"
+    ln -sf "$cache/coding/node_modules/.bin/claude" "$cache/coding/node_modules/.bin/codex" "$cache/bin/"
+    touch "$stamp"
+}
+
 mkdir -p "$cache/bin"
 install_node
 install_openclaw
 install_discord_channel
 install_hermes
-echo "OpenClaw $OPENCLAW_VERSION and Hermes $HERMES_VERSION are in $cache"
+install_coding_clients
+echo "OpenClaw $OPENCLAW_VERSION, Hermes $HERMES_VERSION, Claude Code $CLAUDE_CODE_VERSION" \
+    "and Codex $CODEX_VERSION are in $cache"

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Run a command with no network but loopback, where the system lets a user have a network namespace.
+# Run a command with no network but loopback. Where that cannot be arranged, the command is not run.
 set -eu
 
-if unshare --map-root-user --net ip link set lo up 2>/dev/null; then
-    exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+if ! reason=$(unshare --map-root-user --net ip link set lo up 2>&1); then
+    echo "Not run: the real hosts need a network namespace (Linux, with unshare and ip). $reason" >&2
+    exit 1
 fi
-echo "No network namespace here: only their own settings keep the hosts on loopback." >&2
-exec "$@"
+exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
