@@ -7,7 +7,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from real_hosts.stand_ins import LOOP_LENGTH, PATIENCE, until
+from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, until
 
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("PULSE_HOSTS_CACHE") or _CACHES / "pulse-hosts")
@@ -40,7 +40,7 @@ class Rig:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=WAIT_SECONDS,
         )
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
@@ -53,13 +53,13 @@ class Rig:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             process = subprocess.Popen(command, env=self.env, cwd=self.home, **streams)
         try:
-            until(lambda: is_ready() or process.poll() is not None, "the gateway", 2 * PATIENCE)
+            until(lambda: is_ready() or process.poll() is not None, "the gateway", 2 * WAIT_SECONDS)
             assert process.poll() is None, log.read_text()
             yield self
         finally:
             process.terminate()
             try:
-                process.wait(PATIENCE)
+                process.wait(WAIT_SECONDS)
             finally:
                 process.kill()
 

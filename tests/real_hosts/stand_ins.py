@@ -9,7 +9,7 @@ import time
 from aiohttp import WSMsgType, web
 
 # A busy machine can make a host very slow; a passing test never waits this long.
-PATIENCE = 300
+WAIT_SECONDS = PATIENCE = 300
 # A loop that nothing stops ends by itself here, so that a failing test fails and does not hang.
 LOOP_LENGTH = 60
 
@@ -24,9 +24,9 @@ _DISCORD_APPLICATION = {
 }
 
 
-def until(found, what, patience=PATIENCE):
+def until(found, what, seconds=WAIT_SECONDS):
     """Poll another process until `found()` gives something, and return that."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + seconds
     while not (result := found()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.1)
@@ -93,7 +93,10 @@ def _is_turn(message):
 
 
 class Model(Server):
-    """A scripted model. `scripts` maps words in the user's turn to `step -> reply or (tool, arguments)`."""
+    """A scripted model. `scripts` maps words in the user's turn to a function of the number of tool results.
+
+    It returns a reply, one `(tool, arguments)`, or a list of those to ask for together.
+    """
 
     def __init__(self):
         self.scripts = {}
@@ -125,13 +128,21 @@ class Model(Server):
         return web.Response(text="".join(f"{e}\n\n" for e in events), content_type="text/event-stream")
 
 
+def _calls(move, call_id):
+    """The id, tool and JSON arguments of each call that a move asks for."""
+    calls = move if isinstance(move, list) else [move]
+    return [(f"{call_id}n{i}", tool, json.dumps(arguments)) for i, (tool, arguments) in enumerate(calls)]
+
+
 def _completion(move, call_id, key):
     if isinstance(move, str):
         message, finish = {"content": move}, "stop"
     else:
-        function = {"name": move[0], "arguments": json.dumps(move[1])}
-        message = {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
-        finish = "tool_calls"
+        calls = [
+            {"index": i, "id": id, "type": "function", "function": {"name": tool, "arguments": arguments}}
+            for i, (id, tool, arguments) in enumerate(_calls(move, call_id))
+        ]
+        message, finish = {"tool_calls": calls}, "tool_calls"
     return {
         "id": call_id,
         "model": "m1",
@@ -142,37 +153,39 @@ def _completion(move, call_id, key):
 
 def _anthropic(move, call_id):
     if isinstance(move, str):
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": move}, "end_turn"
+        blocks, stop = [({"type": "text", "text": ""}, {"type": "text_delta", "text": move})], "end_turn"
     else:
-        block = {"type": "tool_use", "id": call_id, "name": move[0], "input": {}}
-        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(move[1])}, "tool_use"
+        stop = "tool_use"
+        blocks = [
+            (
+                {"type": "tool_use", "id": id, "name": tool, "input": {}},
+                {"type": "input_json_delta", "partial_json": arguments},
+            )
+            for id, tool, arguments in _calls(move, call_id)
+        ]
     usage = {"input_tokens": 10, "output_tokens": 5}
     message = {"id": call_id, "type": "message", "role": "assistant", "model": "m1", "content": []}
-    return [
-        {"type": "message_start", "message": {**message, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
-        {"type": "message_stop"},
-    ]
+    yield {"type": "message_start", "message": {**message, "usage": usage}}
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
+    yield {"type": "message_stop"}
 
 
 def _responses(move, call_id):
     if isinstance(move, str):
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move}]}
+        items = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move}]}]
     else:
-        item = {
-            "type": "function_call",
-            "call_id": call_id,
-            "name": move[0],
-            "arguments": json.dumps(move[1]),
-        }
-    item["status"] = "completed"
-    return [
-        {"type": "response.output_item.done", "output_index": 0, "item": item},
-        {"type": "response.completed", "response": {"id": call_id, "status": "completed", "output": [item]}},
-    ]
+        items = [
+            {"type": "function_call", "call_id": id, "name": tool, "arguments": arguments}
+            for id, tool, arguments in _calls(move, call_id)
+        ]
+    items = [{**item, "status": "completed"} for item in items]
+    for index, item in enumerate(items):
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": "response.completed", "response": {"id": call_id, "status": "completed", "output": items}}
 
 
 def fruitless(shell):
@@ -191,10 +204,10 @@ class Telegram(Server):
         self._updates = []
         self._ids = itertools.count(1)
 
-    def say(self, text, sender, group=None):
+    def say(self, text, sender, group=None, bot=False):
         chat = {"id": group, "type": "group", "title": "Room"} if group else {"id": sender, "type": "private"}
         number = next(self._ids)
-        person = {"id": sender, "is_bot": False, "first_name": f"User{sender}"}
+        person = {"id": sender, "is_bot": bot, "first_name": f"User{sender}"}
         message = {"message_id": number, "date": int(time.time()), "chat": chat, "from": person, "text": text}
         self._updates.append({"update_id": number, "message": message})
 

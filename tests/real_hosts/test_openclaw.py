@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 
 from real_hosts.rig import AFRESH, CACHE, EVIDENCE, SKEPTICAL, Rig, assert_warned_then_ended
-from real_hosts.stand_ins import LOOP_LENGTH, PATIENCE, Discord, Model, Telegram, fruitless, until
+from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Discord, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
@@ -60,7 +60,7 @@ SETTINGS = """\
 PULSE_SETTINGS = {"presence": {"via": "openclaw"}, "hosts": {"openclaw": {"queue_mode": True}}}
 PEOPLE = itertools.count(101)
 # Left to itself, OpenClaw's command line gives a busy gateway 30 s.
-PATIENTLY = ("--timeout", PATIENCE * 1000)
+PATIENTLY = ("--timeout", WAIT_SECONDS * 1000)
 # Updates are sent 5 s apart, but a busy machine may be late in noting one. Unpaced, they would come in 1 s.
 LEAST_GAP_SEEN = 3
 
@@ -84,7 +84,7 @@ class OpenClaw(Rig):
         """Under the user's own choice of `followup`. The turn lasts until the returned event is set."""
         self.telegram.chat("/queue followup", person)
         release = threading.Event()
-        self.model.scripts[words] = lambda _: release.wait(PATIENCE) and "At last."
+        self.model.scripts[words] = lambda _: release.wait(WAIT_SECONDS) and "At last."
         self.telegram.say(words, person)
         until(lambda: self.model.asked(words), "the slow turn to begin")
         return release
@@ -243,7 +243,7 @@ def test_the_operators_own_calls_are_not_a_run(gateway):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     halts = gateway.halts()
     for _ in range(8):
-        with direct.open(call, timeout=PATIENCE) as answer:
+        with direct.open(call, timeout=WAIT_SECONDS) as answer:
             assert json.load(answer)["ok"]
     assert gateway.halts() == halts
 
@@ -253,7 +253,9 @@ def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, 
 
     gateway.telegram.say("stop, don't run that", person)
 
-    (interruption,) = until(lambda: gateway.model.asked("don't run that"), "the interruption", PATIENCE / 2)
+    (interruption,) = until(
+        lambda: gateway.model.asked("don't run that"), "the interruption", WAIT_SECONDS / 2
+    )
     release.set()
     assert "Stop the current action" in interruption.turn
     until(lambda: "Noted." in gateway.telegram.heard(person), "the answer to it")
