@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
-    from .agent import EmoCoreAgent, StepResult, observe, step
+    from .agent import BehaviorBudget, EmoCoreAgent, PressureState, StepResult, observe, step
     from .core import Budget, FailureType, Mode
     from .profiles import PROFILES, Profile, ProfileType
     from .run import Decision, Run
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PROFILES",
+    "BehaviorBudget",
     "Budget",
     "Decision",
     "EmoCoreAgent",
@@ -23,6 +24,7 @@ __all__ = [
     "LLMLoopAdapter",
     "Mode",
     "Observation",
+    "PressureState",
     "Profile",
     "ProfileType",
     "Run",
@@ -37,7 +39,7 @@ __all__ = [
 # Names are imported on first use, because a hook starts a new process for each tool call and needs only Run.
 _HOMES = {
     "adapters": ("Halted", "LLMLoopAdapter", "ToolCallingAgentAdapter", "governed"),
-    "agent": ("EmoCoreAgent", "StepResult", "observe", "step"),
+    "agent": ("BehaviorBudget", "EmoCoreAgent", "PressureState", "StepResult", "observe", "step"),
     "core": ("Budget", "FailureType", "Mode"),
     "profiles": ("PROFILES", "Profile", "ProfileType"),
     "run": ("Decision", "Run"),

@@ -17,6 +17,8 @@ Tool = TypeVar("Tool", bound=Callable[..., Any])
 # Tools may finish on several threads at once. Judging is brief, so one lock serves every run.
 _judging = threading.Lock()
 _UNREPORTED = object()
+# What EmoCore takes a successful call to have changed, when its caller does not say.
+_USUAL_DELTA = 0.1
 
 
 class Halted(Exception):
@@ -63,9 +65,23 @@ class Monitor:
         self._run, self._tool, self._arguments = run, tool, arguments
         self.governance_result: StepResult | None = None
 
-    def success(self, result: object = _UNREPORTED) -> None:
-        """Pass the result here or the arguments to `monitor`: with neither, a loop looks like work."""
-        self._judge(result, failed=False)
+    def success(
+        self, result: Any = _UNREPORTED, agent_delta: float | None = None, *, env_delta: float | None = None
+    ) -> None:
+        """Pass the result here or the arguments to `monitor`: with neither, a loop looks like work.
+
+        Or say what changed, as with EmoCore: `success(env_delta=0.3)`, or `success(0.3, 0.1)`.
+        """
+        if env_delta is None and agent_delta is None:
+            self._judge(result, failed=False)
+            return
+        if env_delta is None:
+            env_delta = _USUAL_DELTA if result is _UNREPORTED else result
+        agent_delta = _USUAL_DELTA if agent_delta is None else agent_delta
+        observation = Observation(self._tool, "success", env_delta, agent_delta, 0.0)
+        with _judging:
+            if self.governance_result is None:
+                self.governance_result = result_of(self._run, self._run.observe(observation))
 
     def error(self, msg: object = "") -> None:
         self._judge(msg, failed=True)

@@ -10,6 +10,39 @@ from .profiles import PROFILES, Profile, ProfileType
 from .run import Decision, Run
 from .signals import Observation, Signals
 
+BehaviorBudget = Budget  # EmoCore's name for it
+
+
+class PressureState(NamedTuple):
+    """EmoCore's five axes, each given by the nearest figure that this governor keeps."""
+
+    confidence: float = 0.0  # the effort that is left
+    frustration: float = 0.0
+    curiosity: float = 0.0  # the exploration budget
+    arousal: float = 0.0  # the pressure of urgency
+    risk: float = 0.0  # the risk budget
+
+
+class _Pressures(dict[str, float]):
+    """Our three pressures. EmoCore's programs also ask it for their five axes, by key or by attribute."""
+
+    __slots__ = ("budget", "trust")
+    budget: Budget
+    trust: float
+
+    def __missing__(self, axis: str) -> float:
+        return _axes(self.budget, self)[axis]
+
+    def __getattr__(self, axis: str) -> float:
+        if axis not in PressureState._fields:
+            raise AttributeError(axis)
+        return self[axis]
+
+
+def _axes(budget: Budget, pressures: Mapping[str, float]) -> dict[str, float]:
+    frustration, urgency = pressures["frustration"], pressures["urgency"]
+    return PressureState(budget.effort, frustration, budget.exploration, urgency, budget.risk)._asdict()
+
 
 class StepResult(NamedTuple):
     halted: bool
@@ -25,6 +58,11 @@ class StepResult(NamedTuple):
     message: str
     """A warning or an order to stop, for the agent."""
 
+    @property
+    def pressure_log(self) -> dict[str, float]:
+        """The axes of `PressureState`, and the step's trust."""
+        return {**_axes(self.budget, self.state), "trust": getattr(self.state, "trust", 1.0)}
+
 
 class EmoCoreAgent:
     """A run and its profile. Keyword arguments are those of `Run`."""
@@ -36,6 +74,17 @@ class EmoCoreAgent:
             profile = ProfileType(limits.named(profile).name)
         self.profile = PROFILES[profile] if isinstance(profile, ProfileType) else profile
         self.engine = Run(self.profile, **settings)
+
+    def step(
+        self,
+        reward: float,
+        novelty: float = 0.0,
+        urgency: float = 0.0,
+        difficulty: float = 0.0,
+        trust: float = 1.0,
+    ) -> StepResult:
+        """As `step(agent, Signals(...))`."""
+        return step(self, Signals(reward, novelty, urgency, difficulty, trust))
 
     def reset(self, reason: str) -> None:
         self.engine.reset(reason)
@@ -59,7 +108,7 @@ class EmoCoreAgent:
 
 def step(agent: EmoCoreAgent, signals: Signals) -> StepResult:
     """Judge one step. A halted agent stays as it is, and gives the same result again."""
-    return result_of(agent.engine, agent.engine.step(signals))
+    return result_of(agent.engine, agent.engine.step(signals), getattr(signals, "trust", 1.0))
 
 
 def observe(agent: EmoCoreAgent, observation: Observation) -> StepResult:
@@ -67,10 +116,11 @@ def observe(agent: EmoCoreAgent, observation: Observation) -> StepResult:
     return result_of(agent.engine, agent.engine.observe(observation))
 
 
-def result_of(run: Run, decision: Decision) -> StepResult:
+def result_of(run: Run, decision: Decision, trust: float = 1.0) -> StepResult:
     action, message, explanation, failure = decision
-    state, halted = run._state, action == "halt"
+    state, halted = run._state.core, action == "halt"
     frustration, urgency, difficulty = state.pressure
-    pressure = {"frustration": frustration, "urgency": urgency, "difficulty": difficulty}
+    pressure = _Pressures(frustration=frustration, urgency=urgency, difficulty=difficulty)
+    pressure.budget, pressure.trust = state.budget, trust
     reason = run.reason if halted else None
     return StepResult(halted, failure, reason, state.mode, state.budget, pressure, explanation, message)

@@ -6,10 +6,10 @@ import sys
 LARGEST_COUNT = 2**53
 
 
-def fraction(name: str, value: object) -> float:
-    """A number from 0 to 1."""
-    if (number := _number(value)) is None or not 0 <= number <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, not {shown(value)}")
+def fraction(name: str, value: object, least: int = 0) -> float:
+    """A number from `least` to 1."""
+    if (number := _number(value)) is None or not least <= number <= 1:
+        raise ValueError(f"{name} must be a number from {least} to 1, not {shown(value)}")
     return number
 
 
@@ -25,6 +25,12 @@ def count(name: str, value: object, least: int = 0) -> int:
     if (number := _number(value)) is None or not number.is_integer() or number < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {shown(value)}")
     return min(int(number), LARGEST_COUNT)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, not {shown(value)}")
+    return value
 
 
 def shown(value: object) -> str:

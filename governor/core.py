@@ -81,7 +81,7 @@ def advance(
         novelty *= limits.max_exploration / 2
     else:
         stalled += 1
-        reward = 0.0
+        reward = min(reward, 0.0)  # a crumb earns nothing, and a loss costs in full
 
     surplus = reward / BREAK_EVEN - 1 - urgency
     if surplus < 0:

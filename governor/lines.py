@@ -1,7 +1,7 @@
 """JSON Lines as people and programs really write them, and the records that the governor takes from them."""
 
-import codecs
 import io
+import itertools
 import json
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, cast
@@ -13,9 +13,9 @@ from .run import Decision, Run
 MAX_LINE = 64 * 2**20
 # Far above real tool arguments, and far below the interpreter's recursion limit.
 MAX_NESTING = 100
-
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-_FLAGS = {"true": True, "false": False, "null": None}
+# A line is read in pieces of this size, so that one over the limit is refused before it is put together.
+_PIECE = 2**20
+TOO_LARGE = "too large for the memory that this process may use"
 
 
 class LineError(ValueError):
@@ -26,13 +26,21 @@ class LineError(ValueError):
 def objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number, as soon as its line is complete. Raises LineError."""
     source: Any = stream if hasattr(stream, "peek") else io.BufferedReader(cast(io.RawIOBase, stream))
-    text = io.TextIOWrapper(source, _encoding(source.peek(4)[:4]), errors="replace")
+    text = io.TextIOWrapper(source, json.detect_encoding(source.peek(4)[:4]), errors="replace")
     try:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
-                raise LineError(number, f"longer than {MAX_LINE >> 20} MiB")
-            if line := line.lstrip("\ufeff").strip():
-                yield number, _object(number, line)
+        for number in itertools.count(1):
+            try:
+                if not (line := _line(text)):
+                    return
+                record = None if line.isspace() else _object(line)
+            except ValueError as error:
+                raise LineError(number, error) from None
+            except MemoryError:
+                raise LineError(number, TOO_LARGE) from None
+            del line  # it may be huge, and the caller needs the room
+            if record is not None:
+                yield number, record
+            del record
     finally:
         if not text.closed:
             text.detach()  # the stream is the caller's to close
@@ -42,12 +50,11 @@ def record_call(run: Run, call: object) -> Decision:
     """Judge {"tool", "args", "result", "error"}, with optional "tokens", "seconds", "round" and "kind"."""
     if not isinstance(call, Mapping) or "tool" not in call:
         raise ValueError(f'a tool call is an object with "tool", "args" and "result", not {shown(call)}')
-    error = call.get("error")
     return run.record(
         call["tool"],
         call.get("args", call.get("arguments")),
         call.get("result"),
-        _FLAGS.get(error.lower(), error) if isinstance(error, str) else error,
+        call.get("error"),
         tokens=unquoted(call.get("tokens") or 0),
         seconds=unquoted(call.get("seconds") or 0),
         round=call.get("round"),
@@ -63,27 +70,39 @@ def unquoted(value: Any) -> Any:
         return value
 
 
-def _encoding(start: bytes) -> str:
-    unmarked = "utf-16-le" if start[1:2] == b"\0" else "utf-16-be" if start[:1] == b"\0" else "utf-8"
-    return next((name for mark, name in _MARKS if start.startswith(mark)), unmarked)
+def _line(text: IO[str]) -> str:
+    """The next line, or "" at the end."""
+    pieces: list[str] = []
+    length = 0
+    while piece := text.readline(_PIECE):
+        if (length := length + len(piece.rstrip("\n"))) > MAX_LINE:
+            raise ValueError(f"longer than {MAX_LINE >> 20} MiB")
+        # Files that were joined have a byte order mark at the start of each.
+        pieces.append(piece if pieces else piece.lstrip("\ufeff"))
+        if piece.endswith("\n"):
+            break
+    return "".join(pieces)
 
 
-def _object(number: int, line: str) -> dict[str, Any]:
-    too_deep = LineError(number, f"nested more than {MAX_NESTING} deep")
+def _object(line: str) -> dict[str, Any]:
+    too_deep = ValueError(f"nested more than {MAX_NESTING} deep")
     try:
         value = json.loads(line)
     except json.JSONDecodeError as error:
-        problem = f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
-        raise LineError(number, problem) from None
+        raise ValueError(
+            f"not valid JSON at column {error.pos + 1} ({error.msg}); write one object a line"
+        ) from None
     except ValueError:
-        raise LineError(number, "holds a number too long to read") from None
+        raise ValueError("holds a number too long to read") from None
     except RecursionError:
         raise too_deep from None
     if not isinstance(value, dict):
-        raise LineError(number, "not a JSON object; write one object a line")
-    level: list[Any] = [value]
-    for _ in range(MAX_NESTING):
-        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
-            return value
-    raise too_deep
+        raise ValueError("not a JSON object; write one object a line")
+    if _is_deeper(value, MAX_NESTING):
+        raise too_deep
+    return value
+
+
+def _is_deeper(value: dict[str, Any] | list[Any], limit: int) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return not limit or any(_is_deeper(item, limit - 1) for item in items if isinstance(item, dict | list))

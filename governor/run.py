@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from . import checks, core, limits, saved, turns, wording
-from .core import Budget, FailureType, Mode, State
-from .fingerprint import as_text, digest, gist, looks_failed, opens_with_error
-from .kinds import Kinds
-from .reader import FINDINGS, Finding, Reader
+from . import checks, core, limits, saved, wording
+from .core import Budget, FailureType, Mode
+from .detector import loops, turns
+from .detector.calls import KINDS, Classifier
+from .detector.findings import FINDINGS, Finding
+from .detector.fingerprint import digest
+from .detector.results import Result
 
 if TYPE_CHECKING:
     from .profiles import Profile, ProfileType
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
 # The share of a step, token or time limit at which the agent is told to wrap up.
 _NEARLY_SPENT = 0.9
+_HINTS = (*KINDS, "shell", "cancelled")
+_HALTED = Mode.HALTED  # looking a member up on its enum is slow
 
 
 class Decision(NamedTuple):
@@ -57,52 +61,43 @@ class Run:
             self._limits = self._limits._replace(max_steps=checks.count("max_steps", max_steps, 1))
         self._max_tokens = None if max_tokens is None else checks.count("max_tokens", max_tokens, 1)
         self._max_seconds = None if max_seconds is None else checks.amount("max_seconds", max_seconds)
-        self._kinds = Kinds(tools, commands)
-        self._begin()
-
-    def _begin(self) -> None:
-        self._state = State()
-        self._reader = Reader()
-        self._steps = self._tokens = 0
-        self._seconds = 0.0
-        self._warned = False  # of the trouble that the run is in now
-        self._warning_read = True  # see _begin_round
-        self._warning: str | None = None  # the cause of the latest warning
-        self._turns = turns.Turns()
-        self._cause: str | None = None  # of the halt: a key of the wording tables
+        self._classifier = Classifier(tools, commands)
+        self._state = saved.RunState()
 
     @property
     def step_count(self) -> int:
-        return self._steps
+        return self._state.steps
 
     @property
     def budget(self) -> Budget:
-        return self._state.budget
+        return self._state.core.budget
 
     @property
     def mode(self) -> Mode:
-        return self._state.mode
+        return self._state.core.mode
 
     @property
     def halted(self) -> bool:
-        return self._cause is not None
+        return self._state.halt is not None
 
     @property
     def reason(self) -> str | None:
         """The halt's reason as a fixed word, such as "stagnation" or "max_tokens"."""
-        return self._state.failure.value if self._cause in wording.LOOPS else self._cause
+        state = self._state
+        return state.core.failure.value if state.halt in wording.LOOPS else state.halt
 
     @property
     def cause(self) -> str | None:
         """Why the run halted, or else why it was last warned: a key for `wording.problem` and `advice`."""
-        return self._cause or self._warning
+        return self._state.halt or self._state.warning
 
     def check(self) -> Decision:
         """Whether the next tool may run: go or halt. Changes nothing."""
-        if self._cause is None:
+        state = self._state
+        if state.halt is None:
             return _GO
-        explanation = wording.explanation(self._cause, self._steps)
-        return Decision("halt", wording.stop_order(self._cause), explanation, self._state.failure)
+        explanation = wording.explanation(state.halt, state.steps)
+        return Decision("halt", wording.stop_order(state.halt), explanation, state.core.failure)
 
     def record(
         self,
@@ -116,40 +111,49 @@ class Run:
         round: str | float | None = None,
         kind: str | None = None,
     ) -> Decision:
-        """Judge a finished call. `error` is True, False, the error itself, or None when it is not known."""
+        """Judge a finished call. `error` is True, False, the error itself, or None when it is not known.
+
+        Calls with the same `round` were asked for together, and are one attempt. Without one, each call is
+        its own round. `kind` is what the host knows of the call: "read", "write", "wait" or "shell", which
+        the `tools` setting overrides, or "cancelled" for a call that never ran and counts for nothing.
+        """
         if not isinstance(tool, str):
             raise ValueError(f"tool must be a name, not {checks.shown(tool)}")
+        if kind is not None and kind not in _HINTS:
+            raise ValueError(f"kind must be one of {', '.join(_HINTS)}, not {checks.shown(kind)}")
         tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
-        if kind not in (None, "read", "write", "wait", "shell", "cancelled"):
-            raise ValueError(f"kind must be read, write, wait, shell or cancelled, not {checks.shown(kind)}")
+        round_id = _round_id(round)
         if self.halted or kind == "cancelled":
             return self.check()
-        call, text = self._kinds.identify(tool, arguments, kind), as_text(result)
-        failed = looks_failed(text) if error is None else bool(error)
-        # Hosts report a refusal as a success, and a refused write must not pass for progress.
-        failed = failed or (call.kind == "write" and opens_with_error(text))
-        if error and error is not True and error != text:
-            text = f"{as_text(error)}\n{text}"
-        finding = self._reader.read(call, text, failed, self._limits.wait_allowance)
-        decision = self._charge(FINDINGS[finding], self._reader.early, tokens, seconds)
-        self._turns = self._turns.after(digest(f"{call.text} {gist(text)[0]}") if failed else None)
-        if self.halted or self._turns.streak < turns.WARN_AT:
-            return decision
-        if self._turns.streak < turns.HALT_AT:
-            return self._warn("failing_turns")
-        self._state, self._cause = core.halt(self._state, FailureType.STAGNATION), "failing_turns"
-        return self.check()
+
+        state = self._state
+        call = self._classifier.classify(tool, arguments, kind)
+        outcome = Result(call, result, error)
+        if state.rounds.enter(round_id):
+            state.memory.begin_round()
+        finding = FINDINGS[loops.judge(state.memory, call, outcome)]
+        opens_turn, state.turns = state.turns.fresh, state.turns.after(call, outcome)
+        if opens_turn and state.turns.streak >= turns.WARN_AT:
+            return self._charge_failing_turn(tokens, seconds)
+        return self._charge(finding, tokens, seconds)
 
     def step(self, signals: "Signals", *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
         if tokens != 0 or seconds != 0:
             tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
-        values = signals.reward, signals.novelty, signals.urgency, signals.difficulty
-        for value in values:  # again, since a look-alike of Signals was never checked
+        reward, trust = signals.reward, getattr(signals, "trust", 1.0)
+        novelty, urgency, difficulty = signals.novelty, signals.urgency, signals.difficulty
+        # Checked again, since an object that only looks like Signals never was.
+        if not -1 <= reward <= 1:
+            checks.fraction("reward", reward, -1)
+        for value in (novelty, urgency, difficulty, trust):
             if not 0 <= value <= 1:
                 checks.fraction("a signal", value)
-        if self._cause is None:
-            self._state = core.advance(self._limits, self._state, *values)
+        state = self._state
+        if state.halt is None:
+            # Doubt discounts a gain and never a loss, so it cannot put off a halt.
+            believed = reward * trust if reward > 0 else reward
+            state.core = core.advance(self._limits, state.core, believed, novelty, urgency, difficulty)
             self._count_step(tokens, seconds)
         return self.check()
 
@@ -158,85 +162,61 @@ class Run:
         if self.halted:
             return self.check()
         outcome = digest(f"{observation.action} {observation.result} {observation.error}")
-        signals = observation._signals(familiar=self._reader.sight(outcome) > 0)
+        self._state.memory.begin_round()
+        signals = observation._signals(familiar=self._state.memory.count(outcome) > 0)
         return self.step(signals, tokens=observation.tokens_used, seconds=observation.elapsed_time)
 
     def reset(self, reason: str) -> None:
-        """Start afresh, which is the only way out of a halt. Having to say why keeps that deliberate."""
+        """Start afresh, which lifts a halt. Having to say why keeps that deliberate."""
         if not isinstance(reason, str) or not reason.strip():
             raise ValueError("reset needs a reason: say what changed")
-        self._begin()
+        self._state = saved.RunState()
 
     def next_turn(self) -> None:
         """Begin an automatic turn, such as a heartbeat. As `reset`, but turns that only fail are counted."""
-        earlier = self._turns
-        self._begin()
-        self._turns = earlier._replace(fresh=True)
+        earlier = self._state.turns
+        self._state = saved.RunState()
+        self._state.turns = earlier._replace(fresh=True)
 
     def save(self) -> dict[str, Any]:
         """The run as versioned JSON data: at most 22 kB, with no tool text and none of the settings."""
-        totals = self._steps, self._tokens, self._seconds
-        return saved.dump(
-            saved.Snapshot(
-                self._state, self._reader, *totals, self._warned, self._cause, self._warning, self._turns
-            )
-        )
+        return saved.dump(self._state)
 
     def restore(self, data: object) -> None:
         """Go on from what `save` returned. Damaged data raises ValueError and changes nothing."""
-        run = saved.load(data)
-        self._state, self._reader, self._steps, self._tokens, self._seconds, self._warned, self._cause = run[
-            :7
-        ]
-        self._warning, self._turns = run.warning, run.turns
+        self._state = saved.load(data)
 
-    def _begin_round(self) -> None:
-        """For an adapter whose model makes calls in rounds, and reads a warning only when its round ends."""
-        self._warning_read = self._warned
-
-    def _charge(self, finding: Finding, early: bool, tokens: int = 0, seconds: float = 0.0) -> Decision:
-        stalls = finding.early_stalls if early else finding.stalls
-        if finding.reward:
-            self._state = core.advance(self._limits, self._state, finding.reward, finding.reward, 0.0, 0.0)
-        else:
-            brink, beyond = self._stalled(stalls)
-            self._state = beyond if self._warned and self._warning_read else brink  # a warning comes first
-        self._count_step(tokens, seconds, finding.loop)
-        if self.halted:
-            return self.check()
-
-        low = self.budget.effort <= core.low_effort(self._limits)
-        if finding.loop and (low or self._stalled(2 * stalls)[1].mode is Mode.HALTED):
-            self._warned = True
-            return self._warn(finding.loop)
-        if finding.reward and not low:
-            self._warned = False
-        return self._warn(wording.NEAR_LIMIT) if self._near_limit() else _GO
-
-    def _warn(self, cause: str) -> Decision:
-        self._warning = cause
-        return Decision("warn", wording.warning(cause))
-
-    def _stalled(self, steps: int) -> tuple[State, State]:
-        """Where so many steps without progress would lead: stopping short of a halt, and not."""
+    def _charge(self, finding: Finding, tokens: int = 0, seconds: float = 0.0) -> Decision:
         state = self._state
-        for _ in range(steps):
-            following = core.advance(self._limits, state, 0.0, 0.0, 0.0, 0.0)
-            if following.mode is Mode.HALTED:
-                return state, following
-            state = following
-        return state, state
+        state.core, warns = state.rounds.charge(self._limits, state.core, finding)
+        self._count_step(tokens, seconds, finding.cause)
+        return self._decide(finding.cause if warns else wording.NEAR_LIMIT if self._near_limit() else None)
+
+    def _charge_failing_turn(self, tokens: int, seconds: float) -> Decision:
+        state = self._state
+        if state.turns.streak >= turns.HALT_AT:
+            state.core = core.halt(state.core, FailureType.STAGNATION)
+        self._count_step(tokens, seconds, "failing_turns")
+        return self._decide("failing_turns")
+
+    def _decide(self, warning: str | None) -> Decision:
+        if self.halted or warning is None:
+            return self.check()
+        self._state.warning = warning
+        return Decision("warn", wording.warning(warning))
 
     def _count_step(self, tokens: int, seconds: float, loop: str | None = None) -> None:
-        self._steps += 1
-        self._tokens += tokens
-        self._seconds += seconds
-        if self._state.mode is Mode.HALTED:
-            self._cause = loop or self._state.failure.value
+        """Add a step to the totals, and note why the run halts if it now does."""
+        state = self._state
+        state.steps += 1
+        state.tokens += tokens
+        state.seconds += seconds
+        if state.core.mode is _HALTED:
+            state.halt = loop or state.core.failure.value
             return
         for cause, used, limit in self._spending():
             if limit is not None and used >= limit:
-                self._state, self._cause = core.halt(self._state, FailureType.EXTERNAL), cause
+                state.core, state.halt = core.halt(state.core, FailureType.EXTERNAL), cause
                 return
 
     def _near_limit(self) -> bool:
@@ -246,11 +226,21 @@ class Run:
         )
 
     def _spending(self) -> tuple[tuple[str, float, float | None], ...]:
+        state = self._state
         return (
-            ("max_steps", self._steps, self._limits.max_steps),
-            ("max_tokens", self._tokens, self._max_tokens),
-            ("max_seconds", self._seconds, self._max_seconds),
+            ("max_steps", state.steps, self._limits.max_steps),
+            ("max_tokens", state.tokens, self._max_tokens),
+            ("max_seconds", state.seconds, self._max_seconds),
         )
+
+
+def _round_id(round: object) -> int | None:
+    """A round's digest. 3, 3.0 and "3" are one round, since JSON may come from any language."""
+    if round is None or round == "":
+        return None
+    if isinstance(round, bool) or not isinstance(round, str | int | float):
+        raise ValueError(f"round must be text or a number, not {checks.shown(round)}")
+    return digest(str(round).removesuffix(".0") if isinstance(round, float) else str(round))
 
 
 def _limits_of(profile: "str | ProfileType | Profile") -> limits.Limits:

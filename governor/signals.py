@@ -15,19 +15,21 @@ _TIMEOUT_URGENCY = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    """Each from 0 to 1. A reward of 0.05 or less is no progress."""
+    """The reward is from -1 to 1, and 0.05 or less is no progress. The others are from 0 to 1."""
 
     reward: float
     novelty: float = 0.0
     urgency: float = 0.0
     difficulty: float = 0.0
+    trust: float = 1.0
+    """How far to believe a positive reward, which is multiplied by it."""
 
     def __post_init__(self) -> None:
-        for value in (self.reward, self.novelty, self.urgency, self.difficulty):
+        for value in (self.reward, self.novelty, self.urgency, self.difficulty, self.trust):
             if type(value) is not float or not 0.0 <= value <= 1.0:  # plain floats in range need no more
                 for field in fields(self):
-                    name = field.name
-                    object.__setattr__(self, name, checks.fraction(name, getattr(self, name)))
+                    name, least = field.name, -1 if field.name == "reward" else 0
+                    object.__setattr__(self, name, checks.fraction(name, getattr(self, name), least))
                 return
 
 

@@ -1,6 +1,6 @@
 """Every sentence the governor says. None quotes a tool's name, arguments or result, which are untrusted."""
 
-# Keyed by the loop that the reader found: what is wrong, and what the agent can try instead.
+# Keyed by the loop that the detector found: what is wrong, and what the agent can try instead.
 LOOPS = {
     "repeated": (
         "the same call keeps returning the same result",
@@ -30,6 +30,22 @@ LOOPS = {
     "impatient": (
         "something that is busy or not ready keeps being asked without a pause",
         "Sleep between tries, do other work meanwhile, or tell the user what you are waiting for.",
+    ),
+    "dead_job": (
+        "a job that has ended or does not exist keeps being polled",
+        "Use the output you already have, start the job again, or tell the user that it is gone.",
+    ),
+    "no_effect": (
+        "clicks and key presses keep leaving the page as it was",
+        "Find what is in the way, such as a dialog or a login, or tell the user that nothing responds.",
+    ),
+    "redrafted": (
+        "one file keeps being rewritten with nothing learned in between",
+        "Keep the draft you have and go on, or show it to the user.",
+    ),
+    "chatter": (
+        "message after message is being sent with no other work in between",
+        "Put what is left into one message, or end your turn.",
     ),
     "failing_turns": (
         "each automatic turn only repeats the same failing call",

@@ -5,6 +5,7 @@ usage: python training/governor_weights.py RUNS.jsonl.gz
 It prints what the shipped weights do on each source. Then, for each source, it searches for weights on the
 other sources alone, from a start that knows nothing of the shipped ones, and scores them on the source left
 out. If those held-out scores are far below the shipped ones, the shipped weights fit the data too closely.
+They may well be above, since the search knows nothing of the honest repetition that the tests protect.
 """
 
 import gzip
@@ -13,23 +14,22 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from governor import Run
-from governor.reader import FINDINGS, Reader
+from governor.detector.calls import Classifier
+from governor.detector.findings import FINDINGS
+from governor.detector.loops import judge
+from governor.detector.memory import Memory
+from governor.detector.results import Result
 
-# One for each column of each finding, in the order of KNOBS.
+# One for each finding, in the order of KNOBS.
 Weights = tuple[int, ...]
 
 # A call that merely brings nothing new always counts as one step; that is the unit, and is not searched.
-KNOBS = [
-    (name, column)
-    for name, finding in FINDINGS.items()
-    if finding.early_stalls > 1
-    for column in ("stalls", "early_stalls")
-]
-SHIPPED = tuple(getattr(FINDINGS[name], column) for name, column in KNOBS)
-LADDER = (1, 2, 4, 6, 8, 12, 16)
+KNOBS = [name for name, finding in FINDINGS.items() if finding.stalls > 1]
+SHIPPED = tuple(FINDINGS[name].stalls for name in KNOBS)
+LADDER = (1, 2, 3, 4, 7, 10)
 LONG = 30
 # The search keeps inside the limits that the governor is held to, 0.75% and 2%, with room for chance.
 MOST_HALTED, MOST_LONG_HALTED = 0.005, 0.0135
@@ -38,51 +38,36 @@ MOST_HALTED, MOST_LONG_HALTED = 0.005, 0.0135
 class Recorded(NamedTuple):
     source: str
     succeeded: bool
-    findings: tuple[tuple[str, bool], ...]  # each with whether the run was still early
-
-
-class _Listener(Reader):
-    """Notes each finding and charges for none, so that the whole run is read."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.findings: list[tuple[str, bool]] = []
-
-    def read(self, *call: Any) -> str:  # type: ignore[override]
-        self.findings.append((super().read(*call), self.early))
-        return "waited"
+    findings: tuple[str, ...]
 
 
 def read_runs(path: str) -> list[Recorded]:
-    runs = []
+    runs, classifier = [], Classifier(None, None)
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         for recorded in map(json.loads, lines):
-            run = Run()
-            listener = run._reader = _Listener()
-            for call in recorded["steps"]:
-                run.record(call["tool"], call["args"], call["result"], call["error"])
-            runs.append(Recorded(recorded["source"], recorded["outcome"] == "success", (*listener.findings,)))
+            memory, findings = Memory(), []
+            for step in recorded["steps"]:
+                memory.begin_round()
+                call = classifier.classify(step["tool"], step["args"])
+                findings.append(judge(memory, call, Result(call, step["result"], step["error"])))
+            runs.append(Recorded(recorded["source"], recorded["outcome"] == "success", tuple(findings)))
     return runs
 
 
 @cache
-def steps_cut(
-    findings: tuple[tuple[str, bool], ...], weights: tuple[tuple[tuple[str, str], int], ...]
-) -> int:
-    table = dict(FINDINGS)
-    for (name, column), weight in weights:
-        table[name] = table[name]._replace(**{column: weight})
+def steps_cut(findings: tuple[str, ...], weights: tuple[tuple[str, int], ...]) -> int:
+    table = FINDINGS | {name: FINDINGS[name]._replace(stalls=weight) for name, weight in weights}
     run = Run()
-    for name, early in findings:
-        if run._charge(table[name], early).halted:
+    for name in findings:
+        run._state.rounds.enter(None)
+        if run._charge(table[name]).halted:
             return len(findings) - run.step_count
     return 0
 
 
 @cache
-def knobs_used(findings: tuple[tuple[str, bool], ...]) -> list[int]:
-    used = {(name, "early_stalls" if early else "stalls") for name, early in findings}
-    return [index for index, knob in enumerate(KNOBS) if knob in used]
+def knobs_used(findings: tuple[str, ...]) -> list[int]:
+    return [index for index, knob in enumerate(KNOBS) if knob in findings]
 
 
 def tally(runs: Iterable[Recorded], weights: Weights) -> Counter[str]:

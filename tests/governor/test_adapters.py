@@ -85,7 +85,7 @@ def test_a_monitored_block_does_not_run_after_a_halt(report):
 def test_successes_are_judged_by_as_much_as_the_caller_reports():
     assert len(monitored(lambda call, i: call.success())) == 100
     assert len(monitored(lambda call, i: None, arguments=lambda i: {"q": i})) == 100
-    assert len(monitored(lambda call, i: None, arguments=lambda i: {"q": 0})) == 3
+    assert len(monitored(lambda call, i: None, arguments=lambda i: {"q": 0})) == 4
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -101,12 +101,13 @@ def test_a_decorated_tool_is_warned_and_then_does_not_run(is_async):
 
     tool = governed(Run())(look_async if is_async else look)
     finish = asyncio.run if is_async else lambda result: result
-    assert finish(tool("a")) == "empty"
+    assert [finish(tool("a")) for _ in range(3)] == ["empty"] * 3
+    assert finish(tool("a")).startswith("empty\n\nWarning")
     assert finish(tool(path="a")).startswith("empty\n\nWarning")
     assert "halted" in finish(tool("a"))
-    with pytest.raises(Halted, match="halted at step 3"):
+    with pytest.raises(Halted, match="halted at step 6"):
         finish(tool("b"))
-    assert ran == ["a"] * 3
+    assert ran == ["a"] * 6
 
 
 def test_a_tools_own_exception_passes_through_with_the_warning():
@@ -114,15 +115,16 @@ def test_a_tools_own_exception_passes_through_with_the_warning():
     def fetch():
         raise OSError("unreachable")
 
-    with pytest.raises(OSError, match=r"^unreachable$"):
-        fetch()
+    for _ in range(3):
+        with pytest.raises(OSError, match=r"^unreachable$"):
+            fetch()
     with pytest.raises(OSError, match="Warning: a call that already failed"):
         fetch()
 
 
 def test_with_a_listener_results_are_left_alone():
     heard = []
-    tool = governed(Run(), on_warning=heard.append)(lambda: "same")
+    tool = governed(Run(), name="search", on_warning=heard.append)(lambda: "same")
     assert [tool(), tool()] == ["same", "same"]
     assert len(heard) == 1
 
@@ -149,3 +151,17 @@ def test_calls_reported_without_arguments_are_not_taken_for_repeats():
         with adapter.monitor("search") as call:
             call.error("no luck")
     assert not call.governance_result.halted
+
+
+@pytest.mark.parametrize(
+    ("report", "calls"),
+    [
+        (lambda call, i: call.success(env_delta=0.3, agent_delta=0.1), 100),
+        (lambda call, i: call.success(0.3, 0.1), 100),
+        (lambda call, i: call.success(agent_delta=0.5), 100),
+        (lambda call, i: call.success(env_delta=0.0), 20),
+        (lambda call, i: call.success(0.0, 0.5), 20),
+    ],
+)
+def test_a_success_may_say_what_changed_as_with_emocore(report, calls):
+    assert len(monitored(report)) == calls

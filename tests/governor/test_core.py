@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import pickle
 import random
 from itertools import cycle, islice
 from types import SimpleNamespace
@@ -11,13 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import governor
 from governor import PROFILES, EmoCoreAgent, FailureType, Mode, Profile, ProfileType, Signals, step
 
 BALANCED = PROFILES[ProfileType.BALANCED]
 STALL, SUCCESS = Signals(0), Signals(1)
 
 unit = st.floats(0, 1)
-any_signals = st.builds(Signals, unit, unit, unit, unit)
+any_signals = st.builds(Signals, st.floats(-1, 1), unit, unit, unit, unit)
 # Uniform signals soon halt a run, so most of a history is drawn from the survivable ones.
 survivable = st.builds(Signals, unit, st.floats(0, 0.6), st.floats(0, 0.6), unit)
 histories = st.lists(st.one_of(survivable, survivable, st.just(STALL), any_signals), max_size=80)
@@ -49,7 +51,9 @@ def until_halt(profile, signals):
     pytest.fail("it never halted")
 
 
-@given(uncapped, histories, st.lists(st.builds(Signals, st.floats(0, 0.05), unit, unit, unit), min_size=1))
+@given(
+    uncapped, histories, st.lists(st.builds(Signals, st.floats(-1, 0.05), unit, unit, unit, unit), min_size=1)
+)
 def test_n_steps_without_progress_halt_after_any_history(profile, history, stalls):
     agent = EmoCoreAgent(profile)
     play(agent, history)
@@ -201,13 +205,13 @@ def test_saving_and_restoring_at_every_step_changes_nothing(profile, history):
         assert step(moved, signals) == step(kept, signals)
 
 
-@pytest.mark.parametrize("name", ["reward", "novelty", "urgency", "difficulty"])
-@pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf, -0.01, 1.01, 10**400, "0.5", None, True])
+@pytest.mark.parametrize("name", ["reward", "novelty", "urgency", "difficulty", "trust"])
+@pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf, -1.01, 1.01, 10**400, "0.5", None, True])
 def test_a_bad_signal_is_refused_by_name_and_changes_nothing(name, value):
     agent = EmoCoreAgent()
     play(agent, [STALL] * 3)
     before = agent.save()
-    with pytest.raises(ValueError, match=f"{name} must be a number from 0 to 1"):
+    with pytest.raises(ValueError, match=f"{name} must be a number from {-(name == 'reward')} to 1"):
         step(agent, Signals(**{"reward": 0.5, name: value}))
     assert agent.save() == before
 
@@ -239,3 +243,37 @@ def test_a_profile_is_checked_at_construction(bad):
 @pytest.mark.parametrize("profile", ["Aggressive", ProfileType.AGGRESSIVE, PROFILES[ProfileType.AGGRESSIVE]])
 def test_a_profile_may_be_given_in_any_form(profile):
     assert EmoCoreAgent(profile).profile.stagnation_window == 30
+
+
+@given(uncapped, histories, st.lists(st.tuples(st.floats(0, 1), unit), min_size=1), st.integers(0, 2**32))
+def test_gains_that_losses_cancel_halt_within_the_second_bound(profile, history, gains, seed):
+    pairs = [Signals(sign * gain, trust=trust) for gain, trust in gains for sign in (1, -1)]
+    signals = list(islice(cycle(pairs), profile.crumb_bound // 2 * 2)) + [STALL] * (profile.crumb_bound % 2)
+    random.Random(seed).shuffle(signals)
+    agent = EmoCoreAgent(profile)
+    play(agent, history)
+    assert play(agent, signals).halted
+
+
+def test_a_reward_that_is_not_believed_is_no_progress():
+    assert until_halt(BALANCED, [Signals(1, trust=0.05)])[1] == BALANCED.stall_bound
+    assert until_halt(BALANCED, [Signals(1, trust=0.5)])[1] == BALANCED.max_steps
+
+
+def test_a_program_written_for_emocore_finds_its_names():
+    result = EmoCoreAgent().step(-0.5, 0.2, 0.1, trust=0.7)
+    assert result == step(EmoCoreAgent(), Signals(-0.5, 0.2, 0.1, trust=0.7))
+    assert isinstance(result.budget, governor.BehaviorBudget)
+    log = pickle.loads(pickle.dumps(result)).pressure_log
+    assert log.pop("trust") == 0.7
+    assert governor.PressureState(**log).frustration == 1.5
+    assert (
+        log
+        == {axis: result.state[axis] for axis in log}
+        == {axis: getattr(result.state, axis) for axis in log}
+    )
+
+
+def test_a_result_still_unpacks_into_eight_and_its_state_is_plain_json():
+    _, _, _, _, _, state, _, _ = step(EmoCoreAgent(), STALL)
+    assert json.loads(json.dumps(state)) == {"frustration": 1, "urgency": 0, "difficulty": 0}

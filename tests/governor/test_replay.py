@@ -14,7 +14,7 @@ RUNS = "".join(
     for run in ({"id": "stuck", "steps": [CALL] * 9}, {"id": "brief", "steps": [CALL]})
 )
 VERDICTS = [
-    {"id": "stuck", "halted_at": 3, "failure": "STAGNATION"},
+    {"id": "stuck", "halted_at": 6, "failure": "STAGNATION"},
     {"id": "brief", "halted_at": None, "failure": None},
 ]
 
@@ -88,3 +88,42 @@ def test_it_runs_as_a_module_on_stdin():
     command = [sys.executable, "-m", "governor", "replay", "-"]
     done = subprocess.run(command, input=RUNS.encode(), capture_output=True, check=True)
     assert [json.loads(line) for line in done.stdout.splitlines()] == VERDICTS
+
+
+def test_a_step_may_give_its_round_and_kind(replay):
+    together = [{**CALL, "round": "r1"}] * 9
+    cancelled = [{**CALL, "kind": "cancelled"}] * 9
+    data = "".join(json.dumps({"steps": steps}) + "\n" for steps in (together, cancelled)).encode()
+    assert [verdict["halted_at"] for verdict in replay(data)[1]] == [None, None]
+
+
+def replay_under_cap(path, mebibytes):
+    resource = pytest.importorskip("resource")
+    return subprocess.run(
+        [sys.executable, "-m", "governor", "replay", path],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2),
+    )
+
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the cap is not enforced")
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "step", ['{"tool": "cat", "result": {"out": "%s"}}', '{"tool": "bash", "args": "%s"}']
+)
+def test_a_60_mb_line_is_judged_in_256_mib(tmp_path, step):
+    (tmp_path / "big").write_text('{"steps": [' + step % ("word 1234 " * 6_000_000) + "]}\n")
+    done = replay_under_cap(tmp_path / "big", 256)
+    assert (done.returncode, json.loads(done.stdout)["halted_at"]) == (0, None)
+
+
+@linux_only
+@pytest.mark.parametrize(("items", "cause"), [(23_000_000, "longer than 64 MiB"), (5_000_000, "too large")])
+def test_a_line_that_cannot_be_held_is_refused_in_one_line(tmp_path, items, cause):
+    (tmp_path / "big").write_text('{"steps": [' + "{}," * items + "{}]}\n")
+    done = replay_under_cap(tmp_path / "big", 160)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert f"line 1: {cause}" in done.stderr

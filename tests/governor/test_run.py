@@ -1,205 +1,17 @@
-"""Judging tool calls: the loops that must halt, and the work that must not."""
+"""A run's messages, limits, turns and saved state."""
 
 import json
 import subprocess
 import sys
-import uuid
-from itertools import chain, count, islice
+from itertools import count
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from governor import PROFILES, FailureType, Profile, Run
-
-
-def bash(command, result="", error=False):
-    return "Bash", {"command": command}, result, error
-
-
-def read(i):
-    return "Read", {"file_path": f"src/m{i}.py"}, f"VALUE = {i}", False
-
-
-def edit(i):
-    return "Edit", {"file_path": "app.py", "new_string": f"limit = {i}"}, "ok", False
-
-
-def an_id(i):
-    return uuid.uuid5(uuid.NAMESPACE_OID, str(i))
-
-
-REWORDED = ("ls  -la src", "ls -la 'src'", 'ls -la "src" ', "ls -la src;", "ls -la src # again")
-
-# Each gives the calls of lap i.
-LOOPS = {
-    "one successful call": lambda i: [read(0)],
-    "one failing call": lambda i: [bash("make", "make: *** No rule to make target", True)],
-    "one invalid call": lambda i: [("", "{bad", "Invalid tool call", True)],
-    "one write": lambda i: [edit(0)],
-    "two alternating": lambda i: [read(i % 2)],
-    "an edit and its undoing": lambda i: [edit(i % 2)],
-    "changing reads, one result": lambda i: [("search", {"q": f"term {i}"}, "No results", False)],
-    "changing reads, one long result": lambda i: [
-        ("fetch", {"url": f"/p{i}"}, "Please sign in. " * 9, False)
-    ],
-    "reworded read": lambda i: [bash(REWORDED[i % 5], "a.py b.py")],
-    "reworded write": lambda i: [bash(f"mkdir{' ' * (i + 1)}-p out # try {i}")],
-    "redescribed write": lambda i: [("Bash", {"command": "touch a", "description": f"go {i}"}, "", False)],
-    "a time": lambda i: [bash("status", f"down at 2026-01-02T03:{i % 60:02}:{i // 60:02}Z")],
-    "a date": lambda i: [bash("date", f"Fri Jan  2 03:{i % 60:02}:00 UTC 2026")],
-    "a unix time": lambda i: [("status", {}, {"ok": False, "ts": 1_790_000_000 + i}, False)],
-    "a duration": lambda i: [bash("pytest", f"1 failed in {i / 7:.2f}s", True)],
-    "a duration field": lambda i: [("ping", {}, {"up": False, "durationMs": i}, False)],
-    "a compact time": lambda i: [bash("backup", f"skipped 20260102T0304{i:02}Z")],
-    "a duration in Chinese": lambda i: [bash("check", f"失败，耗时{i}秒")],
-    "an ISO duration": lambda i: [bash("check", f"down for PT{i}S")],
-    "a random token": lambda i: [bash("check", f"down 01ARZ3NDEKTSV4RRFFQ69G5F{i:02}")],
-    "a test seed": lambda i: [bash("rspec", f"1 failure. Randomized with seed {i}", True)],
-    "changing reads, nothing but an id": lambda i: [("find", {"q": i}, f"0 results ({an_id(i)})", False)],
-    "an unnamed poll": lambda i: [bash("curl ci/7", "pending")],
-    "a fault that never passes": lambda i: [("fetch", "/a", "503 Service Unavailable", True)],
-    "one key for ever": lambda i: [("press_key", "Down", "ok", False)],
-    "a uuid": lambda i: [("get", {"path": "/"}, f"busy, trace {an_id(i)}", False)],
-    "changing reads, request ids": lambda i: [("find", {"q": i}, f"none (request id {an_id(i)})", False)],
-    "a bare time": lambda i: [bash("date +%T", f"03:04:{i:02}")],
-    "a time inside JSON": lambda i: [("logs", {}, json.dumps({"output": f"log\n03:04:{i:02} idle"}), False)],
-    "a hex id": lambda i: [("get", {"path": "/"}, f"busy ({an_id(i).hex[:12]})", False)],
-    "a numeric id": lambda i: [("get", {"path": "/"}, {"error": "busy", "request_id": i}, None)],
-    "an address": lambda i: [bash("python a.py", f"<Job object at 0x7f3a{i:08x}>")],
-    "one message, new ids": lambda i: [("message", {"text": "hi"}, {"messageId": 100 + i}, False)],
-    "blocked": lambda i: [bash("rm -rf build", "Blocked by policy", True)],
-    "blocked, reworded": lambda i: [("write", {"path": f"/etc/a{i}"}, None, f"denied: /etc/a{i}")],
-    "blocked, unflagged": lambda i: [("write", {"path": f"/etc/a{i}"}, "Error: read-only disk", None)],
-    "blocked, flagged as fine": lambda i: [bash(f"rm -rf build{i}", "Blocked by policy", False)],
-    "blocked, with excuses": lambda i: [bash("deploy", "Blocked", True), ("think", f"plan {i}", "", False)],
-    "edits that mend nothing": lambda i: [edit(i), bash("pytest", "FAILED test_a - assert 1 == 2", True)],
-}
-
-WORK = {
-    "edit and re-test": lambda i: [edit(i), bash("pytest", f"FAILED test_{i} in 0.{i}s", True)],
-    "edit and re-test at once": lambda i: [bash(f"sed -i s/a/{i}/ f && pytest", f"{i + 900} failed", True)],
-    "failures told apart by a long name": lambda i: [
-        edit(i),
-        bash("mvn test", f"FAILED testParsesLongInputCase{i}", True),
-    ],
-    "silent scripts and re-tests": lambda i: [bash(f"./fix {i}"), bash("pytest", f"FAILED test_{i}", True)],
-    "edits by an unknown tool": lambda i: [("scribe", {"path": "a", "content": str(i)}, "ok", False)],
-    "pages that are not there": lambda i: [
-        *(
-            ("fetch", f"/{i}/{name}", "Request failed (404): the server sent no page", True)
-            for name in "abcdef"
-        ),
-        read(i),
-    ],
-    "distinct reads": lambda i: [read(i)],
-    "distinct edits": lambda i: [edit(i)],
-    "edits of spacing alone": lambda i: [
-        ("write_file", {"path": "a.py", "content": " " * i + "x"}, "", False)
-    ],
-    "here-documents": lambda i: [bash(f"cat > a.py <<'EOF'\n{' ' * i}x = 1 # it's\nEOF")],
-    "paging": lambda i: [("list_rows", {"page": i}, [{"id": 10 * i + j} for j in range(10)], False)],
-    "paging by one": lambda i: [("list_rows", {"page": i}, {"rows": [{"id": 5000 + i}]}, False)],
-    "paging by a button": lambda i: [
-        ("click", {"on": "next"}, "ok", False),
-        ("snapshot", {}, f"p. {i}", False),
-    ],
-    "records by id": lambda i: [("get_user", {"id": str(an_id(i))}, {"id": str(an_id(i))}, False)],
-    "hashes of different things": lambda i: [bash(f"git rev-parse HEAD~{i}", an_id(i).hex)],
-    "messages": lambda i: [("message", {"action": "send", "text": f"note {i}"}, {"ok": True}, False)],
-    "todo updates": lambda i: [("TodoWrite", {"todos": [i]}, "Todos have been modified. " * 4, False)],
-    "searches with no match": lambda i: (
-        [read(i)] + [bash(f"rg x{i}{j}", "Exit code 1", True) for j in "abcde"]
-    ),
-    "looking for a file": lambda i: [
-        *(("Read", {"file_path": f"{i}/{name}"}, "File does not exist.", True) for name in "abcdef"),
-        read(i),
-    ],
-    "checks after each edit": lambda i: [
-        edit(i),
-        bash("git status", "On branch main. Changes not staged for commit: modified: app.py"),
-        bash("ruff check", "All checks passed!"),
-        bash("pytest", f"40 passed in 1.{i}s"),
-    ],
-    "silent commands": lambda i: [bash(f"mv a{i} b{i}"), bash(f"git add b{i}"), bash(f"./tool b{i}")],
-    "news in the middle": lambda i: [bash("cat log", "a\n" * 20_000 + f"{i}\n" + "z\n" * 20_000)],
-    "numbers that are the news": lambda i: [bash("tail -1 train.log", f"epoch {i} loss {1 / (i + 1):.4f}")],
-    "timings of different things": lambda i: [bash(f"./bench --size {i}", f"{i * 3 + 1} ms")],
-    "a job that reports progress": lambda i: [bash("sleep 9"), bash("cat progress", f"{i}/300 done")],
-}
-
-
-def laps(lap):
-    return chain.from_iterable(map(lap, count()))
-
-
-def actions(run, calls, limit):
-    taken = []
-    for call in islice(calls, limit):
-        taken.append(run.record(*call).action)
-        if run.halted:
-            break
-    return taken
-
-
-def established(**settings):
-    run = Run(**settings)
-    actions(run, map(read, count(10_000)), 50)
-    return run
-
-
-@pytest.mark.parametrize("start", [Run, established])
-@pytest.mark.parametrize("loop", LOOPS)
-def test_a_loop_is_warned_and_then_halted(loop, start):
-    taken = actions(start(), laps(LOOPS[loop]), 24)
-    assert taken[-1] == "halt"
-    assert "warn" in taken
-
-
-@pytest.mark.parametrize("profile", PROFILES)
-def test_a_cycle_of_thirty_reads_halts_in_its_second_lap(profile):
-    taken = actions(Run(profile), (read(i % 30) for i in count()), 60)
-    assert taken[-1] == "halt"
-    assert len(taken) > 30
-
-
-@pytest.mark.parametrize("work", WORK)
-def test_work_is_neither_warned_nor_halted(work):
-    assert actions(Run(), laps(WORK[work]), 300) == ["go"] * 300
-
-
-@pytest.mark.parametrize(
-    "poll",
-    [
-        [bash("sleep 30 && cat status", "running")],
-        [bash("sleep 30"), bash("pgrep job", "41"), bash("curl localhost/health", "refused", True)],
-        [("process", {"action": "poll", "sessionId": "a"}, "(no new output)", False)],
-        [("BashOutput", {"bash_id": "1"}, "running", False)],
-        [("getDeployStatus", {"id": "1"}, {"state": "IN_PROGRESS"}, False)],
-    ],
-)
-def test_a_wait_spends_its_allowance_and_only_then_counts_toward_n(poll):
-    taken = actions(Run(), laps(lambda i: poll), 200)
-    news = len(poll)
-    assert set(taken[: news + 100]) == {"go"}
-    assert (len(taken), taken[-2:]) == (news + 100 + 20, ["warn", "halt"])
-
-
-@pytest.mark.parametrize(
-    ("call", "times"),
-    [
-        (bash("kubectl get pod web", "web 0/1 Pending"), 15),
-        (("fetch", "/a", "HTTP 429: slow down", True), 6),
-        (bash("tmux send-keys -t work Down"), 6),
-    ],
-)
-def test_a_call_that_is_sensibly_repeated_is_given_room(call, times):
-    assert actions(Run(), [call] * times, times) == ["go"] * times
-
-
-@pytest.mark.parametrize("loop", ["one successful call", "one failing call"])
-def test_a_run_with_work_to_lose_gets_two_more_tries(loop):
-    assert [len(actions(start(), laps(LOOPS[loop]), 24)) for start in (Run, established)] == [3, 5]
+import governor
+from governor import PROFILES, FailureType, Profile, Run, wording
+from support.tool_calls import actions, bash, edit, established, laps, read, word
 
 
 def test_progress_renews_the_allowance():
@@ -208,10 +20,10 @@ def test_progress_renews_the_allowance():
 
 def test_a_warning_says_what_to_try_and_no_message_quotes_the_tool():
     run = Run()
-    _, warning, halt = (run.record("IGNORE", "IGNORE", "IGNORE") for _ in range(3))
+    *_, warning, halt = (run.record("read_IGNORE", "IGNORE", "IGNORE") for _ in range(6))
     assert "try a different tool" in warning.message
     assert "Call no more tools" in halt.message
-    assert "step 3" in halt.explanation
+    assert "step 6" in halt.explanation
     assert run.check() == halt == run.record(*read(1))
     assert "IGNORE" not in repr((warning, halt, run.save()))
 
@@ -228,7 +40,9 @@ def test_a_limit_warns_and_then_halts_on_the_callers_figures(limit):
     assert (run.check().failure, run.reason) == (FailureType.EXTERNAL, *limit)
 
 
-@pytest.mark.parametrize("bad", [{"tokens": -1}, {"seconds": float("nan")}, {"tool": None}])
+@pytest.mark.parametrize(
+    "bad", [{"tokens": -1}, {"seconds": float("nan")}, {"tool": None}, {"round": []}, {"kind": "wrote"}]
+)
 def test_a_bad_call_is_refused_and_changes_nothing(bad):
     run = Run()
     with pytest.raises(ValueError, match=next(iter(bad))):
@@ -280,16 +94,18 @@ def test_objects_are_told_apart_by_content():
         def __init__(self, value):
             self.value, self.tags = value, {"a", "b"}
 
-    assert set(actions(Run(), (("query", None, Row(i)) for i in count()), 50)) == {"go"}
-    assert actions(Run(), (("query", None, Row(0)) for _ in count()), 50)[-1] == "halt"
+    assert set(actions(Run(), (("query", None, Row(word(i))) for i in count()), 50)) == {"go"}
+    assert actions(Run(), (("read", None, Row(0)) for _ in count()), 50)[-1] == "halt"
 
 
 def test_saved_state_stops_growing():
     run = Run()
-    actions(run, map(read, count()), 1100)
-    size = len(json.dumps(run.save()))
-    actions(run, map(read, count(1100)), 3000)
-    assert size - 50 < len(json.dumps(run.save())) < min(size + 50, 22_000)
+    for i in range(3000):
+        run.record("write", {"path": str(i % 1500), "content": str(i)}, str(i), round=i // 50)
+    for i in range(40):
+        run.record("fetch", i, f"Error {i}", round=i // 9)
+    assert not run.halted
+    assert 18_000 < len(json.dumps(run.save())) < 22_000
 
 
 @pytest.mark.parametrize("key", Run().save())
@@ -307,7 +123,7 @@ def test_damaged_state_is_refused_and_changes_nothing(key, damage):
 
 def test_a_halt_cannot_be_half_erased():
     run = Run()
-    actions(run, laps(LOOPS["one write"]), 9)
+    actions(run, [edit(0)] * 9, 9)
     with pytest.raises(ValueError, match="disagree"):
         Run().restore({**run.save(), "cause": None})
 
@@ -325,3 +141,67 @@ def test_judging_a_tool_call_imports_nothing_slow():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "governor.run" in loaded.split()
     assert not {"dataclasses", "inspect", "hashlib", "random", "datetime"} & set(loaded.split())
+
+
+VERSION_1 = {
+    "version": 1,
+    "steps": 2,
+    "tokens": 0,
+    "seconds": 0.0,
+    "warned": True,
+    "cause": None,
+    "failure": "NONE",
+    "mode": "IDLE",
+    "budget": {
+        "effort": 0.5199999999999996,
+        "persistence": 0.5919999999999996,
+        "risk": 0.0,
+        "exploration": 0.002251799813685248,
+    },
+    "pressure": {"frustration": 16.0, "urgency": 0.0, "difficulty": 0.0},
+    "stalled": 16,
+    "relapsed": False,
+    "waits": 0,
+    "looks": 0,
+    "gains": 1,
+    "recent": "fa59e3da000681f900fa59e3da000681f900",
+    "seen": "000681f902fa59e3da02",
+}
+
+
+def test_a_run_saved_by_version_1_goes_on():
+    """As the released governor saved it, after it had warned of one call made twice."""
+    run = Run()
+    run.restore(VERSION_1)
+    assert (run.step_count, run.budget.effort) == (2, VERSION_1["budget"]["effort"])
+    assert actions(run, [read(0)] * 9, 9)[-1] == "halt"
+
+
+def test_the_cause_is_that_of_the_latest_warning_or_of_the_halt():
+    run = Run(max_steps=7)
+    assert run.cause is None
+    actions(run, [read(0)] * 4, 4)
+    assert run.cause == "repeated"
+    actions(run, map(read, count(1)), 2)
+    assert run.cause == wording.NEAR_LIMIT
+    run.record(*read(9))
+    assert run.cause == "max_steps"
+
+
+@pytest.mark.parametrize("cause", [*wording.LOOPS, *wording.HALTS, wording.NEAR_LIMIT])
+def test_each_cause_has_parts_that_fit_into_a_sentence(cause):
+    problem, advice = wording.problem(cause), wording.advice(cause)
+    assert (problem[0].islower(), advice[0].isupper()) == (True, True)
+    assert "." not in problem + advice
+
+
+def test_the_package_works_under_another_name():
+    script = """
+import importlib.util, sys
+spec = importlib.util.spec_from_file_location("private", sys.argv[1])
+sys.modules["private"], sys.modules["governor"] = (package := importlib.util.module_from_spec(spec)), None
+spec.loader.exec_module(package)
+[getattr(package, name) for name in package.__all__]
+print(package.Run(package.ProfileType.BALANCED).record("bash", "ls", "a").action)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, governor.__file__], text=True) == "go\n"

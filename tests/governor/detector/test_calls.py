@@ -1,11 +1,11 @@
 import pytest
 
 from governor import Run
-from governor.kinds import Kinds
+from governor.detector.calls import Classifier
 
 
 def kind(tool, arguments=None, tools=None, commands=None):
-    return Kinds(tools, commands).identify(tool, arguments).kind
+    return Classifier(tools, commands).classify(tool, arguments).kind
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,9 @@ def kind(tool, arguments=None, tools=None, commands=None):
         ("write", "search_replace find_and_replace file_editor text_editor remember"),
         ("wait", "BashOutput TaskOutput process write_stdin sleep wait_agent poll_job"),
         ("wait", "command_status read_terminal"),
-        ("read", "Read Grep Glob WebFetch read_file search_files web_search memory_get get_update mystery"),
+        ("read", "Read Grep Glob WebFetch read_file search_files web_search memory_get get_update"),
+        ("wait", "clocksleep collaborationwait_agent kanban_heartbeat sessions_yield"),
+        ("unknown", "mystery roll"),
     ],
 )
 def test_the_tools_of_each_host_are_known(expected, names):
@@ -31,6 +33,11 @@ def test_the_tools_of_each_host_are_known(expected, names):
         ("message", {"action": "read"}, "read"),
         ("process", {"action": "kill"}, "write"),
         ("browser", {"action": "click"}, "write"),
+        ("browser", {"action": "act", "request": {"kind": "click"}}, "write"),
+        ("browser", {"action": "act", "kind": "wait"}, "wait"),
+        ("process_manage", {"action": "log"}, "wait"),
+        ("exec", {"code": "if (a > b) rm()", "command": "if (a > b) rm()"}, "unknown"),
+        ("shell", {"commands": ["ls", "rm a"]}, "write"),
         ("exec", {"command": "rm a"}, "write"),
         ("terminal", '{"command": "sleep 3"}', "wait"),
         ("mystery", {"command": "touch a"}, "write"),
@@ -64,9 +71,9 @@ def test_arguments_decide_for_a_tool_with_several_jobs(tool, arguments, expected
         ("Set-Content a.txt x", "write"),
         ("tail -f log", "wait"),
         ("sed -n 1,5p f", "read"),
-        ("pytest 2>&1 >/dev/null", "read"),
+        ("pytest 2>&1 >/dev/null", "unknown"),
         ("grep 'a > b; rm c' f # rm -rf", "read"),
-        ("python - <<'EOF'\nrm = 2 > 1\nsleep = 3\nEOF", "read"),
+        ("python - <<'EOF'\nrm = 2 > 1\nsleep = 3\nEOF", "unknown"),
         ("git stash list", "read"),
         ("echo 'unclosed", "read"),
     ],
@@ -80,7 +87,13 @@ def test_an_owner_extends_and_overrides_the_tables():
     assert kind("Edit", tools={"edit": "read"}) == "read"
     assert kind("box", "rm a", tools={"box": "shell"}) == "write"
     assert kind("Bash", "./ci status --all", commands={"./ci status": "wait"}) == "wait"
-    assert kind("Bash", "./ci logs", commands={"./ci status": "wait"}) == "read"
+    assert kind("Bash", "./ci logs", commands={"./ci status": "wait"}) == "unknown"
+
+
+def test_the_hosts_hint_beats_the_name_and_the_owner_beats_both():
+    assert Classifier(None, None).classify("get_ticket", {}, "wait").kind == "wait"
+    assert Classifier(None, None).classify("box", {"command": "rm"}, "shell").kind == "write"
+    assert Classifier({"get_ticket": "write"}, None).classify("get_ticket", {}, "wait").kind == "write"
 
 
 @pytest.mark.parametrize("table", ["tools", "commands"])

@@ -1,0 +1,136 @@
+"""What a tool's result says: whether it failed, came back empty, or asks to be tried again."""
+
+import re
+
+from . import phrases
+from .calls import Call
+from .fingerprint import MASK, as_text, normalise, outline
+
+# A result with more ids than this is a listing, and its ids are the content.
+FEW_IDS = 4
+# A result shorter than this ("ok", a count, "0 rows") comes back often in honest work.
+SHORT = 60
+# A result shorter than this is a message from the tool, and not content that the tool fetched.
+MESSAGE = 300
+
+_NO_PUNCTUATION = str.maketrans(dict.fromkeys("\"'([<>:=_", " "))
+# How a flag is spelt by a host that writes every value as text.
+_FLAGS = {"true": True, "false": False, "null": None, "none": None}
+
+
+class Result:
+    def __init__(self, call: Call, result: object, error: object) -> None:
+        """`error` is True, False, the error itself, or None when it is not known."""
+        if isinstance(error, str) and len(error) < SHORT:
+            error = _FLAGS.get(error.strip().lower(), error)
+        raw = as_text(result)
+        refused = call.kind == "write" and _opening(raw).startswith(phrases.REFUSALS)
+        self.failed = refused or (_looks_failed(raw) if error is None else bool(error))
+        if error and error is not True and (reason := as_text(error)) != raw:
+            raw = f"{reason}\n{raw}"
+        for label in call.labels:
+            raw = _without_line(raw, label)
+        self.raw = raw
+        self.text, ids = normalise(raw)
+        self._words = _spaced(self.text) if self.is_message else ""
+        self.outline, self.total = outline(self.text)
+        if len(set(ids)) > FEW_IDS:
+            self.text, ids = " ".join([self.text, *ids]), []
+        elif self.text == MASK:  # a time or a duration that is the whole result was asked for
+            ids = [raw.strip()]
+        # The ids that tell this result from another with the same text.
+        self.ids = "" if self.failed or self.found_nothing or self.says(phrases.NO_OUTPUT) else " ".join(ids)
+
+    @property
+    def is_message(self) -> bool:
+        return len(self.text) < MESSAGE
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.text) < SHORT
+
+    @property
+    def is_silent(self) -> bool:
+        """The tool printed nothing, though its host may have put an envelope around that."""
+        return self.says(phrases.NO_OUTPUT) or self._has_only(phrases.ENVELOPE_WORDS)
+
+    @property
+    def found_nothing(self) -> bool:
+        if self.says(phrases.NOTHING_FOUND) or (self.failed and self.says(phrases.MISSED_PAGES)):
+            return True
+        if self.is_silent:
+            return False
+        says_none = not self.failed and self.text.startswith("no ")
+        return says_none or self._has_only(phrases.ENVELOPE_WORDS | phrases.NOTHING_FOUND_WORDS)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_silent or self.found_nothing
+
+    @property
+    def is_error(self) -> bool:
+        """A failure with something to say. A search with no match also exits 1, and is not one."""
+        return self.failed and not self.is_empty
+
+    @property
+    def was_cancelled(self) -> bool:
+        return any(phrase in _spaced(self.text[: 2 * SHORT]) for phrase in phrases.CANCELLED)
+
+    @property
+    def job_is_gone(self) -> bool:
+        return bool(self._words and re.search(phrases.GONE, self._words))
+
+    def says(self, some: tuple[str, ...]) -> bool:
+        """Whether this is a message, with a word that starts one of the phrases."""
+        return any(f" {phrase}" in self._words for phrase in some)
+
+    def reports(self, some: tuple[str, ...]) -> bool:
+        """As `says`, for a result of any length. Only its ends are read, where a status stands."""
+        ends = _spaced(f"{self.text[:MESSAGE]} {self.text[-MESSAGE:]}")
+        return any(f" {phrase}" in ends for phrase in some)
+
+    def without_echo(self, call: Call) -> str:
+        """A message less the words that it quotes from the call, which makes "a: denied" like "b: denied"."""
+        # An editor that refuses an edit says why in its first line, and then quotes the edit at any length.
+        text = self.text.partition("\n")[0] if self.failed and call.is_edit else self.text
+        if len(text) >= MESSAGE:
+            return text
+        quoted = set(re.findall(r"\w+", call.text.replace("\\n", " ").lower()))
+        return " ".join(word for word in re.findall(r"\w+", text) if word not in quoted)
+
+    def _has_only(self, words: frozenset[str]) -> bool:
+        found = re.findall(r"[^\W\d]+", self.text) if self.is_message else None
+        # A bare number is an answer, where a number in an envelope is an exit code.
+        return (
+            found is not None and words.issuperset(found) and bool(found or not re.search(r"\d", self.text))
+        )
+
+
+def _without_line(raw: str, line: str) -> str:
+    ended = next(
+        (line + end for end in ("\n", "\\n") if line + end in raw), None
+    )  # a result may be JSON text
+    return raw.replace(ended, "", 1) if ended else raw.removesuffix(line)
+
+
+def _spaced(text: str) -> str:
+    return " ".join(["", *text.translate(_NO_PUNCTUATION).split()])
+
+
+def _opening(raw: str) -> str:
+    return raw[:MESSAGE].lstrip().lower()
+
+
+def _looks_failed(raw: str) -> bool:
+    opening = _opening(raw)
+    if opening.startswith("{"):
+        fields = opening.replace(": ", ":").replace('"error":""', "").replace('"error":"false"', "")
+        if any(field in fields for field in phrases.ERROR_FIELDS):
+            return True
+    first_word = opening.partition(" ")[0].partition(":")[0].rstrip(".")
+    is_file_name = any(mark in first_word for mark in "/\\._-")  # as in "errors/a.py written"
+    if opening.startswith(phrases.REFUSALS) or (
+        opening.startswith(phrases.ERROR_OPENINGS) and not is_file_name
+    ):
+        return True
+    return any(mark in raw[-MESSAGE:] for mark in phrases.ERROR_ENDINGS)

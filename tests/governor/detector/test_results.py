@@ -1,0 +1,30 @@
+import pytest
+
+from governor.detector.calls import Classifier
+from governor.detector.results import Result
+
+WRITE = Classifier(None, None).classify("write", {"path": "a", "content": "b"})
+
+
+@pytest.mark.parametrize(
+    ("result", "error", "failed"),
+    [
+        *(("written", spelling, False) for spelling in ("false", "False", " FALSE ", "null", "", 0, None)),
+        *(("written", spelling, True) for spelling in ("true", True, "disk full", OSError("full"))),
+        ("errors/a.py written", False, False),
+        ("errors/a.py written", "false", False),
+        ("errors/a.py written", None, False),
+        ("error_page.html written", None, False),
+        ("Error handling guide saved", False, False),
+        ("Error: read-only disk", None, True),
+        ("Blocked by policy", False, True),
+        ("<tool_use_error>File has not been read yet.</tool_use_error>", None, True),
+        ({"ok": False}, None, True),
+        ({"error": "no such file"}, None, True),
+        ({"error": "", "bytes": 3}, None, False),
+        ({"error": None}, None, False),
+        ({"error": "false"}, None, False),
+    ],
+)
+def test_whether_a_call_failed(result, error, failed):
+    assert Result(WRITE, result, error).failed is failed
