@@ -22,6 +22,7 @@ STATUSES = {
     "mellow": "🍵 Taking it easy",
     "scattered": "🌀 Too many tabs open",
     "thoughtful": "🌙 In a thoughtful mood",
+    "tender": "🕯️ Feeling tender",
 }
 # The first row whose dimension is in the named band gives the tag.
 _TAGS = (

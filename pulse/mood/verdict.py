@@ -28,6 +28,8 @@ THEMES = {
     "insult": "insults aimed at the agent",
     "harassment": "threats, slurs or sexual remarks aimed at the agent",
 }
+HURTING_THEMES = frozenset({"distress", "sadness"})
+ABUSE_THEMES = frozenset({"insult", "harassment"})
 
 
 class Verdict(NamedTuple):
@@ -39,11 +41,16 @@ class Verdict(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """A verdict, whose message it was on, and how much that message counts."""
+    """A verdict, whose message it was on, and how much that message counts.
+
+    `name` and `overheard` are the message's own.
+    """
 
     verdict: Verdict
     author: str | None = None
     weight: float = 1.0
+    name: str | None = None
+    overheard: bool = False
 
 
 class Appraisal(NamedTuple):
