@@ -18,9 +18,12 @@ class Damaged(NamedTuple):
     """A line or row that could not be read. It is counted and skipped."""
 
 
+# The first three are just what the host's live hooks would have sent.
+Event = Incoming | AfterTool | Reply | Usage | Damaged
+
+
 class Entry(NamedTuple):
-    event: Incoming | AfterTool | Reply | Usage | Damaged
-    """The first three are just what the host's live hooks would have sent."""
+    event: Event
     at: float | None = None
     """When it happened, in seconds since 1970."""
 
