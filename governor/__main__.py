@@ -36,8 +36,6 @@ def main(argv: Sequence[str] | None = None) -> int:
                     print(json.dumps(_replay(recorded, args.profile, number), allow_nan=False))
                 except ValueError as error:
                     raise lines.LineError(number, error) from None
-                except MemoryError:
-                    raise lines.LineError(number, lines.TOO_LARGE) from None
                 del recorded  # it may be huge, and the next line needs the room
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has gone, as with `| head`

@@ -33,6 +33,9 @@ class _Pressures(dict[str, float]):
     def __missing__(self, axis: str) -> float:
         return _axes(self.budget, self)[axis]
 
+    def get(self, axis: str, default: Any = None) -> Any:
+        return self[axis] if axis in self or axis in PressureState._fields else default
+
     def __getattr__(self, axis: str) -> float:
         if axis not in PressureState._fields:
             raise AttributeError(axis)

@@ -15,7 +15,7 @@ MAX_LINE = 64 * 2**20
 MAX_NESTING = 100
 # A line is read in pieces of this size, so that one over the limit is refused before it is put together.
 _PIECE = 2**20
-TOO_LARGE = "too large for the memory that this process may use"
+_TOO_LARGE = "too large for the memory that this process may use"
 
 
 class LineError(ValueError):
@@ -36,7 +36,7 @@ def objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
             except ValueError as error:
                 raise LineError(number, error) from None
             except MemoryError:
-                raise LineError(number, TOO_LARGE) from None
+                raise LineError(number, _TOO_LARGE) from None
             del line  # it may be huge, and the caller needs the room
             if record is not None:
                 yield number, record
@@ -50,16 +50,19 @@ def record_call(run: Run, call: object) -> Decision:
     """Judge {"tool", "args", "result", "error"}, with optional "tokens", "seconds", "round" and "kind"."""
     if not isinstance(call, Mapping) or "tool" not in call:
         raise ValueError(f'a tool call is an object with "tool", "args" and "result", not {shown(call)}')
-    return run.record(
-        call["tool"],
-        call.get("args", call.get("arguments")),
-        call.get("result"),
-        call.get("error"),
-        tokens=unquoted(call.get("tokens") or 0),
-        seconds=unquoted(call.get("seconds") or 0),
-        round=call.get("round"),
-        kind=call.get("kind"),
-    )
+    try:
+        return run.record(
+            call["tool"],
+            call.get("args", call.get("arguments")),
+            call.get("result"),
+            call.get("error"),
+            tokens=unquoted(call.get("tokens") or 0),
+            seconds=unquoted(call.get("seconds") or 0),
+            round=call.get("round"),
+            kind=call.get("kind"),
+        )
+    except MemoryError:
+        raise ValueError(_TOO_LARGE) from None
 
 
 def unquoted(value: Any) -> Any:
@@ -105,4 +108,4 @@ def _object(line: str) -> dict[str, Any]:
 
 def _is_deeper(value: dict[str, Any] | list[Any], limit: int) -> bool:
     items = value.values() if isinstance(value, dict) else value
-    return not limit or any(_is_deeper(item, limit - 1) for item in items if isinstance(item, dict | list))
+    return not limit or any(_is_deeper(item, limit - 1) for item in items if type(item) in (dict, list))

@@ -32,7 +32,13 @@ class Call(NamedTuple):
 
     @property
     def is_edit(self) -> bool:
-        return self.kind == "write" and not self.runs_code and self.has(vocabulary.EDITS)
+        names_edit = self.has(vocabulary.EDITS) and not self.has(vocabulary.JOBS)  # a job is written to, too
+        return self.kind == "write" and not self.runs_code and names_edit
+
+    @property
+    def shows_picture(self) -> bool:
+        is_picture_file = self.path.lower().endswith(vocabulary.PICTURE_FILES)
+        return self.has(vocabulary.PICTURES) or (self.kind == "read" and is_picture_file)
 
     @property
     def is_gesture(self) -> bool:
@@ -62,19 +68,14 @@ class Classifier:
         if kind == "shell":
             return self._shell_call(tool, arguments, fields)
 
-        path = _first_text(fields, vocabulary.PATH_KEYS)
-        if kind != "write":
-            essential = _without(fields, vocabulary.INCIDENTAL_KEYS)
-            text = " ".join(
-                as_text(essential if essential or (fields and kind != UNKNOWN) else arguments).split()
-            )
-            words |= {"select"} if _is_select(text) else set()
-            return Call(kind, f"{tool} {text}", words, path=path if kind == "read" else "")
-        replaces = words.isdisjoint(vocabulary.ADDITIONS) and not vocabulary.CONTENT_KEYS.isdisjoint(fields)
-        replaces = replaces and not fields.get("append") and fields.get("mode") not in ("a", "append")
-        sends = not words.isdisjoint(vocabulary.SENDING) and not vocabulary.MESSAGE_KEYS.isdisjoint(fields)
-        recipient = f"{tool} {as_text(_without(fields, vocabulary.MESSAGE_KEYS))}" if sends else ""
-        return Call(kind, f"{tool} {as_text(arguments)}", words, False, path if replaces else "", recipient)
+        if kind == "write":
+            return _write_call(tool, words, arguments, fields)
+        # For a tool that we do not know, a lone "description" may be the whole point.
+        essential = _without(fields, vocabulary.INCIDENTAL_KEYS)
+        text = as_text(essential if essential or (fields and kind != UNKNOWN) else arguments)
+        words |= {"select"} if _is_select(text) else set()
+        path = _first_text(fields, vocabulary.PATH_KEYS) if kind == "read" else ""
+        return Call(kind, " ".join([tool, *text.split()]), words, path=path)
 
     def _shell_call(self, tool: str, arguments: object, fields: Fields) -> Call:
         from . import shell  # compiles a pattern that other tools do not need
@@ -109,6 +110,18 @@ class Classifier:
             if entries := [entry for entry in table if words[0] in entry and _matches(entry, words)]:
                 return table[max(entries, key=lambda entry: (len(entry), entry))]
         return UNKNOWN
+
+
+def _write_call(tool: str, words: frozenset[str], arguments: object, fields: Fields) -> Call:
+    path = recipient = ""
+    # A number or a flag beside the content, such as a line or `append`, means that only a part is written.
+    is_partial = any(value and isinstance(value, int) for value in fields.values())
+    adds = not words.isdisjoint(vocabulary.ADDITIONS) or fields.get("mode") in ("a", "append")
+    if not (is_partial or adds or vocabulary.CONTENT_KEYS.isdisjoint(fields)):
+        path = _first_text(fields, vocabulary.PATH_KEYS)
+    if not (words.isdisjoint(vocabulary.SENDING) or vocabulary.MESSAGE_KEYS.isdisjoint(fields)):
+        recipient = f"{tool} {as_text(_without(fields, vocabulary.MESSAGE_KEYS))}"
+    return Call("write", f"{tool} {as_text(arguments)}", words, path=path, recipient=recipient)
 
 
 def _script_call(tool: str, words: frozenset[str], code: str, fields: Fields) -> Call:

@@ -12,6 +12,8 @@ import zlib
 KEPT_END = 8192
 # The middle is digested in pieces of this size, so that a huge text is never copied whole.
 _PIECE = 2**20
+# Items kept at each end of a long list, in the same way.
+_KEPT_ITEMS = 1000
 MASK = "#"
 
 # Labels whose number changes by itself.
@@ -69,7 +71,7 @@ def as_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return _abridged(value or "")
     try:
-        text = json.dumps(_with_short_texts(value), sort_keys=True, ensure_ascii=False, default=_plain)
+        text = _json(_abridged_copy(value))
     except (TypeError, ValueError, RecursionError):  # keys that do not sort, or a cycle
         try:
             text = repr(value)
@@ -119,19 +121,33 @@ def _abridged(text: str) -> str:
     middle = 0
     for at in range(start, stop, _PIECE):
         middle = digest(_without_wrappers(text[at : min(at + _PIECE, stop)]), middle)
-    # The digest is spelt in letters, or it would be masked as an id.
-    return f"{text[:start]} {str(middle).translate(_DIGITS_AS_LETTERS)} {text[stop:]}"
+    return f"{text[:start]} {_in_letters(middle)} {text[stop:]}"
+
+
+def _in_letters(number: int) -> str:
+    """A digest spelt so that it is not masked as an id."""
+    return str(number).translate(_DIGITS_AS_LETTERS)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False, default=_plain)
 
 
 def _without_wrappers(text: str) -> str:
     return re.sub(_WRAPPER, "", text) if "<<<" in text else text
 
 
-def _with_short_texts(value: object) -> object:
+def _abridged_copy(value: object) -> object:
+    """A copy with its long texts and long lists abridged, so that writing it out takes little memory."""
+    if isinstance(value, list) and len(value) > 3 * _KEPT_ITEMS:
+        middle, stop = 0, len(value) - _KEPT_ITEMS
+        for at in range(_KEPT_ITEMS, stop, _KEPT_ITEMS):
+            middle = digest(_json(value[at : min(at + _KEPT_ITEMS, stop)]), middle)
+        value = [*value[:_KEPT_ITEMS], _in_letters(middle), *value[stop:]]
     if isinstance(value, dict):
-        return {key: _with_short_texts(item) for key, item in value.items()}
+        return {key: _abridged_copy(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_with_short_texts, value))
+        return list(map(_abridged_copy, value))
     return _abridged(value) if isinstance(value, str) else value
 
 

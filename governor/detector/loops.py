@@ -1,102 +1,50 @@
-"""Reads a finished call against what the run has already seen, and names its finding."""
+"""Decides what a finished call was: progress, a repeat with a good excuse, or a sign of a loop."""
 
-import re
 from itertools import takewhile
-from typing import NamedTuple
 
 from . import phrases, vocabulary
 from .calls import UNKNOWN, Call
+from .evidence import Evidence, compare
 from .fingerprint import digest
-from .memory import MOST_SIGHTINGS, LastResult, Memory, Sighting, put
-from .results import MESSAGE, Result
+from .memory import MOST_SIGHTINGS, Memory, put
+from .results import Result
 
-# This many reads after a sleep are part of the same poll, as in `sleep 30`, `ps`, `tail log`.
-LOOKS_PER_WAIT = 3
 # From this many sightings on, a known error or answer is no longer a coincidence.
 OFTEN = 4
 # Drafts of one file that count as progress, with nothing learned or done between them.
 FREE_DRAFTS = 6
 # Messages in a row to one recipient: at the first count the agent is warned, and past the second it stalls.
 MANY_MESSAGES, TOO_MANY_MESSAGES = 20, 40
-# A die or a coin seldom gives one answer more often than this in a row.
-LONGEST_STREAK = 8
 # The text that comes with a picture is shorter than this. A picture itself, as base64, is longer.
 CAPTION = 1000
-
-
-class Evidence(NamedTuple):
-    """One call, and how it compares with the earlier ones."""
-
-    call: Call
-    result: Result
-    sighting: Sighting
-    new_call: bool
-    times_exchanged: int  # how often this call has had this result before
-    times_answered: int  # how often any call has
-    similar_error: bool  # it failed as another call did, apart from the words that each error quotes
-    polling: bool
-    drifted: bool  # it differs from its own last result only by a counter, a name or its order
-    by_chance: bool  # it is one more answer of a call that behaves like a die
 
 
 def judge(memory: Memory, call: Call, result: Result) -> str:
     """Remember a call, and return the key of its finding."""
     if result.was_cancelled:
         return "inconclusive"
-    if (evidence := _compare(memory, call, result)) is None:
+    if (evidence := compare(memory, call, result)) is None:
         return "sibling"
-    finding = _progress(memory, evidence) or _no_effect(memory, evidence) or _patience(memory, evidence)
-    finding = finding or _loop(memory, evidence)
+    finding = (
+        _progress(memory, evidence)
+        or _no_effect(memory, evidence)
+        or _excuse(memory, evidence)
+        or _loop(memory, evidence)
+    )
     if finding not in ("waited", "inconclusive"):
         memory.add_recent(evidence.sighting)
-    if call.is_gesture:
-        memory.gestured = True
-    elif call.kind != "wait":
-        memory.saw_picture = _is_caption(call, result)
-        memory.gestured &= memory.saw_picture
+    _note_page(memory, call, result)
     return finding
 
 
-def _compare(memory: Memory, call: Call, result: Result) -> Evidence | None:
-    """Set a call beside the earlier ones and count it. None if it only echoes a call of its own round."""
-    echoes_call = (call.kind == "wait" or call.is_gesture) and not result.failed
-    text, ids = (result.without_echo(call), "") if echoes_call else (result.text, result.ids)
-    key = digest(call.text)
-    sighting = Sighting(digest(f" {digest(text)}", key), digest(text + ids), result.failed)
-    error = digest(f"!{result.without_echo(call)}") if result.failed else None
-
-    may_act = call.kind in ("write", UNKNOWN) and not result.failed
-    shared = (sighting.exchange,) if may_act else (sighting.exchange, sighting.answer, error)
-    if any(part in memory.in_round for part in shared):
-        return None
-
-    polling = call.kind == "wait" or (call.kind != "write" and memory.looks > 0) or _reads_job(memory, call)
-    memory.looks = LOOKS_PER_WAIT if call.kind == "wait" else max(memory.looks - 1, 0) if polling else 0
-    _note_job_files(memory, call, result)
-    new_call = not memory.count(key)
-    drifted, by_chance = _compare_with_last(memory, key, sighting.exchange, result)
-    if call.kind == "write" and not result.failed:  # it may be why any other call now answers differently
-        memory.last = {key: memory.last[key]}
-    counts = memory.count(sighting.exchange), memory.count(sighting.answer)
-    similar = error is not None and memory.count(error) > 0
-    return Evidence(
-        call, result, sighting, new_call, *counts, similar, polling, drifted and not polling, by_chance
-    )
-
-
-def _compare_with_last(memory: Memory, key: int, exchange: int, result: Result) -> tuple[bool, bool]:
-    """Whether the result only drifted from this call's last one, and whether it looks like chance."""
-    shape, total = result.outline, result.total
-    last = memory.last.get(key)
-    if last is None:
-        put(memory.last, key, LastResult(exchange, shape, total, False, 0))
-        return False, False
-    same = exchange == last.exchange
-    drifted = not same and shape == last.outline and total >= last.total
-    varies = result.is_short and not result.failed and (last.varies or not same)
-    repeats = min(last.repeats + 1, MOST_SIGHTINGS) if same else 0
-    put(memory.last, key, LastResult(exchange, shape, total, varies, repeats))
-    return drifted, varies and repeats < LONGEST_STREAK
+def _note_page(memory: Memory, call: Call, result: Result) -> None:
+    """Keep track of whether the agent last worked a user interface or looked at it."""
+    if call.is_gesture:
+        memory.gestured = True
+    elif _is_caption(call, result):  # the agent may have learned anything from the picture
+        memory.saw_picture, memory.unchanged, memory.rewrites = True, False, {}
+    elif call.kind != "wait":
+        memory.gestured = memory.saw_picture = False
 
 
 def _progress(memory: Memory, seen: Evidence) -> str | None:
@@ -108,7 +56,7 @@ def _progress(memory: Memory, seen: Evidence) -> str | None:
     wrote = not result.failed and (call.kind == "write" or _was_acknowledged(seen))
     if not (news or wrote):
         return None
-    if call.is_gesture and memory.unchanged and not news:
+    if call.is_gesture and memory.unchanged and (result.is_message or not news):
         return "inconclusive"
     if result.is_error:
         memory.rewrites = {}
@@ -117,7 +65,7 @@ def _progress(memory: Memory, seen: Evidence) -> str | None:
     # A write may change any answer. News may call for another look, but fixes no failure.
     memory.recent = [] if wrote else [old for old in memory.recent if old.failed]
     if seen.new_call:
-        memory.last = dict([memory.last.popitem()])
+        memory.keep_only_latest_result()
     memory.unchanged &= call.is_gesture
     return _rewrite(memory, seen, wrote) or "progress"
 
@@ -160,7 +108,7 @@ def _no_effect(memory: Memory, seen: Evidence) -> str | None:
     return "no_effect"
 
 
-def _patience(memory: Memory, seen: Evidence) -> str | None:
+def _excuse(memory: Memory, seen: Evidence) -> str | None:
     """The finding for a call that brought nothing new, if a sensible agent might well make it."""
     call, result = seen.call, seen.result
     asks_status = call.kind != "write" and _asks_status(call)
@@ -178,7 +126,7 @@ def _patience(memory: Memory, seen: Evidence) -> str | None:
         return None
     if call.is_gesture:
         return "inconclusive" if memory.saw_picture else "same_gesture"
-    waits = asks_status or (call.kind != "write" and result.says(phrases.UNFINISHED))
+    waits = asks_status or (call.kind != "write" and result.reports(phrases.UNFINISHED))
     return "unfinished" if waits and seen.times_exchanged else None
 
 
@@ -238,20 +186,4 @@ def _is_dead(call: Call, result: Result) -> bool:
 
 
 def _is_caption(call: Call, result: Result) -> bool:
-    return call.has(vocabulary.PICTURES) and not result.failed and len(result.text) < CAPTION
-
-
-def _note_job_files(memory: Memory, call: Call, result: Result) -> None:
-    """Remember the files that a background job is said to write, since reading one is waiting for it."""
-    if call.kind != "read" and "background" in result.text[:MESSAGE]:
-        for path in _paths(result.raw):
-            memory.count(digest(f"&{path}"))
-
-
-def _reads_job(memory: Memory, call: Call) -> bool:
-    return call.kind == "read" and any(digest(f"&{path}") in memory.seen for path in _paths(call.text))
-
-
-def _paths(text: str) -> list[str]:
-    """The last part of each path near the start of a text."""
-    return re.findall(r"[/\\]([\w-]+\.\w+)(?![\w/])", text[: 2 * MESSAGE])
+    return call.shows_picture and not result.failed and len(result.text) < CAPTION

@@ -53,6 +53,10 @@ class Memory:
             put(self.seen, key, min(before + 1, MOST_SIGHTINGS), MOST_DIGESTS)
         return before
 
+    def keep_only_latest_result(self) -> None:
+        """The latest call may be the reason why any other now answers differently."""
+        self.last = dict([self.last.popitem()])
+
     def add_recent(self, sighting: Sighting) -> None:
         self.recent = [*self.recent[1 - RECENT :], sighting]
 

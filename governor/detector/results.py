@@ -56,12 +56,19 @@ class Result:
 
     @property
     def found_nothing(self) -> bool:
-        if self.says(phrases.NOTHING_FOUND) or (self.failed and self.says(phrases.MISSED_PAGES)):
+        if self.says(phrases.NOTHING_FOUND) or (self.failed and self._is_missed_page):
             return True
         if self.is_silent:
             return False
         says_none = not self.failed and self.text.startswith("no ")
         return says_none or self._has_only(phrases.ENVELOPE_WORDS | phrases.NOTHING_FOUND_WORDS)
+
+    @property
+    def _is_missed_page(self) -> bool:
+        """A host may follow the status with a long notice, so only the first line need be a message."""
+        first_line = self.text.partition("\n")[0]
+        words = self._words or (_spaced(first_line) if len(first_line) < MESSAGE else "")
+        return any(f" {status}" in words for status in phrases.MISSED_PAGES)
 
     @property
     def is_empty(self) -> bool:

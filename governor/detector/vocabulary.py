@@ -51,6 +51,7 @@ TEST_WORDS = _words("""test, tests, pytest, unittest, jest, vitest, mocha, rspec
 GESTURES = _words("click, press, scroll, hover, tap, swipe, drag, key, keypress, keys, undo")
 # A read with one of these returns a picture, of which we may be given only the caption.
 PICTURES = _words("screenshot, image, zoom, photo, camera")
+PICTURE_FILES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # A write with one of these changes a file, and a read with one of the next searches.
 EDITS = _words("write, edit, editor, patch, replace")
 SEARCHES = _words("search, grep, glob, lookup, select")

@@ -266,6 +266,7 @@ def test_a_program_written_for_emocore_finds_its_names():
     assert isinstance(result.budget, governor.BehaviorBudget)
     log = pickle.loads(pickle.dumps(result)).pressure_log
     assert log.pop("trust") == 0.7
+    assert (result.state.get("risk"), result.state.get("joy")) == (log["risk"], None)
     assert governor.PressureState(**log).frustration == 1.5
     assert (
         log

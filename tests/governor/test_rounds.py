@@ -44,18 +44,10 @@ def test_a_halt_follows_a_warning_in_an_earlier_round(profile, history, loop):
 @given(profiles, histories, st.lists(batches, min_size=1, max_size=4))
 def test_rounds_that_bring_nothing_halt_within_the_allowance_and_n(profile, history, cycle):
     run = uncapped(profile)
-    play(run, history)
-    fruitless = 0
-    for number in count(len(history)):
-        before = run.save()["stalled"], run.save()["waits"]
-        play(run, [cycle[number % len(cycle)]], number)
-        if run.halted:
-            break
-        # Only the first lap can bring news, and it is known by its renewing the allowance.
-        is_first_laps = number < len(history) + 2 * len(cycle)
-        fruitless = 0 if is_first_laps else fruitless + 1
-        assert is_first_laps or (run.save()["stalled"], run.save()["waits"]) >= before
-        assert fruitless <= profile.wait_allowance + profile.stall_bound
+    play(run, history + cycle * 2)  # by now the cycle has no news left
+    bound = profile.wait_allowance + profile.stall_bound + 1
+    play(run, (cycle * bound)[:bound], len(history) + 2 * len(cycle))
+    assert run.halted
 
 
 @given(profiles, histories, calls)

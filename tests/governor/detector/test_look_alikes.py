@@ -137,6 +137,10 @@ LOOPS = {
         call("mcp__web__tap", f"Tapped on element ref_{i}", ref=f"ref_{i}"),
         call("mcp__web__read_page", PAGE.replace("=e", f"=s{i}e")),
     ],
+    "clicks that are shown as code": lambda i: [
+        call("browser_click", f"await page.getByText('{word(i)}').click();", ref=i),
+        call("browser_snapshot", PAGE),
+    ],
     "scrolling at the end of a page": lambda i: [call("scroll", "ok", by=500), call("observe", PAGE)],
     "reloading a page": lambda i: [
         call("browser", '{"ok": true}', action="navigate", url="a"),
@@ -221,6 +225,20 @@ WORK = {
     ),
     "a folder named errors": (lambda i: [write(f"errors/{word(i)}.md", "a")], 100),
     "drafts that are tried": (lambda i: [write("a.py", word(i)), bash("python a.py", word(i))], 100),
+    "drafts that are looked at": (
+        lambda i: [write("a.svg", word(i)), call("Read", "[image]", path="a.png")],
+        200,
+    ),
+    "a file written in parts": (
+        lambda i: [call("write", "ok", path="a", content=word(i), offset=i + 1)],
+        100,
+    ),
+    "answers to a prompt": (lambda i: [call("process_manage", "ok", action="write", data="y")], 3),
+    "a long table of pods": (lambda i: [bash("kubectl get pods", "web-7 0/1 Pending\n" * 30)], 15),
+    "pages that refuse us": (
+        lambda i: [call("web_fetch", f"Failed (403)\n{SOURCE * 5}", True, url=word(i))],
+        15,
+    ),
     "notes between other work": (lambda i: [write("notes.md", word(i)), edit(i)], 100),
     "additions to one file": (lambda i: [call("append_file", "ok", path="a", content=word(i))], 100),
     "a text sent in parts": (lambda i: [call("message", {"messageId": i}, action="send", text=word(i))], 20),

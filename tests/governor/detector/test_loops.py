@@ -102,6 +102,7 @@ WORK = {
     ],
     "silent commands": lambda i: [bash(f"mv a{i} b{i}"), bash(f"git add b{i}"), bash(f"./tool b{i}")],
     "news in the middle": lambda i: [bash("cat log", "a\n" * 20_000 + f"{i}\n" + "z\n" * 20_000)],
+    "news in the middle of a list": lambda i: [("list_rows", {}, [0] * 2000 + [i] + [0] * 2000, False)],
     "numbers that are the news": lambda i: [bash("tail -1 train.log", f"epoch {i} loss {1 / (i + 1):.4f}")],
     "timings of different things": lambda i: [bash(f"./bench --size {i}", f"{i * 3 + 1} ms")],
     "a job that reports progress": lambda i: [bash("sleep 9"), bash("cat progress", f"{i}/300 done")],
