@@ -168,8 +168,10 @@ def _kind_of_name(name: str, action: str) -> str | None:
     listed = vocabulary.TOOLS.get(name)
     if listed == "shell":
         return listed
-    kind = _kind_of_verb(action) or listed or _kind_of_verb(name)
     words = f"{name} {action}".split()
+    if words and words[-1] in vocabulary.JOB_OUTPUTS:
+        name = " ".join(word for word in name.split() if word not in vocabulary.JOB_VERBS)
+    kind = _kind_of_verb(action) or listed or _kind_of_verb(name)
     follows_job = not (vocabulary.JOBS.isdisjoint(words) or vocabulary.JOB_OUTPUTS.isdisjoint(words))
     return "wait" if follows_job and kind != "write" else kind
 

@@ -34,6 +34,8 @@ VERBS = _table(
         undo, remember, tag, submit, approve, import, register, deploy, download, key, tap, swipe, hover""",
     wait="wait, sleep, poll, await, watch, yield, heartbeat, keepalive",
 )
+# These verbs are also names of jobs: "deploy_status" asks about a deploy, where "set_status" writes.
+JOB_VERBS = _words("deploy, upload, download, import, install, merge, commit, push, publish, copy, generate")
 # Some hosts join a namespace to a tool's name with nothing between, as in "clocksleep".
 JOINED_VERBS = ("sleep", "wait")
 # A tool that is named for a job and for its output, such as "BashOutput" or "job_status", waits on that job.

@@ -18,6 +18,8 @@ def kind(tool, arguments=None, tools=None, commands=None):
         ("wait", "command_status read_terminal"),
         ("read", "Read Grep Glob WebFetch read_file search_files web_search memory_get get_update"),
         ("wait", "clocksleep collaborationwait_agent kanban_heartbeat sessions_yield"),
+        ("read", "deploy_status upload_status"),
+        ("write", "set_status update_task_status deploy"),
         ("unknown", "mystery roll"),
     ],
 )
