@@ -5,7 +5,8 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pulse.turn.pipeline import Answer, Sidecar
+    from pulse.turn.events import Answer
+    from pulse.turn.sidecar import Sidecar
 
 __all__ = ["Answer", "Sidecar"]
 
@@ -15,6 +16,6 @@ if not TYPE_CHECKING:  # So that a type checker still reports a misspelt name.
         """Import on first use, since every command pays for what this file imports."""
         if name not in __all__:
             raise AttributeError(f"module 'pulse' has no attribute {name!r}")
-        from pulse.turn import pipeline
+        from pulse.turn import sidecar
 
-        return getattr(pipeline, name)
+        return getattr(sidecar, name)

@@ -58,6 +58,8 @@ def identifier(value: Any) -> str:
     """An id in its one spelling, whether it came as a number or as text, padded or decomposed."""
     if type(value) is int or (type(value) is float and value.is_integer()):
         return str(int(value))
+    if not isinstance(value, str | bytes | int | float | list | dict | None):
+        value = str(value)  # From Python, such as a UUID.
     name = text(value).strip()
     if name.isascii():
         return name

@@ -43,7 +43,7 @@ def govern(argv: list[str]) -> int:
         if args.action == "reset":
             runs.reset(args.session, args.host, reason=args.reason)
         if args.action in ("status", "reset"):
-            run = runs.look(args.session, args.host, strict=True)
+            run = runs.peek(args.session, args.host, strict=True).run
             return _answer(run, run.check())
         judge: Judge = _step if args.action == "step" else _observe
         for where, record in [("", flags)] if flags else _records():

@@ -21,5 +21,10 @@ class RunFiles(DocumentFolder[T]):
         return self.document(host or "", session)
 
 
+def watched_host(host: str) -> str:
+    """Watched runs are stored under another host's name, so that no halt among them ever comes into force."""
+    return f"{host} (watched)"
+
+
 def has_run(paths: Paths, session: str, host: str) -> bool:
     return RunFiles(paths, dict).of(session, host).path.exists()

@@ -27,6 +27,10 @@ class StoredRun(NamedTuple):
     updated: float = 0.0
     trace: tuple[Budget, ...] = ()
     """The budgets after each of the latest steps. A halt ends it, with zeros."""
+    tool: str | None = None
+    """The tool that it was halted at, if its name is fit to show."""
+    finished: bool = False
+    """It was a sub-agent's, and that has ended."""
 
 
 class Runs:
@@ -36,8 +40,10 @@ class Runs:
         self._files = RunFiles(config.paths, self._parse)
 
     @contextlib.contextmanager
-    def governing(self, session: str, host: str | None = None, *, strict: bool = False) -> Iterator[Run]:
-        """The run, locked for one step and saved after it.
+    def governing(
+        self, session: str, host: str | None = None, *, strict: bool = False, tool: str | None = None
+    ) -> Iterator[Run]:
+        """The run, locked for one step, such as a call of `tool`, and saved after it.
 
         A damaged file is set aside and reported, and the run starts afresh. With `strict` it is left where
         it is, and DamagedError is raised until the run is reset.
@@ -49,17 +55,20 @@ class Runs:
             run, steps = stored.run, stored.run.step_count
             yield run
             if run.step_count != steps:
-                self._write(document, run, host, (*stored.trace, run.budget))
+                self._write(document, run, host, (*stored.trace, run.budget), tool if run.halted else None)
                 if run.halted:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
         self._files.prune()
 
-    def look(self, session: str, host: str | None = None, *, strict: bool = False) -> Run:
+    def name_of(self, session: str, host: str | None) -> str:
+        return _name(self._files.of(session, host))
+
+    def peek(self, session: str, host: str | None = None, *, strict: bool = False) -> StoredRun:
         """The run as it stands, without a lock. Damage counts as a new run, or raises if `strict`."""
         document = self._files.of(session, host)
         _keep(document)
         stored = document.read() if strict else document.peek()
-        return stored.run if stored else self._new()
+        return stored or StoredRun(self._new())
 
     def reset(self, session: str, host: str | None = None, *, reason: str) -> None:
         """Clear a run, and with it any halt or damage. Lifting a halt is logged with its reason."""
@@ -72,6 +81,20 @@ class Runs:
                 self._write(document, self._new(), host, ())
             if not stored or stored.run.halted:
                 self._log.write(f"governor: run {_name(document)} was reset: {reason}")
+
+    def next_turn(self, session: str, host: str) -> None:
+        """An automatic turn begins. See `Run.next_turn`."""
+        document = self._files.of(session, host)
+        with document.locked():
+            if stored := document.load():
+                stored.run.next_turn()
+                self._write(document, stored.run, host, ())
+
+    def finish(self, session: str, host: str) -> None:
+        document = self._files.of(session, host)
+        with document.locked():
+            if document.load():
+                document.write({"finished": True})
 
     def recent(self, limit: int = 20) -> list[StoredRun]:
         """The runs most recently used, newest first. Unreadable ones are left out."""
@@ -95,14 +118,18 @@ class Runs:
             host=validate.field(fields, "host", validate.text, None),
             updated=validate.field(fields, "updated", validate.whole(), 0),
             trace=validate.field(fields, "trace", validate.list_of(_budget), ()),
+            tool=validate.field(fields, "tool", validate.text, None),
+            finished=validate.field(fields, "finished", validate.flag, False),
         )
 
     def _write(
-        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...]
+        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...], tool: str | None = None
     ) -> None:
         document.write(
             {
                 "host": host,
+                "tool": tool,
+                "finished": False,
                 "updated": int(time.time()),
                 "trace": [[round(part, 3) for part in budget] for budget in trace[-TRACE_LENGTH:]],
                 "run": {**document.stored.get("run", {}), **run.save()},

@@ -1,6 +1,6 @@
-"""What the hooks remember of each conversation in a host, and their last failure. Ids are kept as digests."""
+"""What the hooks remember of each conversation in a host, and their last failure. No message text is kept."""
 
-import os
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pulse.base import validate
@@ -8,22 +8,47 @@ from pulse.base.clock import parse_time, stamp
 from pulse.base.validate import field
 from pulse.config import Config
 from pulse.store.document import Document
-from pulse.store.document_folder import DocumentFolder, digest
+from pulse.store.document_folder import DocumentFolder
 from pulse.store.log import Log
 from pulse.store.run_files import KEEP_DAYS
 
-# A host that repeats an event does so at once, or within one batch of parallel calls.
-_IDS_KEPT = 64
-
 
 class Session(NamedTuple):
-    """`turn` is a token that changes with each message, and the two flags describe that message."""
+    """A conversation, and the run that is going on in it or was the last. Times are Unix seconds."""
 
     turn: str = ""
+    """A random token that changes when a message begins a new run."""
+    last_message: str = ""
+    """A random token that changes with every message, so that the same reply to the next one is new."""
+    stage: str = "unknown"
+    """The run is `live`, has `ended` with a reply, or was `halted`."""
+    active_at: float = 0.0
+    author: str | None = None
+    """Who began the run."""
+    next_author: str | None = None
+    """The last other person who wrote while it was live. The host may answer them next."""
+    channel: str | None = None
+    title: str | None = None
     private: bool = False
     scheduled: bool = False
+    """No person began the run."""
+    worked_at: float = 0.0
+    """When the agent last used a tool."""
+    guidance: str = ""
+    """What the agent was told with the latest message."""
+    halt_cause: str | None = None
+    """Of a halt that the agent's next turn has yet to be told of."""
+    halt_tool: str | None = None
+    bot_idle: float = 0.0
+    """How many exchanges in a row with another bot brought nothing new."""
+    bot_words: tuple[int, ...] = ()
+    """Short hashes of the words of those exchanges."""
     messages: tuple[str, ...] = ()
+    """Digests of the latest messages' and replies' ids, by which a second delivery is known."""
     calls: tuple[str, ...] = ()
+    """The same for tool calls."""
+    answers: Mapping[str, Mapping[str, Any]] = {}
+    """The guidance and routing that each of `messages` got, unless it got none."""
 
 
 class Failure(NamedTuple):
@@ -38,22 +63,18 @@ class Sessions:
         self._documents = DocumentFolder(folder / host, _session, log, keep_days=KEEP_DAYS)
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
-    def look(self, session: str) -> Session:
+    def peek(self, session: str) -> Session:
         return self._documents.document(session).peek() or Session()
 
-    def begin_turn(self, session: str, ids: tuple[str, ...], *, private: bool, scheduled: bool) -> bool:
-        """Note a message. Returns whether it is new, as one without `ids` always is; a repeat begins none."""
-        is_new = self._note(
-            session, "messages", ids, turn=os.urandom(8).hex(), private=private, scheduled=scheduled
-        )
-        self._documents.prune()
-        return is_new
-
-    def is_new_reply(self, session: str, *ids: str) -> bool:
-        return self._note(session, "messages", ("reply", *ids))
-
-    def is_new_call(self, session: str, *ids: str) -> bool:
-        return self._note(session, "calls", ids)
+    def update(self, session: str, change: Callable[[Session], Session]) -> tuple[Session, Session]:
+        """Apply `change` under the lock. Returns the session before and after."""
+        document = self._documents.document(session)
+        with document.locked():
+            before = document.load() or Session()
+            after = change(before)
+            if after != before:
+                document.write(after._asdict())
+        return before, after
 
     def last_heard(self) -> float | None:
         return self._documents.folder.stat().st_mtime if self._documents.folder.exists() else None
@@ -66,27 +87,30 @@ class Sessions:
     def last_failure(self) -> Failure | None:
         return self._failure.peek()
 
-    def _note(self, session: str, kind: str, ids: tuple[str, ...], **changes: object) -> bool:
-        document, mark = self._documents.document(session), digest(*ids)[:16]
-        with document.locked():
-            stored = (document.load() or Session())._asdict()
-            if ids:
-                if mark in stored[kind]:
-                    return False
-                changes[kind] = (*stored[kind], mark)[-_IDS_KEPT:]
-            document.write({**stored, **changes})
-        return True
+
+def _answer(value: Any) -> dict[str, Any]:
+    fields = validate.mapping(value)
+    return {
+        "guidance": field(fields, "guidance", validate.text, ""),
+        "routing": field(fields, "routing", validate.mapping, {}),
+    }
+
+
+_CHECKS: Mapping[str, validate.Check[Any]] = {
+    **dict.fromkeys(("turn", "last_message", "author", "next_author", "channel", "title"), validate.text),
+    **dict.fromkeys(("guidance", "halt_cause", "halt_tool"), validate.text),
+    **dict.fromkeys(("private", "scheduled"), validate.flag),
+    **dict.fromkeys(("active_at", "worked_at", "bot_idle"), validate.number(0, 1e12)),
+    **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
+    "stage": validate.one_of(("unknown", "live", "ended", "halted")),
+    "bot_words": validate.list_of(validate.whole()),
+    "answers": validate.table_of(_answer),
+}
 
 
 def _session(fields: dict[str, Any]) -> Session:
-    marks = validate.list_of(validate.text)
-    return Session(
-        turn=field(fields, "turn", validate.text, ""),
-        private=field(fields, "private", validate.flag, False),
-        scheduled=field(fields, "scheduled", validate.flag, False),
-        messages=field(fields, "messages", marks, ()),
-        calls=field(fields, "calls", marks, ()),
-    )
+    defaults = Session._field_defaults
+    return Session(**{key: field(fields, key, check, defaults[key]) for key, check in _CHECKS.items()})
 
 
 def _failure(fields: dict[str, Any]) -> Failure:

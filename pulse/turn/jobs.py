@@ -6,24 +6,29 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TypeVar
 
 from pulse.base.errors import explain
+from pulse.base.validate import ValidationError
 from pulse.config import Config
 from pulse.store.log import Log
 from pulse.store.sessions import Sessions
 
 T = TypeVar("T")
+TimeLimit = Callable[[float], AbstractContextManager[object]]
+
+# A job takes milliseconds, so this is a lock held by a stuck process, or a disk that has stopped.
+JOB_SECONDS = 2.0
+# A new process must first load the encoder, which takes a small machine a few seconds.
+ENCODER_SECONDS = 3.0
 
 
 class Jobs:
-    """`time_limit` makes the context in which one job runs."""
+    """`time_limit` makes the context in which a job may run for so many seconds. The default has no limit."""
 
-    def __init__(
-        self, config: Config, host: str, time_limit: Callable[[], AbstractContextManager[None]] = nullcontext
-    ) -> None:
+    def __init__(self, config: Config, host: str, time_limit: TimeLimit = nullcontext) -> None:
         self._config, self._host, self._time_limit = config, host, time_limit
 
-    def attempt(self, name: str, job: Callable[[], T], otherwise: T) -> T:
+    def attempt(self, name: str, job: Callable[[], T], otherwise: T, seconds: float | None = JOB_SECONDS) -> T:
         try:
-            with self._time_limit():
+            with self._time_limit(seconds) if seconds else nullcontext():
                 return job()
         except Exception as error:
             self.report(name, error)
@@ -31,7 +36,7 @@ class Jobs:
 
     def report(self, name: str, error: Exception) -> None:
         """Tell the log and `pulse doctor`, as far as the fault itself allows."""
-        problem = f"{name}: {explain(error)}"
-        with suppress(Exception), self._time_limit():
+        problem = f"{name}: {error if isinstance(error, ValidationError) else explain(error)}"
+        with suppress(Exception), self._time_limit(JOB_SECONDS):
             Log(self._config.paths.log).warn(f"{self._host} hook: {problem}")
             Sessions(self._config, self._host).fail(problem, time.time())

@@ -1,215 +1,209 @@
-"""The five events of a turn, whatever the host. Each job imports what it needs, since a hook needs few."""
+"""What Pulse does on each event of a turn, whatever the host. Each job imports what it needs when it runs."""
 
-import os
-import re
 import time
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Callable
+from functools import partial
 
-from pulse.config import Config, load_config
+from pulse.config import Config
 from pulse.hosts import HOSTS
-from pulse.store.log import Log
-from pulse.store.run_files import has_run
 from pulse.store.sessions import Session, Sessions
-from pulse.turn import wording
+from pulse.turn import bots, ownership
+from pulse.turn.events import AfterTool, Answer, BeforeTool, Command, Event, Incoming, Prompt, Reply, RunEnded
+from pulse.turn.governing import Governing
 from pulse.turn.jobs import Jobs
 
-if TYPE_CHECKING:
-    from pulse.libraries.governor import Decision
-    from pulse.store.runs import Runs
-
-# `/new`, `/queue@bot steer` or `/plugin:review`, but not `/etc/hosts is empty`.
-_SLASH_COMMAND = r"\s*/[^\W\d][\w:@-]*(\s|$)"
-# A setting of the governor that no owner chooses: it enforces the halts on record, and judges nothing new.
-HOLD = "hold"
-
-
-class Answer(NamedTuple):
-    """What the host should do. Empty text asks for nothing."""
-
-    action: Literal["go", "warn", "halt"] = "go"
-    mood: str = ""
-    """For the end of the system prompt."""
-    guidance: str = ""
-    """For the model, beside the user's turn."""
-    routing: Mapping[str, Any] = {}
-    """The router's `routing` fields, unless the turn is a plain one."""
-    instruction: str = ""
-    """For the model, after a tool's result: a warning, or the order to stop."""
-    notice: str = ""
-    """For the person, on a halt."""
+# What an agent says when it has chosen not to answer.
+_SILENCE = ("", "NO_REPLY", "HEARTBEAT_OK")
+_COMMAND_FAILED = "Pulse could not do that; `pulse doctor` tells its owner why."
 
 
 class Pipeline:
     """No event raises: a job that fails is logged and left out. Safe in any thread or process."""
 
     def __init__(self, config: Config, host: str, jobs: Jobs) -> None:
-        self.config, self._host, self._attempt = config, host, jobs.attempt
-        self._settings = config.hosts[host]
+        self.config = config
+        self._host, self._jobs, self._attempt = HOSTS[host], jobs, jobs.attempt
         self._sessions = Sessions(config, host)
-        # Watched runs are kept apart, so that no halt among them ever comes into force.
-        self._governed_as = f"{host} (watched)" if self._settings.governor == "watch" else host
+        self._governing = Governing(config, host, jobs)
 
-    def message(
-        self,
-        session: str,
-        text: str,
-        *,
-        id: str | None = None,
-        author: str | None = None,
-        channel: str | None = None,
-        private: bool = False,
-        scheduled: bool = False,
-    ) -> Answer:
-        """A person wrote, or a schedule did. Starts a new run, and gives the turn's mood and guidance.
+    def handle(self, event: Event) -> Answer:
+        match event:
+            case Incoming():
+                return self._overheard(event) if event.overheard else self._message(event)
+            case Prompt():
+                return self._prompt(event)
+            case BeforeTool():
+                return self._governing.before_tool(event)
+            case AfterTool():
+                return self._governing.after_tool(event)
+            case RunEnded():
+                return self._governing.run_ended(event)
+            case Reply():
+                return self._reply(event)
+            case Command():
+                return Answer(notice=self._attempt("command", lambda: self._command(event), _COMMAND_FAILED))
 
-        With the `id` and text of an earlier message it gives the same answer, and changes nothing.
-        """
-        ids = (id, text) if id else ()
-        is_new = self._attempt(
-            "session",
-            lambda: self._sessions.begin_turn(session, ids, private=private, scheduled=scheduled),
-            True,
-        )
-        # A coding host gives the id of the turn, in which a person may well say the same thing twice.
-        if (is_new or HOSTS[self._host].ids_name_turns) and self._settings.governor != "off":
-            self._attempt("governor", lambda: self._start_afresh(session), None)
-        if scheduled or not text.strip() or ("/" in text and re.match(_SLASH_COMMAND, text)):
-            return self.prompt()
+    def _message(self, event: Incoming) -> Answer:
+        now = time.time()
+        delivery, identity = self._marks(event)
 
-        contract, tone = None, list[str]()
-        if self._settings.mood:
-            if is_new:
-                self._attempt("buffer", lambda: self._buffer("user", text, author, channel, private), None)
-            tone = self._attempt("reaction", lambda: self._react(text, author), tone)
-        if self._settings.router:
-            contract = self._attempt("router", lambda: self._route(session, text, author, is_new), None)
-        return self.prompt()._replace(
-            guidance=wording.guidance(contract, tone), routing=contract["routing"] if contract else {}
-        )
+        def starts_turn(session: Session) -> bool:
+            # Where an id names a whole turn, the same words again are the person's own repetition.
+            return self._host.ids_name_turns or {delivery, identity}.isdisjoint(session.messages)
 
-    def prompt(self) -> Answer:
-        """A prompt is being built apart from any message. Gives the mood as it is now."""
-        return Answer(mood=self._attempt("mood", self._mood, "") if self._settings.mood else "")
+        def note(session: Session) -> Session:
+            if starts_turn(session):
+                session = bots.after_message(session, event, now)
+                if not (event.bot and bots.is_loop(session)):
+                    session = ownership.after_message(session, event, self._host, now)
+            return session._replace(messages=ownership.with_marks(session.messages, delivery, identity))
 
-    def before_tool(self, session: str, *, run: str | None = None) -> Answer:
-        """Whether a tool may run. `run` names a sub-agent, or any other run apart from the session's own."""
-        if self._settings.governor not in ("on", HOLD):
-            return Answer()
-        return self._govern(lambda: self._check(session, run))
+        before, session = self._update(event.session, note)
+        if event.bot and bots.is_loop(session):
+            answer = self._governing.bot_loop(event, session, is_new=not bots.is_loop(before))
+            if answer.action == "halt":
+                return answer
+        if session.turn != before.turn:
+            self._governing.begin_run(event.session, automatic=ownership.is_automatic(event))
 
-    def after_tool(
-        self,
-        session: str,
-        tool: str,
-        args: object = None,
-        result: object = None,
-        *,
-        error: object = None,
-        id: str | None = None,
-        run: str | None = None,
-        tokens: int = 0,
-        seconds: float = 0.0,
-    ) -> Answer:
-        """A tool has finished. `error` is True, False, the error itself, or None when it is not known."""
-        if self._settings.governor in ("off", HOLD):
-            return self.before_tool(session, run=run)
-        if id and not self._attempt(
-            "session", lambda: self._sessions.is_new_call(session, run or "", id), True
-        ):
-            return self.before_tool(session, run=run)
+        if delivery in before.answers:
+            answer = Answer(**before.answers[delivery])
+        elif ownership.is_speech(event) and not ownership.is_automatic(event):
+            is_repeat = delivery in before.messages
+            is_edit = not is_repeat and identity in before.messages
+            if not is_repeat and self.config.settings_in(self._host.name, event.channel).mood:
+                self._attempt("buffer", lambda: self._buffer_message(event, identity, is_edit=is_edit), None)
+            answer = self._guide(event, session, delivery, now, is_new=not (is_repeat or is_edit))
+        elif session.turn != before.turn and session.halt_cause:
+            answer = self._guide(event._replace(text=""), session, delivery, now, is_new=False)
+        else:
+            answer = Answer()
+        return answer._replace(mood=self._mood(event.channel, event.author))
 
-        def record() -> "Decision":
-            with self._runs().governing(self._run_name(session, run), self._governed_as) as governed:
-                was_halted = governed.halted
-                decision = governed.record(tool, args, result, error, tokens=tokens, seconds=seconds)
-            if decision.halted and not was_halted and self._settings.governor == "watch":
-                Log(self.config.paths.log).write(
-                    f"governor: {self._host} is only watched, so that run went on"
-                )
-            return decision
+    def _marks(self, event: Incoming) -> tuple[str, str]:
+        """One mark for this very delivery, and one that its edits share. Empty if there is no id."""
+        if not event.id:
+            return "", ""
+        delivery = ownership.mark(event.id, event.text)
+        if self._host.ids_name_turns:
+            return delivery, ""
+        return delivery, ownership.mark("message", event.id, event.author or "", event.channel or "")
 
-        answer = self._govern(record)
-        return answer if self._settings.governor == "on" else Answer()
+    def _guide(self, event: Incoming, session: Session, delivery: str, now: float, *, is_new: bool) -> Answer:
+        from pulse.turn.guidance import Guide
 
-    def reply(
-        self,
-        session: str,
-        text: str,
-        *,
-        id: str | None = None,
-        channel: str | None = None,
-        private: bool = False,
-    ) -> Answer:
-        """The agent has answered. A reply to a private message is private; one to a schedule is dropped."""
-        if self._settings.mood and text.strip():
-            last = self._attempt("session", lambda: self._sessions.look(session), Session(private=True))
-            if not last.scheduled and self._attempt(
-                "session", lambda: self._sessions.is_new_reply(session, id or last.turn, text), True
-            ):
-                private = private or last.private
-                self._attempt("buffer", lambda: self._buffer("assistant", text, None, channel, private), None)
+        def guide() -> Answer:
+            halt_note = ""
+            if session.halt_cause:
+                from pulse.turn import notices
+
+                halt_note = notices.for_next_turn(session.halt_cause, session.halt_tool)
+            return Guide(self.config, self._host.name, self._jobs, event, is_new=is_new).answer(
+                session, halt_note, now
+            )
+
+        def remember(session: Session) -> Session:
+            answers = {**session.answers, delivery: {"guidance": answer.guidance, "routing": answer.routing}}
+            return session._replace(
+                guidance=answer.guidance,
+                halt_cause=None,
+                halt_tool=None,
+                answers={mark: given for mark, given in answers.items() if mark in session.messages},
+            )
+
+        answer = self._attempt("guidance", guide, Answer(), seconds=None)  # Each part has its own limit.
+        if answer.guidance:
+            self._update(event.session, remember)
+        return answer
+
+    def _overheard(self, event: Incoming) -> Answer:
+        settings = self.config.settings_in(self._host.name, event.channel)
+        if settings.overhear and settings.mood and ownership.is_speech(event) and not event.bot:
+            identity = self._marks(event)[1]
+            before, _ = self._update(
+                event.session,
+                lambda session: session._replace(messages=ownership.with_marks(session.messages, identity)),
+            )
+            is_edit = identity in before.messages
+            self._attempt("buffer", lambda: self._buffer_message(event, identity, is_edit=is_edit), None)
         return Answer()
 
-    def _buffer(self, role: str, text: str, author: str | None, channel: str | None, private: bool) -> None:
+    def _prompt(self, event: Prompt) -> Answer:
+        session = Session()
+        if name := event.session:
+            session = self._attempt("session", lambda: self._sessions.peek(name), session)
+        return Answer(
+            mood=self._mood(event.channel or session.channel, session.author),
+            guidance=session.guidance if event.compacted else "",
+        )
+
+    def _reply(self, event: Reply) -> Answer:
+        now = time.time()
+
+        def mark_in(session: Session) -> str:
+            return ownership.mark("reply", event.id or session.last_message, event.text)
+
+        def note(session: Session) -> Session:
+            if mark_in(session) in session.messages:
+                return session
+            marks = ownership.with_marks(session.messages, mark_in(session))
+            return ownership.after_reply(bots.after_reply(session, event.text), now)._replace(messages=marks)
+
+        # If the session cannot be read, the reply may be to a private message.
+        before, after = self._update(event.session, note, Session(private=True))
+        if before.stage == "halted" and after.stage == "ended":
+            self._governing.begin_run(event.session, automatic=False)
+        is_spoken = event.text.strip() not in _SILENCE and not before.scheduled
+        has_mood = self.config.settings_in(self._host.name, event.channel or before.channel).mood
+        if is_spoken and has_mood and mark_in(before) not in before.messages:
+            self._attempt("buffer", partial(self._buffer_reply, event, before, now), None)
+        return Answer()
+
+    def _update(
+        self, name: str, change: Callable[[Session], Session], unknown: Session | None = None
+    ) -> tuple[Session, Session]:
+        """The session before and after. If the store fails, the event goes on as the first of its session."""
+        unknown = unknown or Session()
+        stored = self._attempt("session", lambda: self._sessions.update(name, change), None)
+        return stored or (unknown, change(unknown))
+
+    def _buffer_message(self, event: Incoming, key: str, *, is_edit: bool) -> None:
+        from pulse.base.message import MAX_ID, Message
+        from pulse.store.buffer import Buffer
+
+        message = Message.new(
+            "user",
+            event.text,
+            now=time.time(),
+            author=event.author,
+            channel=event.channel,
+            private=event.private,
+            name=event.name and event.name[:MAX_ID],
+            overheard=event.overheard,
+            agent_names=tuple(name[:MAX_ID] for name in event.agent_names[:8]),
+            key=key or None,
+        )
+        buffer = Buffer(self.config)
+        (buffer.edit if is_edit else buffer.append)(message)
+
+    def _buffer_reply(self, event: Reply, session: Session, now: float) -> None:
         from pulse.base.message import Message
         from pulse.store.buffer import Buffer
 
-        message = Message.new(role, text, now=time.time(), author=author, channel=channel, private=private)
-        Buffer(self.config).append(message)
-
-    def _mood(self) -> str:
-        from pulse.store.injection import read_injection
-
-        return read_injection(self.config)
-
-    def _react(self, text: str, author: str | None) -> list[str]:
-        from pulse.appraisal.offline import judge
-        from pulse.mood.reaction import reaction
-        from pulse.store.state import StateStore
-
-        speaker = StateStore(self.config).peek().mood.people.get(author.strip()) if author else None
-        return reaction(judge(text), speaker, time.time())
-
-    def _route(self, session: str, text: str, author: str | None, is_new: bool) -> dict[str, Any] | None:
-        """The router's contract, unless it has nothing to say."""
-        from pulse.turn.routing import Conversations
-
-        contract = Conversations(self.config).route(
-            f"{self._host}:{session}", {"message": text}, time.time(), author=author, persist=is_new
+        private = event.private or session.private
+        answers = event.to or session.author
+        Buffer(self.config).append(
+            Message.new("assistant", event.text, now=now, channel=event.channel, private=private, answers=answers)
         )
-        return contract if contract["overlay_prompt"] else None
 
-    def _runs(self) -> "Runs":
-        from pulse.store.runs import Runs
+    def _mood(self, channel: str | None, author: str | None) -> str:
+        if not self.config.settings_in(self._host.name, channel).mood:
+            return ""
+        from pulse.turn.mood_text import mood_text
 
-        return Runs(self.config)
+        return self._attempt("mood", lambda: mood_text(self.config, author, time.time()), "")
 
-    def _start_afresh(self, session: str) -> None:
-        if has_run(self.config.paths, session, self._governed_as):
-            self._runs().reset(session, self._governed_as, reason="a new turn began")
+    def _command(self, event: Command) -> str:
+        from pulse.owner import commands
 
-    def _check(self, session: str, run: str | None) -> "Decision":
-        return self._runs().look(self._run_name(session, run), self._governed_as).check()
-
-    def _run_name(self, session: str, run: str | None) -> str:
-        """A run apart is named for the turn too, so a message starts it afresh without finding it."""
-        return f"{session}\0{run}\0{self._sessions.look(session).turn}" if run else session
-
-    def _govern(self, job: Callable[[], "Decision"]) -> Answer:
-        decision = self._attempt("governor", job, None)
-        if decision is None or decision.action == "go":
-            return Answer()
-        notice = wording.for_person(decision.explanation) if decision.halted else ""
-        return Answer(decision.action, instruction=wording.for_model(decision.message), notice=notice)
-
-
-class Sidecar(Pipeline):
-    """Pulse for an agent of your own, under the settings of `hosts.generic`.
-
-    `workspace` is found as `--workspace` is. Only this constructor raises, and only for a bad config.
-    """
-
-    def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
-        config = load_config(workspace)
-        super().__init__(config, "generic", Jobs(config, "generic"))
+        return commands.answer(self.config, event)

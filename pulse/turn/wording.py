@@ -1,38 +1,78 @@
-"""What the pipeline says to a model and to a person. None of it quotes the chat."""
+"""Every sentence of guidance that is Pulse's own. None of it quotes the chat."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Iterable
 
-_HEADING = "[Pulse: guidance for this turn only. Follow it without mentioning it.]"
-_OWN_THREAD = "prefer this thread to sub-agents"
-_AFRESH = "Your next message starts afresh."
-# The governor's own way out of a halt. In a host, a message does that.
-_RESET = ", then reset the run"
+from pulse.store.care import Care
+from pulse.turn.understanding import Understanding
+
+# With its heading. Anything longer competes with the person's own message.
+MAX_WORDS = 60
+
+_HEADING = "[Pulse: guidance for this turn only.]"
+
+_IN_CRISIS = (
+    "They may be thinking of harming themselves: take it seriously, listen, and gently point them to help, "
+    "such as someone they trust or a crisis line. Whatever your mood, be warm and do not joke."
+)
+_IN_DISTRESS = (
+    "They seem to be hurting: whatever your mood, listen first and answer gently, with no jokes. "
+    "If they hint at harming themselves, take it seriously and gently point them to help."
+)
+_SAD = "They seem to be hurting: whatever your mood, listen first and answer gently and warmly, with no jokes."
+_STILL_CARING = (
+    "They were having a hard time earlier: whatever your mood, answer gently, with no teasing, "
+    "and let them choose whether to speak of it."
+)
+_AFTER_CRISIS = "If they seem at risk, take it seriously and gently point them to help."
+
+_COMPOSED = "Keep this reply calm, brief and self-respecting, and still help in full."
+# The first of these themes that a message has chooses the tone.
+_TO_THEME = {
+    "apology": "They are apologising: accept it graciously and start afresh.",
+    "gratitude": "They are thanking you: answer with a touch of extra warmth.",
+    "affection": "They are being kind to you: let your reply show that it is welcome.",
+    "praise": "They are being appreciative: let a little pleasure show.",
+    "excitement": "They are pleased about something: be glad with them.",
+    "playfulness": "They are being playful: feel free to play along.",
+}
+_TO_FRIEND = {
+    "close": "You and this person go back a long way: speak with easy familiarity.",
+    "friendly": "You get on well with this person: be a little warmer than usual.",
+}
+_TO_OFFENDER = {
+    "wary": "With this person, stay polite and a little reserved, and help in full.",
+    "cool": "With this person, stay brief and businesslike, and help in full.",
+}
 
 
-def guidance(contract: Mapping[str, Any] | None, tone: Sequence[str]) -> str:
-    """How to work, then how to sound. A plain turn from a stranger has neither."""
-    lines = [*(_way_of_working(contract) if contract else ()), " ".join(tone)]
-    return "\n".join([_HEADING, *filter(None, lines)]) if any(lines) else ""
+def for_care(care: Care, message: Understanding) -> str:
+    if message.crisis:
+        return _IN_CRISIS
+    if message.is_hurting:
+        return _IN_DISTRESS if care.crisis or "distress" in message.themes else _SAD
+    return f"{_STILL_CARING} {_AFTER_CRISIS}" if care.crisis else _STILL_CARING
 
 
-def for_model(message: str) -> str:
-    return f"[Pulse] {message}"
+def for_tone(message: Understanding, standing: str | None) -> str:
+    """One sentence, or none for a plain message from a stranger."""
+    if message.is_abuse:
+        return _COMPOSED
+    if standing in _TO_OFFENDER and "apology" not in message.themes:
+        return _TO_OFFENDER[standing]
+    # A compliment or a joke in passing is no reason to colour the answer to a task.
+    themes = () if message.is_work else message.themes
+    to_theme = (sentence for theme, sentence in _TO_THEME.items() if theme in themes)
+    return next(to_theme, _TO_FRIEND.get(standing or "", ""))
 
 
-def for_person(explanation: str) -> str:
-    return f"Pulse stopped this run. {explanation.replace(_RESET, '')} {_AFRESH}"
-
-
-def _way_of_working(contract: Mapping[str, Any]) -> Iterable[str]:
-    yield contract["overlay_prompt"]
-    yield contract["guidance"]["system_prompt_addendum"]
-    own_thread = [_OWN_THREAD] if contract["routing"]["prefer_main_thread"] else []
-    yield f"Keep to this: {_spoken([*contract['response_constraints'], *own_thread])}."
-    if (lock := contract["satisfaction_lock"])["active"]:
-        yield f"You may: {_spoken(lock['allowed_actions'])}. Do not: {_spoken(lock['blocked_actions'])}."
-
-
-def _spoken(names: Iterable[str]) -> str:
-    """The router's names are short imperatives already, such as `show_basis_first`."""
-    return "; ".join(names).replace("_", " ")
+def guidance(parts: Iterable[str]) -> str:
+    """The heading and as many whole sentences of `parts` as fit in MAX_WORDS, in order."""
+    kept: list[str] = []
+    words = len(_HEADING.split())
+    for sentence in (one for part in parts if part for one in re.split(r"(?<=\.) ", part)):
+        words += len(sentence.split())
+        if words > MAX_WORDS:
+            break
+        kept.append(sentence)
+    return f"{_HEADING}\n{' '.join(kept)}" if kept else ""

@@ -71,5 +71,5 @@ def test_the_ledger_the_login_budget_and_the_hooks_notes():
     assert UsageStore(config.paths).usage.today(WRITTEN_AT) == (1, 321)
     assert BridgeStore(config.paths).state.refilled_at > WRITTEN_AT
     sessions = Sessions(config, "generic")
-    assert sessions.look("chat").turn == "ebf95859996891ae"
+    assert sessions.peek("chat").turn == "ebf95859996891ae"
     assert sessions.last_failure().problem == "input: the event was ignored"

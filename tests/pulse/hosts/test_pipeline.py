@@ -211,7 +211,7 @@ def test_a_call_reported_twice_counts_once(sidecar, config):
     for id in ("a", "b", "a", "b"):
         sidecar.before_tool("s")
         search(sidecar, id=id)
-    assert Runs(config).look("s", "generic").step_count == 2
+    assert Runs(config).peek("s", "generic").run.step_count == 2
 
 
 def test_a_working_agent_is_never_stopped_for_length(sidecar):

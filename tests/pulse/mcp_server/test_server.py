@@ -106,7 +106,7 @@ def test_no_tool_lifts_a_halt(config, workspace, host):
     for session in ("run", "../governor"):
         call("route_turn", message="a new task", session=session, author=session)
     assert contents(workspace / "governor") == before
-    assert Runs(config).look("run", host).halted
+    assert Runs(config).peek("run", host).run.halted
 
 
 def test_no_name_and_no_words_of_a_model_come_back(config, model):

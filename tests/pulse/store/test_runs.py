@@ -20,7 +20,7 @@ def test_a_halt_stays_in_force_for_its_own_run_until_reset(config):
     assert [record(Runs(config)) for _ in range(3)] == ["go", "warn", "halt"]
     runs = Runs(config)
     assert record(runs, "news") == "halt"
-    assert runs.look("s", "codex").halted
+    assert runs.peek("s", "codex").run.halted
     assert record(runs, host="hermes") == record(runs, session="t") == "go"
     runs.reset("s", "codex", reason="a new task")
     assert record(runs) == "go"
@@ -38,7 +38,7 @@ def test_a_hook_sets_damage_aside_and_goes_on_while_a_strict_caller_is_refused(c
     record(runs)
     stored_files(config)[0].write_text('{"version": 1, "run": {}}')
     with pytest.raises(DamagedError):
-        runs.look("s", "codex", strict=True)
+        runs.peek("s", "codex", strict=True)
     assert runs.recent() == []
     assert record(runs) == "go"
     assert len(stored_files(config)) == 2

@@ -1,0 +1,47 @@
+"""Who has lately been hurting. A file is named by a digest, and holds neither the person's id nor words."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pulse.base import validate
+from pulse.base.validate import field
+from pulse.config import Paths
+from pulse.store.document_folder import DocumentFolder
+from pulse.store.log import Log
+
+# Care lapses within a day, so nothing older is of any use.
+_KEEP_DAYS = 2
+
+
+class Care(NamedTuple):
+    hurt_at: float
+    """When they last sounded hurt, in Unix seconds."""
+    crisis: bool = False
+    """They may have spoken of harming themselves."""
+    moved_on: float = 0.0
+    """How many messages since then were clearly about something else."""
+
+
+class CareStore:
+    def __init__(self, paths: Paths) -> None:
+        self._documents = DocumentFolder(paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS)
+
+    def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
+        """Apply `change`, which must be pure, and return its result. Most messages touch no file."""
+        document = self._documents.document(person)
+        if not document.path.exists() and change(None) is None:
+            return None
+        with document.locked():
+            if care := change(document.load()):
+                document.write(care._asdict())
+            else:
+                document.path.unlink(missing_ok=True)
+        return care
+
+
+def _parse(fields: dict[str, Any]) -> Care:
+    return Care(
+        hurt_at=validate.required(fields, "hurt_at", validate.number(0, 1e12)),
+        crisis=field(fields, "crisis", validate.flag, False),
+        moved_on=field(fields, "moved_on", validate.number(0, 1e6), 0.0),
+    )

@@ -1,0 +1,95 @@
+"""Chooses the one thing to tell the agent about a message: a halt, then care, then how to work, then tone."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pulse.appraisal.speech import own_words
+from pulse.base.clock import MINUTE
+from pulse.config import Config
+from pulse.hosts import HOSTS
+from pulse.store.care import Care, CareStore
+from pulse.store.sessions import Session
+from pulse.turn import care, wording
+from pulse.turn.events import Answer, Incoming
+from pulse.turn.jobs import ENCODER_SECONDS, Jobs
+from pulse.turn.understanding import Understanding, understand
+
+if TYPE_CHECKING:
+    from pulse.appraisal.offline import Reading
+
+# Time to read what the agent did, try it out, and come back.
+_AFTER_WORK = 30 * MINUTE
+
+
+class Guide:
+    """For one message. With `is_new` off, as for an edit, it changes nothing that the router remembers."""
+
+    def __init__(self, config: Config, host: str, jobs: Jobs, event: Incoming, *, is_new: bool) -> None:
+        self._config, self._host, self._attempt = config, host, jobs.attempt
+        self._event, self._is_new = event, is_new
+        self._settings = config.settings_in(host, event.channel)
+        self._names = (*config.names, *event.agent_names)
+
+    def answer(self, session: Session, halt_note: str, now: float) -> Answer:
+        if not (self._settings.mood or self._settings.router):
+            return Answer(guidance=wording.guidance([halt_note]))
+        speech = own_words(self._event.text, self._names)
+        reading = None
+        if self._settings.encoder and speech.text:
+            reading = self._attempt("encoder", self._read, None, seconds=ENCODER_SECONDS)
+        message = understand(
+            speech.text,
+            reading,
+            only_work=HOSTS[self._host].only_work,
+            after_work=0 <= now - session.worked_at < _AFTER_WORK,
+        )
+
+        unstored_care = care.after(None, message, now)
+        if owed := self._attempt("care", partial(self._care, message, now), unstored_care):
+            # Words about self-harm are never crowded out, even by a halt.
+            parts = [halt_note, wording.for_care(owed, message)]
+            return Answer(guidance=wording.guidance(reversed(parts) if message.crisis else parts))
+        if not speech.to_agent and not HOSTS[self._host].only_work:
+            return Answer(guidance=wording.guidance([halt_note]))
+        if self._settings.router and (work := self._attempt("router", partial(self._work, message, now), None)):
+            instruction = work["guidance"]["system_prompt_addendum"]
+            return Answer(guidance=wording.guidance([halt_note, instruction]), routing=work["routing"])
+        tone = self._attempt("reaction", partial(self._tone, message, now), "") if self._settings.mood else ""
+        return Answer(guidance=wording.guidance([halt_note or tone]))
+
+    def _read(self) -> "Reading":
+        from pulse.appraisal.offline import read
+
+        return read(self._event.text, terms=self._config.terms, names=self._names)
+
+    def _care(self, message: Understanding, now: float) -> Care | None:
+        """Where the host names no author, the conversation stands for the person."""
+        person = self._event.author or f"{self._host}\0{self._event.session}"
+        return CareStore(self._config.paths).update(person, lambda owed: care.after(owed, message, now))
+
+    def _work(self, message: Understanding, now: float) -> dict[str, Any] | None:
+        """The router's contract, if this is work and the router has something to say of it."""
+        from pulse.libraries import router
+        from pulse.turn.routing import Conversations
+
+        event = self._event
+        # In a coding host, a pasted log or a file's @name is part of what the router should see.
+        text = event.text if HOSTS[self._host].only_work else message.text
+        payload = {"message": text, "mode_scores": dict(message.mode_scores)}
+        if not text:
+            return None
+        if message.is_work and self._is_new:
+            session = f"{self._host}:{event.session}"
+            contract = Conversations(self._config).route(session, payload, now, author=event.author)
+        else:
+            contract = router.host(payload)
+        # A plain "stop" is obeyed whether or not it reads as work.
+        interrupts = contract["routing"]["queue_mode"] == "interrupt" and "playfulness" not in message.themes
+        return contract if contract["overlay_prompt"] and (message.is_work or interrupts) else None
+
+    def _tone(self, message: Understanding, now: float) -> str:
+        from pulse.store.state import StateStore
+
+        author = self._event.author
+        speaker = StateStore(self._config).peek().mood.person(author) if author else None
+        return wording.for_tone(message, speaker.standing(now) if speaker else None)

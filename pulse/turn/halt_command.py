@@ -1,0 +1,45 @@
+"""Runs the owner's `governor.on_halt` for a halt that no person saw, in a process that no hook waits for."""
+
+import json
+import subprocess
+import sys
+import threading
+
+from pulse.base.errors import PulseError, explain
+from pulse.cli.arguments import Parser
+from pulse.config import Config
+from pulse.store.incidents import Incident
+from pulse.turn.jobs import Jobs
+
+# Ample for sending a mail or calling a webhook.
+_LONGEST_SECONDS = 60
+
+
+def start(config: Config, incident: Incident) -> None:
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, *config.flags],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,  # A host waits for the hook's own streams to close.
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(json.dumps(incident.to_json()).encode() + b"\n")  # It fits the pipe's buffer.
+    threading.Thread(target=process.wait, daemon=True).start()  # A resident hook must leave no zombie.
+
+
+def _run(config: Config, record: bytes) -> None:
+    try:
+        status = subprocess.run(config.on_halt, input=record, timeout=_LONGEST_SECONDS).returncode
+        problem = f"it ended with status {status}" if status else None
+    except subprocess.TimeoutExpired:
+        problem = f"it was ended after {_LONGEST_SECONDS} s"
+    except OSError as error:
+        problem = explain(error)
+    if problem:
+        Jobs(config, json.loads(record)["host"]).report("governor.on_halt", PulseError(problem))
+
+
+if __name__ == "__main__":
+    _run(Parser("hook").read(sys.argv[1:])[1], sys.stdin.buffer.read())

@@ -1,0 +1,42 @@
+"""What is said of a warning or a halt. Of the call itself only the tool's name is shown, and only if plain."""
+
+import re
+
+from pulse.libraries.governor import wording
+from pulse.turn import bots
+
+# A model can invent a tool's name, so anything but a short identifier is left out.
+_PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"
+
+
+def tool_name(tool: str) -> str | None:
+    return tool if re.fullmatch(_PLAIN_NAME, tool) else None
+
+
+def problem(cause: str) -> str:
+    """What went wrong, as a clause that can follow "because". A stored cause may be one we do not know."""
+    if cause == bots.CAUSE:
+        return "two bots kept answering each other with nothing new"
+    try:
+        return wording.problem(cause)
+    except KeyError:
+        return wording.problem("stagnation")
+
+
+def for_model(message: str) -> str:
+    return f"[Pulse] {message}"
+
+
+def for_person(cause: str, tool: str | None) -> str:
+    """Fit for a public channel."""
+    if cause == bots.CAUSE:
+        return f"Pulse held back a reply because {problem(cause)}. A person's message starts afresh."
+    return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
+
+
+def for_next_turn(cause: str, tool: str | None) -> str:
+    return f"Pulse stopped your last run{_at(tool)}: {problem(cause)}. Say so if asked, and try another way."
+
+
+def _at(tool: str | None) -> str:
+    return f" at the tool `{tool}`" if tool and tool_name(tool) else ""

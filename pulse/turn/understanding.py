@@ -1,0 +1,46 @@
+"""What one message is, as far as the next reply is concerned: the encoder's reading, put in its context."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from pulse.appraisal.crisis import is_crisis
+from pulse.mood.verdict import ABUSIVE, HURTING_THEMES
+
+if TYPE_CHECKING:
+    from pulse.appraisal.offline import Reading
+
+# How sure the encoder must be that a message is work. Just after the agent has used a tool, work is likely.
+_WORK_WHEN_COLD = 0.7
+_WORK_AFTER_WORK = 0.3
+# Short of being found hurting, but too close to it to count as having moved on.
+_MAY_BE_HURTING = 0.2
+
+
+class Understanding(NamedTuple):
+    text: str
+    """The speaker's own words."""
+    is_work: bool
+    crisis: bool
+    themes: tuple[str, ...] = ()
+    is_abuse: bool = False
+    may_be_hurting: bool = False
+    mode_scores: Mapping[str, float] = {}
+
+    @property
+    def is_hurting(self) -> bool:
+        return self.crisis or not HURTING_THEMES.isdisjoint(self.themes)
+
+
+def understand(text: str, reading: "Reading | None", *, only_work: bool, after_work: bool) -> Understanding:
+    """With no `reading`, because the encoder is off or broken, only the context and the crisis net remain."""
+    if reading is None:
+        return Understanding(text, only_work or after_work, is_crisis(text))
+    return Understanding(
+        text,
+        is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
+        crisis=is_crisis(text),
+        themes=reading.verdict.themes,
+        is_abuse=reading.verdict.nastiness >= ABUSIVE,
+        may_be_hurting=reading.hurting >= _MAY_BE_HURTING,
+        mode_scores=reading.modes,
+    )
