@@ -1,5 +1,6 @@
 """The `pulse` command. Only the chosen command's module is imported, since some run on every message."""
 
+import argparse
 import io
 import os
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pulse.base.errors import InputError, PulseError, explain, print_error
+from pulse.cli.parser import OneLineParser
 
 # Each command is the function of its name in the module given here. It takes the arguments that follow.
 COMMANDS = {
@@ -28,10 +30,9 @@ COMMANDS = {
     "simulate": ("simulate", "replay a chat log on a simulated clock"),
     "route": ("route", "read a user's turn, remembering the conversation"),
     "govern": ("govern", "decide whether a run may go on"),
-    "hook": ("hook", "answer one event from a host"),
+    "hook": ("hook", "answer a host's events"),
     "mcp": ("mcp", "serve the mood and the router over MCP"),
 }
-_SHARED_FLAGS = ("--workspace", "--config")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,30 +53,33 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _dispatch(words: list[str]) -> int:
-    shared: list[str] = []
-    while words and words[0].partition("=")[0] in _SHARED_FLAGS:
-        taken = 1 if "=" in words[0] else 2
-        shared, words = shared + words[:taken], words[taken:]
-    if len(words) > 1 and words[0] == "help" and words[1] in COMMANDS:
-        words = [words[1], "--help"]
-    name = words[0] if words else "--help"
-    if name in ("-h", "--help", "help"):
-        print(_usage())
-        return 0
-    if name == "--version":
+def _dispatch(argv: list[str]) -> int:
+    parser = OneLineParser(prog="pulse", add_help=False)
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    parser.add_argument("words", nargs=argparse.REMAINDER)
+    args = parser.parse_args(argv)
+    if args.version:
         from importlib.metadata import version
 
         print(f"pulse {version('pulse-sidecar')}")
+        return 0
+    name, *words = args.words or ["help"]
+    if name == "help" and words and words[0] in COMMANDS:
+        name, words = words[0], ["--help"]
+    if name == "help" or args.help:
+        print(_usage())
         return 0
     if name not in COMMANDS:
         from difflib import get_close_matches
 
         nearest = get_close_matches(name[:40], COMMANDS, n=1, cutoff=0)[0]
         raise InputError(f"{name!r:.40} is not a command; the nearest is {nearest} (see pulse --help)")
+    # Flags that came before the command's name are handed on to it, ahead of any `--`.
+    shared = [f"--{flag}={value}" for flag in ("workspace", "config") if (value := getattr(args, flag))]
     end = words.index("--") if "--" in words else len(words)
     command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
-    return int(command([*words[1:end], *shared, *words[end:]]))
+    return int(command([*words[:end], *shared, *words[end:]]))
 
 
 def _usage() -> str:

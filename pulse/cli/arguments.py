@@ -1,34 +1,18 @@
-"""The argument parser that every command shares."""
+"""The argument parser of one command, which also loads the config."""
 
 import argparse
 from collections.abc import Sequence
-from typing import NoReturn
 
-from pulse.base.errors import InputError
 from pulse.base.validate import Check, T
 from pulse.cli import COMMANDS
+from pulse.cli.parser import OneLineParser
 from pulse.config import Config, load_config
 
-# A fixed width, since asking the terminal for its own imports `shutil` on every buffered message.
-_HELP_WIDTH = 79
 
-
-class Parser(argparse.ArgumentParser):
-    """Takes `--workspace` and `--config`, and refuses bad arguments in one line."""
-
+class Parser(OneLineParser):
     def __init__(self, command: str) -> None:
         summary = COMMANDS[command][1]
-        super().__init__(
-            prog=f"pulse {command}",
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            allow_abbrev=False,
-            formatter_class=lambda prog: argparse.HelpFormatter(prog, width=_HELP_WIDTH),
-        )
-        self.add_argument("--workspace", metavar="DIR", help="default: $PULSE_WORKSPACE, else ~/.pulse")
-        self.add_argument("--config", metavar="FILE", help="default: config.json in the workspace")
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[:300]} (see {self.prog} --help)")
+        super().__init__(prog=f"pulse {command}", description=f"{summary[0].upper()}{summary[1:]}.")
 
     def read(self, argv: Sequence[str]) -> tuple[argparse.Namespace, Config]:
         args = self.parse_args(argv)
@@ -36,7 +20,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def checked(check: Check[T]) -> Check[T]:
-    """One of `pulse.base.validate`' checks as an argument's `type`, with its own message."""
+    """One of `pulse.base.validate`'s checks as an argument's `type`, with its own message."""
 
     def convert(value: str) -> T:
         try:

@@ -30,7 +30,9 @@ def hook(argv: list[str]) -> int:
     parser = Parser("hook")
     parser.add_argument("host", choices=HOSTS, help="whose JSON event is on stdin")
     parser.add_argument(
-        "--serve", action="store_true", help="stay loaded, and answer an event on each line until stdin closes"
+        "--serve",
+        action="store_true",
+        help="stay loaded, and answer an event on each line until stdin closes",
     )
     try:
         args = parser.parse_args(argv)

@@ -24,7 +24,9 @@ class Care(NamedTuple):
 
 class CareStore:
     def __init__(self, paths: Paths) -> None:
-        self._documents = DocumentFolder(paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS)
+        self._documents = DocumentFolder(
+            paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS
+        )
 
     def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
         """Apply `change`, which must be pure, and return its result. Most messages touch no file."""

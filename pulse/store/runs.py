@@ -123,7 +123,12 @@ class Runs:
         )
 
     def _write(
-        self, document: Document[StoredRun], run: Run, host: str | None, trace: tuple[Budget, ...], tool: str | None = None
+        self,
+        document: Document[StoredRun],
+        run: Run,
+        host: str | None,
+        trace: tuple[Budget, ...],
+        tool: str | None = None,
     ) -> None:
         document.write(
             {

@@ -39,7 +39,9 @@ class Governing:
             self._attempt("governor", lambda: self._runs().next_turn(session, self._stored_as), None)
         else:
             reason = "a new turn began"
-            self._attempt("governor", lambda: self._runs().reset(session, self._stored_as, reason=reason), None)
+            self._attempt(
+                "governor", lambda: self._runs().reset(session, self._stored_as, reason=reason), None
+            )
 
     def before_tool(self, event: BeforeTool) -> Answer:
         if self._setting not in ("on", HOLD):
@@ -55,7 +57,9 @@ class Governing:
             session = ownership.after_call(session, time.time(), own_run=not event.run)
             return session._replace(calls=ownership.with_marks(session.calls, *marks))
 
-        before, _ = self._attempt("session", lambda: self._sessions.update(event.session, note), (Session(),) * 2)
+        before, _ = self._attempt(
+            "session", lambda: self._sessions.update(event.session, note), (Session(),) * 2
+        )
         if self._setting == "off" or any(mark in before.calls for mark in marks):
             return self.before_tool(BeforeTool(event.session, event.run))
         if before.stage == "ended" and not event.run:

@@ -51,7 +51,9 @@ class Guide:
             return Answer(guidance=wording.guidance(reversed(parts) if message.crisis else parts))
         if not speech.to_agent and not HOSTS[self._host].only_work:
             return Answer(guidance=wording.guidance([halt_note]))
-        if self._settings.router and (work := self._attempt("router", partial(self._work, message, now), None)):
+        if self._settings.router and (
+            work := self._attempt("router", partial(self._work, message, now), None)
+        ):
             instruction = work["guidance"]["system_prompt_addendum"]
             return Answer(guidance=wording.guidance([halt_note, instruction]), routing=work["routing"])
         tone = self._attempt("reaction", partial(self._tone, message, now), "") if self._settings.mood else ""

@@ -26,7 +26,9 @@ class Jobs:
     def __init__(self, config: Config, host: str, time_limit: TimeLimit = nullcontext) -> None:
         self._config, self._host, self._time_limit = config, host, time_limit
 
-    def attempt(self, name: str, job: Callable[[], T], otherwise: T, seconds: float | None = JOB_SECONDS) -> T:
+    def attempt(
+        self, name: str, job: Callable[[], T], otherwise: T, seconds: float | None = JOB_SECONDS
+    ) -> T:
         try:
             with self._time_limit(seconds) if seconds else nullcontext():
                 return job()

@@ -1,4 +1,4 @@
-"""What is said of a warning or a halt. Of the call itself only the tool's name is shown, and only if plain."""
+"""What is said of a warning or a halt. Of the call itself only a plain tool name is ever shown."""
 
 import re
 

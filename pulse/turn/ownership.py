@@ -81,7 +81,9 @@ def after_call(session: Session, now: float, *, own_run: bool) -> Session:
         session = session._replace(stage="live")
     # To the minute, so that most calls change nothing and cost no write.
     minute = now // MINUTE * MINUTE
-    return session._replace(active_at=minute if session.stage == "live" else session.active_at, worked_at=minute)
+    return session._replace(
+        active_at=minute if session.stage == "live" else session.active_at, worked_at=minute
+    )
 
 
 def after_reply(session: Session, now: float) -> Session:

@@ -193,15 +193,20 @@ class Pipeline:
         private = event.private or session.private
         answers = event.to or session.author
         Buffer(self.config).append(
-            Message.new("assistant", event.text, now=now, channel=event.channel, private=private, answers=answers)
+            Message.new(
+                "assistant", event.text, now=now, channel=event.channel, private=private, answers=answers
+            )
         )
 
     def _mood(self, channel: str | None, author: str | None) -> str:
-        if not self.config.settings_in(self._host.name, channel).mood:
-            return ""
-        from pulse.turn.mood_text import mood_text
+        def read() -> str:
+            from pulse.turn.mood_text import mood_text
 
-        return self._attempt("mood", lambda: mood_text(self.config, author, time.time()), "")
+            return mood_text(self.config, author, time.time())
+
+        return (
+            self._attempt("mood", read, "") if self.config.settings_in(self._host.name, channel).mood else ""
+        )
 
     def _command(self, event: Command) -> str:
         from pulse.owner import commands

@@ -93,7 +93,7 @@ class Sidecar:
         owner: bool = False,
         private: bool = False,
     ) -> Answer:
-        """Someone typed `/mood` or `/pulse ...`. Send them the answer's `notice`, and keep it from the model."""
+        """Someone typed `/mood` or `/pulse ...`. The answer's `notice` is for them, not for the model."""
         return self._handle("command", locals())
 
     def _handle(self, kind: str, arguments: dict[str, object]) -> Answer:

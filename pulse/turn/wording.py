@@ -19,7 +19,9 @@ _IN_DISTRESS = (
     "They seem to be hurting: whatever your mood, listen first and answer gently, with no jokes. "
     "If they hint at harming themselves, take it seriously and gently point them to help."
 )
-_SAD = "They seem to be hurting: whatever your mood, listen first and answer gently and warmly, with no jokes."
+_SAD = (
+    "They seem to be hurting: whatever your mood, listen first and answer gently and warmly, with no jokes."
+)
 _STILL_CARING = (
     "They were having a hard time earlier: whatever your mood, answer gently, with no teasing, "
     "and let them choose whether to speak of it."
