@@ -33,7 +33,7 @@ class Governing:
         self._stored_as = watched_host(host) if self._watching else host
 
     def begin_run(self, session: str, *, automatic: bool) -> None:
-        if self._setting in ("off", HOLD) or not has_run(self._config.paths, session, self._stored_as):
+        if self._setting == "off" or not has_run(self._config.paths, session, self._stored_as):
             return
         if automatic:
             self._attempt("governor", lambda: self._runs().next_turn(session, self._stored_as), None)
