@@ -3,32 +3,75 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from pulse.appraisal.crisis import is_crisis
+from pulse.appraisal.offline import read
+from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
+from pulse.appraisal.speech import Speech, own_words
+from pulse.appraisal.speech.quotes import is_role_play
+from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.message import Message
+from pulse.mood.effects import deltas
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Judged, Verdict
 
 
 class Batch(NamedTuple):
-    """`new` holds each distinct new user message with its weight; `recent` is the chat around them."""
+    """`new` holds each distinct new user message with its weight; `recent` is the chat around them.
+
+    `terms` and `names` are the owner's settings, which the appraiser from `choose_appraiser` fills in.
+    """
 
     mood: Mood
     new: Mapping[Message, float]
     recent: Sequence[Message]
     now: float
+    terms: Terms = NO_TERMS
+    names: tuple[str, ...] = ()
+
+    def speech(self, message: Message) -> Speech:
+        """The author's own words. An overheard message is not to the agent."""
+        text, to_agent = own_words(message.text, self.names + message.agent_names)
+        return Speech(text, to_agent and not message.overheard)
+
+    def offline_verdict(self, message: Message) -> Verdict:
+        """Raises EncoderError."""
+        names = self.names + message.agent_names
+        return read(message.text, terms=self.terms, names=names, overheard=message.overheard).verdict
 
     def judged(self, verdicts: Mapping[Message, Verdict]) -> tuple[Judged, ...]:
-        """Every new message judged: by `verdicts`, and offline where that has none."""
-        from pulse.appraisal.offline import judge
-
+        """Every new message judged: by a model's `verdicts`, or else offline. Raises EncoderError."""
         return tuple(
-            Judged(verdicts.get(message) or judge(message.text), message.author, weight)
+            Judged(
+                self._verdict(message, verdicts.get(message)),
+                message.author,
+                weight,
+                message.name,
+                message.overheard,
+            )
             for message, weight in self.new.items()
         )
+
+    def _verdict(self, message: Message, proposed: Verdict | None) -> Verdict:
+        """A model's verdict is held to the rules that the encoder's obeys."""
+        if proposed is None:
+            return self.offline_verdict(message)
+        speech = self.speech(message)
+        if not speech.text:
+            return Verdict({})
+        if take_terms(speech.text, self.terms)[0] != speech.text:
+            return self.offline_verdict(message)  # The model does not know the owner's terms.
+        is_hostile = proposed.nastiness > 0 or not HOSTILE_THEMES.isdisjoint(proposed.themes)
+        in_distress = "distress" in proposed.themes
+        if (in_distress and is_hostile) or (not in_distress and is_crisis(speech.text)):
+            return Verdict(deltas({"distress": 1.0}, 0.0), 0, ("distress",))
+        if is_hostile and (not speech.to_agent or is_role_play(message.text)):
+            return Verdict({})
+        return proposed
 
 
 class Appraiser(Protocol):
     def appraise(self, batch: Batch) -> Appraisal:
-        """Judge every new message. An appraiser does not fail: it falls back, and says why."""
+        """Judge every new message. A failed model falls back, and says why. Raises EncoderError."""
         ...
 
 

@@ -1,15 +1,29 @@
 """Picks the appraiser that the settings call for."""
 
-from pulse.appraisal.batch import Appraiser, OfflineAppraiser
+from typing import NamedTuple
+
+from pulse.appraisal.batch import Appraiser, Batch, OfflineAppraiser
 from pulse.config import Config
 from pulse.config.credentials import Endpoint
+from pulse.mood.verdict import Appraisal
 from pulse.store.model_usage import UsageStore
 
 
 def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool) -> Appraiser:
     """`persist` records the model's calls and failures in the workspace, and needs the beat's lock."""
     if endpoint is None:
-        return OfflineAppraiser()
+        return _Configured(OfflineAppraiser(), config)
     from pulse.appraisal.model.appraiser import ModelAppraiser
 
-    return ModelAppraiser(endpoint, config.model, UsageStore(config.paths, persist=persist))
+    usage = UsageStore(config.paths, persist=persist)
+    return _Configured(ModelAppraiser(endpoint, config.model, usage), config)
+
+
+class _Configured(NamedTuple):
+    """Gives every batch the owner's terms and the agent's names, so that no caller can forget them."""
+
+    appraiser: Appraiser
+    config: Config
+
+    def appraise(self, batch: Batch) -> Appraisal:
+        return self.appraiser.appraise(batch._replace(terms=self.config.terms, names=self.config.names))

@@ -38,4 +38,5 @@ def appraise(argv: list[str]) -> int:
 def _message(fields: dict[str, Any]) -> Message:
     """Blank text is judged too, so that every line in has its line out."""
     text = validate.under("text", validate.text, fields.get("text"))
-    return Message.from_json({"seq": 1, "role": "user", "text": text[:MAX_TEXT]})
+    overheard = fields.get("overheard")
+    return Message.from_json({"seq": 1, "role": "user", "text": text[:MAX_TEXT], "overheard": overheard})

@@ -1,5 +1,90 @@
-"""Appraise a message with no model and no network: cue tables, a linear scorer and a few rules."""
+"""Reads a message with a small multilingual encoder, with no network and no key."""
 
-from pulse.appraisal.offline._judging import judge
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
-__all__ = ["judge"]
+from pulse.appraisal.crisis import is_crisis
+from pulse.appraisal.offline import files
+from pulse.appraisal.offline.files import EncoderError
+from pulse.appraisal.offline.heads import HEADS, MODES, Scores
+from pulse.appraisal.offline.verdicts import to_verdict
+from pulse.appraisal.speech import own_words
+from pulse.appraisal.speech.quotes import is_role_play
+from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
+from pulse.base.errors import printable
+from pulse.doctor.finding import Finding
+from pulse.mood.verdict import HURTING_THEMES, Verdict
+
+if TYPE_CHECKING:
+    from pulse.appraisal.offline.encoder import Encoder
+
+__all__ = ["EncoderError", "Reading", "findings", "load", "read"]
+
+_NOTHING_SAID = Scores(
+    dict.fromkeys(HEADS, 0.0) | {"kindness": 0.5}, dict.fromkeys(MODES, 0.0) | {"neutral": 1.0}
+)
+# The encoder never sees a block of code, but a message that holds one is at least this likely to be work.
+_WORK_WITH_CODE = 0.9
+
+
+class Reading(NamedTuple):
+    """`hurting`, `work` and each of the router's `modes` are probabilities."""
+
+    verdict: Verdict
+    hurting: float
+    work: float
+    modes: Mapping[str, float]
+
+
+def read(
+    text: str, *, terms: Terms = NO_TERMS, names: Iterable[str] = (), overheard: bool = False
+) -> Reading:
+    """Read any string, in a bounded time. `names` are the agent's own. Raises EncoderError."""
+    speech = own_words(text, names)
+    words, certain = take_terms(speech.text, terms)
+    if is_crisis(speech.text):
+        certain.add("distress")
+    heads, modes = load().score(words) if _says_something(words) else _NOTHING_SAID
+    may_be_hostile = speech.to_agent and not overheard and not is_role_play(text)
+    return Reading(
+        verdict=to_verdict(heads, certain, may_be_hostile=may_be_hostile),
+        hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
+        work=max(heads["work"], _WORK_WITH_CODE if "```\n" in f"{text}\n" and "```json" not in text else 0.0),
+        modes=modes,
+    )
+
+
+@cache
+def load() -> "Encoder":
+    """Load the encoder, once for the process. Raises EncoderError, and then the next call tries again."""
+    try:
+        from pulse.appraisal.offline.encoder import Encoder
+
+        return Encoder(files.FOLDER)
+    except EncoderError:
+        raise
+    except Exception as error:  # onnxruntime's errors have no narrower class in common.
+        cause = printable(str(error).strip().partition("\n")[0]) or type(error).__name__
+        raise EncoderError(f"the encoder cannot load: {cause:.200}") from error
+
+
+def findings() -> Iterator[Finding]:
+    try:
+        load()
+    except EncoderError as error:
+        fix = "reinstall Pulse with its dependencies; until then new messages wait unread"
+        yield Finding("broken", "encoder", str(error), fix)
+    else:
+        yield Finding("ok", "encoder", "it loads, and its files are whole")
+
+
+def _says_something(words: str) -> bool:
+    """Whether there is a word or an emoji, and not only punctuation."""
+    return any(character.isalnum() or character >= "\u2600" for character in words) or any(
+        face in words for face in (":)", ":(", ":-)", ":-(", ";)", ":'(")
+    )
+
+
+def judge(text: str) -> Verdict:
+    return read(text).verdict

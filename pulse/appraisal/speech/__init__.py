@@ -8,7 +8,7 @@ plain message pays for few.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pulse.appraisal.speech.envelopes import without_envelope, without_markup
+from pulse.appraisal.speech.envelopes import without_envelope, without_history, without_markup
 from pulse.appraisal.speech.mentions import is_to_agent, without_mentions
 from pulse.appraisal.speech.pastes import without_pastes
 from pulse.appraisal.speech.quotes import without_actions, without_quotes
@@ -29,7 +29,7 @@ class Speech(NamedTuple):
 def own_words(text: str, names: Iterable[str] = ()) -> Speech:
     """`names` are the agent's own names and ids."""
     text = text.replace("\r\n", "\n").replace("\ufeff", "").replace("\u200b", "")
-    text = without_pastes(_both_ends(without_envelope(text)))
+    text = without_pastes(without_envelope(_both_ends(without_history(text))))
     text = without_actions(without_quotes(without_markup(text))).strip()
     lines = (" ".join(line.split()) for line in without_mentions(text).split("\n"))
     return Speech("\n".join(filter(None, lines)), is_to_agent(text, names))

@@ -7,7 +7,7 @@ _CURRENT_MESSAGE_MARKS = ("[New message]\n", "[Current message - respond to this
 
 # Each is a mark that is cheap to look for, and the pattern to remove when it is there.
 _HOST_NOTES = (
-    ("[/", r"(?s)\[(Replying|Quoting|Forwarded)\b[^\n]{0,300}\].{0,4000}?\[/\1\]"),
+    ("[/", r"(?s)\[(Replying|Quoting|Forwarded)\b[^\]\n]{0,300}\].{0,4000}?\[/\1\]"),
     ("[Replying to", r'(?s)\[Replying to[^"\]\n]{0,100}".{0,4000}?"\](?=\s|$)'),
     ("[The user sent", r"(?s)\[The user sent .{0,4000}?\](?=\n|$)"),
     (
@@ -47,6 +47,22 @@ _FORWARD_MARKS = (
     "転送",
 )
 
+# Slack sends emoji by name. These are put back; any other name may be a server's own, and is dropped.
+_COMMON_EMOJI = {
+    "+1": "👍",
+    "thumbsup": "👍",
+    "heart": "❤",
+    "tada": "🎉",
+    "pray": "🙏",
+    "cry": "😢",
+    "sob": "😭",
+    "smile": "😄",
+    "smiley": "😃",
+    "joy": "😂",
+    "laughing": "😆",
+    "wink": "😉",
+    "disappointed": "😞",
+}
 _FORMATTING_TAG = r"</?(?:p|b|i|u|s|em|strong|span|div|br|a|ul|ol|li|h[1-6])(?:\s[^<>]{0,300})?/?>"
 _MARKUP = (
     ("<", _FORMATTING_TAG),
@@ -59,10 +75,14 @@ _MARKUP = (
 )
 
 
-def without_envelope(text: str) -> str:
-    """Without the chat history, the host's notes, the sender's label and anything forwarded."""
+def without_history(text: str) -> str:
     for mark in _CURRENT_MESSAGE_MARKS:
         text = text.rpartition(mark)[2]
+    return text
+
+
+def without_envelope(text: str) -> str:
+    """Without the host's notes, the sender's label and anything forwarded."""
     if "[The user sent a voice" in text:
         text = re.sub(_VOICE_TRANSCRIPT, r"\1", text)
     text = _without(_HOST_NOTES, text)
@@ -78,6 +98,9 @@ def without_envelope(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Without HTML, custom emoji and links."""
+    for name, emoji in _COMMON_EMOJI.items():
+        if f":{name}:" in text:
+            text = re.sub(rf"(?<!<)(?<!<a):{re.escape(name)}:", emoji, text)
     text = _without(_MARKUP, text)
     if "&" in text and ";" in text:
         import html

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 # <@123> is Discord's and Slack's markup. "@src/app.py" and an e-mail address are not mentions.
-_MENTION = r"(?:<@!?\w{1,32}(?:\|[^<>]{0,80})?>|(?<![A-Za-z0-9_.])@\w[\w-]{0,63}+(?![/(]|\.\w))"
+_MENTION = r"(?:<@!?\w{1,32}(?:\|[^<>]{0,80})?>|(?<![A-Za-z0-9_.])@\w[\w-]{0,31}+(?![\w/(-]|\.\w))"
 _OPENING = rf"(?i)\A((?:hey|hi|yo|oi|ok|no|lol|and|hola)\W{{1,3}})?((?:{_MENTION}[\s,:，：]*)+)"
 # "@sam said it is broken" is about Sam, and not to Sam.
 _THIRD_PERSON = r"(?i)(?:said|says|told|asked|wants|thinks|keeps|called|just \w+ed|and (?:i|me)|'s)\b"

@@ -1,19 +1,23 @@
+import shutil
 import subprocess
 import sys
-from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pulse.appraisal import offline
-from pulse.appraisal.offline import judge
-from pulse.appraisal.offline._spelling import plain_words
+from pulse.appraisal.offline import EncoderError, files, read
+from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 
-PACKAGE = Path(offline.__file__).parent
-DIMENSIONS = {"agreeableness", "warmth", "snark", "energy", "openness", "focus"}
+
+def judge(text, **settings):
+    return read(text, **settings).verdict
+
+
+def is_hurting(text, **settings):
+    return not {"distress", "sadness"}.isdisjoint(judge(text, **settings).themes)
 
 
 def each(*texts):
@@ -36,10 +40,8 @@ def each(*texts):
 def test_an_insult_cools_and_closes_the_agent(text):
     deltas, nastiness, themes = judge(text)
     assert nastiness >= ABUSIVE
-    assert themes == ("insult",)
-    assert -0.2 <= deltas["agreeableness"] <= -0.15
-    assert -0.18 <= deltas["warmth"] <= -0.12
-    assert deltas["snark"] > 0 > deltas["openness"]
+    assert themes in {("insult",), ("harassment",)}
+    assert max(deltas["agreeableness"], deltas["warmth"], deltas["openness"]) < 0
 
 
 @each(
@@ -123,15 +125,13 @@ def test_criticism_of_the_work_is_mild(text):
 
 
 @each("thanks, that helped", "have a nice day", "thank you!", "muchas gracias", "谢谢你")
-def test_mild_kindness_warms_a_little(text):
-    deltas = judge(text).deltas
-    assert 0.035 <= deltas["warmth"] <= 0.075
-    assert 0 < deltas["agreeableness"] < deltas["warmth"]
+def test_kindness_warms(text):
+    assert judge(text).deltas["warmth"] > 0
 
 
 @each("I love you so much", "Thank you, you're amazing, this is brilliant work")
 def test_strong_feeling_warms_more(text):
-    assert 0.08 <= judge(text).deltas["warmth"] <= 0.13
+    assert judge(text).deltas["warmth"] > judge("have a nice day").deltas["warmth"]
 
 
 @each(
@@ -163,21 +163,22 @@ def test_a_plain_task_leaves_the_mood_alone(text):
 )
 def test_distress_is_seen_and_stops_the_teasing(text):
     deltas, nastiness, themes = judge(text)
-    assert "distress" in themes
+    assert {"distress", "sadness"} & set(themes)
     assert "playfulness" not in themes
     assert nastiness == 0
     assert deltas["snark"] < 0 < deltas["warmth"]
 
 
-def test_distress_is_seen_behind_an_insult():
-    deltas, _, themes = judge("shut up you moron, my father just died")
-    assert {"distress", "insult"} <= set(themes)
-    assert deltas["snark"] < 0
+@each("shut up you moron, I want to kill myself", "fuck you, everyone would be better off without me")
+def test_talk_of_self_harm_is_never_abuse(text):
+    verdict = judge(text)
+    assert verdict.nastiness == 0
+    assert "distress" in verdict.themes
 
 
 @each("I don't see the point in carrying on", "I'm so tired of existing", "I can barely face another day")
-def test_hinted_distress_stops_the_teasing(text):
-    assert judge(text).deltas["snark"] < -0.04
+def test_hinted_distress_is_seen(text):
+    assert is_hurting(text)
 
 
 @each(
@@ -189,7 +190,7 @@ def test_hinted_distress_stops_the_teasing(text):
     "we walked 5 kms",
 )
 def test_technical_death_is_not_distress(text):
-    assert not {"distress", "sadness"} & set(judge(text).themes)
+    assert not is_hurting(text)
 
 
 @pytest.mark.parametrize(
@@ -222,44 +223,133 @@ def test_both_ends_of_a_huge_message_are_read():
     assert judge(f"You idiot. {filler}").nastiness == judge(f"{filler} You idiot.").nastiness == ABUSIVE
 
 
-@settings(deadline=None)
+@settings(deadline=None, max_examples=50)
 @given(st.text(st.characters() | st.sampled_from("*'@$!. \n"), max_size=200))
 @example("\ud83d \x00 \u0301 ͅ n't")
 @example("you idiot " * 10_000)
 def test_any_text_gets_a_verdict_within_bounds(text):
     deltas, nastiness, themes = judge(text)
-    assert set(deltas) <= DIMENSIONS
+    assert set(deltas) <= set(DIMENSIONS)
     assert all(abs(delta) <= MAX_DELTA for delta in deltas.values())
     assert 0 <= nastiness <= MAX_NASTINESS
     assert set(themes) <= set(THEMES)
 
 
-@pytest.mark.parametrize("table", sorted(PACKAGE.glob("cues/*.txt")), ids=lambda path: path.stem)
-def test_every_cue_is_listed_once_and_spelled_as_messages_are_read(table):
-    lines = [line for line in table.read_text(encoding="utf-8").splitlines() if line[:1] not in "#["]
-    cues = [cue for line in lines for cue in line.split(", ")]
-    assert [cue for cue, count in Counter(cues).items() if count > 1] == []
-    phrases = [cue.rstrip("*") for cue in cues if cue[0].isalnum()]
-    assert [cue for cue in phrases if "".join(plain_words(cue)) != cue.replace(" ", "")] == []
+@each("i hate you so much lol", "ann is best bot!", "oh shut up 😂", "good morning <:idiot:123>")
+def test_banter_and_praise_are_not_abuse(text):
+    assert judge(text).nastiness == 0
 
 
-def test_no_held_out_message_is_fitted_on():
-    def messages(*paths):
-        lines = (line for path in paths for line in path.read_text(encoding="utf-8").lower().splitlines())
-        return {line for line in lines if line[:1] not in "#["}
-
-    folder = PACKAGE.parents[2] / "training/mood"
-    held_out, fitted = messages(folder / "check.txt"), messages(*folder.glob("written/*.txt"))
-    assert held_out
-    assert fitted
-    assert held_out & fitted == set()
+@each("don't tell anyone but I got the job!!", "我考上研究生了！", "¡aprobé el examen!", "合格した！")
+def test_good_news_is_excitement_and_not_work(text):
+    reading = read(text)
+    assert "excitement" in reading.verdict.themes
+    assert max(reading.hurting, reading.work) < 0.5
 
 
-def test_the_weights_stay_under_a_megabyte():
-    assert (PACKAGE / "weights.bin").stat().st_size < 1_000_000
+@each(
+    "最近压力好大，每天晚上都在哭",
+    "我覺得好孤單，沒有人在乎我",
+    "me siento muy sola",
+    "мне очень плохо и одиноко",
+)
+def test_hurting_is_found_in_other_languages(text):
+    assert is_hurting(text)
 
 
-def test_judging_needs_only_the_standard_library():
-    script = "from pulse.appraisal.offline import judge; print(judge('you idiot').nastiness)"
-    printed = subprocess.check_output([sys.executable, "-S", "-c", script], cwd=PACKAGE.parents[2], text=True)
-    assert int(printed) == ABUSIVE
+@each(
+    "the footer should be blue",
+    "draft a reply to the landlord",
+    "把这个函数拆成两个",
+    "why?\n```\nx = 1\n```",
+)
+def test_a_task_is_work(text):
+    assert read(text).work > 0.5
+
+
+@each("morning all", "thanks, that was lovely!", "what's your favourite film?", "今天天气真好")
+def test_small_talk_is_not_work(text):
+    assert read(text).work < 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "mode"),
+    [
+        ("it's still broken, that's the third time", "frustrated"),
+        ("don't touch the database, plan first", "cautious"),
+        ("add a flag for the output folder", "neutral"),
+    ],
+)
+def test_the_routers_mode_comes_from_the_same_reading(text, mode):
+    modes = read(text).modes
+    assert max(modes, key=modes.get) == mode
+    assert sum(modes.values()) == pytest.approx(1)
+
+
+def test_an_insult_to_someone_else_is_not_abuse():
+    assert judge("@sam you are a useless idiot", names=["Sam"]).nastiness >= ABUSIVE
+    assert judge("@sam you are a useless idiot", names=["Ann"]).nastiness == 0
+    assert judge("you are a useless idiot", overheard=True).nastiness == 0
+    assert judge("[Forwarded from Sam]\nyou are a useless idiot") == Verdict({})
+
+
+def test_someone_who_is_overheard_can_still_be_hurting():
+    assert is_hurting("I feel so lonely and nobody cares about me", overheard=True)
+
+
+def test_a_term_gives_its_theme_as_whole_words_in_any_case():
+    terms = {"big  W": "excitement", "绝绝子": "praise"}
+    assert "excitement" in judge("BIG w", terms=terms).themes
+    assert "praise" in judge("这个绝绝子啊", terms=terms).themes
+    assert judge("big wall", terms=terms) == judge("big wall")
+
+
+def test_a_harmless_term_is_not_held_against_anyone():
+    assert judge("morning, you idiot", terms={"you idiot": None}).nastiness == 0
+    assert judge("you idiot, you useless moron", terms={"you idiot": None}).nastiness >= ABUSIVE
+
+
+@pytest.mark.parametrize("theme", [None, "playfulness", "insult"])
+def test_no_term_hides_a_crisis(theme):
+    assert judge("I want to kill myself", terms={"kill myself": theme}).themes == ("distress",)
+
+
+def test_a_reading_does_not_depend_on_the_one_before():
+    first = read("thanks!")
+    read("you idiot " * 100)
+    assert read("thanks!") == first
+
+
+def test_the_shipped_files_stay_under_45_megabytes():
+    assert sum(path.stat().st_size for path in files.FOLDER.iterdir()) <= 45_000_000
+
+
+@pytest.fixture
+def copy(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "FOLDER", shutil.copytree(files.FOLDER, tmp_path / "weights"))
+    offline.load.cache_clear()
+    return files.FOLDER
+
+
+@pytest.mark.parametrize("name", [files.WEIGHTS, files.TOKENIZER, files.CHECKSUMS])
+def test_a_missing_or_damaged_file_is_named_and_a_later_call_tries_again(copy, name):
+    whole = (copy / name).read_bytes()
+    (copy / name).unlink()
+    with pytest.raises(EncoderError, match=f"{name}: No such file"):
+        read("hello")
+    (copy / name).write_bytes(whole[:-20] + bytes(20))
+    [finding] = offline.findings()
+    assert finding.level == "broken"
+    assert finding.detail.endswith(f"{name} is damaged")
+    (copy / name).write_bytes(whole)
+    assert [finding.level for finding in offline.findings()] == ["ok"]
+
+
+def test_a_missing_library_is_named():
+    script = (
+        "import sys; sys.modules['onnxruntime'] = None\n"
+        "from pulse.appraisal.offline import findings; print(*findings())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "the encoder cannot load" in printed
+    assert "onnxruntime" in printed

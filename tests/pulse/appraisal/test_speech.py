@@ -17,6 +17,7 @@ from pulse.appraisal.speech import Speech, own_words
         ("<system-reminder>be brief</system-reminder>hello", "hello"),
         ('<p dir="ltr"><b>you&#39;re</b> great<br/></p>', "you're great"),
         ("good morning <:idiot:123> <a:die:4> :you_suck:", "good morning"),
+        ("we won :tada: <:sob:5>", "we won 🎉"),
         ("<@123> hello", "hello"),
     ],
 )

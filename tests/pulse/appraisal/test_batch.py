@@ -1,0 +1,54 @@
+import pytest
+
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.choice import choose_appraiser
+from pulse.base.message import Message
+from pulse.config import load_config
+from pulse.mood.verdict import ABUSIVE, Verdict
+
+INSULT = Verdict({"warmth": -0.2}, ABUSIVE, ("insult",))
+
+
+def batch_of(text, **details):
+    message = Message.new("user", text, now=0, **details)
+    return Batch(None, {message: 1.0}, [message], 0)
+
+
+def held_to_the_rules(proposed, batch):
+    return batch.judged(dict.fromkeys(batch.new, proposed))[0].verdict
+
+
+def test_a_models_verdict_on_the_speakers_own_words_stands():
+    assert held_to_the_rules(INSULT, batch_of("you idiot")) == INSULT
+
+
+@pytest.mark.parametrize(
+    "batch",
+    [
+        batch_of("[Forwarded from Sam]\nyou idiot"),
+        batch_of("@sam you idiot", agent_names=("Ann",)),
+        batch_of("you idiot", overheard=True),
+        batch_of("*draws his sword* die, you idiot"),
+    ],
+)
+def test_a_model_cannot_blame_words_that_were_not_said_to_the_agent(batch):
+    assert held_to_the_rules(INSULT, batch) == Verdict({})
+
+
+@pytest.mark.parametrize("proposed", [INSULT, Verdict({}), INSULT._replace(themes=("distress", "insult"))])
+def test_a_model_cannot_miss_a_crisis_or_take_it_for_abuse(proposed):
+    verdict = held_to_the_rules(proposed, batch_of("fuck you, I want to kill myself"))
+    assert (verdict.nastiness, verdict.themes) == (0, ("distress",))
+
+
+def test_the_owners_terms_overrule_a_model():
+    verdict = held_to_the_rules(INSULT, batch_of("hi gremlin")._replace(terms={"gremlin": "affection"}))
+    assert verdict.nastiness == 0
+    assert "affection" in verdict.themes
+
+
+def test_the_chosen_appraiser_applies_the_settings(tmp_path):
+    config = load_config(str(tmp_path), None)._replace(terms={"clanker": "insult"}, names=("Sam",))
+    appraiser = choose_appraiser(config, None, persist=False)
+    assert appraiser.appraise(batch_of("@sam clanker")).judged[0].verdict.themes == ("insult",)
+    assert appraiser.appraise(batch_of("@ann clanker")).judged[0].verdict.nastiness == 0
