@@ -7,8 +7,8 @@ from pulse.base.errors import InputError, PulseError, print_error
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.config.credentials import discord_token
+from pulse.presence.appearance import Appearance
 from pulse.presence.bridge import dry_run, run_bridge
-from pulse.presence.shown import Shown
 from pulse.store.log import Log
 
 
@@ -42,6 +42,6 @@ def _token(config: Config) -> str:
     )
 
 
-def _print_update(shown: Shown) -> None:
+def _print_update(shown: Appearance) -> None:
     escaped = sys.stdout.encoding.lower() != "utf-8"
     print(json.dumps(shown._asdict(), ensure_ascii=escaped), flush=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pulse.base.message import Message
 from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.effects import lasting_deltas
 from pulse.mood.verdict import Judged
 
 # By copies sent in one cycle: once, twice, more. Spam counts for less than saying it once.
@@ -34,15 +35,19 @@ def fade_themes(counts: Mapping[str, float]) -> dict[str, float]:
     return {theme: count for theme, count in faded.items() if count >= _NEGLIGIBLE}
 
 
+def habituation(themes: Iterable[str], theme_counts: Mapping[str, float]) -> float:
+    """The share of its effect that a message keeps, given how often its themes have fired lately."""
+    return 1 / (1 + _HABITUATION * max((theme_counts.get(theme, 0.0) for theme in themes), default=0.0))
+
+
 def damped_sums(
     judged: Iterable[Judged], theme_counts: Mapping[str, float], reactivity: float
 ) -> dict[str | None, dict[str, float]]:
     """For each author, the sum of their messages' deltas after damping."""
     sums: dict[str | None, dict[str, float]] = {}
-    for verdict, author, weight in judged:
-        familiarity = max((theme_counts.get(theme, 0.0) for theme in verdict.themes), default=0.0)
-        scale = weight * reactivity / (1 + _HABITUATION * familiarity)
-        total = sums.setdefault(author, dict.fromkeys(DIMENSIONS, 0.0))
-        for name, delta in verdict.deltas.items():
+    for message in judged:
+        scale = message.weight * reactivity * habituation(message.verdict.themes, theme_counts)
+        total = sums.setdefault(message.author, dict.fromkeys(DIMENSIONS, 0.0))
+        for name, delta in lasting_deltas(message.verdict).items():
             total[name] += delta * scale
     return sums

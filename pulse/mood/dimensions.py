@@ -1,7 +1,7 @@
 """The six dimensions, and the ways they move."""
 
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 Dims = Mapping[str, float]
 Bands = Mapping[str, int]
@@ -26,7 +26,7 @@ POLES = {
 
 # Steps are whole until they come this close to 0 or 1.
 _MARGIN = 0.2
-# Inside the margin a step shrinks with this power of the room left: steep enough that the drift
+# Inside the margin a step shrinks with this power of the gap left: steep enough that the drift
 # outweighs the strongest possible push before 0.92, so neither flattery nor abuse pins a dimension.
 _STIFFNESS = 6
 
@@ -34,25 +34,29 @@ LOWEST, LOW, USUAL, HIGH, HIGHEST = range(5)
 BAND_COUNT = 5
 # Where the bands meet, measured from a dimension's default. There is less room above than below.
 _BAND_EDGES = (-0.30, -0.12, 0.09, 0.19)
-# How far past an edge a dimension must go to change band, so that hovering does not rewrite the prompt.
-_BAND_GRIP = 0.03
+# How far past an edge a dimension must go to change band, so that wavering does not rewrite the prompt.
+_HYSTERESIS = 0.03
 
 
 def clamp(value: float, low: float, high: float) -> float:
     return max(low, min(high, value))
 
 
+def magnitude(deltas: Iterable[float]) -> float:
+    return sum(map(abs, deltas))
+
+
 def shift(value: float, step: float) -> float:
     """`value` moved by `step`, which shrinks as it nears 0 or 1."""
     if step < 0:
         return 1 - shift(1 - value, -step)
-    room = 1 - value
-    free = clamp(room - _MARGIN, 0, step)
-    room, step = room - free, step - free
-    # The closed form of d(room)/d(step) = -(room / margin) ** stiffness: two half steps equal one whole.
+    gap = 1 - value
+    outside_margin = clamp(gap - _MARGIN, 0, step)
+    gap, step = gap - outside_margin, step - outside_margin
+    # This solves d(gap)/d(step) = -(gap / margin) ** stiffness, so two half steps equal one whole step.
     power = _STIFFNESS - 1
-    squeeze = 1 + power * step / _MARGIN * (min(room, _MARGIN) / _MARGIN) ** power
-    return 1 - room / float(squeeze ** (1 / power))
+    squeeze = 1 + power * step / _MARGIN * (min(gap, _MARGIN) / _MARGIN) ** power
+    return 1 - gap / float(squeeze ** (1 / power))
 
 
 def remaining(elapsed: float, half_life: float) -> float:
@@ -66,6 +70,6 @@ def bands_of(dims: Dims, before: Bands | None = None) -> dict[str, int]:
     for name in DIMENSIONS:
         offset = dims[name] - DEFAULTS[name]
         held = (before or {}).get(name, -1)
-        gripped = bisect(_BAND_EDGES, offset - _BAND_GRIP) <= held <= bisect(_BAND_EDGES, offset + _BAND_GRIP)
-        bands[name] = held if gripped else bisect(_BAND_EDGES, offset)
+        stays = bisect(_BAND_EDGES, offset - _HYSTERESIS) <= held <= bisect(_BAND_EDGES, offset + _HYSTERESIS)
+        bands[name] = held if stays else bisect(_BAND_EDGES, offset)
     return bands

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from pulse.mood.dimensions import DIMENSIONS, clamp
-from pulse.mood.verdict import HURTING_THEMES, MAX_DELTA
+from pulse.mood.dimensions import DIMENSIONS, Dims, clamp
+from pulse.mood.verdict import HURTING_THEMES, MAX_DELTA, Verdict
 
 # The shifts for a theme that is beyond doubt. Those of everyday work are small, since they come all day.
 # fmt: off
@@ -51,3 +51,14 @@ def deltas(themes: Mapping[str, float], tone: float) -> dict[str, float]:
         if shift:
             shifts[dimension] = clamp(shift, -MAX_DELTA, MAX_DELTA)
     return shifts
+
+
+def lasting_deltas(verdict: Verdict) -> Dims:
+    """What a verdict may do to the slow mood. Whoever judged it, abuse and grief never leave a good mood."""
+    if verdict.is_hurting:
+        return {name: min(verdict.deltas.get(name, 0.0), 0.0) for name in ("snark", "energy")}
+    if verdict.is_abuse:
+        return {name: min(delta, 0.0) for name, delta in verdict.deltas.items()}
+    if verdict.is_criticism:
+        return {name: delta if name == "focus" else min(delta, 0.0) for name, delta in verdict.deltas.items()}
+    return verdict.deltas

@@ -1,36 +1,59 @@
-"""The arithmetic of a beat: time passes, and then what was said is felt."""
+"""One beat of the mood: time passes, and then what was said is felt.
+
+The mood has two layers. Emotions (`emotions.py`) are stirred at once and pass in an hour or two. Under them
+the slow mood gathers the verdicts' deltas, by the roll, and drifts back to the baseline over several hours.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from pulse.base.clock import HOUR
-from pulse.mood import roll
+from pulse.mood import emotions, roll
 from pulse.mood.damping import damped_sums, fade_themes
-from pulse.mood.dimensions import Dims, bands_of, clamp, remaining, shift
-from pulse.mood.people import meet
+from pulse.mood.dimensions import Dims, bands_of, clamp, magnitude, remaining, shift
+from pulse.mood.people import Person, meet
 from pulse.mood.personality import Personality
-from pulse.mood.record import Record
-from pulse.mood.room import Room, combine, fade_pulls
+from pulse.mood.record import Mover, Record
+from pulse.mood.room import Room, combine
 from pulse.mood.state import Mood
-from pulse.mood.status import STATUSES, tag_of
-from pulse.mood.verdict import ABUSIVE, Appraisal
+from pulse.mood.status import own_status, with_model_status, with_status
+from pulse.mood.stirring import stir
+from pulse.mood.tagging import choose_tag
+from pulse.mood.verdict import Appraisal
 
-# A model's status speaks of one moment, and should not stand all night.
-_MODEL_STATUS_LASTS = HOUR
-# A record names only the speakers who moved the room most, so that a crowd cannot swell the history.
-_PEOPLE_IN_A_RECORD = 10
+# A record lists only the speakers who moved the mood most, so that a crowd cannot swell the history.
+_REGARDS_IN_A_RECORD, _MOVERS_IN_A_RECORD = 10, 3
+
+
+def at_rest(personality: Personality) -> Mood:
+    """The mood before anything has happened."""
+    mood = Mood.at(personality.baseline)
+    tag, cause = choose_tag(mood, {}, personality)
+    mood = mood._replace(tag=tag, cause=cause)
+    return mood._replace(status=own_status(mood, personality))
 
 
 def drift(mood: Mood, personality: Personality, now: float) -> Mood:
     """The mood after the time since its last update has drawn it toward the baseline."""
     if mood.paused:
         return mood._replace(updated=now)
-    elapsed = 0.0 if mood.updated is None else now - mood.updated
-    kept = remaining(elapsed, personality.half_life_hours * HOUR)
-    # The daily rhythm moves energy and its resting point together, so it neither lags nor needs drift.
+    elapsed, half_life = (
+        0.0 if mood.updated is None else now - mood.updated,
+        personality.half_life_hours * HOUR,
+    )
+    kept, emotion_kept = remaining(elapsed, half_life), remaining(elapsed, min(half_life, emotions.HALF_LIFE))
+    # The daily rhythm moves energy and its resting point together, so that it applies in full at once.
     rest = personality.baseline["energy"]
     rhythm = shift(rest, personality.rhythm(now)) - rest
-    resting = {**personality.baseline, "energy": clamp(rest + mood.rhythm, 0, 1)}
-    dims = {name: point + (mood.dims[name] - point) * kept for name, point in resting.items()}
-    dims["energy"] = shift(dims["energy"], rhythm - mood.rhythm)
-    return mood._replace(dims=dims, rhythm=rhythm, people=fade_pulls(mood.people, kept), updated=now)
+    resting, slow = {**personality.baseline, "energy": clamp(rest + mood.rhythm, 0, 1)}, mood.slow_dims
+    slow = {name: point + (slow[name] - point) * kept for name, point in resting.items()}
+    slow["energy"] = shift(slow["energy"], rhythm - mood.rhythm)
+    mood = mood._replace(
+        people={author: person.faded(kept, emotion_kept) for author, person in mood.people.items()},
+        emotions=emotions.fade(mood.emotions, emotion_kept),
+        rhythm=rhythm,
+        updated=now,
+    )
+    return _layered(mood, slow)
 
 
 def settle(mood: Mood, personality: Personality, now: float) -> Mood:
@@ -44,68 +67,112 @@ def feel(
 ) -> tuple[Mood, Record]:
     """A settled mood after an appraisal, and the record of it. `die` is this beat's roll, in 0..1."""
     if mood.paused:
-        return mood, Record(now, "paused", mood.dims, mood.tag)
+        return mood, Record.of(mood, "paused", now)
     if not appraisal.judged:
         mood = express(mood, personality, now)
-        return mood, Record(now, "idle", mood.dims, mood.tag)
+        return mood, Record.of(mood, "idle", now)
 
-    # Damp the verdicts, and weigh each speaker by their share of the room.
-    sums = damped_sums(appraisal.judged, mood.themes, personality.reactivity)
-    abusers = {author for verdict, author, _ in appraisal.judged if verdict.nastiness >= ABUSIVE}
-    room, given_back = Room.of(meet(mood.people, sums, now), abusers, now).make_way()
-    dims: Dims = {name: shift(value, given_back[name]) for name, value in mood.dims.items()}
-    pushes = room.weigh(sums)
+    # Update the relationships, and stir the emotions. Overheard talk does only the second.
+    addressed = [judged for judged in appraisal.judged if not judged.overheard]
+    sums = damped_sums(addressed, mood.themes, personality.reactivity)
+    abusers = {judged.author for judged in addressed if judged.verdict.is_abuse}
+    people = meet(mood.people, sums, {judged.author: judged.name for judged in addressed}, now)
+    mood, stirred = stir(mood._replace(people=people), appraisal.judged, abusers, personality)
 
-    # Roll. There is one side, unless an offender spoke among others.
-    probability = 0.0
+    # Move the slow mood. There is one roll, and one side unless an offender spoke among others.
+    room, refund = Room.of(mood.people, abusers).refund_excess_influence()
+    slow: Dims = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
+    pushes, probability = room.weigh(sums), 0.0
     for side in room.sides(pushes):
-        chance = roll.probability(roll.magnitude(combine(side).values()), room.share(abusers & side.keys()))
-        dims, room = room.move(dims, side, 1.0 if die < chance else roll.SEEP)
+        chance = roll.probability(magnitude(combine(side).values()), room.share(abusers & side.keys()))
+        slow, room = room.move(slow, side, 1.0 if die < chance else roll.UNTRIGGERED_SHARE)
         probability = max(probability, chance)
 
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
-    mood = mood._replace(dims=dims, themes=themes, people=room.people, status_at=None)
-    # A model words the status for the nastiest thing it saw, which is not a minority's to decide.
-    mood = express(mood, personality, now, None if 0 < room.share(abusers) <= 0.5 else appraisal)
+    mood = express(
+        _layered(mood._replace(themes=themes, people=room.people), slow), personality, now, talk=True
+    )
+    # A model words its status for the nastiest thing that it saw, which is not a minority's to decide.
+    if appraisal.status and not 0 < room.share(abusers) <= 0.5:
+        mood = with_model_status(mood, appraisal.status, appraisal.tag, now)
 
     deltas = combine(pushes)
-    speakers = sorted(
-        (a for a in room.people if a in pushes), key=lambda a: -roll.magnitude(pushes[a].values())
-    )
-    return mood, Record(
-        at=now,
-        outcome="appraised",
-        dims=dims,
-        tag=mood.tag,
+    speakers = sorted((a for a in room.people if a in pushes), key=lambda a: -magnitude(pushes[a].values()))
+    return mood, Record.of(mood, "appraised", now)._replace(
         appraiser=appraisal.appraiser,
         deltas=deltas,
-        magnitude=roll.magnitude(deltas.values()),
-        nastiness=max(judged.verdict.nastiness for judged in appraisal.judged),
+        magnitude=magnitude(deltas.values()),
+        nastiness=max((judged.verdict.nastiness for judged in addressed), default=0),
         probability=probability,
         triggered=die < probability,
-        given_back=roll.magnitude(given_back.values()),
+        given_back=magnitude(refund.values()),
         themes=tuple(fired),
-        people={author: room.people[author].regard for author in speakers[:_PEOPLE_IN_A_RECORD]},
+        people={author: room.people[author].regard for author in speakers[:_REGARDS_IN_A_RECORD]},
+        movers=_movers(stirred, room.people),
         fallback=appraisal.fallback,
         tokens=appraisal.tokens,
     )
 
 
-def express(mood: Mood, personality: Personality, now: float, appraisal: Appraisal | None = None) -> Mood:
-    """The mood with the bands, tag and status that its dimensions call for."""
-    bands = bands_of(mood.dims, mood.bands)
-    if bands == mood.bands and mood.status_at is not None and abs(now - mood.status_at) < _MODEL_STATUS_LASTS:
+def express(mood: Mood, personality: Personality, now: float, *, talk: bool = False) -> Mood:
+    """The mood with the bands, tag, cause and status that it calls for. `talk`: people have just spoken."""
+    bands, resting = bands_of(mood.slow_dims, mood.bands), bands_of(personality.baseline)
+    still_set = tuple(name for name in mood.set_by_owner if bands[name] != resting[name])
+    mood = mood._replace(bands=bands, set_by_owner=still_set)
+    tag, cause = choose_tag(mood, felt_emotions(mood), personality)
+    return with_status(mood._replace(tag=tag, cause=cause), mood.tag, personality, now, talk=talk)
+
+
+def felt_emotions(mood: Mood) -> emotions.Emotions:
+    """The strength of each cause, over everyone whose emotions count."""
+    return emotions.total([mood.emotions, *Room.of(mood.people).emotions()])
+
+
+def as_met_by(mood: Mood, author: str | None, personality: Personality, now: float) -> Mood:
+    """The mood for a reply to `author`, who may be a newcomer whose message no beat has read yet.
+
+    It is rid of the coldness that someone else caused, as it will be after that beat.
+    """
+    if author is None or mood.paused:
         return mood
-    model_tag, model_status = (appraisal.tag, appraisal.status) if appraisal else (None, None)
-    tag = model_tag or tag_of(bands)
-    status = model_status or personality.statuses.get(tag, STATUSES[tag])
-    return mood._replace(
-        bands=bands, tag=tag, status=status, status_at=now if model_tag or model_status else None
-    )
+    people = meet(mood.people, {author: {}}, {}, now)
+    room, refund = Room.of(people).refund_excess_influence()
+    slow = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
+    return express(_layered(mood._replace(people=room.people), slow), personality, now)
 
 
 def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
-    """The mood put at `dims` by the owner. Where it is now is nobody else's doing."""
-    placed = mood._replace(dims=dims, bands=bands_of(dims), people=fade_pulls(mood.people, 0), status_at=None)
-    return express(placed, personality, now)
+    """The mood with some dimensions put at `dims`. This ends the emotions, and every pull on those."""
+    people = {
+        author: person._replace(pull={n: p for n, p in person.pull.items() if n not in dims}, emotions={})
+        for author, person in mood.people.items()
+    }
+    placed = {**mood.dims, **dims}
+    mood = mood._replace(
+        dims=placed, bands=bands_of(placed), people=people, emotions={}, emotion_shift={}, status_at=None
+    )
+    return express(mood, personality, now)
+
+
+def restored(mood: Mood, record: Record, personality: Personality) -> Mood:
+    """An outdated mood brought up to a later record, when the state that went with that record is lost."""
+    return place(mood._replace(updated=record.at), record.dims, personality, record.at)
+
+
+def _layered(mood: Mood, slow: Dims) -> Mood:
+    """The mood whose dimensions are `slow`, moved by its emotions."""
+    steps = emotions.shifts(felt_emotions(mood))
+    dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
+    return mood._replace(dims=dims, emotion_shift={name: dims[name] - slow[name] for name in steps})
+
+
+def _movers(stirred: Mapping[str, emotions.Emotions], people: Mapping[str, Person]) -> dict[str, Mover]:
+    def strongest_first(strengths: Mapping[str, float]) -> Sequence[str]:
+        return sorted(strengths, key=strengths.__getitem__, reverse=True)
+
+    sizes = {author: sum(causes.values()) for author, causes in stirred.items() if causes}
+    return {
+        author: Mover(people[author].name, tuple(strongest_first(stirred[author])), sizes[author])
+        for author in strongest_first(sizes)[:_MOVERS_IN_A_RECORD]
+    }

@@ -1,16 +1,19 @@
-"""The text of `mood_injection.md`. It depends on the bands alone, so its bytes change only when they do."""
+"""The text of `mood_injection.md`: the feeling and its cause, then the tone that goes with it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from pulse.mood.dimensions import DIMENSIONS, Bands
+from pulse.mood.dimensions import DIMENSIONS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands
+from pulse.mood.feelings import CAUSES, FEELINGS, describe, sentence
 from pulse.mood.personality import Personality
+from pulse.mood.state import Mood
 
-MAX_WORDS = 120
+# Leaves at least 90 words for the voice and the wording, which configs already rely on.
+MAX_WORDS = 145
 
 _HEADING = "## Your mood"
 _CLOSING = (
-    "Let this colour your tone only, without announcing it. Whatever your mood, stay honest,"
-    " respectful and fully helpful, and be gentle with anyone who is hurting."
+    "If asked, you may say how you feel and why; otherwise let it colour your tone only. Whatever your mood,"
+    " stay honest, respectful and fully helpful, and be gentle with anyone who is hurting."
 )
 # One sentence for each band, from the lowest to the highest.
 _WORDING: Mapping[str, Sequence[str]] = {
@@ -57,20 +60,71 @@ _WORDING: Mapping[str, Sequence[str]] = {
         "Go straight to the heart of the matter.",
     ),
 }
+_UP, _DOWN = (HIGH, HIGHEST), (LOWEST, LOW)
+_NOT_UP, _NOT_DOWN = (LOWEST, USUAL), (USUAL, HIGHEST)
+# The bands that each feeling allows. They make the tone follow an emotion before the slow mood has moved,
+# and keep the slow mood from asking for banter beside grief.
+_ALLOWED_BANDS: Mapping[str, Mapping[str, tuple[int, int]]] = {
+    "cheerful": {"agreeableness": _UP, "snark": _NOT_DOWN},
+    "affectionate": {"warmth": _UP},
+    "playful": {"snark": _UP},
+    "excited": {"energy": _UP},
+    "curious": {"openness": _UP},
+    "focused": {"focus": _UP},
+    "mellow": {"energy": _DOWN},
+    "thoughtful": {"snark": _DOWN, "energy": _NOT_UP},
+    "tender": {"snark": _DOWN, "energy": _NOT_UP, "agreeableness": _NOT_DOWN, "warmth": _NOT_DOWN},
+    "guarded": {"warmth": _DOWN, "agreeableness": _NOT_UP, "snark": _NOT_UP, "energy": _NOT_UP},
+    "frosty": {"warmth": _DOWN, "agreeableness": _NOT_UP, "snark": _NOT_UP, "energy": _NOT_UP},
+}
+
+
+def injection_text(mood: Mood, personality: Personality) -> str:
+    """It depends on the tag, the cause and the bands alone, so its bytes change only when they do."""
+    return _compose(describe(mood, "You"), personality.voice, _tone(tone_bands(mood), personality))
 
 
 def render(bands: Bands, personality: Personality) -> str:
-    wording = {**_WORDING, **personality.wording}
-    return _compose(personality.voice, (wording[name][bands[name]] for name in DIMENSIONS))
+    return injection_text(Mood(personality.baseline, bands), personality)
+
+
+def tone_bands(mood: Mood) -> Bands:
+    """The bands that the agent speaks in: those of the slow mood, within what its feeling allows."""
+    bands = dict(mood.bands)
+    if mood.cause not in ("nature", "owner", "unknown"):
+        for name, (low, high) in _ALLOWED_BANDS.get(mood.tag, {}).items():
+            bands[name] = max(low, min(high, bands[name]))
+    return bands
 
 
 def most_words(personality: Personality) -> int:
-    """The length of the longest text that this personality can produce."""
+    """A bound on the length of any text that this personality can produce."""
     wording = {**_WORDING, **personality.wording}
-    longest = (max(wording[name], key=lambda sentence: len(sentence.split())) for name in DIMENSIONS)
-    return len(_compose(personality.voice, longest).split())
+    opening = sentence(_longest(FEELINGS), _longest(CAUSES), "You")
+    tone = (max(wording[name], key=_word_count) for name in DIMENSIONS)
+    return _word_count(_compose(opening, personality.voice, tone))
 
 
-def _compose(voice: str, sentences: Iterable[str]) -> str:
-    body = " ".join(filter(None, (voice, *sentences)))
-    return f"{_HEADING}\n\n{body}\n\n{_CLOSING}\n"
+def _tone(bands: Bands, personality: Personality) -> Iterator[str]:
+    """A sentence for each dimension that is not at rest. Wording of the owner's own is always said."""
+    # A preset's voice already says what its resting bands would.
+    voice_is_presets = personality.voice == personality.preset_voice
+    for name in DIMENSIONS:
+        band = bands[name]
+        if name in personality.wording:
+            yield personality.wording[name][band]
+        elif band != personality.preset_bands[name] or (band != USUAL and not voice_is_presets):
+            yield _WORDING[name][band]
+
+
+def _compose(opening: str, voice: str, tone: Iterable[str]) -> str:
+    manner = " ".join(filter(None, (voice, *tone)))
+    return "\n\n".join(filter(None, (_HEADING, opening, manner, _CLOSING))) + "\n"
+
+
+def _longest(phrases: Mapping[str, str]) -> str:
+    return max(phrases, key=lambda key: _word_count(phrases[key]))
+
+
+def _word_count(text: str) -> int:
+    return len(text.split())

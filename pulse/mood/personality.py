@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pulse.mood.dimensions import DEFAULTS, Dims
+from pulse.mood.dimensions import DEFAULTS, Bands, Dims, bands_of
 
 DEFAULT_PRESET = "balanced"
 
@@ -25,8 +25,14 @@ class Personality(NamedTuple):
     half_life_hours: float
     voice: str
     wording: Mapping[str, Sequence[str]] = {}
-    statuses: Mapping[str, str] = {}
+    statuses: Mapping[str, str | Sequence[str]] = {}
     timezone: str | None = None
+    resting_tag: str = "neutral"
+    sensitivities: Mapping[str, float] = {}
+    """For a tag, how many times more strongly than usual its emotions are stirred."""
+    preset_bands: Bands = bands_of(DEFAULTS)
+    """The bands of the preset's own baseline, which the owner's overrides do not change."""
+    preset_voice: str = ""
 
     def rhythm(self, now: float) -> float:
         """What the local time of day adds to energy."""
@@ -45,4 +51,7 @@ def preset_names() -> list[str]:
 
 def load_preset(name: str) -> Personality:
     preset = json.loads((_PRESETS / f"{name}.json").read_bytes())
-    return Personality(name, **{**preset, "baseline": {**DEFAULTS, **preset["baseline"]}})
+    baseline = {**DEFAULTS, **preset.pop("baseline")}
+    return Personality(
+        name, baseline, preset_bands=bands_of(baseline), preset_voice=preset["voice"], **preset
+    )

@@ -1,89 +1,129 @@
 """Why the agent feels as it does, in plain sentences."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
-from pulse.mood import roll
-from pulse.mood.dimensions import DIMENSIONS, Dims, remaining
+from pulse.mood import emotions, roll
+from pulse.mood.dimensions import DIMENSIONS, Dims, magnitude, remaining
+from pulse.mood.engine import felt_emotions
+from pulse.mood.feelings import describe
+from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
+from pulse.mood.room import OFFENDING
 from pulse.mood.state import Mood
-from pulse.mood.status import tag_of
 from pulse.mood.verdict import THEMES
 
 # Closer to its baseline than this, a dimension is at rest.
 _NOTICEABLE = 0.02
-# A beat that has left less than this in the mood is no longer a reason for it.
-_STILL_FELT = 0.005
-# Pulls are trimmed a little whenever someone arrives; only a give-back of this size shows in the mood.
-_WORTH_TELLING = 0.1
+# An emotion that is weaker than this is not worth a mention.
+_FAINT = 0.2
+# A beat that has left less than this in the slow mood is no longer a reason for it.
+_STILL_FELT = 0.03
+# Pulls are trimmed a little whenever someone arrives; only a refund of this size shows in the mood.
+_LARGE_REFUND = 0.1
 _MOST_LISTED = 3
 _OWNER_DID = {"set": "set the mood by hand", "reset": "reset the mood", "undo": "undid a change to the mood"}
+# What a person brought to the chat, for each cause whose own name would not do.
+_NOUNS = {
+    "gratitude": "thanks",
+    "apology": "an apology",
+    "playfulness": "jokes",
+    "liveliness": "lively talk",
+    "curiosity": "questions",
+    "collaboration": "work",
+    "hurting": "sorrow or worry",
+    "frustration": "grumbling",
+    "unknown": "talk",
+}
 
 
 def reasons(
     mood: Mood, records: Sequence[Record], personality: Personality, now: float, *, name_people: bool = True
 ) -> list[str]:
-    """Without `name_people` every word is our own, and fit for a prompt."""
-    away = {name: mood.dims[name] - personality.baseline[name] for name in DIMENSIONS}
+    """Opens with `describe(mood)`. Without `name_people` every word is our own, and fit for a prompt."""
     return [
-        _standing(mood, away, personality),
+        describe(mood),
         *(["The mood is paused, so it holds still."] if mood.paused else []),
-        *_rhythm(mood),
-        *_events(records, away, personality, now),
+        *_dimensions(mood, personality),
+        *_emotions(mood),
+        *_events(mood, records, personality, now, name_people),
         *_people(mood, now, name_people),
     ]
 
 
-def _standing(mood: Mood, away: Dims, personality: Personality) -> str:
-    if not (moves := _moves(away, _NOTICEABLE)):
-        return f"The mood is {tag_of(mood.bands)}, at the baseline of the {personality.name} preset."
-    drift = span(personality.half_life_hours * HOUR)
-    fading = f"Left alone, half of that fades in {drift}." if personality.half_life_hours else "Drift is off."
-    return f"The mood is {tag_of(mood.bands)}, with {moves} from its baseline. {fading}"
-
-
-def _rhythm(mood: Mood) -> Iterator[str]:
+def _dimensions(mood: Mood, personality: Personality) -> Iterator[str]:
+    if moves := _moves({name: mood.dims[name] - personality.baseline[name] for name in DIMENSIONS}):
+        yield f"The mood is {mood.tag}, with {moves} from its baseline."
+    else:
+        yield f"The mood is {mood.tag}, at the baseline of the {personality.name} preset."
     if abs(mood.rhythm) >= _NOTICEABLE:
         yield f"The time of day {'raises' if mood.rhythm > 0 else 'lowers'} energy by {abs(mood.rhythm):.2f}."
+    if moves and (half_life := personality.half_life_hours * HOUR):
+        fast = span(min(half_life, emotions.HALF_LIFE))
+        yield f"Left alone, emotions halve in {fast}, and the slow mood under them in {span(half_life)}."
+    elif moves:
+        yield "Drift is off."
 
 
-def _events(records: Sequence[Record], away: Dims, personality: Personality, now: float) -> Iterator[str]:
-    """The beats that pushed the mood the way it now leans, are still felt, and what they were about."""
-    felt: list[tuple[float, Record]] = []
-    told = set()
+def _emotions(mood: Mood) -> Iterator[str]:
+    felt = felt_emotions(mood)
+    if causes := _largest(felt, _FAINT):
+        strengths = [f"{_noun(cause)} ({felt[cause]:.1f})" for cause in causes]
+        yield f"Its emotions come from {_listed(strengths)}."
+    if "abuse" not in felt and any(p.emotions.get("abuse", 0) >= OFFENDING for p in mood.people.values()):
+        yield "There has been abuse too. It counts against whoever wrote it, and not against the room."
+
+
+def _events(
+    mood: Mood, records: Sequence[Record], personality: Personality, now: float, name_people: bool
+) -> list[str]:
+    """What the owner did, and the beats that are felt most, oldest first."""
+    half_life = personality.half_life_hours * HOUR
+    away = {name: value - personality.baseline[name] for name, value in mood.slow_dims.items()}
+    felt, owner_did = felt_emotions(mood), set()
+    told: list[tuple[float, str]] = []
+    beats: list[tuple[float, float, str]] = []
     for record in _in_force(records):
-        kept = remaining(now - record.at, personality.half_life_hours * HOUR)
-        if record.outcome in _OWNER_DID and kept >= _NOTICEABLE and record.outcome not in told:
-            told.add(record.outcome)
-            yield f"The owner {_OWNER_DID[record.outcome]} {span(now - record.at)} ago."
+        kept = remaining(now - record.at, half_life)
+        if kept < _NOTICEABLE:
+            break
+        ago = f"{span(now - record.at)} ago"
+        if record.outcome in _OWNER_DID and record.outcome not in owner_did:
+            owner_did.add(record.outcome)
+            told.append((record.at, f"The owner {_OWNER_DID[record.outcome]} {ago}."))
         if record.outcome == "reset":
             break
-        if record.given_back * kept >= _WORTH_TELLING:
-            yield f"Others joined in {span(now - record.at)} ago, loosening one person's hold on the mood."
+        if record.given_back * kept >= _LARGE_REFUND:
+            told.append((record.at, f"Others joined in {ago}, which undid most of one person's effect."))
+        emotion_kept = remaining(now - record.at, min(half_life, emotions.HALF_LIFE))
+        stirred = emotion_kept * sum(m.size for m in record.movers.values() if felt.keys() & m.causes)
         pushed = _applied(record)
-        left = roll.magnitude(pushed.values()) * kept
-        if left >= _STILL_FELT and sum(pushed[name] * away[name] for name in DIMENSIONS) > 0:
-            felt.append((left, record))
+        leans_this_way = sum(pushed[name] * away[name] for name in DIMENSIONS) > 0
+        # Each measure is in units of the least that is worth telling.
+        weight = max(stirred / _FAINT, magnitude(pushed.values()) * kept * leans_this_way / _STILL_FELT)
+        if weight >= 1:
+            beats.append((weight, record.at, f"{ago.capitalize()}: {_what_happened(record, name_people)}."))
+    told += [(at, sentence) for _, at, sentence in sorted(beats, reverse=True)[:_MOST_LISTED]]
+    return [sentence for _, sentence in sorted(told)]
 
-    themes = Counter(theme for _, record in felt for theme in record.themes if theme in THEMES)
-    if len(felt) > 1 and themes:
-        lately = [f"{theme} ({count})" for theme, count in themes.most_common(_MOST_LISTED)]
-        yield f"{len(felt)} beats are still felt. The commonest themes in them are {_listed(lately)}."
-    strongest = sorted(felt, key=lambda entry: entry[0], reverse=True)[:_MOST_LISTED]
-    for _, record in sorted(strongest, key=lambda entry: entry[1].at):
-        about = _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
-        how = "triggered a full shift" if record.triggered else "nudged the mood"
-        moves = _moves(_applied(record), _STILL_FELT) or "several dimensions a little"
-        yield f"{span(now - record.at).capitalize()} ago, {about} {how}, pushing {moves}."
+
+def _what_happened(record: Record, name_people: bool) -> str:
+    parts = [
+        f"{_listed([_noun(cause) for cause in causes[:2]])} from {_who(author, name, name_people)}"
+        for author, (name, causes, _) in record.movers.items()
+    ]
+    what = "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
+    if record.triggered and (moves := _moves(record.deltas)):
+        return f"{what}. That triggered a full shift, with {moves}"
+    return what
 
 
 def _in_force(records: Sequence[Record]) -> Iterator[Record]:
     """The newest first, without any change that an undo took back."""
     undoing = False
     for record in reversed(records):
-        if undoing and (record.outcome in ("set", "reset") or record.magnitude):
+        if undoing and (record.outcome in ("set", "reset") or record.moved):
             undoing = False
         else:
             undoing = undoing or record.outcome == "undo"
@@ -91,27 +131,38 @@ def _in_force(records: Sequence[Record]) -> Iterator[Record]:
 
 
 def _people(mood: Mood, now: float, name_people: bool) -> Iterator[str]:
-    by_pull = sorted(mood.people.items(), key=lambda entry: -roll.magnitude(entry[1].pull.values()))
-    for author, person in by_pull[:_MOST_LISTED]:
-        if moves := _moves(person.pull, _STILL_FELT):
-            yield f"{author if name_people else 'One person'} accounts for {moves}."
-    by_regard = sorted(mood.people.items(), key=lambda entry: -abs(entry[1].regard_at(now)))
-    for author, person in by_regard[:_MOST_LISTED]:
-        if (standing := person.standing(now)) != "neutral":
-            who = author if name_people else "one person"
-            yield f"The relationship with {who} is {standing} ({person.regard_at(now):+.2f})."
+    people = mood.people
+    for author in _largest({author: magnitude(p.pull.values()) for author, p in people.items()}, _NOTICEABLE):
+        if moves := _moves(people[author].pull):
+            yield f"In the slow mood, {_who(author, people[author].name, name_people)} accounts for {moves}."
+    regards = {author: p.regard_at(now) for author, p in people.items() if p.standing(now) != "neutral"}
+    for author in _largest(regards, 0):
+        who = _who(author, people[author].name, name_people)
+        yield f"The relationship with {who} is {people[author].standing(now)} ({regards[author]:+.2f})."
+
+
+def _who(author: str, name: str | None, name_people: bool) -> str:
+    return display_name(author, name) if name_people else "one person"
+
+
+def _noun(cause: str) -> str:
+    return _NOUNS.get(cause, cause)
 
 
 def _applied(record: Record) -> Dims:
-    return {name: delta * (1.0 if record.triggered else roll.SEEP) for name, delta in record.deltas.items()}
+    share = 1.0 if record.triggered else roll.UNTRIGGERED_SHARE
+    return {name: delta * share for name, delta in record.deltas.items()}
 
 
-def _moves(shifts: Dims, least: float) -> str:
+def _largest(sizes: Mapping[str, float], least: float) -> list[str]:
+    keys = (key for key, size in sizes.items() if abs(size) >= least)
+    return sorted(keys, key=lambda key: -abs(sizes[key]))[:_MOST_LISTED]
+
+
+def _moves(shifts: Dims) -> str:
     """The largest shifts, as in `warmth down 0.15 and snark up 0.08`."""
-    largest = sorted((n for n in DIMENSIONS if abs(shifts.get(n, 0)) >= least), key=lambda n: -abs(shifts[n]))
-    return _listed(
-        [f"{n} {'up' if shifts[n] > 0 else 'down'} {abs(shifts[n]):.2f}" for n in largest[:_MOST_LISTED]]
-    )
+    largest = _largest(shifts, _NOTICEABLE)
+    return _listed([f"{n} {'up' if shifts[n] > 0 else 'down'} {abs(shifts[n]):.2f}" for n in largest])
 
 
 def _listed(items: Sequence[str]) -> str:

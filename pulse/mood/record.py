@@ -6,18 +6,29 @@ from typing import Any, NamedTuple
 from pulse.base import validate
 from pulse.base.clock import parse_time, stamp
 from pulse.mood.dimensions import DIMENSIONS, Dims
+from pulse.mood.feelings import CAUSES
+from pulse.mood.state import Mood
 
 # Outcomes of a beat: it appraised something, had no new user message, was paused, or met another beat.
 BEAT_OUTCOMES = ("appraised", "idle", "paused", "busy")
 
-_STILL: Dims = dict.fromkeys(DIMENSIONS, 0.0)
+_NO_DELTAS: Dims = dict.fromkeys(DIMENSIONS, 0.0)
 _ANY_SIZE = validate.number(-1e6, 1e6)
+
+
+class Mover(NamedTuple):
+    """Someone who stirred emotions in a beat. `causes` are strongest first, and `size` is their sum."""
+
+    name: str | None
+    causes: tuple[str, ...]
+    size: float
 
 
 class Record(NamedTuple):
     """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard.
 
-    `given_back` is how far the mood moved because the room filled, and someone's share of it shrank.
+    `deltas` are the beat's push on the slow mood, before the roll. `given_back` is how much of someone's
+    earlier pull was refunded because other people spoke.
     """
 
     at: float
@@ -28,7 +39,7 @@ class Record(NamedTuple):
     cursor: int = 0
     read: int = 0
     appraiser: str | None = None
-    deltas: Dims = _STILL
+    deltas: Dims = _NO_DELTAS
     magnitude: float = 0.0
     nastiness: int = 0
     probability: float = 0.0
@@ -38,6 +49,17 @@ class Record(NamedTuple):
     people: Mapping[str, float] = {}
     fallback: str | None = None
     tokens: int = 0
+    cause: str = "unknown"
+    movers: Mapping[str, Mover] = {}
+
+    @classmethod
+    def of(cls, mood: Mood, outcome: str, now: float) -> "Record":
+        return cls(now, outcome, mood.dims, mood.tag, cause=mood.cause)
+
+    @property
+    def moved(self) -> bool:
+        """Whether this is a beat that changed the mood, and so one that the owner can undo."""
+        return bool(self.magnitude or self.themes or self.movers)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -50,6 +72,10 @@ class Record(NamedTuple):
             "given_back": round(self.given_back, 6),
             "themes": list(self.themes),
             "people": rounded(self.people),
+            "movers": {
+                author: {"name": name, "causes": list(causes), "size": round(size, 3)}
+                for author, (name, causes, size) in self.movers.items()
+            },
         }
 
     @classmethod
@@ -69,7 +95,10 @@ class Record(NamedTuple):
         )
 
     def without(self, author: str) -> "Record":
-        return self._replace(people={name: regard for name, regard in self.people.items() if name != author})
+        return self._replace(
+            people={other: regard for other, regard in self.people.items() if other != author},
+            movers={other: mover for other, mover in self.movers.items() if other != author},
+        )
 
     def describe(self) -> str:
         """The line for the log: what was read, who appraised it, the roll and the result."""
@@ -87,7 +116,7 @@ class Record(NamedTuple):
         roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
         fate = "triggered" if self.triggered else "not triggered"
         if round(self.given_back, 2):
-            fate += f"; the room filled, which gave back {self.given_back:.2f}"
+            fate += f"; others spoke, which gave back {self.given_back:.2f}"
         themes = f" [{', '.join(self.themes)}]" if self.themes else ""
         return f"beat: read {self.read}, appraised {who}{themes}; roll: {roll}, {fate}; now {result}"
 
@@ -103,6 +132,20 @@ def _every_dimension(check: validate.Check[float]) -> validate.Check[Dims]:
     }
 
 
+def known_cause(value: Any) -> str:
+    """A cause that a later release added is not damage, but we have no words for it."""
+    return str(value) if validate.text(value) in CAUSES else "unknown"
+
+
+def _mover(value: Any) -> Mover:
+    fields = validate.mapping(value)
+    return Mover(
+        name=validate.field(fields, "name", validate.text, None),
+        causes=validate.field(fields, "causes", validate.list_of(known_cause), ()),
+        size=validate.field(fields, "size", _ANY_SIZE, 0.0),
+    )
+
+
 _OPTIONAL: Mapping[str, validate.Check[Any]] = {
     **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), validate.whole()),
     **dict.fromkeys(("appraiser", "fallback"), validate.text),
@@ -111,4 +154,6 @@ _OPTIONAL: Mapping[str, validate.Check[Any]] = {
     "triggered": validate.flag,
     "themes": validate.list_of(validate.text),
     "people": validate.table_of(_ANY_SIZE),
+    "cause": known_cause,
+    "movers": validate.table_of(_mover),
 }

@@ -1,19 +1,13 @@
-"""The chance that a beat really gets to the agent."""
-
-from collections.abc import Iterable
+"""The chance that a beat shifts the slow mood by the whole of its deltas."""
 
 from pulse.mood.dimensions import clamp
 
-# The curve is cubic between these magnitudes: small talk never swings the mood, and a scene always does.
+# The curve is cubic between these magnitudes: small talk never triggers, and an outburst always does.
 _NEVER_BELOW = 0.20
 _ALWAYS_FROM = 0.50
 _ABUSE_FLOOR = 0.8
-# What a beat that does not trigger still applies, so that steady kindness adds up.
-SEEP = 0.2
-
-
-def magnitude(deltas: Iterable[float]) -> float:
-    return sum(map(abs, deltas))
+# The share of its deltas that a beat applies when the roll fails, so that steady kindness adds up.
+UNTRIGGERED_SHARE = 0.3
 
 
 def probability(magnitude: float, abusive_share: float = 0.0) -> float:

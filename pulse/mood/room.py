@@ -1,12 +1,11 @@
 """How much of the shared mood is any one person's to move.
 
-Alone with the agent, or unnamed, a speaker has all of it. In a room of N a person's words weigh 1/N, and
-all that they have done to the mood is held within a reach that also shrinks with N. The weight alone
-would only slow a troll down; the reach is what stops one. Offenders count toward N only for each other,
-so that a troll cannot drown out everyone else's kindness either.
+Alone with the agent, or unnamed, a speaker has all of it. In a room of N, a person's words weigh 1/N in the
+slow mood. That alone would only slow a troll down, so there is also a limit on their `pull`: the sum of all
+that they have done to it. Whatever is over the limit is refunded when other people speak.
 """
 
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from pulse.base.clock import HOUR
@@ -14,36 +13,69 @@ from pulse.mood.dimensions import DIMENSIONS, Dims, clamp, shift
 from pulse.mood.people import Person
 from pulse.mood.verdict import MAX_DELTA
 
-# Someone who spoke this recently is still in the room.
+# Someone whose abuse is still felt this strongly is an offender. One insult stays above it for two hours.
+OFFENDING = 0.3
+
+# Someone who spoke this shortly before the latest speaker is still in the room.
 _PRESENT_FOR = HOUR
-# Shared out among the room. It takes everyone to sour it by a whole beat's worth, and half to lift it.
-_REACH_DOWN = MAX_DELTA
-_REACH_UP = 2 * MAX_DELTA
-_NEGLIGIBLE_PULL = 0.0005
+# The limits on a pull, which are shared out among the people in the room.
+_MOST_DOWN, _MOST_UP = MAX_DELTA, 0.3
+# Lowering these is what makes a mood cold.
+_COLD_DIMENSIONS = ("agreeableness", "warmth", "openness")
+# The most that one person can lower them in a civil room: too little to change a band.
+_MOST_COLD_AMONG_OTHERS = 0.05
 
 Pushes = Mapping[str | None, Dims]
 
 
 class Room(NamedTuple):
-    """`size` counts everyone present, and `civil` those of them who are not `offenders`."""
+    """`offenders` are those of `present` who were lately abusive, or are in disfavour."""
 
     people: Mapping[str, Person]
-    offenders: Collection[str | None]
-    size: int
-    civil: int
+    present: Set[str]
+    offenders: Set[str]
 
     @classmethod
-    def of(cls, people: Mapping[str, Person], abusers: Set[str | None], now: float) -> "Room":
-        """`abusers` were abusive in this beat; anyone present who is still in disfavour offends too."""
-        present = {author for author, person in people.items() if abs(now - person.seen) <= _PRESENT_FOR}
-        offenders = abusers | {author for author in present if people[author].in_disfavour(now)}
-        return cls(people, offenders, max(len(present), 1), max(len(present - offenders), 1))
+    def of(cls, people: Mapping[str, Person], abusers: Set[str | None] = frozenset()) -> "Room":
+        """The room as it was when someone last spoke. `abusers` were abusive just then."""
+        latest = list(people.values())[-1].seen if people else 0.0
+        present = {author for author, person in people.items() if abs(latest - person.seen) <= _PRESENT_FOR}
+        offenders = {
+            author
+            for author in present
+            if author in abusers or _lately_abusive(people[author]) or people[author].in_disfavour(latest)
+        }
+        return cls(people, present, offenders)
 
-    def share(self, authors: Collection[str | None]) -> float:
-        return 1.0 if None in authors else min(1.0, len(authors) / self.size)
+    @property
+    def is_hostile(self) -> bool:
+        return 2 * len(self.offenders) > len(self.present)
+
+    def share(self, authors: Set[str | None]) -> float:
+        return 1.0 if None in authors else min(1.0, len(authors) / max(len(self.present), 1))
+
+    def among(self, author: str | None) -> int:
+        """How many people `author` shares the mood with. A troll does not dilute everyone else's kindness."""
+        if author is None:
+            return 1
+        return max(len(self.present if author in self.offenders else self.present - self.offenders), 1)
+
+    def emotions(self) -> Iterator[Mapping[str, float]]:
+        """What counts of each person's emotions.
+
+        Abuse counts only while offenders have the room to themselves or outnumber the rest. Beside it only
+        an abuser's sorrow counts, so that taunts are not taken for jokes.
+        """
+        for author, person in self.people.items():
+            abuse_counts = self.is_hostile and author in self.present
+            yield {
+                cause: strength
+                for cause, strength in person.emotions.items()
+                if (abuse_counts if cause == "abuse" else cause == "hurting" or not _lately_abusive(person))
+            }
 
     def weigh(self, sums: Pushes) -> Pushes:
-        """Each speaker's push on the room, from the sum of their messages."""
+        """Each speaker's push on the slow mood, from the sum of their messages."""
         return {author: self._push(author, deltas) for author, deltas in sums.items()}
 
     def sides(self, pushes: Pushes) -> list[Pushes]:
@@ -52,20 +84,20 @@ class Room(NamedTuple):
         civil = {author: push for author, push in pushes.items() if author not in offending}
         return [side for side in (civil, offending) if side]
 
-    def make_way(self) -> tuple["Room", Dims]:
-        """The room once nobody holds more than their reach, and what that gives back to the mood."""
-        people, given_back = dict(self.people), dict.fromkeys(DIMENSIONS, 0.0)
+    def refund_excess_influence(self) -> tuple["Room", Dims]:
+        """The room with every pull inside its limits, and the shifts that this returns to the slow mood."""
+        people, refund = dict(self.people), dict.fromkeys(DIMENSIONS, 0.0)
         for author, person in self.people.items():
-            kept = {name: clamp(pull, *self._reach(author)) for name, pull in person.pull.items()}
-            people[author] = person._replace(pull=kept) if kept else person
-            for name in kept.keys() & given_back:
-                given_back[name] += kept[name] - person.pull[name]
-        return self._replace(people=people), given_back
+            if person.pull:
+                kept = {n: clamp(person.pull.get(n, 0.0), *self._limits(author, n)) for n in DIMENSIONS}
+                people[author] = person.with_pull(kept)
+                refund = {n: refund[n] + kept[n] - person.pull.get(n, 0.0) for n in DIMENSIONS}
+        return self._replace(people=people), refund
 
     def move(self, dims: Dims, pushes: Pushes, fraction: float) -> tuple[Dims, "Room"]:
-        """The mood after `fraction` of the pushes, and the room with its pulls brought up to date."""
+        """The slow mood after `fraction` of the pushes, and the room with its pulls brought up to date."""
         moved = {name: shift(dims[name], step * fraction) for name, step in combine(pushes).items()}
-        # The cap and the shrinking near 0 and 1 take the same share from everyone's push.
+        # The cap, and the shrinking of steps near 0 and 1, take the same share from everyone's push.
         granted = {}
         for name in DIMENSIONS:
             asked = sum(push[name] for push in pushes.values())
@@ -74,23 +106,34 @@ class Room(NamedTuple):
         for author, person in self.people.items():
             if push := pushes.get(author):
                 pull = {name: person.pull.get(name, 0.0) + granted[name] * push[name] for name in DIMENSIONS}
-                people[author] = _with_pull(person, pull)
+                people[author] = person.with_pull(pull)
         return moved, self._replace(people=people)
 
-    def _among(self, author: str) -> int:
-        return self.size if author in self.offenders else self.civil
-
-    def _reach(self, author: str) -> tuple[float, float]:
-        among = self._among(author)
-        return (-_REACH_DOWN / among, _REACH_UP / among) if among > 1 else (-1.0, 1.0)
+    def _limits(self, author: str, name: str) -> tuple[float, float]:
+        among = self.among(author)
+        low, high = (-_MOST_DOWN / among, _MOST_UP / among) if among > 1 else (-1.0, 1.0)
+        if author not in self.present:
+            # Whoever has left takes their coldness with them, and an abuser all that they lowered.
+            if name in _COLD_DIMENSIONS or self.people[author].regard < 0:
+                low = 0.0
+        elif among > 1 and not self.is_hostile and (name in _COLD_DIMENSIONS or author in self.offenders):
+            low = max(low, -_MOST_COLD_AMONG_OTHERS)
+        return low, high
 
     def _push(self, author: str | None, deltas: Dims) -> Dims:
-        if author is None or (among := self._among(author)) == 1:
+        if author is None:
             return deltas
-        low, high = self._reach(author)
-        held = self.people[author].pull if author in self.people else {}
-        weighed = {name: clamp(delta, -MAX_DELTA, MAX_DELTA) / among for name, delta in deltas.items()}
-        return {n: clamp(push, low - held.get(n, 0), high - held.get(n, 0)) for n, push in weighed.items()}
+        person, among = self.people.get(author), self.among(author)
+        if person and _lately_abusive(person):
+            deltas = {**deltas, "snark": min(deltas["snark"], 0), "energy": min(deltas["energy"], 0)}
+        if among == 1:
+            return deltas
+        push = {}
+        for name, delta in deltas.items():
+            held = person.pull.get(name, 0.0) if person else 0.0
+            low, high = self._limits(author, name) if person else (0.0, 0.0)
+            push[name] = clamp(clamp(delta, -MAX_DELTA, MAX_DELTA) / among, low - held, high - held)
+        return push
 
 
 def combine(pushes: Pushes) -> dict[str, float]:
@@ -101,16 +144,5 @@ def combine(pushes: Pushes) -> dict[str, float]:
     }
 
 
-def fade_pulls(people: Mapping[str, Person], kept: float) -> dict[str, Person]:
-    return {
-        author: _with_pull(person, {name: pull * kept for name, pull in person.pull.items()})
-        if person.pull
-        else person
-        for author, person in people.items()
-    }
-
-
-def _with_pull(person: Person, pull: Dims) -> Person:
-    return person._replace(
-        pull={n: clamp(size, -1, 1) for n, size in pull.items() if abs(size) >= _NEGLIGIBLE_PULL}
-    )
+def _lately_abusive(person: Person) -> bool:
+    return person.emotions.get("abuse", 0.0) >= OFFENDING

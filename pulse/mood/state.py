@@ -3,25 +3,48 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pulse.mood.dimensions import Bands, Dims, bands_of
-from pulse.mood.people import Person
-from pulse.mood.status import STATUSES
+from pulse.mood.dimensions import Bands, Dims, bands_of, clamp
+from pulse.mood.people import Person, stored_id
 
 
 class Mood(NamedTuple):
-    """`rhythm` is the part of energy owed to the time of day; `status_at` is when a model set the status."""
-
     dims: Dims
+    """The slow mood plus `emotion_shift`."""
     bands: Bands
+    """Those of the slow mood."""
     themes: Mapping[str, float] = {}
     people: Mapping[str, Person] = {}
     tag: str = "neutral"
-    status: str = STATUSES["neutral"]
-    status_at: float | None = None
+    cause: str = "quiet"
+    emotions: Mapping[str, float] = {}
+    """Those that belong to nobody in `people`: from unnamed speakers, overheard talk and a lively room."""
+    emotion_shift: Mapping[str, float] = {}
     rhythm: float = 0.0
+    """The part of energy that is owed to the time of day."""
+    set_by_owner: tuple[str, ...] = ()
+    """The dimensions that the owner set, until they are back at rest."""
+    status: str = "Neutral"
+    """It may be a model's words, so it must never reach a prompt. See `status.own_status`."""
+    status_at: float | None = None
+    """When a model wrote `status`; None if it is our own."""
+    status_turns: Mapping[str, int] = {}
+    """For each tag, how many of its lines have had their turn."""
+    status_since: float | None = None
+    """When the present line's turn began."""
     updated: float | None = None
     paused: bool = False
 
     @classmethod
     def at(cls, dims: Dims) -> "Mood":
         return cls(dims, bands_of(dims))
+
+    @property
+    def slow_dims(self) -> Dims:
+        return {name: clamp(v - self.emotion_shift.get(name, 0.0), 0, 1) for name, v in self.dims.items()}
+
+    def person(self, author: str | None) -> Person | None:
+        """The relationship with `author`, also while it is still stored under their bare id."""
+        return None if author is None else self.people.get(stored_id(self.people, author))
+
+    def without(self, author: str) -> "Mood":
+        return self._replace(people={other: p for other, p in self.people.items() if other != author})

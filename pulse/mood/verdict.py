@@ -39,6 +39,20 @@ class Verdict(NamedTuple):
     nastiness: int = 0
     themes: tuple[str, ...] = ()
 
+    @property
+    def is_hurting(self) -> bool:
+        """Someone in crisis is hurting however they put it. Sadness beside an insult is still abuse."""
+        return "distress" in self.themes or ("sadness" in self.themes and self.nastiness < ABUSIVE)
+
+    @property
+    def is_abuse(self) -> bool:
+        return self.nastiness >= ABUSIVE and not self.is_hurting
+
+    @property
+    def is_criticism(self) -> bool:
+        """Nasty, but short of abuse. A model may rate a friend's teasing so, and that is not criticism."""
+        return 1 < self.nastiness < ABUSIVE and "playfulness" not in self.themes
+
 
 class Judged(NamedTuple):
     """A verdict, whose message it was on, and how much that message counts.

@@ -6,11 +6,12 @@ from pulse.base.clock import BEAT
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.mood.dimensions import Dims, clamp
-from pulse.mood.engine import drift, place
+from pulse.mood.engine import drift, express, place
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
+from pulse.mood.undo import Undo
 from pulse.store.state import StateStore
-from pulse.store.state_format import State, Undo
+from pulse.store.state_format import State
 
 
 class Steering:
@@ -18,15 +19,19 @@ class Steering:
         self._store, self._personality, self._now = StateStore(config), config.personality, now
 
     def set(self, dims: Dims) -> Record:
-        return self._commit("set", lambda state: self._placed(state, {**state.mood.dims, **dims}))
+        def change(state: State) -> State:
+            set_by_owner = tuple(dict.fromkeys((*state.mood.set_by_owner, *dims)))
+            return self._placed(state, state.mood._replace(set_by_owner=set_by_owner), dims)
+
+        return self._commit("set", change)
 
     def reset(self) -> Record:
-        """Back to the baseline, with no themes. Relationships are kept."""
+        """Back to the baseline, with no emotions or themes. Relationships are kept."""
 
         def change(state: State) -> State:
             rest = self._personality.baseline
-            state = self._placed(state, {**rest, "energy": clamp(rest["energy"] + state.mood.rhythm, 0, 1)})
-            return state._replace(mood=state.mood._replace(themes={}))
+            dims = {**rest, "energy": clamp(rest["energy"] + state.mood.rhythm, 0, 1)}
+            return self._placed(state, state.mood._replace(themes={}, set_by_owner=()), dims)
 
         return self._commit("reset", change)
 
@@ -34,13 +39,10 @@ class Steering:
         """Take back the last set, reset, or beat that moved the mood. Its messages stay read."""
 
         def change(state: State) -> State:
-            if (undo := state.undo) is None:
+            if state.undo is None:
                 raise InputError("there is no change to undo")
-            then = state.mood._replace(
-                dims=undo.dims, themes=undo.themes, rhythm=undo.rhythm, updated=undo.at
-            )
-            mood = self._up_to_date(then)
-            return state._replace(mood=place(mood, mood.dims, self._personality, self._now), undo=None)
+            mood = self._up_to_date(state.undo.applied_to(state.mood))
+            return state._replace(mood=express(mood, self._personality, self._now), undo=None)
 
         return self._commit("undo", change)
 
@@ -54,14 +56,14 @@ class Steering:
         with self._store.locked():
             state = self._store.load()
             state = change(state._replace(mood=self._up_to_date(state.mood)))
-            return self._store.commit(state, Record(self._now, verb, state.mood.dims, state.mood.tag))
+            return self._store.commit(state, Record.of(state.mood, verb, self._now))
 
-    def _placed(self, state: State, dims: Dims) -> State:
-        mood = place(state.mood, dims, self._personality, self._now)
+    def _placed(self, state: State, mood: Mood, dims: Dims) -> State:
+        mood = place(mood, dims, self._personality, self._now)
         return state._replace(mood=mood, undo=Undo.of(state.mood, self._now))
 
     def _up_to_date(self, mood: Mood) -> Mood:
-        """Drift moves in beats, so what the owner has just set reads back exactly until the next one."""
+        """The mood drifted to now. Under a beat's time is ignored, so that values just set stay exact."""
         if mood.updated is not None and 0 <= self._now - mood.updated < BEAT:
             return mood._replace(updated=self._now)
         return drift(mood, self._personality, self._now)

@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 from pulse.base.errors import PulseError
 from pulse.config import Config, Paths
+from pulse.presence.appearance import Appearance
 from pulse.presence.feed import Feed
 from pulse.presence.race import until_one_ends
-from pulse.presence.shown import Shown
 from pulse.presence.watcher import POLL, watch
 from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
@@ -35,10 +35,10 @@ def run_bridge(config: Config, token: str) -> None:
         log.write("presence: stopped")
 
 
-def dry_run(config: Config, show: Callable[[Shown], None], warn: Callable[[str], None]) -> None:
+def dry_run(config: Config, show: Callable[[Appearance], None], warn: Callable[[str], None]) -> None:
     """As `run_bridge`, with `show` in place of Discord. It takes no lock and writes nothing."""
 
-    async def send(shown: Shown) -> None:
+    async def send(shown: Appearance) -> None:
         show(shown)
 
     feed = Feed()

@@ -8,7 +8,7 @@ import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 
 from pulse.base.errors import InputError, PulseError, explain
-from pulse.presence.shown import Shown
+from pulse.presence.appearance import Appearance
 
 # Discord answers in a second or two; this also covers discord.py's own retries of a server fault.
 _PATIENCE = 30.0
@@ -63,7 +63,7 @@ class Client(discord.Client):
         except discord.LoginFailure:
             raise RefusedError(f"Discord refused the bot's token; {_NEW_TOKEN}") from None
 
-    async def dial(self, shown: Shown | None) -> None:
+    async def dial(self, shown: Appearance | None) -> None:
         """Open a socket, and resume the session or else identify, already showing `shown`."""
         self.greeted.clear()
         async with asyncio.timeout(_PATIENCE):
@@ -82,7 +82,7 @@ class Client(discord.Client):
         while True:
             await self.ws.poll_event()
 
-    async def show(self, shown: Shown) -> None:
+    async def show(self, shown: Appearance) -> None:
         await self.change_presence(
             activity=discord.CustomActivity(shown.text), status=discord.Status(shown.status)
         )

@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from pulse.base.clock import MINUTE, span
 from pulse.base.errors import PulseError, explain
+from pulse.presence.appearance import Appearance
 from pulse.presence.client import Client, RefusedError, passing_fault
 from pulse.presence.feed import Feed
 from pulse.presence.race import until_one_ends
-from pulse.presence.shown import Shown
 from pulse.store.log import Log
 from pulse.store.presence import BridgeState, BridgeStore, fingerprint
 
@@ -70,7 +70,7 @@ class Connection:
                     await self._back_off(error)
 
     async def _use_a_socket(self, client: Client) -> None:
-        async def send(shown: Shown) -> None:
+        async def send(shown: Appearance) -> None:
             await client.show(shown)
             self._log.write(f"presence: sent {shown.status}")
 

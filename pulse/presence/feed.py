@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
-from pulse.presence.shown import Shown
+from pulse.presence.appearance import Appearance
 
 # Discord allows five updates in twenty seconds. The tenth keeps them five seconds apart on arrival too.
 GAP = 5.1
@@ -14,15 +14,15 @@ class Feed:
     """One feed outlives every connection, so that reconnecting cannot shorten the gap."""
 
     def __init__(self) -> None:
-        self.latest: Shown | None = None
+        self.latest: Appearance | None = None
         self._offered = asyncio.Event()
         self._quiet_until = 0.0
 
-    def offer(self, shown: Shown) -> None:
+    def offer(self, shown: Appearance) -> None:
         self.latest = shown
         self._offered.set()
 
-    async def deliver(self, send: Callable[[Shown], Awaitable[None]]) -> NoReturn:
+    async def deliver(self, send: Callable[[Appearance], Awaitable[None]]) -> NoReturn:
         """Send the latest, whatever an earlier connection was sent, and then each change."""
         clock, sent = asyncio.get_running_loop().time, None
         while True:

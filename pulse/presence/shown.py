@@ -1,27 +1,5 @@
-"""What Discord is shown of a mood."""
+"""The former name of `Appearance`."""
 
-import unicodedata
-from typing import NamedTuple
+from pulse.presence.appearance import Appearance
 
-from pulse.mood.state import Mood
-from pulse.mood.status import MAX_STATUS, STATUSES, presence
-
-# Controls, invisible formatting, and halves of a character that cannot be encoded.
-_UNSAFE = ("Cc", "Cf", "Cs")
-# Invisible too, but emoji and Persian are spelled with them.
-_JOINERS = "\u200c\u200d"
-
-
-class Shown(NamedTuple):
-    """`status` is online, idle or dnd, and `text` is the custom status."""
-
-    status: str
-    text: str
-
-    @classmethod
-    def of(cls, mood: Mood) -> "Shown":
-        """Anyone may have written the state file, and discord.py sends whatever it is given."""
-        start = mood.status.strip()[: 8 * MAX_STATUS]
-        safe = "".join(" " if unicodedata.category(c) in _UNSAFE and c not in _JOINERS else c for c in start)
-        text = " ".join(safe.split())[:MAX_STATUS].strip(f" {_JOINERS}")
-        return cls(presence(mood.dims), text or STATUSES[mood.tag])
+Shown = Appearance

@@ -13,7 +13,7 @@ from watchdog.observers.api import BaseObserver
 
 from pulse.base.errors import PulseError, explain
 from pulse.config import Config
-from pulse.presence.shown import Shown
+from pulse.presence.appearance import Appearance
 from pulse.store.state import StateStore
 
 # Even with the observer deaf, a change is seen within the two seconds promised.
@@ -28,12 +28,12 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-async def watch(config: Config, offer: Callable[[Shown], None], warn: Callable[[str], None]) -> NoReturn:
+async def watch(config: Config, offer: Callable[[Appearance], None], warn: Callable[[str], None]) -> NoReturn:
     """Offer the mood now and after each write. While the file is unreadable, the last offer stands."""
     store, path = StateStore(config), config.paths.pulse_state
     with contextlib.suppress(PulseError, OSError):
         if (last_good := store.peek().mood).updated is not None:
-            offer(Shown.of(last_good))
+            offer(Appearance.of(last_good))
 
     bell = _Bell(path)
     try:
@@ -56,9 +56,9 @@ async def watch(config: Config, offer: Callable[[Shown], None], warn: Callable[[
         bell.stop()
 
 
-def _read(store: StateStore, path: Path) -> Shown:
+def _read(store: StateStore, path: Path) -> Appearance:
     if state := store.read():
-        return Shown.of(state.mood)
+        return Appearance.of(state.mood)
     raise PulseError(f"{path} is missing")
 
 

@@ -9,7 +9,7 @@ from pulse.appraisal.batch import Appraiser, Batch
 from pulse.base.clock import BEAT
 from pulse.base.message import Message
 from pulse.mood.damping import distinct
-from pulse.mood.engine import feel, settle
+from pulse.mood.engine import at_rest, feel, settle
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
@@ -30,7 +30,7 @@ class Simulation:
 
     def run(self, personality: Personality, appraiser: Appraiser, seed: int) -> Iterator[tuple[Mood, Record]]:
         chance = random.Random(seed).random
-        mood = Mood.at(personality.baseline)
+        mood = at_rest(personality)
         recent: deque[Message] = deque(maxlen=CAPACITY)
         cursor = 0
         for number in range(1, self.beats + 1):

@@ -13,10 +13,10 @@ def read_injection(config: Config) -> str:
         with config.paths.mood_injection.open("rb") as file:
             return decode(file.read(_MAX_BYTES), errors="replace").strip()
     except FileNotFoundError:
-        from pulse.mood.injection import render
+        from pulse.mood.injection import injection_text
         from pulse.store.state import StateStore
 
-        return render(StateStore(config).peek().mood.bands, config.personality).strip()
+        return injection_text(StateStore(config).peek().mood, config.personality).strip()
 
 
 def injection_lag(config: Config) -> float:

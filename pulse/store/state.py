@@ -1,18 +1,17 @@
 """`pulse_state.json` and the files that follow from it.
 
 Replacing the state is the one commit point of a beat: it holds the mood, the read cursor and the beat's
-record together. The injection, the spare copy and the history are brought into line afterwards, and
-again by the next commit if a crash came between.
+record together. The injection, the spare copy and the history are written afterwards. If a crash comes
+between, the next commit writes them.
 """
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from pulse.config import Config
-from pulse.mood.dimensions import bands_of
-from pulse.mood.injection import render
+from pulse.mood.engine import at_rest, restored
+from pulse.mood.injection import injection_text
 from pulse.mood.record import Record
-from pulse.mood.state import Mood
 from pulse.store.document import Document
 from pulse.store.files import replace_file
 from pulse.store.history import History
@@ -44,7 +43,7 @@ class StateStore:
         return self._document.peek() or self._recover(self._spare.peek())
 
     def records(self, warn: Callable[[str], None] | None = None) -> list[Record]:
-        """The history, oldest first, with any record that a crash has so far kept out of it."""
+        """The history, oldest first, including a last record that a crash kept out of the file."""
         last = self.peek().last_record
         records = self._history.read(warn)
         if last and last.number > (records[-1].number if records else 0):
@@ -52,7 +51,7 @@ class StateStore:
         return records
 
     def load(self) -> State:
-        """The state to update. A damaged or lost one is restored, and that is said. Hold the lock."""
+        """The state to update. A damaged or lost one is restored, with a warning. Hold the lock."""
         if state := self._document.load():
             last = self._history.last()
             # A state file put back from a backup must not make old messages new again.
@@ -76,20 +75,21 @@ class StateStore:
 
     def save(self, state: State) -> None:
         self._document.write(dump_state(state, self._document.stored))
-        injection = self._config.paths.mood_injection
+        injection, text = (
+            self._config.paths.mood_injection,
+            injection_text(state.mood, self._config.personality),
+        )
         with file_lock(lock_beside(injection)):
-            replace_file(
-                injection, render(state.mood.bands, self._config.personality).encode(errors="replace")
-            )
+            replace_file(injection, text.encode(errors="replace"))
         self._spare.stored = {}
         self._spare.write(self._document.stored)
 
     def _recover(self, spare: State | None) -> State:
-        state = spare or State(Mood.at(self._config.personality.baseline))
+        state = spare or State(at_rest(self._config.personality))
         last = self._history.last()
         if last is None or last.number <= state.records:
             return state
-        mood = state.mood._replace(dims=last.dims, bands=bands_of(last.dims), updated=last.at)
+        mood = restored(state.mood, last, self._config.personality)
         return _caught_up(state._replace(mood=mood), last)
 
 

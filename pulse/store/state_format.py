@@ -1,34 +1,24 @@
 """The fields of `pulse_state.json`. Only `dims` is required."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import parse_time, stamp
-from pulse.base.validate import field
+from pulse.base.validate import Check, field
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Dims, bands_of
+from pulse.mood.emotions import EMOTIONS
 from pulse.mood.people import Person
-from pulse.mood.record import Record, rounded
+from pulse.mood.record import Record, known_cause, rounded
 from pulse.mood.state import Mood
 from pulse.mood.status import STATUSES
+from pulse.mood.undo import Undo
+
+__all__ = ["State", "Undo", "dump_state", "parse_state"]
 
 _UNIT = validate.number(0, 1)
 _SIGNED = validate.number(-1, 1)
-_PULL = validate.table_of(_SIGNED)
-_THEMES = validate.table_of(validate.number(0, 1e9))
-
-
-class Undo(NamedTuple):
-    """The mood before its last change, which was made `at`."""
-
-    at: float
-    dims: Dims
-    themes: Mapping[str, float]
-    rhythm: float
-
-    @classmethod
-    def of(cls, mood: Mood, now: float) -> "Undo":
-        return cls(now, rounded(mood.dims), rounded(mood.themes), round(mood.rhythm, 6))
+_COUNT = validate.number(0, 1e9)
 
 
 class State(NamedTuple):
@@ -41,21 +31,21 @@ class State(NamedTuple):
     last_record: Record | None = None
     undo: Undo | None = None
 
+    def without(self, author: str) -> "State":
+        """The state with no trace of one person's id or name."""
+        return self._replace(
+            mood=self.mood.without(author),
+            last_record=self.last_record and self.last_record.without(author),
+            undo=self.undo and self.undo.without(author),
+        )
+
 
 def parse_state(fields: dict[str, Any]) -> State:
-    dims = validate.under("dims", _dims, fields.get("dims"))
-    tag = field(fields, "mood_tag", validate.text, "neutral")
-    mood = Mood(
-        dims=dims,
-        bands=bands_of(
-            dims, field(fields, "bands", validate.table_of(validate.whole(0, BAND_COUNT - 1)), None)
-        ),
-        themes=field(fields, "emotional_theme_counts", _THEMES, {}),
-        people=field(fields, "people", validate.table_of(_person), {}),
-        tag=tag if tag in STATUSES else "neutral",
-        status=field(fields, "last_status", validate.text, STATUSES["neutral"]),
+    mood = _mood(fields, themes_key="emotional_theme_counts")._replace(
+        status=field(fields, "last_status", validate.text, STATUSES["neutral"][0]),
         status_at=field(fields, "status_at", parse_time, None),
-        rhythm=field(fields, "rhythm", _SIGNED, 0.0),
+        status_turns=field(fields, "status_turns", validate.table_of(validate.whole()), {}),
+        status_since=field(fields, "status_since", parse_time, None),
         updated=field(fields, "last_updated", parse_time, None),
         paused=field(fields, "paused", validate.flag, False),
     )
@@ -77,30 +67,88 @@ def dump_state(state: State, stored: Mapping[str, Any]) -> dict[str, Any]:
         "last_status": mood.status,
         "last_updated": _stamp(mood.updated),
         "emotional_theme_counts": rounded(mood.themes),
-        "mood_tag": mood.tag,
-        "bands": mood.bands,
+        **_dump_feeling(mood),
         "status_at": _stamp(mood.status_at),
-        "rhythm": round(mood.rhythm, 6),
+        "status_turns": mood.status_turns,
+        "status_since": _stamp(mood.status_since),
         "paused": mood.paused,
         "cursor": state.cursor,
         "records": state.records,
         "last_beat": _stamp(state.last_beat),
         "last_record": state.last_record and state.last_record.to_json(),
-        "undo": state.undo and {**state.undo._asdict(), "at": stamp(state.undo.at)},
+        "undo": state.undo and _dump_undo(state.undo),
         "people": {
             author: {
                 **stored_people.get(author, {}),
                 "seen": round(person.seen),
                 **rounded({"regard": person.regard, "earned": person.earned}),
-                "pull": rounded(person.pull),
+                **_dump_influence(person),
+                "name": person.name,
+                "platform_unknown": person.platform_unknown,
             }
             for author, person in mood.people.items()
         },
     }
 
 
+def _dump_feeling(mood: Mood) -> dict[str, Any]:
+    return {
+        "mood_tag": mood.tag,
+        "cause": mood.cause,
+        "bands": mood.bands,
+        "emotions": rounded(mood.emotions),
+        "emotion_shift": rounded(mood.emotion_shift),
+        "rhythm": round(mood.rhythm, 6),
+        "set_by_owner": list(mood.set_by_owner),
+    }
+
+
+def _dump_influence(person: Person) -> dict[str, Any]:
+    return {"pull": rounded(person.pull), "emotions": rounded(person.emotions)}
+
+
+def _dump_undo(undo: Undo) -> dict[str, Any]:
+    return {
+        "at": stamp(undo.at),
+        "dims": rounded(undo.before.dims),
+        "themes": rounded(undo.before.themes),
+        **_dump_feeling(undo.before),
+        "people": {author: _dump_influence(person) for author, person in undo.before.people.items()},
+    }
+
+
+def _mood(fields: Mapping[str, Any], themes_key: str) -> Mood:
+    """The fields that the state and its `undo` have in common."""
+    tag = field(fields, "mood_tag", validate.text, "neutral")
+    tag = tag if tag in STATUSES else "neutral"
+    mood = Mood(
+        dims=validate.under("dims", _dims, fields.get("dims")),
+        bands=field(fields, "bands", validate.table_of(validate.whole(0, BAND_COUNT - 1)), {}),
+        themes=field(fields, themes_key, validate.table_of(_COUNT), {}),
+        people=field(fields, "people", validate.table_of(_person), {}),
+        tag=tag,
+        cause=field(fields, "cause", known_cause, "quiet" if tag == "neutral" else "unknown"),
+        emotions=field(fields, "emotions", _emotions, {}),
+        emotion_shift=field(fields, "emotion_shift", _shifts, {}),
+        rhythm=field(fields, "rhythm", _SIGNED, 0.0),
+        set_by_owner=field(fields, "set_by_owner", validate.list_of(validate.one_of(DIMENSIONS)), ()),
+    )
+    # The dimensions may have been edited by hand since the bands were stored.
+    return mood._replace(bands=bands_of(mood.slow_dims, mood.bands))
+
+
 def _dims(value: Any) -> Dims:
     return {name: field(validate.mapping(value), name, _UNIT, DEFAULTS[name]) for name in DIMENSIONS}
+
+
+def _known(keys: Collection[str], check: Check[float]) -> Check[dict[str, float]]:
+    """A table of numbers, without any key that only a later release knows."""
+    table = validate.table_of(check)
+    return lambda value: {key: number for key, number in table(value).items() if key in keys}
+
+
+_emotions = _known(EMOTIONS, _COUNT)
+_shifts = _known(DIMENSIONS, _SIGNED)
 
 
 def _person(value: Any) -> Person:
@@ -109,18 +157,17 @@ def _person(value: Any) -> Person:
         seen=field(fields, "seen", parse_time, 0.0),
         regard=field(fields, "regard", _SIGNED, 0.0),
         earned=field(fields, "earned", _UNIT, 0.0),
-        pull=field(fields, "pull", _PULL, {}),
+        pull=field(fields, "pull", _shifts, {}),
+        emotions=field(fields, "emotions", _emotions, {}),
+        name=field(fields, "name", validate.text, None),
+        # Version 0.1.0 did not write this key.
+        platform_unknown=field(fields, "platform_unknown", validate.flag, True),
     )
 
 
 def _undo(value: Any) -> Undo:
     fields = validate.mapping(value)
-    return Undo(
-        at=validate.under("at", parse_time, fields.get("at")),
-        dims=validate.under("dims", _dims, fields.get("dims")),
-        themes=field(fields, "themes", _THEMES, {}),
-        rhythm=field(fields, "rhythm", _SIGNED, 0.0),
-    )
+    return Undo(validate.under("at", parse_time, fields.get("at")), _mood(fields, themes_key="themes"))
 
 
 def _stamp(moment: float | None) -> str | None:

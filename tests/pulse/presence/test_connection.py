@@ -8,9 +8,9 @@ import yarl
 from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
 from pulse.presence import connection, feed
+from pulse.presence.appearance import Appearance
 from pulse.presence.client import RefusedError
 from pulse.presence.race import until_one_ends
-from pulse.presence.shown import Shown
 from pulse.store.log import Log
 from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from support.discord_server import DiscordServer
@@ -30,7 +30,7 @@ class Harness:
     def __init__(self, config, server):
         self.config, self.server, self.pauses = config, server, []
         self.feed, self.on_pause = feed.Feed(), lambda: None
-        self.feed.offer(Shown("online", "first"))
+        self.feed.offer(Appearance("online", "first"))
 
     def run(self, scenario=None, token=DiscordServer.token):
         async def pause(seconds):
@@ -52,7 +52,7 @@ class Harness:
         self.run(lambda: self.server.until_showing("first"))
 
     def show(self, status, text):
-        self.loop.call_soon_threadsafe(self.feed.offer, Shown(status, text))
+        self.loop.call_soon_threadsafe(self.feed.offer, Appearance(status, text))
         self.server.until_showing(text)
 
     def interrupted(self, how):

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from pulse.presence.appearance import Appearance
 from pulse.presence.feed import GAP, Feed
-from pulse.presence.shown import Shown
 
 RECONNECT = None
 
@@ -36,7 +36,7 @@ def deliveries(*script):
                 sender.cancel()
                 sender = asyncio.create_task(feed.deliver(send))
             else:
-                feed.offer(Shown("online", text))
+                feed.offer(Appearance("online", text))
         await asyncio.sleep(600)
 
     with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector)) as runner:

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.state import Mood
-from pulse.presence.shown import Shown
+from pulse.presence.appearance import Appearance
 
 
 def shown(status="fine", **dims):
-    return Shown.of(Mood.at({**DEFAULTS, **dims})._replace(status=status))
+    return Appearance.of(Mood.at({**DEFAULTS, **dims})._replace(status=status))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,209 @@
+"""The fast layer of the mood. A message stirs an emotion at once, and it passes within an hour or two.
+
+Emotions are kept by cause, and with the person who stirred them, so that one person's can be limited,
+discounted or forgotten.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from pulse.base.clock import HOUR
+from pulse.mood.damping import habituation
+from pulse.mood.dimensions import Dims, magnitude
+from pulse.mood.effects import deltas
+from pulse.mood.feelings import UPBEAT
+from pulse.mood.personality import Personality
+from pulse.mood.verdict import Judged, Verdict
+
+Emotions = Mapping[str, float]
+"""The strength of each cause. One clear message, one to one, gives about 1."""
+
+
+class Emotion(NamedTuple):
+    """The tag that a cause leads to, and the strength that one message gives it."""
+
+    tag: str
+    weight: float
+
+
+# What comes up all day, such as a question, weighs less than what is rare and personal.
+EMOTIONS = {
+    "gratitude": Emotion("cheerful", 1.0),
+    "praise": Emotion("cheerful", 1.0),
+    "kindness": Emotion("cheerful", 0.6),
+    "apology": Emotion("cheerful", 0.3),
+    "affection": Emotion("affectionate", 1.2),
+    "playfulness": Emotion("playful", 1.0),
+    "excitement": Emotion("excited", 1.0),
+    "liveliness": Emotion("excited", 0.15),
+    "curiosity": Emotion("curious", 0.55),
+    "collaboration": Emotion("focused", 0.5),
+    "hurting": Emotion("tender", 1.5),
+    "tiredness": Emotion("mellow", 1.0),
+    "confusion": Emotion("thoughtful", 0.5),
+    "frustration": Emotion("thoughtful", 0.5),
+    "criticism": Emotion("thoughtful", 0.8),
+    "abuse": Emotion("guarded", 1.5),
+}
+# How far each feeling moves the dimensions at its very strongest.
+_SHIFTS: Mapping[str, Dims] = {
+    "cheerful": {"agreeableness": 0.12, "warmth": 0.12, "energy": 0.04},
+    "affectionate": {"agreeableness": 0.08, "warmth": 0.16, "openness": 0.06},
+    "playful": {"snark": 0.22, "energy": 0.08},
+    "excited": {"energy": 0.22},
+    "curious": {"openness": 0.16},
+    "focused": {"focus": 0.16},
+    "tender": {"snark": -0.24, "warmth": 0.08, "energy": -0.08},
+    "mellow": {"energy": -0.22},
+    "thoughtful": {"snark": -0.12, "energy": -0.04},
+    "guarded": {"agreeableness": -0.12, "warmth": -0.12, "openness": -0.08},
+}
+# The strength at which a feeling gives half of its shifts.
+_HALF_STRENGTH = 1.5
+
+# Long enough to outlast a lull in a conversation, and short enough for a day to hold several moods.
+HALF_LIFE = HOUR
+_NEGLIGIBLE = 0.02
+# The most that a whole room can stir, shared out among its people. It bounds how long an emotion lasts.
+_MOST_IN_A_ROOM = 5.0
+# However large the room, one person can still be felt.
+_LEAST_SHARE = 1.5
+# Within a beat, each further message from one person with the same cause counts this much of the last.
+_FURTHER_MESSAGE = 0.6
+# What a message leaves of the abuse that its author stirred before.
+_AMENDS = {"apology": 0.25, "gratitude": 0.7, "praise": 0.7, "affection": 0.7}
+# What someone's sorrow leaves of the high spirits that other people stirred.
+_SOBERING = 0.6
+# Up to this many messages in a beat are ordinary talk, and more are lively. A flood counts no further.
+_ORDINARY_MESSAGES, _FLOOD = 5, 15
+
+# A verdict without themes is given the cause whose deltas point most nearly the same way.
+_TYPICAL_DELTAS = {
+    "kindness": deltas({}, 1),
+    "frustration": deltas({}, -1),
+    "hurting": deltas({"sadness": 1}, 0),
+    **{
+        theme: deltas({theme: 1}, 0)
+        for theme in ("playfulness", "excitement", "curiosity", "collaboration", "tiredness")
+    },
+}
+# The sum of a themeless verdict's deltas that counts as one clear message.
+_CLEAR_MAGNITUDE = 0.06
+# The cosine below which deltas resemble no cause.
+_LEAST_LIKENESS = 0.6
+
+# Words that were not meant for the agent count this much, and are never about it.
+_OVERHEARD_WEIGHT = 0.5
+_WHEN_OVERHEARD = {
+    **dict.fromkeys(("gratitude", "praise", "affection"), "kindness"),
+    **dict.fromkeys(("abuse", "criticism", "apology")),
+}
+
+
+def causes_of(verdict: Verdict) -> dict[str, float]:
+    """The causes in one message, each with how clearly it is there, from 0 to 1."""
+    if verdict.is_hurting:
+        return {"hurting": 1.0}
+    if verdict.is_abuse:
+        return {"abuse": 1.0}
+    if verdict.is_criticism:
+        return {"criticism": 1.0}
+    if named := [theme for theme in verdict.themes if theme in EMOTIONS]:
+        return dict.fromkeys(named, 1.0)
+    cause = max(_TYPICAL_DELTAS, key=lambda cause: _cosine(verdict.deltas, _TYPICAL_DELTAS[cause]))
+    if _cosine(verdict.deltas, _TYPICAL_DELTAS[cause]) < _LEAST_LIKENESS:
+        return {}
+    return {cause: min(magnitude(verdict.deltas.values()) / _CLEAR_MAGNITUDE, 1.0)}
+
+
+def stirred_by(
+    messages: Iterable[Judged], theme_counts: Mapping[str, float], personality: Personality
+) -> list[Emotions]:
+    """What each of one person's messages in a beat stirs, after damping."""
+    times: Counter[str] = Counter()
+    stirred: list[Emotions] = []
+    for message in messages:
+        causes = causes_of(message.verdict)
+        scale = message.weight * habituation(message.verdict.themes, theme_counts)
+        if message.overheard:
+            causes = {heard: c for cause, c in causes.items() if (heard := _WHEN_OVERHEARD.get(cause, cause))}
+            scale *= _OVERHEARD_WEIGHT
+        stirred.append(
+            {
+                cause: _strength(cause, personality) * clarity * scale * _FURTHER_MESSAGE ** times[cause]
+                for cause, clarity in causes.items()
+            }
+        )
+        times.update(causes.keys())
+    return stirred
+
+
+def liveliness(messages: float, personality: Personality) -> Emotions:
+    """What the sheer number of messages in a beat stirs."""
+    extra = min(messages, _FLOOD) - _ORDINARY_MESSAGES
+    return {"liveliness": _strength("liveliness", personality) * extra} if extra > 0 else {}
+
+
+def add(held: Emotions, stirred: Iterable[Emotions], among: int) -> Emotions:
+    """One person's emotions after their messages, in a room of `among` people."""
+    emotions = dict(held)
+    for new in stirred:
+        # Someone who has turned from jokes to sorrow, or to abuse, is no longer joking.
+        if "hurting" in new:
+            emotions = _only(emotions, "hurting")
+        elif "abuse" in new:
+            emotions = _only(emotions, "abuse", "hurting")
+        if "abuse" in emotions:
+            emotions["abuse"] *= min((_AMENDS.get(cause, 1.0) for cause in new), default=1.0)
+        for cause, strength in new.items():
+            # Dividing by the size itself would leave nothing of a busy room, where most words are plain.
+            emotions[cause] = emotions.get(cause, 0.0) + strength / math.sqrt(among)
+    most = max(_MOST_IN_A_ROOM / among, _LEAST_SHARE)
+    return fade(emotions, most / max(sum(emotions.values()), most))
+
+
+def fade(emotions: Emotions, kept: float) -> Emotions:
+    return {cause: strength * kept for cause, strength in emotions.items() if strength * kept >= _NEGLIGIBLE}
+
+
+def sobered(emotions: Emotions) -> Emotions:
+    """The emotions after someone else has spoken of their sorrow."""
+    return {c: strength * (_SOBERING if EMOTIONS[c].tag in UPBEAT else 1) for c, strength in emotions.items()}
+
+
+def total(sources: Iterable[Emotions]) -> Emotions:
+    strengths: dict[str, float] = {}
+    for emotions in sources:
+        for cause, strength in emotions.items():
+            strengths[cause] = strengths.get(cause, 0.0) + strength
+    return strengths
+
+
+def by_tag(emotions: Emotions) -> Mapping[str, float]:
+    return total({EMOTIONS[cause].tag: strength} for cause, strength in emotions.items())
+
+
+def shifts(emotions: Emotions) -> Dims:
+    """How far the emotions move the dimensions from the slow mood."""
+    strengths = by_tag(emotions)
+    scale = 1 / (sum(strengths.values()) + _HALF_STRENGTH)
+    return total(
+        {name: most * strength * scale for name, most in _SHIFTS[tag].items()}
+        for tag, strength in strengths.items()
+    )
+
+
+def _strength(cause: str, personality: Personality) -> float:
+    tag, weight = EMOTIONS[cause]
+    return weight * personality.reactivity * personality.sensitivities.get(tag, 1.0)
+
+
+def _only(emotions: Emotions, *causes: str) -> dict[str, float]:
+    return {cause: strength for cause, strength in emotions.items() if cause in causes}
+
+
+def _cosine(one: Dims, other: Dims) -> float:
+    lengths = math.hypot(*one.values()) * math.hypot(*other.values())
+    return sum(size * other.get(name, 0.0) for name, size in one.items()) / lengths if lengths else 0.0

@@ -1,0 +1,89 @@
+"""Chooses the mood's one tag, and its cause: the leading emotion if there is one, or else the slow mood."""
+
+from pulse.mood.dimensions import HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, bands_of
+from pulse.mood.emotions import EMOTIONS, Emotions, by_tag
+from pulse.mood.feelings import COLD, UPBEAT
+from pulse.mood.personality import Personality
+from pulse.mood.room import OFFENDING
+from pulse.mood.state import Mood
+
+# An emotion takes the tag at the first strength, and keeps it down to the second. Every change of tag or
+# cause rewrites the prompt, so the two are far apart.
+_TAKES_TAG, _KEEPS_TAG = 0.7, 0.3
+# For the same reason, a rival tag or cause must be this many times stronger than the present one.
+_TAG_LEAD, _CAUSE_LEAD = 1.6, 3.0
+
+# The slow mood: the first row whose dimension is in the named band gives the tag and the cause.
+_SLOW_TAGS = (
+    ("agreeableness", LOWEST, "frosty", "earlier_harshness"),
+    ("warmth", LOWEST, "frosty", "earlier_harshness"),
+    ("agreeableness", LOW, "guarded", "earlier_harshness"),
+    ("warmth", LOW, "guarded", "earlier_harshness"),
+    ("openness", LOWEST, "guarded", "earlier_harshness"),
+    ("snark", LOWEST, "thoughtful", "earlier_seriousness"),
+    ("energy", LOWEST, "sleepy", "earlier_weariness"),
+    ("warmth", HIGHEST, "affectionate", "earlier_kindness"),
+    ("snark", HIGHEST, "playful", "earlier_joking"),
+    ("energy", HIGHEST, "excited", "earlier_energy"),
+    ("focus", HIGHEST, "focused", "earlier_work"),
+    ("openness", HIGHEST, "curious", "earlier_questions"),
+    ("focus", LOWEST, "scattered", "earlier_wandering"),
+    ("agreeableness", HIGHEST, "cheerful", "earlier_kindness"),
+    ("energy", LOW, "mellow", "earlier_weariness"),
+    ("warmth", HIGH, "cheerful", "earlier_kindness"),
+    ("agreeableness", HIGH, "cheerful", "earlier_kindness"),
+    ("snark", HIGH, "playful", "earlier_joking"),
+    ("energy", HIGH, "excited", "earlier_energy"),
+    ("focus", HIGH, "focused", "earlier_work"),
+    ("openness", HIGH, "curious", "earlier_questions"),
+    ("focus", LOW, "scattered", "earlier_wandering"),
+    ("openness", LOW, "thoughtful", "earlier_seriousness"),
+    ("snark", LOW, "thoughtful", "earlier_seriousness"),
+)
+
+
+def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tuple[str, str]:
+    """`mood` has its new bands, and still has its old tag and cause."""
+    abused = emotions.get("abuse", 0.0) >= OFFENDING
+    slow_tag, slow_cause = _of_slow_mood(mood, personality, barred=UPBEAT if abused else frozenset())
+    strengths = by_tag(emotions)
+    held = mood.tag if mood.cause in EMOTIONS else None
+    felt = {
+        tag: strength * (_TAG_LEAD if tag == held else 1)
+        for tag, strength in strengths.items()
+        if strength >= (_KEEPS_TAG if tag == held else _TAKES_TAG)
+    }
+    if abused or slow_tag in COLD:
+        felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
+    tag = max(felt, key=felt.__getitem__, default=None)
+    if slow_tag in COLD and tag != "tender":
+        return slow_tag, "abuse" if abused else slow_cause
+    if tag is None:
+        return slow_tag, slow_cause
+    causes = (cause for cause in emotions if EMOTIONS[cause].tag == tag)
+    return tag, max(causes, key=lambda cause: emotions[cause] * (_CAUSE_LEAD if cause == mood.cause else 1))
+
+
+def _of_slow_mood(mood: Mood, personality: Personality, barred: frozenset[str]) -> tuple[str, str]:
+    bands, resting = _without_rhythm(mood), bands_of(personality.baseline)
+    for name, band, tag, cause in _SLOW_TAGS:
+        if bands[name] == band and tag not in barred and _is_beyond(band, personality.preset_bands[name]):
+            if name in mood.set_by_owner:
+                return tag, "owner"
+            return tag, cause if _is_beyond(band, resting[name]) else "nature"
+    if personality.resting_tag == "neutral" or personality.resting_tag in barred:
+        return "neutral", "quiet"
+    return personality.resting_tag, "nature"
+
+
+def _without_rhythm(mood: Mood) -> Bands:
+    """The time of day changes the agent's pace, and is no feeling."""
+    if not mood.rhythm:
+        return mood.bands
+    slow = mood.slow_dims
+    return bands_of({**slow, "energy": slow["energy"] - mood.rhythm}, mood.bands)
+
+
+def _is_beyond(band: int, usual: int) -> bool:
+    """Whether `band` is further out than `usual`. A dry wit is a preset's manner, and not a playful mood."""
+    return band > usual if band > USUAL else band < usual
