@@ -1,5 +1,6 @@
 """Why the agent feels as it does, in plain sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
@@ -26,7 +27,7 @@ _MOST_LISTED = 3
 _OWNER_DID = {"set": "set the mood by hand", "reset": "reset the mood", "undo": "undid a change to the mood"}
 # What a person brought to the chat, for each cause whose own name would not do.
 _NOUNS = {
-    "gratitude": "thanks",
+    "abuse": "insults",
     "apology": "an apology",
     "playfulness": "jokes",
     "liveliness": "lively talk",
@@ -84,6 +85,7 @@ def _events(
     felt, owner_did = felt_emotions(mood), set()
     told: list[tuple[float, str]] = []
     beats: list[tuple[float, float, str]] = []
+    themes: Counter[str] = Counter()
     for record in _in_force(records):
         kept = remaining(now - record.at, half_life)
         if kept < _NOTICEABLE:
@@ -104,8 +106,15 @@ def _events(
         weight = max(stirred / _FAINT, magnitude(pushed.values()) * kept * leans_this_way / _STILL_FELT)
         if weight >= 1:
             beats.append((weight, record.at, f"{ago.capitalize()}: {_what_happened(record, name_people)}."))
+            themes.update(theme for theme in record.themes if theme in THEMES)
     told += [(at, sentence) for _, at, sentence in sorted(beats, reverse=True)[:_MOST_LISTED]]
-    return [sentence for _, sentence in sorted(told)]
+    sentences = [sentence for _, sentence in sorted(told)]
+    if len(beats) > _MOST_LISTED and themes:
+        commonest = _listed([f"{theme} ({count})" for theme, count in themes.most_common(_MOST_LISTED)])
+        sentences.insert(
+            0, f"{len(beats)} beats are still felt, mostly of {commonest}. The strongest follow."
+        )
+    return sentences
 
 
 def _what_happened(record: Record, name_people: bool) -> str:
@@ -113,9 +122,11 @@ def _what_happened(record: Record, name_people: bool) -> str:
         f"{_listed([_noun(cause) for cause in causes[:2]])} from {_who(author, name, name_people)}"
         for author, (name, causes, _) in record.movers.items()
     ]
-    what = "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
+    what = (
+        ", and ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
+    )
     if record.triggered and (moves := _moves(record.deltas)):
-        return f"{what}. That triggered a full shift, with {moves}"
+        return f"{what} triggered a full shift, with {moves}"
     return what
 
 
