@@ -42,6 +42,6 @@ def _token(config: Config) -> str:
     )
 
 
-def _print_update(shown: Appearance) -> None:
+def _print_update(appearance: Appearance) -> None:
     escaped = sys.stdout.encoding.lower() != "utf-8"
-    print(json.dumps(shown._asdict(), ensure_ascii=escaped), flush=True)
+    print(json.dumps(appearance._asdict(), ensure_ascii=escaped), flush=True)

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 from pulse.base.errors import PulseError
 from pulse.config import Config, Paths
 from pulse.presence.appearance import Appearance
-from pulse.presence.feed import Feed
-from pulse.presence.race import until_one_ends
+from pulse.presence.tasks import until_one_ends
+from pulse.presence.throttle import Throttle
 from pulse.presence.watcher import POLL, watch
 from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
@@ -26,23 +26,27 @@ def run_bridge(config: Config, token: str) -> None:
     """Until SIGTERM or SIGINT. Raises RefusedError, or PulseError if the workspace has a bridge already."""
     from pulse.presence.connection import Connection
 
-    log, feed = Log(config.paths.log), Feed()
+    log, throttle = Log(config.paths.log), Throttle()
     with ExitStack() as held:
-        _claim(config.paths, held)
-        connection = Connection(token, feed, BridgeStore(config.paths), log)
+        _take_lock(config.paths, held)
+        connection = Connection(token, throttle, BridgeStore(config.paths), log)
         log.write("presence: started")
-        _run(connection.hold(), watch(config, feed.offer, log.warn), _keep_claim(config.paths, held))
+        _run(
+            connection.keep_connected(),
+            watch(config, throttle.offer, log.warn),
+            _keep_lock(config.paths, held),
+        )
         log.write("presence: stopped")
 
 
 def dry_run(config: Config, show: Callable[[Appearance], None], warn: Callable[[str], None]) -> None:
     """As `run_bridge`, with `show` in place of Discord. It takes no lock and writes nothing."""
 
-    async def send(shown: Appearance) -> None:
-        show(shown)
+    async def send(appearance: Appearance) -> None:
+        show(appearance)
 
-    feed = Feed()
-    _run(watch(config, feed.offer, warn), feed.deliver(send))
+    throttle = Throttle()
+    _run(watch(config, throttle.offer, warn), throttle.deliver(send))
 
 
 def _run(*work: Coroutine[Any, Any, object]) -> None:
@@ -55,15 +59,15 @@ def _run(*work: Coroutine[Any, Any, object]) -> None:
     asyncio.run(until_signalled())
 
 
-def _claim(paths: Paths, held: ExitStack) -> None:
+def _take_lock(paths: Paths, held: ExitStack) -> None:
     try:
         held.enter_context(file_lock(bridge_lock(paths), _LOCK_WAIT))
     except LockBusyError:
         raise PulseError(f"pulse presence is already running for {paths.workspace}") from None
 
 
-async def _keep_claim(paths: Paths, held: ExitStack) -> NoReturn:
-    """A recreated workspace has a new lock file. Take that one too, or give way to the bridge that has."""
+async def _keep_lock(paths: Paths, held: ExitStack) -> NoReturn:
+    """A recreated workspace has a new lock file. Take that one, or exit if another bridge has it."""
     lock = bridge_lock(paths)
     ours = _inode(lock)
     while True:
@@ -71,8 +75,8 @@ async def _keep_claim(paths: Paths, held: ExitStack) -> NoReturn:
         if (ours is None or _inode(lock) != ours) and os.path.isdir(paths.workspace):
             held.close()
             ours = None
-            with suppress(OSError):  # The workspace may be half made. The next look tries again.
-                _claim(paths, held)
+            with suppress(OSError):  # The workspace may be half made. The next poll tries again.
+                _take_lock(paths, held)
                 ours = _inode(lock)
 
 

@@ -11,7 +11,7 @@ from pulse.base.errors import InputError, PulseError, explain
 from pulse.presence.appearance import Appearance
 
 # Discord answers in a second or two; this also covers discord.py's own retries of a server fault.
-_PATIENCE = 30.0
+_TIMEOUT = 30.0
 
 _NEW_TOKEN = "copy a new one from the Developer Portal to DISCORD_TOKEN in the workspace's .env"
 _UPGRADE = "upgrade Pulse and discord.py"
@@ -27,12 +27,12 @@ _FATAL = {
 
 
 class RefusedError(InputError):
-    """Discord will not have us. As an InputError it exits 2, which the systemd unit does not restart."""
+    """Discord refused the bot for good. As an InputError it exits 2, so systemd does not restart it."""
 
 
 class _Socket(DiscordWebSocket):
     async def identify(self) -> None:
-        """The client is handed its socket only after this, so it could not stop the keep-alive thread."""
+        """Close on failure. The client does not have the socket yet, so cannot stop its keep-alive thread."""
         try:
             await super().identify()
         except BaseException:
@@ -41,40 +41,43 @@ class _Socket(DiscordWebSocket):
 
 
 class Client(discord.Client):
-    """One session. `greeted` is set once Discord has said ready or resumed on the current socket.
+    """One session. `session_ready` is set once Discord has said ready or resumed on the current socket.
 
     `Client.connect` is not used. It reconnects without a pause, and crashes if its first attempt fails.
     """
 
     def __init__(self, before_identify: Callable[[], None] = lambda: None) -> None:
         super().__init__(intents=discord.Intents.none(), max_messages=None)
-        self.greeted = asyncio.Event()
+        self.session_ready = asyncio.Event()
         self._before_identify = before_identify
 
     @property
     def resumable(self) -> bool:
         return self.ws is not None and self.ws.session_id is not None
 
-    async def present_token(self, token: str) -> None:
-        """Over REST, which Discord does not count as a login. Raises RefusedError."""
+    async def authenticate(self, token: str) -> None:
+        """Check the token over REST, which Discord does not count as a login. Raises RefusedError."""
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT):
                 await self.login(token)
         except discord.LoginFailure:
             raise RefusedError(f"Discord refused the bot's token; {_NEW_TOKEN}") from None
 
-    async def dial(self, shown: Appearance | None) -> None:
-        """Open a socket, and resume the session or else identify, already showing `shown`."""
-        self.greeted.clear()
-        async with asyncio.timeout(_PATIENCE):
+    async def open_socket(self, appearance: Appearance | None) -> None:
+        """Open a socket, and resume the session or else identify, already showing `appearance`."""
+        self.session_ready.clear()
+        async with asyncio.timeout(_TIMEOUT):
             if self.resumable:
                 last = self.ws
                 self.ws = await _Socket.from_client(
                     self, resume=True, gateway=last.gateway, session=last.session_id, sequence=last.sequence
                 )
                 return
-            if shown:
-                self.activity, self.status = discord.CustomActivity(shown.text), discord.Status(shown.status)
+            if appearance:
+                self.activity, self.status = (
+                    discord.CustomActivity(appearance.text),
+                    discord.Status(appearance.status),
+                )
             self.ws = await _Socket.from_client(self)
 
     async def listen(self) -> None:
@@ -82,9 +85,9 @@ class Client(discord.Client):
         while True:
             await self.ws.poll_event()
 
-    async def show(self, shown: Appearance) -> None:
+    async def show(self, appearance: Appearance) -> None:
         await self.change_presence(
-            activity=discord.CustomActivity(shown.text), status=discord.Status(shown.status)
+            activity=discord.CustomActivity(appearance.text), status=discord.Status(appearance.status)
         )
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
@@ -92,14 +95,14 @@ class Client(discord.Client):
 
     async def on_connect(self) -> None:
         """This is Discord's READY. `on_ready` comes two seconds later, after waiting for servers."""
-        self.greeted.set()
+        self.session_ready.set()
 
     async def on_resumed(self) -> None:
-        self.greeted.set()
+        self.session_ready.set()
 
 
-def passing_fault(error: Exception) -> str:
-    """Why a connection failed, if another may work. Otherwise raises RefusedError."""
+def transient_cause(error: Exception) -> str:
+    """Why a connection failed, if trying again may work. Otherwise raises RefusedError."""
     match error:
         case RefusedError():
             raise error
@@ -119,10 +122,10 @@ def passing_fault(error: Exception) -> str:
 
 
 async def bot_name(token: str) -> str:
-    """Whose token this is, without a login. Raises RefusedError, or PulseError if it cannot tell."""
+    """The name of the token's bot, without a login. Raises RefusedError, or PulseError if it cannot tell."""
     try:
         async with Client() as client:
-            await client.present_token(token)
+            await client.authenticate(token)
             return str(client.user)
     except Exception as error:
-        raise PulseError(passing_fault(error)) from None
+        raise PulseError(transient_cause(error)) from None

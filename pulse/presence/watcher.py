@@ -1,4 +1,4 @@
-"""Follows the state file. watchdog makes that prompt, and a slow poll makes it certain."""
+"""Follows the state file. watchdog reports a write at once, and a poll catches any that it misses."""
 
 import asyncio
 import contextlib
@@ -16,10 +16,10 @@ from pulse.config import Config
 from pulse.presence.appearance import Appearance
 from pulse.store.state import StateStore
 
-# Even with the observer deaf, a change is seen within the two seconds promised.
+# Even if watchdog reports nothing, a change reaches Discord within two seconds.
 POLL = 1.0
 
-# Not opened or closed: our own reading fires those. A replacement is moved or created, and a touch is attrib.
+# The events that a write, a replacement or a touch fires. Our own reads fire "opened" and "closed".
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileAttribEvent,
     events.FileCreatedEvent,
@@ -35,7 +35,7 @@ async def watch(config: Config, offer: Callable[[Appearance], None], warn: Calla
         if (last_good := store.peek().mood).updated is not None:
             offer(Appearance.of(last_good))
 
-    bell = _Bell(path)
+    observer = _FileObserver(path)
     try:
         while True:
             seen, problem = _signature(path), None
@@ -44,16 +44,17 @@ async def watch(config: Config, offer: Callable[[Appearance], None], warn: Calla
             except (PulseError, OSError) as error:
                 problem = f"{explain(error)}; presence waits for the next beat"
 
-            while not await bell.rings_within(POLL):
+            while not await observer.written_within(POLL):
                 if _signature(path) != seen:
-                    bell.listen()  # It missed this change, as it does once its directory is recreated.
+                    observer.restart()  # It missed this change, as it does once its directory is recreated.
                     break
-                # Only now, since a save in progress looks damaged. Logging would undo a deleted workspace.
+                # Warn only after a quiet poll, since a file that is being saved looks damaged. Do not
+                # warn if the workspace was deleted, since writing the log would create it again.
                 if problem and os.path.isdir(config.paths.workspace):
                     warn(problem)
                     problem = None
     finally:
-        bell.stop()
+        observer.stop()
 
 
 def _read(store: StateStore, path: Path) -> Appearance:
@@ -70,19 +71,20 @@ def _signature(path: Path) -> tuple[int, ...] | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-class _Bell(events.FileSystemEventHandler):
-    """Rings when the file is written. It does no more, since an exception here would kill the observer."""
+class _FileObserver(events.FileSystemEventHandler):
+    """Signals that the file was written. It does no more: an exception here would end watchdog's thread."""
 
     def __init__(self, path: Path) -> None:
         self._path = self._target = path
-        self._loop, self._rung = asyncio.get_running_loop(), asyncio.Event()
+        self._loop, self._written = asyncio.get_running_loop(), asyncio.Event()
         self._observer: BaseObserver | None = None
-        self.listen()
+        self.restart()
 
-    def listen(self) -> None:
+    def restart(self) -> None:
         self.stop()
         self._target = Path(os.path.realpath(self._path))
-        with contextlib.suppress(OSError):  # No directory yet, or no inotify watch to spare: the poll serves.
+        # If there is no directory yet, or no inotify watch to spare, the poll is enough.
+        with contextlib.suppress(OSError):
             observer = Observer()
             observer.schedule(self, self._target.parent, event_filter=_WRITES)
             observer.start()
@@ -96,13 +98,13 @@ class _Bell(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if os.path.basename(event.dest_path or event.src_path) == self._target.name:
-            self._loop.call_soon_threadsafe(self._rung.set)
+            self._loop.call_soon_threadsafe(self._written.set)
 
-    async def rings_within(self, seconds: float) -> bool:
+    async def written_within(self, seconds: float) -> bool:
         try:
             async with asyncio.timeout(seconds):
-                await self._rung.wait()
+                await self._written.wait()
         except TimeoutError:
             return False
-        self._rung.clear()
+        self._written.clear()
         return True

@@ -7,10 +7,10 @@ import pytest
 import yarl
 from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
-from pulse.presence import connection, feed
+from pulse.presence import connection, throttle
 from pulse.presence.appearance import Appearance
 from pulse.presence.client import RefusedError
-from pulse.presence.race import until_one_ends
+from pulse.presence.tasks import until_one_ends
 from pulse.store.log import Log
 from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from support.discord_server import DiscordServer
@@ -29,8 +29,8 @@ class Harness:
 
     def __init__(self, config, server):
         self.config, self.server, self.pauses = config, server, []
-        self.feed, self.on_pause = feed.Feed(), lambda: None
-        self.feed.offer(Appearance("online", "first"))
+        self.throttle, self.on_pause = throttle.Throttle(), lambda: None
+        self.throttle.offer(Appearance("online", "first"))
 
     def run(self, scenario=None, token=DiscordServer.token):
         async def pause(seconds):
@@ -39,7 +39,9 @@ class Harness:
 
         async def both():
             self.loop, paths = asyncio.get_running_loop(), self.config.paths
-            held = connection.Connection(token, self.feed, BridgeStore(paths), Log(paths.log), pause).hold()
+            held = connection.Connection(
+                token, self.throttle, BridgeStore(paths), Log(paths.log), pause
+            ).keep_connected()
             await until_one_ends(held, asyncio.to_thread(scenario) if scenario else asyncio.sleep(30))
 
         asyncio.run(both())
@@ -52,7 +54,7 @@ class Harness:
         self.run(lambda: self.server.until_showing("first"))
 
     def show(self, status, text):
-        self.loop.call_soon_threadsafe(self.feed.offer, Appearance(status, text))
+        self.loop.call_soon_threadsafe(self.throttle.offer, Appearance(status, text))
         self.server.until_showing(text)
 
     def interrupted(self, how):
@@ -67,7 +69,7 @@ class Harness:
 
 @pytest.fixture
 def harness(config, server, monkeypatch):
-    monkeypatch.setattr(feed, "GAP", 0)
+    monkeypatch.setattr(throttle, "MIN_INTERVAL", 0)
     return Harness(config, server)
 
 
@@ -134,7 +136,7 @@ def test_only_a_connection_that_lasted_resets_the_back_off(
             server.interrupt(4000)
         server.until(lambda: len(server.presences) == 4)
 
-    monkeypatch.setattr(connection, "_STEADY", steady_after)
+    monkeypatch.setattr(connection, "_STABLE_AFTER", steady_after)
     server.open()
     harness.run(scenario)
     assert 0.75 * third_pause <= harness.pauses[2] <= third_pause

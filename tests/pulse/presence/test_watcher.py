@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pulse.presence import watcher
-from pulse.presence.race import until_one_ends
+from pulse.presence.tasks import until_one_ends
 from support.bridge_process import state_text, write_state
 
 

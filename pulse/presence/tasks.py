@@ -6,7 +6,7 @@ from typing import Any
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:
-    """Cancel the rest when the first ends, and raise its error bare, where a TaskGroup would wrap it."""
+    """Cancel the rest when the first ends, and raise its error. A TaskGroup would wrap it in a group."""
     tasks = [asyncio.create_task(coroutine) for coroutine in work]
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from pulse.presence.appearance import Appearance
-from pulse.presence.feed import GAP, Feed
+from pulse.presence.throttle import MIN_INTERVAL, Throttle
 
 RECONNECT = None
 
@@ -28,15 +28,15 @@ def deliveries(*script):
         sent.append((pytest.approx(selector.now), shown.text))
 
     async def play():
-        feed = Feed()
-        sender = asyncio.create_task(feed.deliver(send))
+        throttle = Throttle()
+        sender = asyncio.create_task(throttle.deliver(send))
         for at, text in script:
             await asyncio.sleep(at - selector.now)
             if text is RECONNECT:
                 sender.cancel()
-                sender = asyncio.create_task(feed.deliver(send))
+                sender = asyncio.create_task(throttle.deliver(send))
             else:
-                feed.offer(Appearance("online", text))
+                throttle.offer(Appearance("online", text))
         await asyncio.sleep(600)
 
     with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector)) as runner:
@@ -50,7 +50,7 @@ def test_a_change_after_a_quiet_spell_goes_at_once():
 
 
 def test_the_latest_of_a_burst_wins():
-    assert deliveries((0, "a"), (1, "b"), (2, "c"), (3, "d")) == [(0, "a"), (GAP, "d")]
+    assert deliveries((0, "a"), (1, "b"), (2, "c"), (3, "d")) == [(0, "a"), (MIN_INTERVAL, "d")]
 
 
 def test_only_changes_are_sent():
@@ -58,7 +58,7 @@ def test_only_changes_are_sent():
 
 
 def test_a_new_connection_is_sent_the_same_again_but_not_sooner():
-    assert deliveries((0, "a"), (1, RECONNECT), (60, RECONNECT)) == [(0, "a"), (GAP, "a"), (60, "a")]
+    assert deliveries((0, "a"), (1, RECONNECT), (60, RECONNECT)) == [(0, "a"), (MIN_INTERVAL, "a"), (60, "a")]
 
 
 def test_a_storm_stays_five_seconds_apart_and_ends_on_the_latest():
