@@ -52,23 +52,27 @@ class Bot(discord.Client):
             author=str(message.author.id),
             channel=channel,
             private=message.guild is None,
+            name=message.author.display_name,
+            agent_names=[self.user.name],
         )
         chat = [
             {"role": "system", "content": f"{PERSONA}\n\n{turn.mood}"},
             {"role": "user", "content": f"{message.clean_content}\n\n{turn.guidance}"},
         ]
         while (said := self.ask_model(chat)).tool_calls:
+            asked_at = len(chat)  # Calls that were asked for together share a round.
             chat.append(said)
             for call in said.tool_calls:
                 result = roll(call.function.arguments)
-                step = self.pulse.after_tool(channel, call.function.name, call.function.arguments, result)
+                tool = call.function
+                step = self.pulse.after_tool(channel, tool.name, tool.arguments, result, round=asked_at)
                 if step.action == "halt":
                     return step.notice
                 chat.append(
                     {"role": "tool", "tool_call_id": call.id, "content": f"{result}\n{step.instruction}"}
                 )
         reply = said.content or "..."
-        self.pulse.reply(channel, reply, channel=channel, private=message.guild is None)
+        self.pulse.reply(channel, reply, channel=channel, private=message.guild is None, to=message.author.id)
         return reply
 
     def ask_model(self, chat: list):

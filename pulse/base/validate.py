@@ -116,7 +116,7 @@ def one_of(names: Collection[str]) -> Check[str]:
 
 def list_of(check: Check[T]) -> Check[tuple[T, ...]]:
     def check_all(value: Any) -> tuple[T, ...]:
-        if not isinstance(value, list):
+        if not isinstance(value, list | tuple):
             raise ValueError("must be a list")
         return tuple(under(str(index), check, item) for index, item in enumerate(value))
 

@@ -34,6 +34,7 @@ class Sidecar:
         platform: str | None = None,
         title: str | None = None,
         overheard: bool = False,
+        agent_names: list[str] | None = None,
     ) -> Answer:
         """A person wrote, or a schedule or another `bot` did. Gives the turn's mood and guidance.
 

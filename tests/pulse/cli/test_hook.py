@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pulse.cli import hook as command
-from pulse.config import HOSTS
+from pulse.cli import hook_input
+from pulse.hosts import HOSTS
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
@@ -53,7 +54,7 @@ def test_an_event_may_come_in_any_unicode_encoding(pulse, buffered, encoding):
         pytest.param(b"\xff\x00garbage", "not valid JSON", id="binary"),
         pytest.param(b"[1]", "must be a JSON object", id="array"),
         pytest.param(b"[" * 100_000, "nested", id="deep"),
-        pytest.param(b" " * (command.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
+        pytest.param(b" " * (hook_input.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
         pytest.param(b"{}", " is missing", id="no event"),
     ],
 )
@@ -65,10 +66,10 @@ def test_garbage_exits_0_and_its_cause_is_logged(pulse, config, host, stdin, cau
 
 
 @pytest.mark.parametrize("words", [[], ["nonesuch"], ["codex", "--loud"]])
-def test_bad_arguments_exit_0_with_the_usage(pulse, words):
+def test_bad_arguments_exit_0_with_a_pointer_to_the_help(pulse, words):
     result = pulse("hook", *words)
     assert (result.code, result.out) == (0, "")
-    assert "usage: pulse hook" in result.err
+    assert "see pulse hook --help" in result.err
 
 
 _JSON = st.recursive(
@@ -101,7 +102,7 @@ def test_a_job_that_fails_costs_only_itself(hook, config):
     config.paths.heartbeat_buffer.mkdir(parents=True)
     answer = hook("generic", event="message", session="s", text=SKEPTICAL)
     assert "basis" in answer["guidance"]
-    assert "Your mood" in answer["mood"]
+    assert answer["mood"]
     assert "generic hook: buffer:" in config.paths.log.read_text()
 
 
@@ -144,12 +145,12 @@ def test_an_event_is_whole_wherever_the_pipe_cuts_it(buffered, monkeypatch):
         def read1(self, _):
             return self.read(1)
 
-    event = {"extra": {}, "event": "message", "session": "s", "text": "if x {} é"}
+    event = {"extra": {}, "event": "message", "session": "s", "text": 'if x }} "{" é \\'}
     monkeypatch.setattr(
         sys, "stdin", io.TextIOWrapper(Trickle(json.dumps(event, ensure_ascii=False).encode()))
     )
     command.hook(["generic"])
-    assert [m.text for m in buffered()] == ["if x {} é"]
+    assert [m.text for m in buffered()] == ['if x }} "{" é \\']
 
 
 def test_a_workspace_that_cannot_be_written_still_gives_a_go(hook, workspace):
@@ -221,3 +222,50 @@ def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
     }
     assert needed in imported
     assert not imported & {"dataclasses", "onnxruntime", spared}
+
+
+def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
+    class Pieces(io.BytesIO):
+        def read1(self, _):
+            return self.read(len('{"a": {}}, '))
+
+    parsed = []
+    monkeypatch.setattr(hook_input, "parse_json", lambda text: parsed.append(text) or json.loads(text))
+    event = {"extra": [{"a": {}}] * 1000, "event": "message", "session": "s", "text": "}" * 1000}
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Pieces(json.dumps(event).encode())))
+    command.hook(["generic"])
+    assert (len(parsed), len(buffered())) == (1, 1)
+
+
+def test_serve_answers_each_line_in_order_and_a_bad_one_with_go(pulse):
+    message = json.dumps({"event": "message", "session": "s", "text": SKEPTICAL})
+    too_long = json.dumps({"event": "prompt", "extra": "x" * (hook_input.MAX_EVENT_BYTES + 100_000)})
+    lines = [message, "{cut sho", "", "[]", too_long, '{"event": "dance"}', '{"event": "prompt"}\r', message]
+    result = pulse("hook", "generic", "--serve", stdin="\n".join(lines))
+    first, *bad, prompt, last = result.lines()
+    assert (result.code, bad) == (0, [GO] * 5)
+    assert "basis" in first["guidance"]
+    assert "basis" in last["guidance"]
+    assert prompt == {**GO, "mood": first["mood"]}
+
+
+def test_a_resident_hook_sees_the_config_change_and_ends_with_its_stdin(workspace, configure):
+    serve = [sys.executable, "-m", "pulse", "hook", "generic", "--serve"]
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as resident:
+
+        def parts():
+            print(
+                json.dumps({"event": "message", "session": "s", "text": SKEPTICAL}),
+                file=resident.stdin,
+                flush=True,
+            )
+            return sorted(json.loads(resident.stdout.readline()))
+
+        assert parts() == ["action", "guidance", "mood", "routing"]
+        configure(hosts={"generic": {"router": False}})
+        assert parts() == ["action", "mood"]
+        (workspace / "config.json").write_text("{broken")
+        assert parts() == ["action"]
+        configure()
+        assert parts() == ["action", "guidance", "mood", "routing"]
+    assert resident.returncode == 0

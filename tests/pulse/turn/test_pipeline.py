@@ -1,0 +1,145 @@
+"""The neutral events, through the Python API."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pulse import Answer
+from pulse.store.sessions import Sessions
+
+SKEPTICAL = "Show me the basis before changing more files."
+
+
+def test_the_mood_is_there_before_the_first_beat(sidecar, pulse, config):
+    before = sidecar.prompt().mood
+    pulse("beat")
+    assert before == config.paths.mood_injection.read_text().strip()
+
+
+def test_the_mood_file_is_read_afresh_on_each_turn(sidecar, pulse, config):
+    before = sidecar.message("s", "List the files.").mood
+    pulse("mood", "set", "warmth=0.05")
+    assert (
+        before != sidecar.message("s", "Sort them.").mood == config.paths.mood_injection.read_text().strip()
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "tone"),
+    [("you are a useless idiot", "calm, brief"), ("thank you so much, that was kind", "warmth")],
+)
+def test_an_insult_or_a_kindness_shows_at_once_and_moves_the_mood_only_at_the_beat(
+    sidecar, pulse, text, tone
+):
+    mood = sidecar.prompt().mood
+    answer = sidecar.message("s", text, author="ann")
+    assert tone in answer.guidance
+    assert answer.mood == mood
+    assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [1, 0]
+
+
+def test_both_sides_are_buffered_and_a_private_message_has_a_private_reply(sidecar, buffered):
+    sidecar.message("dm", "hello", author="ann", channel="dm", private=True)
+    sidecar.message("room", "hello all", author="bob", channel="room")
+    sidecar.reply("dm", "hi, Ann", channel="dm")
+    sidecar.reply("room", "hi, Bob", channel="room")
+    assert [(m.role, m.author, m.channel, m.private) for m in buffered()] == [
+        ("user", "ann", "dm", True),
+        ("user", "bob", "room", False),
+        ("assistant", None, "dm", True),
+        ("assistant", None, "room", False),
+    ]
+
+
+def test_a_message_delivered_many_times_at_once_is_buffered_once_and_always_guided(sidecar, buffered):
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda _: sidecar.message("s", SKEPTICAL, id="1"), range(8)))
+    assert len(buffered()) == 1
+    assert all("basis" in answer.guidance for answer in answers)
+
+
+def test_an_edit_counts_once_and_as_it_now_stands(sidecar, buffered, pulse):
+    sidecar.message("s", "you are an idoit", id=1, author="ann")
+    assert "self-respecting" in sidecar.message("s", "you are an idiot", id=1, author="ann").guidance
+    assert [m.text for m in buffered()] == ["you are an idiot"]
+    pulse("beat")
+    sidecar.message("s", "you are an idiot!", id=1, author="ann")
+    assert pulse("beat", "--json").json()["read"] == 0
+
+
+def test_a_reply_records_whom_it_answers(sidecar, buffered):
+    sidecar.message("room", "what time is it?", author=1, platform="discord")
+    sidecar.message("room", "and the date?", author=2, platform="discord")
+    sidecar.reply("room", "Noon.")
+    sidecar.reply("room", "The first.")
+    sidecar.reply("room", "As I said.", to=1, platform="discord")
+    assert [m.answers for m in buffered()] == [None, None, "discord:1", "discord:2", "discord:1"]
+
+
+@pytest.mark.parametrize("text", ["NO_REPLY", " HEARTBEAT_OK\n", ""])
+def test_silence_is_not_the_agents_words(sidecar, buffered, text):
+    sidecar.message("s", "ping")
+    sidecar.reply("s", text)
+    assert [m.text for m in buffered()] == ["ping"]
+
+
+@pytest.mark.parametrize("overhear", [False, True])
+def test_what_is_overheard_colours_the_mood_only_if_the_owner_opts_in(sidecar_with, pulse, overhear):
+    sidecar = sidecar_with(overhear=overhear)
+    for _ in range(2):
+        assert sidecar.message("s", "you are a useless idiot", id=1, author="ann", overheard=True) == Answer()
+    record = pulse("beat", "--json").json()
+    assert record["read"] == overhear
+    assert record["nastiness"] < 4
+
+
+def test_guidance_is_given_again_after_a_compaction(sidecar, hook):
+    guidance = sidecar.message("s", SKEPTICAL).guidance
+    assert hook("generic", event="prompt", session="s", compacted=True)["guidance"] == guidance
+    assert "guidance" not in hook("generic", event="prompt", session="s")
+
+
+def test_a_bad_argument_is_reported_and_never_raised(sidecar, config):
+    assert sidecar.message("s", None) == Answer()
+    assert Sessions(config, "generic").last_failure().problem == "input: text is missing"
+
+
+def test_the_same_words_said_again_are_a_new_message_and_a_repeated_reply_is_not(sidecar, buffered):
+    for id in ("1", "2", None):
+        sidecar.message("s", "ping", id=id)
+        sidecar.reply("s", "pong")
+        sidecar.reply("s", "pong")
+    assert [m.text for m in buffered()] == ["ping", "pong"] * 3
+
+
+@pytest.mark.parametrize(
+    "text", ["/new", " /queue@bot steer", "/data", "/plugin:review you idiot", "/帮助", "  "]
+)
+def test_a_slash_command_is_not_a_persons_words(sidecar, buffered, text):
+    assert sidecar.message("s", text) == sidecar.prompt()
+    assert buffered() == []
+
+
+@pytest.mark.parametrize(
+    "text", ["/etc/hosts is empty", "/ is the root", "and/or", "/tmp filled up again", "/login is broken"]
+)
+def test_a_path_is_not_a_slash_command(sidecar, buffered, text):
+    sidecar.message("s", text)
+    assert [m.text for m in buffered()] == [text]
+
+
+def test_a_scheduled_turn_has_the_mood_but_is_not_buffered(sidecar, buffered):
+    assert sidecar.message("s", SKEPTICAL, scheduled=True) == sidecar.prompt()
+    sidecar.reply("s", "Nothing to report.")
+    assert buffered() == []
+
+
+def test_forgetting_a_person_leaves_no_trace_of_them_or_their_words(sidecar, pulse, workspace):
+    sidecar.message("dm:ann-4711", "my parrot is called Zanzibar", id="ann-4711:1", author="ann-4711")
+    for number in range(20):
+        sidecar.after_tool("dm:ann-4711", "ls", result="a.py", id=f"ann-4711:{number}")
+    sidecar.reply("dm:ann-4711", "Zanzibar is a fine name.")
+    pulse("forget", "ann-4711")
+    stored = "".join(f"{path}{path.read_text()}" for path in workspace.rglob("*") if path.is_file())
+    assert "ann-4711" not in stored
+    assert "Zanzibar" not in stored
