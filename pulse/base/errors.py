@@ -1,6 +1,7 @@
 """Failures that a person can act on. Each is one line that names the cause and, if there is one, the fix."""
 
 import contextlib
+import os
 import sys
 
 
@@ -28,6 +29,11 @@ def explain(error: BaseException) -> str:
 def printable(text: str) -> str:
     """`text` on one line, with nothing that a terminal would obey."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def discard_stdout() -> None:
+    """For when its reader has gone. Later writes, and the last flush at exit, then raise nothing."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_error(problem: str) -> None:

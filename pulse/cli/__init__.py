@@ -2,12 +2,11 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from pulse.base.errors import InputError, PulseError, explain, print_error
+from pulse.base.errors import InputError, PulseError, discard_stdout, explain, print_error
 from pulse.cli.parser import OneLineParser
 
 # Each command is the function of its name in the module given here. It takes the arguments that follow.
@@ -43,8 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except BrokenPipeError:
-        # The reader has gone, as with `| head`. Keep the interpreter's own last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()  # The reader has gone, as with `| head`.
         return 0
     except (PulseError, OSError) as error:
         print_error(explain(error))

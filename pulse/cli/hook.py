@@ -12,7 +12,7 @@ from functools import partial
 from io import BufferedReader
 from typing import Any, cast
 
-from pulse.base.errors import PulseError, explain, print_error
+from pulse.base.errors import PulseError, discard_stdout, explain, print_error
 from pulse.cli import hook_input
 from pulse.cli.arguments import Parser
 from pulse.config import Config, HostSettings, default_config, load_config
@@ -61,7 +61,11 @@ def _serve(args: Namespace, stdin: BufferedReader) -> None:
     if settings.encoder and (settings.mood or settings.router):
         jobs.attempt("encoder", _load_encoder, None, seconds=None)
     for line in hook_input.lines(stdin):
-        print(json.dumps(_answer(args, partial(hook_input.parse_event, line))), flush=True)
+        answer = _answer(args, partial(hook_input.parse_event, line))
+        try:
+            print(json.dumps(answer), flush=True)
+        except BrokenPipeError:  # The host has gone, but the messages that it wrote must still be kept.
+            discard_stdout()
 
 
 def _load_encoder() -> None:

@@ -97,6 +97,13 @@ def _status(value: Any) -> str:
     return status
 
 
+def _statuses(value: Any) -> tuple[str, ...]:
+    lines = list_of(_status)(value) if isinstance(value, list) else (_status(value),)
+    if not lines:
+        raise ValueError("must list at least one line")
+    return lines
+
+
 def _governor_switch(value: Any) -> str:
     try:
         return "on" if flag(value) else "off"
@@ -145,7 +152,7 @@ _KEYS: Mapping[str, Any] = {
         "half_life_hours": _half_life,
         "voice": text,
         "wording": dict.fromkeys(DIMENSIONS, _sentences),
-        "statuses": dict.fromkeys(STATUSES, _status),
+        "statuses": dict.fromkeys(STATUSES, _statuses),
     },
     "model": {
         "base_url": text,

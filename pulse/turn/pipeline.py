@@ -22,7 +22,7 @@ class Pipeline:
 
     def __init__(self, config: Config, host: str, jobs: Jobs) -> None:
         self.config = config
-        self._host, self._jobs, self._attempt = HOSTS[host], jobs, jobs.attempt
+        self._host, self.jobs, self._attempt = HOSTS[host], jobs, jobs.attempt
         self._sessions = Sessions(config, host)
         self._governing = Governing(config, host, jobs)
 
@@ -98,7 +98,7 @@ class Pipeline:
                 from pulse.turn import notices
 
                 halt_note = notices.for_next_turn(session.halt_cause, session.halt_tool)
-            return Guide(self.config, self._host.name, self._jobs, event, is_new=is_new).answer(
+            return Guide(self.config, self._host.name, self.jobs, event, is_new=is_new).answer(
                 session, halt_note, now
             )
 
