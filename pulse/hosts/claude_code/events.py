@@ -1,5 +1,173 @@
-"""The hook events of this client."""
+"""Claude Code's hooks. A round of calls is judged in one `PostToolBatch`, and a halt ends the turn."""
 
-from pulse.hosts.coding.events import claude_code as answer
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-__all__ = ["answer"]
+from pulse.base import validate
+from pulse.base.validate import field, required
+from pulse.hosts.claude_code import HOST, NOTIFICATION, TIMING_ONLY
+from pulse.hosts.claude_code.calls import with_model_result, with_tool_response
+from pulse.hosts.coding.hook import Hook
+from pulse.hosts.coding.notes import Notes
+from pulse.store.document_folder import digest
+from pulse.store.sessions import Sessions
+from pulse.turn.events import AfterTool, Answer
+from pulse.turn.pipeline import Pipeline
+
+# The tools whose `prompt` comes back later, with nothing to tell it from a person's.
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+# A session holds far fewer schedules than this.
+_SCHEDULES_KEPT = 100
+# `Stop` may list only the start of a long prompt, so only the start is compared.
+_COMPARED_CHARACTERS = 500
+
+
+class _Remembered(NamedTuple):
+    schedules: tuple[str, ...]
+    """Digests of the prompts that are scheduled."""
+    stopped: dict[str, str]
+    """The cause for each sub-agent that a halt has ended, until its parent is told."""
+    seconds: float
+    """The time that tools have taken in the round under way."""
+
+
+def _parse(fields: dict[str, Any]) -> _Remembered:
+    return _Remembered(
+        field(fields, "schedules", validate.list_of(validate.text), ()),
+        field(fields, "stopped", validate.table_of(validate.text), {}),
+        field(fields, "seconds", validate.number(0, 1e12), 0.0),
+    )
+
+
+def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
+    hook = Hook(pipeline, HOST.name, event)
+    match hook.name:
+        case "PreToolUse":
+            verdict = hook.judge()
+            return _halt(hook, verdict) | hook.denial(verdict.instruction) if verdict.action == "halt" else {}
+        case "PostToolBatch":
+            return _after_calls(hook, _round(hook))
+        case "PostToolUse" | "PostToolUseFailure":
+            return _after_one_call(hook)
+        case "SubagentStop" if hook.sub_agent:
+            hook.end_sub_agent(hook.sub_agent)
+        case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
+            pass
+        case "SessionStart":
+            return hook.context(hook.start_session())
+        case "UserPromptSubmit":
+            return _prompt(hook)
+        case "Stop":
+            _note_schedules(hook, [job.get("prompt") for job in _objects(event, "session_crons")])
+            hook.end_turn()
+        case "SessionEnd":
+            _end_session(hook)
+    return {}
+
+
+def _prompt(hook: Hook) -> dict[str, Any]:
+    text = required(hook.event, "prompt", validate.text)
+    turn = field(hook.event, "prompt_id", validate.identifier, None)
+    scheduled = _digest(text) in Notes(hook, _parse).read().schedules
+    stopped = _stopped_sub_agents(hook)
+    from_host = text.lstrip().startswith(NOTIFICATION)
+    return hook.context(hook.begin_turn(turn, text, scheduled=scheduled, from_host=from_host), *stopped)
+
+
+def _round(hook: Hook) -> list[AfterTool]:
+    listed = _objects(hook.event, "tool_calls")
+    ids = [field(call, "tool_use_id", validate.identifier, None) for call in listed]
+    round_id = next(filter(None, ids), None) or os.urandom(8).hex()
+    calls = [
+        with_model_result(hook.call(call)._replace(round=round_id), call.get("tool_response"))
+        for call in listed
+    ]
+    notes = Notes(hook, _parse, hook.sub_agent)
+    if calls and notes.read().seconds:
+        calls[0] = calls[0]._replace(seconds=notes.update(lambda _: {"seconds": 0}).seconds)
+    return calls
+
+
+def _after_one_call(hook: Hook) -> dict[str, Any]:
+    seconds = field(hook.event, "duration_ms", validate.number(0, 1e12), 0.0) / 1000
+    if os.environ.get(TIMING_ONLY):
+        Notes(hook, _parse, hook.sub_agent).update(lambda old: {"seconds": old.seconds + seconds})
+        return {}
+    return _after_calls(
+        hook, [with_tool_response(hook.call(hook.event), hook.event)._replace(seconds=seconds)]
+    )
+
+
+def _after_calls(hook: Hook, calls: Sequence[AfterTool]) -> dict[str, Any]:
+    scheduling = [call.args for call in calls if call.tool in _SCHEDULERS]
+    _note_schedules(hook, [args.get("prompt") for args in scheduling if isinstance(args, dict)])
+    verdict = hook.judge(calls)
+    if verdict.action == "halt":
+        return _halt(hook, verdict) | hook.context(verdict)
+    is_parent = not hook.sub_agent or any(call.tool == "Agent" for call in calls)
+    return hook.context(verdict, *(_stopped_sub_agents(hook) if is_parent else ()))
+
+
+def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
+    # Claude Code ignores a halt from `PostToolUseFailure`. The hook before the next tool repeats it.
+    if (agent := hook.sub_agent) and hook.name != "PostToolUseFailure":
+        sessions = Sessions(hook.pipeline.config, HOST.name)
+        Notes(hook, _parse).update(
+            lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
+        )
+    output = {"continue": False, "stopReason": verdict.notice}
+    return output if _in_terminal() else {**output, "systemMessage": verdict.notice}
+
+
+def _stopped_sub_agents(hook: Hook) -> list[Answer]:
+    """What their parent must be told, since Claude Code reports a halted sub-agent as completed."""
+    notes = Notes(hook, _parse)
+    stopped = notes.update(lambda _: {"stopped": {}}).stopped if notes.read().stopped else {}
+    for agent in stopped:
+        hook.end_sub_agent(agent)
+    return [Answer(instruction=_for_parent(agent, cause)) for agent, cause in stopped.items()]
+
+
+def _for_parent(agent: str, cause: str) -> str:
+    from pulse.turn import notices  # It imports the governor, which a prompt does not otherwise need.
+
+    which = f"The sub-agent {agent}" if agent.isalnum() else "A sub-agent"
+    return notices.for_model(
+        f"{which} did not finish, whatever its status says. It was halted because {notices.problem(cause)}."
+        " Do not rely on its work or give it the same task again unchanged, and tell the user."
+    )
+
+
+def _end_session(hook: Hook) -> None:
+    """`claude -p` shows no `stopReason`. It does show this line, which the installed command passes on."""
+    verdict = hook.judge()
+    if verdict.action == "halt" and not _in_terminal():
+        print(verdict.notice, file=sys.stderr)
+    _stopped_sub_agents(hook)
+    hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
+
+
+def _in_terminal() -> bool:
+    """Whether this is the interactive client, and not `claude -p`, an editor or the SDK."""
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+
+
+def _note_schedules(hook: Hook, prompts: Sequence[object]) -> None:
+    """`Stop` replaces the list, so that a prompt is a person's again once its schedule has gone."""
+    digests = [_digest(prompt) for prompt in prompts if isinstance(prompt, str)]
+    notes = Notes(hook, _parse)
+    if hook.name == "Stop":
+        if "session_crons" in hook.event and set(digests) != set(notes.read().schedules):
+            notes.update(lambda _: {"schedules": digests})
+    elif digests:
+        notes.update(lambda old: {"schedules": [*old.schedules, *digests][-_SCHEDULES_KEPT:]})
+
+
+def _digest(prompt: str) -> str:
+    return digest(prompt.strip()[:_COMPARED_CHARACTERS])
+
+
+def _objects(event: Mapping[str, Any], key: str) -> tuple[dict[str, Any], ...]:
+    return field(event, key, validate.list_of(validate.mapping), ())

@@ -2,4 +2,23 @@
 
 from pulse.hosts.host import Host
 
-HOST = Host("codex", mood_by_default=False, only_work=True, ids_name_turns=True, no_answer={})
+# A folder in the workspace. The shell makes it before a patch, and the hook after any tool removes it. So if
+# it is there before a patch, the last patch did not apply, and only then is Python started to look.
+PATCH_MARKER = "hosts/codex-patching"
+# Matched at the end of a name, since Codex puts a namespace straight before it, as in `clocksleep`.
+_WAITS = ("clocksleep", "curr_time", "get_goal", "list_agents", "wait_agent")
+
+
+def _tool_kind(tool: str, args: object) -> str | None:
+    return "wait" if tool.endswith(_WAITS) else None
+
+
+HOST = Host(
+    "codex",
+    mood_by_default=False,
+    only_work=True,
+    ids_name_turns=True,
+    only_a_person_lifts_a_halt=True,
+    tool_kind=_tool_kind,
+    no_answer={},
+)

@@ -1,1 +1,1 @@
-"""What Claude Code and Codex share: the form of their hook events and of their hook settings."""
+"""What Claude Code and Codex share: the form of their hooks, and the records that those hooks keep."""

@@ -1,10 +1,14 @@
 """`pulse install` for Claude Code and Codex."""
 
+import itertools
 import json
 import subprocess
 import sys
 
+import pytest
+
 from pulse.install import json_text
+from support.coding_sessions import ClaudeCodeSession, CodexSession
 from support.host_settings import CLAUDE_CODE, CODEX, each
 
 
@@ -13,8 +17,17 @@ def commands(host):
     return {name: [hook["command"] for group in events[name] for hook in group["hooks"]] for name in events}
 
 
+def fire(command, name, tool):
+    event = {"hook_event_name": name, "session_id": "abc123", "tool_name": tool}
+    return subprocess.check_output(command, shell=True, input=json.dumps(event), text=True)
+
+
+def halt(host, hook, folder):
+    (CodexSession if host is CODEX else ClaudeCodeSession)(folder / "transcript.jsonl", hook).loop()
+
+
 @each(CLAUDE_CODE, CODEX)
-def test_a_hook_that_an_edit_has_broken_is_found_and_mended(pulse, host):
+def test_a_hook_that_an_edit_has_broken_is_found_and_fixed(pulse, host):
     pulse("install", host.name)
     host.save(host.path.read_text().replace("|| true", "'"))
     assert f"pulse install {host.name}" in host.findings("broken")
@@ -37,19 +50,55 @@ def test_the_installed_command_works_from_any_folder_with_no_environment(pulse, 
 
 
 @each(CLAUDE_CODE, CODEX)
-def test_the_installed_command_exits_0_when_pulse_has_gone(pulse, host, monkeypatch):
+def test_every_installed_command_exits_0_when_pulse_has_gone(pulse, host, hook, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", "/gone/python")
     pulse("install", host.name)
-    done = subprocess.run(commands(host)["PreToolUse"][0], shell=True, input=b"{}", capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    halt(host, hook, tmp_path)
+    for command in itertools.chain(*commands(host).values()):
+        done = subprocess.run(command, shell=True, input=b"{}", capture_output=True)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+@pytest.fixture
+def starts(monkeypatch, tmp_path):
+    """How many times the installed commands have started Python."""
+    python, log = tmp_path / "python", tmp_path / "starts"
+    python.write_text(f'#!/bin/sh\necho >> {log}\nexec {sys.executable} "$@"\n')
+    python.chmod(0o700)
+    log.touch()
+    monkeypatch.setattr(sys, "executable", str(python))
+    return lambda: log.read_text().count("\n")
 
 
 @each(CLAUDE_CODE, CODEX)
-def test_the_users_own_hooks_come_first_and_only_claude_code_has_a_failure_event(pulse, host):
+def test_the_check_before_a_tool_starts_python_only_during_a_halt(pulse, host, hook, starts, tmp_path):
+    pulse("install", host.name)
+    check = commands(host)["PreToolUse"][0]
+    assert (fire(check, "PreToolUse", "Bash"), starts()) == ("", 0)
+    halt(host, hook, tmp_path)
+    assert '"deny"' in fire(check, "PreToolUse", "Bash")
+    pulse("govern", "reset", "--host", host.name, "--session", "abc123")
+    assert [fire(check, "PreToolUse", "Bash") for _ in range(3)] == [""] * 3
+    assert starts() == 2
+
+
+def test_the_check_before_a_patch_starts_python_only_after_one_that_did_not_apply(pulse, hook, starts):
+    pulse("install", "codex")
+    hook("codex", hook_event_name="UserPromptSubmit", session_id="abc123", prompt="Edit it.")
+    check = commands(CODEX)["PreToolUse"][1]
+    fire(check, "PreToolUse", "apply_patch")
+    hook("codex", hook_event_name="PostToolUse", session_id="abc123", tool_name="apply_patch")
+    fire(check, "PreToolUse", "apply_patch")
+    assert starts() == 0
+    fire(check, "PreToolUse", "apply_patch")
+    assert starts() == 1
+
+
+@each(CLAUDE_CODE, CODEX)
+def test_the_users_own_hooks_come_first(pulse, host):
     host.save()
     pulse("install", host.name)
     assert commands(host)["PreToolUse"][0] == "check-pulse.sh"
-    assert ("PostToolUseFailure" in commands(host)) == (host is CLAUDE_CODE)
 
 
 def test_uninstall_leaves_a_hook_that_the_user_put_beside_ours(pulse):

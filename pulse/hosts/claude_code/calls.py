@@ -1,0 +1,61 @@
+"""Claude Code's finished calls, as the governor takes them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pulse.hosts.coding.hook import text_of
+from pulse.turn.events import AfterTool
+
+# How a result opens when the call failed, or when Claude Code refused to make it.
+_FAILED = r"<tool_use_error>|Exit code -?[1-9]|File does not exist|PreToolUse:\S+ hook"
+# How it opens when the person, or the failure of a call beside it, kept it from running.
+_CANCELLED = (
+    r"(?:<tool_use_error>)?(?:Cancelled: parallel tool call|Sibling tool call errored)"
+    r"|The user doesn't want to|(?:Exit code \d+\n)?\[Request interrupted by user"
+)
+# What Claude Code adds to a result, and what differs each time: a reminder, and where a long output is saved.
+_ADDED = r"(?<=Full output saved to: )[^\n]*|\n+<system-reminder>[^<]*</system-reminder>"
+# Their results are whatever a command or a file holds, so a word such as "error" in one means nothing.
+_REPORT_FAILURES = ("Bash", "Read", "Grep", "Glob")
+
+
+def with_model_result(call: AfterTool, content: object) -> AfterTool:
+    """`content` is what the model reads, as `PostToolBatch` and transcripts give it. It has no error flag."""
+    is_text = isinstance(content, list) and all(
+        isinstance(block, dict) and "text" in block for block in content
+    )
+    if not (is_text or isinstance(content, str)):
+        return call._replace(result=content)  # Such as a picture, which may differ under the same caption.
+    text = re.sub(_ADDED, "", text_of(content))
+    if re.match(_CANCELLED, text):
+        return call._replace(kind="cancelled")
+    error = True if re.match(_FAILED, text) else False if call.tool in _REPORT_FAILURES else None
+    return call._replace(
+        result=text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), error=error
+    )
+
+
+def with_tool_response(call: AfterTool, event: Mapping[str, Any]) -> AfterTool:
+    """The same from `PostToolUse` or `PostToolUseFailure`, which version 0.1.0 installed."""
+    response = event.get("tool_response")
+    if event.get("is_interrupt"):
+        return call._replace(kind="cancelled")
+    if event["hook_event_name"].strip() == "PostToolUseFailure":
+        return call._replace(error=event.get("error") or True)
+    if not isinstance(response, dict):
+        return with_model_result(call, response)
+    if isinstance(response.get("stdout"), str) and not response.get("backgroundTaskId"):
+        return call._replace(
+            result=f"{response['stdout']}\n{response.get('stderr') or ''}".strip(), error=False
+        )
+    # Timings, and arguments that the response repeats, would make each result look new.
+    given = (
+        [value for value in call.args.values() if isinstance(value, str)]
+        if isinstance(call.args, dict)
+        else []
+    )
+    result = {
+        key: value for key, value in response.items() if value not in given and "duration" not in key.lower()
+    }
+    return call._replace(result=result, error=bool(response.get("isError")))

@@ -1,0 +1,165 @@
+"""The calls in a rollout, which is Codex's transcript. Live hooks and the replay both read them here.
+
+A hook's event has no exit code and no round, and no hook follows a patch that does not apply. The rollout has
+all three.
+"""
+
+import json
+import mmap
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pulse.base import validate
+from pulse.base.decoding import parse_json
+from pulse.base.validate import field, required
+from pulse.hosts.coding.hook import text_of
+from pulse.turn.events import AfterTool
+
+Row = Mapping[str, Any]
+
+PATCH = "apply_patch"
+_REQUESTS = ("function_call", "custom_tool_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+# The shell tool has had several names. To a hook it is always `Bash`.
+_SHELLS = ("exec_command", "shell_command", "shell")
+# Code mode's script and the polls of a script or a command. Hooks see only the calls that these make.
+_WITHOUT_HOOKS = ("exec", "wait", "write_stdin")
+# How an output opens when no hook followed the call: it was refused, or it is still running.
+_UNSEEN = (
+    r"unsupported call|failed to parse function arguments|[\w ]+ blocked by PreToolUse hook|aborted by user"
+    r"|(?:.*\n){0,2}Process running with session ID"
+)
+_REFUSED_PATCH = r"(?ms)^apply_patch verification failed.*"
+# The lines that Codex puts before a command's or a patch's own output.
+_HEAD = (
+    r"(?:(?:Chunk ID|Wall time|Exit code|Process exited|Original token count|Total output lines)\b.*\n)+"
+    r"(?:Output:\n?)?"
+)
+_EXIT_CODE = r"(?:Exit code:?|exited with code) (-?\d+)"
+# Two rounds are nearly always far shorter. If they are not, a hook goes without what lies further back.
+_TAIL_BYTES = 4 * 1024 * 1024
+
+
+def with_output(call: AfterTool, output: object) -> AfterTool:
+    """The call with its result, less the head in which Codex gives its status and its time."""
+    if isinstance(output, dict):
+        return call._replace(result=output, error=bool(output.get("exit_code") or output.get("isError")))
+    if not (isinstance(output, str) and (head := re.match(_HEAD, output))):
+        return call._replace(result=output)
+    code = re.search(_EXIT_CODE, head[0])
+    return call._replace(result=output[head.end() :], error=code[1] != "0" if code else None)
+
+
+def is_refused_patch(call: AfterTool) -> bool:
+    return call.tool == PATCH and bool(re.match(_REFUSED_PATCH, text_of(call.result)))
+
+
+class Calls:
+    """Is given a rollout's rows in order, and returns each call as it finishes. Raises ValueError."""
+
+    def __init__(self, session: str, run: str | None = None) -> None:
+        self.round: str | None = None
+        """The id of the first call of the latest round."""
+        self._blank = AfterTool(session, "", run=run)
+        self._requests: dict[str, AfterTool] = {}
+        self._round_is_over = True
+
+    def read(self, row: Row) -> AfterTool | None:
+        payload = field(row, "payload", validate.mapping, {})
+        if payload.get("type") in _REQUESTS:
+            self._request(payload)
+        elif payload.get("type") in _OUTPUTS:
+            self._round_is_over = True
+            request = self._requests.pop(required(payload, "call_id", validate.text), None)
+            return _answered(request, payload.get("output")) if request else None
+        elif payload.get("type") == "item_completed":
+            return self._completed(required(payload, "item", validate.mapping))
+        return None
+
+    def _request(self, payload: Row) -> None:
+        id = required(payload, "call_id", validate.text)
+        if self._round_is_over:  # Codex writes a round's outputs only after all of its requests.
+            self.round, self._round_is_over = id, False
+        tool = field(payload, "namespace", validate.text, "") + required(payload, "name", validate.text)
+        args = {"command": payload["input"]} if "input" in payload else payload.get("arguments")
+        if isinstance(args, str):
+            with suppress(ValueError):
+                args = parse_json(args)
+        if tool in _SHELLS and isinstance(args, dict):
+            tool, args = "Bash", {"command": _command_line(args.get("cmd") or args.get("command"))}
+        self._requests[id] = self._blank._replace(tool=tool, args=args, id=id, round=self.round)
+
+    def _completed(self, item: Row) -> AfterTool | None:
+        """An item is the only record of a call that a script made, and the best one of any command."""
+        id = field(item, "id", validate.text, "")
+        call = self._blank._replace(id=id, round=self.round, error=item.get("status") == "failed")
+        if item.get("type") == "CommandExecution":
+            self._requests.pop(id, None)
+            duration = field(item, "duration", validate.mapping, {})
+            return call._replace(
+                tool="Bash",
+                args={"command": _command_line(item.get("command"))},
+                result=item.get("aggregated_output"),
+                error=call.error or bool(item.get("exit_code")),
+                kind="cancelled" if item.get("status") == "declined" else None,
+                seconds=field(duration, "secs", validate.whole(), 0)
+                + field(duration, "nanos", validate.whole(), 0) / 1e9,
+            )
+        if id in self._requests:
+            return None  # Its output follows.
+        if item.get("type") == "FileChange":
+            result = item.get("stdout") or item.get("stderr")
+            return call._replace(tool=PATCH, args={"command": json.dumps(item.get("changes"))}, result=result)
+        if item.get("type") == "McpToolCall":
+            tool = f"mcp__{item.get('server')}__{item.get('tool')}"
+            return call._replace(
+                tool=tool, args=item.get("arguments"), result=item.get("result") or item.get("error")
+            )
+        return None
+
+
+def _answered(request: AfterTool, output: object) -> AfterTool | None:
+    text = text_of(output)
+    if request.tool in (PATCH, "exec") and (refusal := re.search(_REFUSED_PATCH, text)):
+        return request._replace(tool=PATCH, result=refusal[0], error=True)
+    if request.tool in _WITHOUT_HOOKS or re.match(_UNSEEN, text):
+        return None
+    if request.tool == "Bash" and text.startswith('{"output":'):  # As early versions of Codex wrote it.
+        fields = parse_json(text)
+        failed = bool(field(fields, "metadata", validate.mapping, {}).get("exit_code"))
+        return request._replace(result=fields["output"], error=failed)
+    return with_output(request, output)
+
+
+def _command_line(command: object) -> object:
+    """What the model typed, without the `bash -lc` that runs it."""
+    is_wrapped = isinstance(command, list) and len(command) == 3 and command[1] in ("-lc", "-c")
+    return command[2] if isinstance(command, list) and is_wrapped else command
+
+
+def last_two_rounds(path: str) -> list[Row]:
+    """The rows of this turn's latest round and of the one before, in order. Raises OSError or ValueError."""
+    rows: list[Row] = []
+    rounds, after_request = 0, False
+    for line in _lines_from_the_end(path):
+        with suppress(ValueError):  # Codex may be in the middle of writing the last line.
+            row = validate.mapping(parse_json(line.decode()))
+            kind = required(row, "payload", validate.mapping).get("type")
+            if kind in (*_REQUESTS, *_OUTPUTS):
+                rounds += after_request and kind in _OUTPUTS
+                after_request = kind in _REQUESTS
+            if kind == "task_started" or rounds == 2:
+                break
+            rows.append(row)
+    return rows[::-1]
+
+
+def _lines_from_the_end(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end, limit = len(data), max(len(data) - _TAIL_BYTES, 0)
+        while (start := data.rfind(b"\n", limit, end)) >= 0:
+            yield data[start + 1 : end]
+            end = start
+        yield data[limit:end]

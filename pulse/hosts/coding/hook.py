@@ -1,0 +1,93 @@
+"""One run of a hook: the fields and events that both clients have, and the two answers that both accept.
+
+Neither client is ever told "allow", which would skip the user's own permission prompt.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pulse.base import validate
+from pulse.base.validate import field, required
+from pulse.hosts.coding.halt_list import HaltList
+from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
+from pulse.turn.pipeline import Pipeline
+
+_SEVERITY = ("go", "warn", "halt")
+
+
+def title_of(folder: object) -> str | None:
+    """A session is known by the project that it works in."""
+    return os.path.basename(folder.rstrip("/")) or None if isinstance(folder, str) else None
+
+
+def text_of(content: object) -> str:
+    """The text of a message or a result, which is given either whole or as a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(text_of(block.get("text")) for block in content if isinstance(block, dict))
+    return content if isinstance(content, str) else ""
+
+
+class Hook:
+    """Raises ValidationError if the event lacks a field that is needed."""
+
+    def __init__(self, pipeline: Pipeline, host: str, event: Mapping[str, Any]) -> None:
+        self.pipeline, self.host, self.event = pipeline, host, event
+        self.name = required(event, "hook_event_name", validate.text).strip()
+        self.session = required(event, "session_id", validate.identifier)
+        self.sub_agent = field(event, "agent_id", validate.identifier, None) or None
+        self.attempt = pipeline._jobs.attempt
+        self.halts = HaltList(pipeline.config.paths, host)
+
+    def call(self, fields: Mapping[str, Any]) -> AfterTool:
+        """The call that these fields describe, without its result."""
+        return AfterTool(
+            self.session,
+            required(fields, "tool_name", validate.text),
+            fields.get("tool_input"),
+            id=field(fields, "tool_use_id", validate.identifier, None),
+            run=self.sub_agent,
+        )
+
+    def judge(self, calls: Iterable[AfterTool] = ()) -> Answer:
+        """The gravest answer to these finished calls. With none, it is whether the run is halted."""
+        answers = [self.pipeline.handle(call) for call in calls]
+        if not answers:
+            answers = [self.pipeline.handle(BeforeTool(self.session, self.sub_agent))]
+        answer = max(answers, key=lambda answer: _SEVERITY.index(answer.action))
+        self.list_as_halted(self.sub_agent, answer.action == "halt")
+        return answer
+
+    def begin_turn(self, turn: str | None, text: str, *, scheduled: bool, from_host: bool = False) -> Answer:
+        title = title_of(self.event.get("cwd"))
+        message = Incoming(
+            self.session, text, turn, title=title, private=True, scheduled=scheduled, from_host=from_host
+        )
+        answer = self.pipeline.handle(message)
+        self.judge()  # Brings the list of halts up to date, whether or not this turn has lifted one.
+        return answer
+
+    def start_session(self) -> Answer:
+        return self.pipeline.handle(Prompt(self.session, compacted=self.event.get("source") == "compact"))
+
+    def end_turn(self) -> None:
+        text = field(self.event, "last_assistant_message", validate.text, "")
+        self.pipeline.handle(Reply(self.session, text, private=True))
+
+    def end_sub_agent(self, agent: str) -> None:
+        self.list_as_halted(agent, False)
+        self.pipeline.handle(RunEnded(self.session, agent))
+
+    def list_as_halted(self, agent: str | None, halted: bool) -> None:
+        self.attempt("halt list", lambda: self.halts.set(self.session, agent, halted), None)
+
+    def context(self, *answers: Answer) -> dict[str, Any]:
+        """Output that adds to the model's conversation."""
+        parts = (part for answer in answers for part in (answer.mood, answer.guidance, answer.instruction))
+        text = "\n\n".join(filter(None, parts))
+        return {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}} if text else {}
+
+    def denial(self, reason: str) -> dict[str, Any]:
+        """Output that keeps a tool from running."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": self.name, **decision}}

@@ -1,0 +1,112 @@
+"""What is particular to Claude Code's hooks."""
+
+import json
+
+import pytest
+
+from support.coding_sessions import ClaudeCodeSession, context, is_denied
+
+SKEPTICAL = "Show me the basis before changing more files."
+NOTIFICATION = f"<task-notification><summary>{SKEPTICAL}</summary></task-notification>"
+
+
+@pytest.fixture
+def claude(hook, tmp_path):
+    return ClaudeCodeSession(tmp_path / "transcript.jsonl", hook)
+
+
+def test_a_halt_ends_the_turn_and_names_the_tool(claude):
+    for answer in (claude.loop()[-1], claude.before()):
+        assert answer["continue"] is False
+        assert "Bash" in answer["stopReason"]
+
+
+@pytest.mark.parametrize(("entry_point", "is_repeated"), [("cli", False), ("sdk-cli", True)])
+def test_a_halt_is_repeated_at_the_end_where_no_terminal_showed_it(
+    claude, pulse, monkeypatch, entry_point, is_repeated
+):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entry_point)
+    halt = claude.loop()[-1]
+    end = pulse(
+        "hook", "claude-code", stdin=json.dumps({"hook_event_name": "SessionEnd", "session_id": "abc123"})
+    )
+    assert ("systemMessage" in halt) == is_repeated
+    assert end.err == f"{halt['stopReason']}\n" * is_repeated
+
+
+def test_a_notification_is_not_guided_and_lifts_no_halt(claude):
+    assert claude.prompt(NOTIFICATION) == {}
+    claude.loop()
+    claude.prompt(NOTIFICATION)
+    assert is_denied(claude.before())
+
+
+@pytest.mark.parametrize("known_from", ["Stop", "CronCreate", "ScheduleWakeup"])
+def test_a_scheduled_prompt_is_not_a_persons_and_is_not_stored(claude, workspace, known_from):
+    if known_from == "Stop":
+        claude.stop(session_crons=[{"id": "a", "prompt": SKEPTICAL}])
+    else:
+        claude.round([(known_from, {"prompt": SKEPTICAL}, "Scheduled.")])
+    assert claude.prompt(SKEPTICAL) == {}
+    claude.loop()
+    claude.prompt(SKEPTICAL)
+    assert is_denied(claude.before())
+    assert not any(b"basis" in path.read_bytes() for path in workspace.rglob("*") if path.is_file())
+
+
+def test_a_prompt_is_a_persons_again_once_its_schedule_has_gone(claude):
+    claude.stop(session_crons=[{"id": "a", "prompt": SKEPTICAL}])
+    claude.stop(session_crons=[])
+    assert context(claude.prompt(SKEPTICAL))
+
+
+@pytest.mark.parametrize("in_background", [False, True])
+def test_a_parent_is_told_once_of_its_halted_sub_agent(claude, in_background):
+    claude.loop(agent_id="child")
+    assert claude.command("ls", "a.py", agent_id="sibling") == {}
+    told = claude.prompt(NOTIFICATION) if in_background else claude.round([("Agent", {"prompt": "Go."}, [])])
+    assert list(told) == ["hookSpecificOutput"]
+    assert "already failed" in context(told)
+    assert claude.command("pwd", "/home") == {}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("Read", {"file_path": "/tmp/claude/tasks/b1.output"}, "1\tstarting"),
+        ("ListAgents", {}, "One agent is at work."),
+        ("Bash", {"command": "make"}, "The user doesn't want to proceed with this tool use."),
+        ("Bash", {"command": "make"}, "Exit code 137\n[Request interrupted by user for tool use]"),
+        (
+            "Bash",
+            {"command": "make"},
+            "<tool_use_error>Cancelled: parallel tool call errored</tool_use_error>",
+        ),
+    ],
+)
+def test_waits_and_calls_that_never_ran_are_not_held_against_the_agent(claude, call):
+    assert [claude.round([call]) for _ in range(12)] == [{}] * 12
+
+
+def test_a_long_output_is_the_same_wherever_it_was_saved(claude):
+    names = iter(["apple", "brook", "cedar", "delta", "ember", "flint", "grove", "heath", "inlet"])
+    saved = "<persisted-output>\nOutput too large. Full output saved to: /results/{}.txt\n\nPreview:\nrows"
+    assert len(claude.loop(lambda _: claude.command("cat big", saved.format(next(names))))) < 9
+
+
+def test_with_the_first_releases_hooks_a_response_that_repeats_its_arguments_is_no_news(claude):
+    def search(number):
+        query = {"query": f"needle {number}"}
+        response = {**query, "results": [], "durationSeconds": number / 7}
+        return claude.send("PostToolUse", tool_name="WebSearch", tool_input=query, tool_response=response)
+
+    assert "nothing new" in claude.loop(search)[-1]["stopReason"]
+
+
+def test_with_the_first_releases_hooks_a_failure_counts_unless_the_user_interrupted(claude):
+    def fail(_, **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2\ncc is broken"}
+        return claude.send("PostToolUseFailure", **call, **fields)
+
+    assert [fail(number, is_interrupt=True) for number in range(15)] == [{}] * 15
+    assert "already failed" in claude.loop(fail)[-1]["stopReason"]
