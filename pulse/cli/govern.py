@@ -24,6 +24,10 @@ _ACTIONS = """step: JSON Lines of signals on stdin, or one step's as flags. obse
 
 
 def govern(argv: list[str]) -> int:
+    if argv[:1] == ["replay"]:
+        from pulse.cli.replay import replay
+
+        return replay(argv[1:])
     parser = Parser("govern")
     parser.add_argument("action", choices=("step", "observe", "status", "reset"), help=_ACTIONS)
     parser.add_argument("--session", metavar="ID", required=True, help="names the run")

@@ -39,7 +39,7 @@ def first_rows(path: Path) -> Iterator[Row]:
 
 
 def entries(path: Path, translate: Callable[[Row], Iterable[Event]]) -> Iterator[Entry]:
-    """The events of each row, at its `timestamp`. A row for which `translate` raises ValueError is damaged."""
+    """The events of each row, at its `timestamp`. `translate` raises ValueError for a damaged row."""
     for row in rows(path):
         try:
             events = [Damaged()] if row is None else list(translate(row))
