@@ -26,7 +26,7 @@ def after_install(config: Config, host: str, changes: Iterable[str], *to_finish:
     if settings.mood and (last_beat is None or time.time() - last_beat > STALE_AFTER):
         yield (
             "No heartbeat has run lately, and the mood cannot move without one."
-            " If you have not yet, run `pulse install cron` or `pulse install systemd`."
+            " If you have not yet, run `pulse install cron` or `pulse install systemd` for this workspace."
         )
 
 
@@ -34,12 +34,14 @@ def after_uninstall(host: str, changes: Iterable[str], *to_finish: str) -> Itera
     return _or_else(changes, f"Pulse is not installed in {host}.", to_finish)
 
 
-def health(config: Config, host: str, command: Sequence[str], if_silent: str) -> Iterator[Finding]:
-    """Whether the installed `command` can run, and how it has been doing."""
-    if faults := list(launch_faults(host, command, os.environ)):
+def health(
+    config: Config, host: str, command: Sequence[str], if_silent: str, *, install: str = ""
+) -> Iterator[Finding]:
+    """Whether the installed `command` can run, and when it last did. See `launch_faults` for `install`."""
+    if faults := list(launch_faults(host, command, os.environ, install=install)):
         yield from faults
-    elif other := _other_workspace(config, command):
-        fix = f"to use this one, run `pulse install {host}`"
+    elif other := other_workspace(config, command):
+        fix = f"to use this one, run `{install or f'pulse install {host}'}`"
         yield Finding("warning", host, f"installed for another workspace, {other}", fix)
     elif heard := Sessions(config, host).last_heard():
         yield Finding("ok", host, f"installed, and last heard from {span(time.time() - heard)} ago")
@@ -49,11 +51,12 @@ def health(config: Config, host: str, command: Sequence[str], if_silent: str) ->
 
 def displacing(config: Config, host: str, command: Sequence[str]) -> list[str]:
     """A host serves one workspace, so changing the installed `command` may take it from another."""
-    other = _other_workspace(config, command)
+    other = other_workspace(config, command)
     return [f"Note: {host} was installed for another workspace, {other}"] if other else []
 
 
-def _other_workspace(config: Config, command: Sequence[str]) -> str | None:
+def other_workspace(config: Config, command: Sequence[str]) -> str | None:
+    """The workspace that `command` names, unless it is this one."""
     named = flag_in(command, "--workspace")
     return named if named and os.path.realpath(named) != os.path.realpath(config.paths.workspace) else None
 

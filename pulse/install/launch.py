@@ -12,9 +12,14 @@ from pulse.doctor.finding import Finding
 _START_SECONDS = 60
 
 
-def launch_faults(target: str, command: Sequence[str], environment: Mapping[str, str]) -> Iterator[Finding]:
-    """`command` is as `Config.command` makes one, and `environment` is what `target` gives it."""
-    interpreter, reinstall = command[0], f"run `pulse install {target}`"
+def launch_faults(
+    target: str, command: Sequence[str], environment: Mapping[str, str], *, install: str = ""
+) -> Iterator[Finding]:
+    """`command` is as `Config.command` makes one, and `environment` is what `target` gives it.
+
+    `install` is the command that repairs it, if that is more than `pulse install TARGET`.
+    """
+    interpreter, reinstall = command[0], f"run `{install or f'pulse install {target}'}`"
     if not os.access(interpreter, os.X_OK):
         yield Finding("broken", target, f"its interpreter, {interpreter}, is gone", reinstall)
     elif not _imports_pulse(interpreter, environment):

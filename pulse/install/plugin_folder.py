@@ -1,9 +1,8 @@
 """A plugin, copied from `deploy/` into a host's own folder so that the host still loads if Pulse goes."""
 
 import json
-import shlex
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,6 @@ from pulse.store.files import replace_file
 
 # Tells the plugin how to run Pulse, and marks the folder as ours.
 _RECEIPT = "pulse.json"
-# The one file that is filled in, with the command that runs Pulse.
-_SKILL = "SKILL.md"
 
 
 class PluginFolder:
@@ -29,33 +26,38 @@ class PluginFolder:
         """What `install` recorded, or nothing if that is missing or damaged."""
         try:
             receipt = json.loads((self.path / _RECEIPT).read_bytes())
-            return receipt if validate.list_of(validate.text)(receipt["command"]) else {}
+            validate.list_of(validate.text)(receipt["command"])
         except (OSError, KeyError, TypeError, ValueError):
             return {}
+        return dict(receipt)
 
     def is_foreign(self) -> bool:
         return self.path.is_dir() and any(self.path.iterdir()) and not (self.path / _RECEIPT).exists()
 
-    def findings(self, config: Config, if_silent: str) -> Iterator[Finding]:
-        reinstall = f"run `pulse install {self.host}`"
-        command = self.receipt().get("command")
+    def findings(
+        self, config: Config, if_silent: str, *, command: Sequence[str] | None = None, install: str = ""
+    ) -> Iterator[Finding]:
+        """For one agent of several, give the `command` that it runs and the `install` command that set it."""
+        reinstall = f"run `{install or f'pulse install {self.host}'}`"
+        if command is None:
+            command = self.receipt().get("command")
         if not command:
             yield Finding("broken", self.host, f"the plugin in {self.path} is missing or damaged", reinstall)
             return
-        if not all(self._holds(name, data) for name, data in self._sources().items() if name.name != _SKILL):
+        if not all(self._holds(name, data) for name, data in self._sources().items()):
             yield Finding("warning", self.host, "the plugin is not this release's", reinstall)
-        yield from host_report.health(config, self.host, command, if_silent)
+        yield from host_report.health(config, self.host, command, if_silent, install=install)
 
     def install(self, config: Config, *, dry_run: bool, **facts: object) -> Iterator[str]:
+        yield from self._displacing(config)
+        yield from self.write({"command": config.command("hook", self.host), **facts}, dry_run=dry_run)
+
+    def write(self, receipt: Mapping[str, object], *, dry_run: bool) -> Iterator[str]:
         if self.is_foreign():
             raise InputError(f"{self.path} holds a plugin that is not Pulse's; move it away and try again")
-        receipt = {"version": 1, "command": config.command("hook", self.host), **facts}
-        files = {Path(_RECEIPT): f"{json.dumps(receipt, indent=2)}\n".encode(), **self._sources()}
-        for name in files:
-            if name.name == _SKILL:
-                files[name] = files[name].replace(b"{pulse}", shlex.join(config.command()).encode())
+        text = json.dumps({"version": 1, **receipt}, indent=2)
+        files = {Path(_RECEIPT): f"{text}\n".encode(), **self._sources()}
         stale = {name: data for name, data in files.items() if not self._holds(name, data)}
-        yield from self._displacing(config)
         if stale and not dry_run:
             for name, data in stale.items():
                 replace_file(self.path / name, data)
@@ -63,7 +65,7 @@ class PluginFolder:
             yield f"{'Would write' if dry_run else 'Wrote'} the plugin in {self.path}"
 
     def uninstall(self, config: Config, settings_changes: Iterable[str], *, dry_run: bool) -> Iterator[str]:
-        """The settings go first, so that they never name a missing plugin. Another's plugin keeps both."""
+        """The settings change first, so they never name a missing plugin. A foreign plugin is left alone."""
         if self.is_foreign():
             return
         yield from self._displacing(config)

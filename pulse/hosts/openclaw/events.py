@@ -1,33 +1,40 @@
-"""What OpenClaw's plugin asks beyond the neutral events: a queue mode, and the Discord presence."""
+"""The neutral events, and what OpenClaw's plugin asks beyond them: a queue mode and the Discord presence."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from pulse.config import Config
 from pulse.hosts.generic import events as generic
+from pulse.hosts.openclaw import HOST
 from pulse.turn.pipeline import Pipeline
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     config = pipeline.config
     if event.get("event") == "presence":
-        return _presence(config)
-    reply = generic.answer(pipeline, event)
+        return {**HOST.no_answer, **_presence(config)}
+    reply = generic.answer(pipeline, _with_platform(event))
     # A message that carries its own `/queue` directive has made the choice itself.
     if (
         "routing" in reply
-        and config.hosts["openclaw"].switches["queue_mode"]
+        and config.hosts[HOST.name].switches["queue_mode"]
         and "/queue" not in event["text"]
     ):
         reply["queue_mode"] = reply["routing"]["queue_mode"]
     return reply
 
 
+def _with_platform(event: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The plugin of release 0.1.0 sends no platform, but its channels begin with one: `telegram:-500`."""
+    channel = event.get("channel")
+    return {"platform": channel.partition(":")[0], **event} if isinstance(channel, str) else event
+
+
 def _presence(config: Config) -> dict[str, Any]:
-    from pulse.presence.shown import Shown
+    from pulse.presence.appearance import Appearance
     from pulse.store.state import StateStore
 
-    if config.presence_via != "openclaw":
+    if config.presence_via != HOST.name:
         return {}
-    shown = Shown.of(StateStore(config).peek().mood)
-    return {"presence": shown._asdict(), "state_file": str(config.paths.pulse_state)}
+    appearance = Appearance.of(StateStore(config).peek().mood)
+    return {"presence": appearance._asdict(), "state_file": str(config.paths.pulse_state)}

@@ -1,11 +1,15 @@
 """`pulse install openclaw`."""
 
+import json
+import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from pulse.install import json_text
-from support.host_settings import OPENCLAW
+from support.host_settings import OPENCLAW, files
 
 
 def openclaw_settings():
@@ -18,7 +22,7 @@ def test_openclaw_is_granted_conversation_access_and_the_owner_is_told(pulse):
     plugins = openclaw_settings()["plugins"]
     assert plugins["entries"]["pulse"] == {"enabled": True, "hooks": {"allowConversationAccess": True}}
     assert plugins["allow"] == ["discord", "pulse"]
-    assert "{pulse}" not in (Path(plugins["load"]["paths"][0]) / "skills/pulse/SKILL.md").read_text()
+    assert (Path(plugins["load"]["paths"][0]) / "index.js").exists()
 
     OPENCLAW.save(OPENCLAW.path.read_text().replace('Access": true', 'Access": false'))
     assert "conversation access" in OPENCLAW.findings("broken")
@@ -92,3 +96,101 @@ def test_a_presence_action_that_the_owner_had_granted_outlasts_uninstall(pulse, 
     pulse("install", "openclaw")
     pulse("uninstall", "openclaw")
     assert OPENCLAW.path.read_text() == own
+
+
+def test_the_skill_gives_the_agent_no_command_to_run(pulse):
+    pulse("install", "openclaw")
+    skill = (OPENCLAW.path.parent / "extensions/pulse/skills/pulse/SKILL.md").read_text()
+    assert re.findall("`([^`]*)`", skill) == ["/mood", "/pulse"]
+
+
+TWO_AGENTS = "{agents: {entries: {main: {}, poet: {}}}, channels: {discord: {}}}"
+
+
+def served():
+    """The name of each agent's workspace, as the plugin finds it."""
+    receipt = json.loads((OPENCLAW.path.parent / "extensions/pulse/pulse.json").read_text())
+    entries = {"*": receipt, **receipt.get("agents", {})}
+    return {agent: Path(entry["command"][-1]).name for agent, entry in entries.items() if entry["command"]}
+
+
+@pytest.fixture
+def for_poet(pulse, tmp_path):
+    OPENCLAW.save(TWO_AGENTS)
+    return lambda *words: pulse(*words, "openclaw", "--agent", "Poet", "--workspace", tmp_path / "verse")
+
+
+def test_an_agent_keeps_its_own_workspace_through_other_installs(pulse, for_poet):
+    assert "Agent poet gets" in for_poet("install").out
+    assert served() == {"poet": "verse"}
+    assert "another workspace" not in pulse("install", "openclaw").out
+    assert served() == {"*": "workspace", "poet": "verse"}
+    assert "already installed" in for_poet("install").out
+
+
+def test_uninstalling_an_agent_returns_it_to_the_shared_workspace(pulse, for_poet):
+    pulse("install", "openclaw")
+    for_poet("install")
+    before = files()
+    assert "would no longer use" in for_poet("uninstall", "--dry-run").out
+    assert files() == before
+
+    assert "back to the shared one" in for_poet("uninstall").out
+    assert served() == {"*": "workspace"}
+    assert "no workspace of its own" in for_poet("uninstall").out
+
+
+@pytest.mark.parametrize("flags", [(), ("--agent", "poet")])
+def test_uninstalling_the_last_agent_gives_back_the_very_file(pulse, for_poet, flags):
+    for_poet("install")
+    assert "Agent poet no longer uses" in pulse("uninstall", "openclaw", *flags).out
+    assert OPENCLAW.path.read_text() == TWO_AGENTS
+    assert not (OPENCLAW.path.parent / "extensions/pulse").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "known"),
+    [(TWO_AGENTS, "main, poet"), ("{agents: {list: [{id: 'Work'}]}}", "work"), ("{}", "main")],
+)
+@pytest.mark.parametrize("agent", ["peot", ""])
+def test_an_unknown_agent_is_refused_with_those_there_are(pulse, text, known, agent):
+    OPENCLAW.save(text)
+    before = files()
+    assert pulse("install", "openclaw", "--agent", agent).refused(repr(agent), f"it has {known}")
+    assert files() == before
+
+
+def test_the_doctor_checks_an_agents_own_command(pulse, for_poet, monkeypatch, tmp_path):
+    pulse("install", "openclaw")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "/gone/python")
+        for_poet("install")
+    assert f"agent poet has the workspace {tmp_path / 'verse'}" in OPENCLAW.findings("ok")
+
+    monkeypatch.setenv("PULSE_WORKSPACE", str(tmp_path / "verse"))
+    assert "/gone/python, is gone; run `pulse install openclaw --agent poet`" in OPENCLAW.findings("broken")
+
+
+def test_the_doctor_tells_of_an_agent_that_has_gone(for_poet):
+    for_poet("install")
+    OPENCLAW.save(OPENCLAW.path.read_text().replace("poet: {}", "bard: {}"))
+    assert "pulse uninstall openclaw --agent poet" in OPENCLAW.findings("warning")
+
+
+def test_the_latest_workspace_to_ask_for_the_presence_has_it(pulse, for_poet, configure, workspace, tmp_path):
+    configure(presence={"via": "openclaw"})
+    shutil.copytree(workspace, tmp_path / "verse")
+    pulse("install", "openclaw")
+
+    assert f"presence was that of {workspace}" in for_poet("install").out
+
+    assert "presence" in OPENCLAW.findings("broken")
+    for_poet("uninstall")
+    assert json_text.lookup(openclaw_settings(), "channels", "discord", "actions") is None
+
+
+def test_overhearing_that_openclaw_has_switched_off_is_reported(pulse, configure):
+    OPENCLAW.save("{hooks: {internal: {enabled: false}}}")
+    assert "overheard" not in pulse("install", "openclaw").out
+    configure(hosts={"openclaw": {"overhear": True}})
+    assert "not overheard" in OPENCLAW.findings("warning")
