@@ -4,55 +4,88 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { Calls, withInstruction } from "./calls.js";
+import { commands } from "./commands.js";
+import { Inbox } from "./inbox.js";
 import { presenceService } from "./presence.js";
-import { lendQueueMode, restoreQueueMode } from "./queue.js";
-import { Sidecar } from "./sidecar.js";
+import { restoreQueueMode } from "./queue.js";
 import { Turns } from "./turns.js";
+import { Workspaces } from "./workspaces.js";
 
 // OpenClaw loads several copies of a plugin in one process, and one turn's hooks may reach different copies.
-const SHARED = Symbol.for("pulse-sidecar.memory.1");
+const SHARED = Symbol.for("pulse-sidecar.memory.2");
 
 function register(api) {
-  const { command, presence } = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
-  const sidecar = new Sidecar(command, api.logger);
-  const turns = new Turns(sidecar, api.runtime, (globalThis[SHARED] ??= { waiting: [], turns: new Map() }));
+  const memory = (globalThis[SHARED] ??= {
+    copies: new Set(),
+    sidecars: new Map(),
+    turns: new Map(),
+    waiting: [],
+    dispatched: new Set(),
+  });
+  const warn = (text) => memory.copies.values().next().value?.logger.warn(text);
+  const receipt = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
+  const workspaces = new Workspaces(receipt, memory.sidecars, warn);
+  const turns = new Turns(workspaces, api.runtime, memory);
+  const inbox = new Inbox(workspaces, turns, api.runtime, memory);
+  const calls = new Calls(api.runtime);
 
   // OpenClaw answers an exception in some hooks by failing the tool, so none may leave ours.
   const safely = (handler) => async (event, ctx) => {
     try {
       return await handler(event, ctx);
     } catch (error) {
-      sidecar.report(`a hook failed (${error})`);
+      [...workspaces.all][0]?.report(`a hook failed (${error})`);
       return undefined;
     }
   };
-  const restoreQueue = safely((_event, ctx) => restoreQueueMode(api.runtime.agent.session, ctx.sessionKey));
+  const inTurn = (handler) => (event, ctx) => {
+    const turn = turns.of(ctx);
+    return turn && handler(turn, event, ctx);
+  };
 
   const hooks = {
-    async before_dispatch(event, ctx) {
-      await restoreQueue(event, ctx);
-      const { queue_mode } = await turns.message(event, ctx);
-      // A queue mode matters only to a message that arrives during a run.
-      if (queue_mode && turns.isBusy(ctx.sessionKey)) {
-        await lendQueueMode(api.runtime.agent.session, ctx.sessionKey, queue_mode);
-      }
+    message_received: (event, ctx) => inbox.noteDispatch(event, ctx),
+    // The one hook that is awaited and also tells who wrote, and whether they are a bot.
+    reply_dispatch: (event, ctx) => inbox.dispatch(event, ctx),
+    before_prompt_build: inTurn((turn, event, ctx) => turns.prompt(turn, event, ctx)),
+    model_call_started: inTurn((turn, event) => calls.modelCalled(turn, event)),
+    before_tool_call: inTurn((turn, event) => calls.before(turn, event)),
+    after_tool_call: inTurn((turn, event, ctx) => calls.after(turn, event, ctx)),
+    agent_end: inTurn((turn, event, ctx) =>
+      Promise.all([turns.end(turn, event), restoreQueueMode(api.runtime.agent.session, ctx.sessionKey)]),
+    ),
+    llm_output: inTurn((turn, event, ctx) => turns.reply(turn, event, ctx)),
+    reply_payload_sending(event) {
+      const turn = memory.turns.get(event.runId);
+      return turn && calls.sending(turn, event);
     },
-    before_prompt_build: (event, ctx) => turns.prompt(event, ctx),
-    before_tool_call: (event, ctx) => turns.beforeTool(event, ctx),
-    after_tool_call: (event, ctx) => turns.afterTool(event, ctx),
-    llm_output: (event, ctx) => turns.reply(event, ctx),
-    async agent_end(event, ctx) {
-      turns.end(event, ctx);
-      await restoreQueue(event, ctx);
-    },
-    reply_payload_sending: (event) => turns.sending(event),
   };
   for (const [name, handler] of Object.entries(hooks)) api.on(name, safely(handler));
-  api.registerAgentToolResultMiddleware(
-    safely((event, ctx) => turns.toolResult(event, ctx)),
-    { runtimes: ["openclaw", "codex"] },
-  );
-  if (presence) api.registerService(presenceService(sidecar));
+  api.on("tool_result_persist", (event, ctx) => {
+    const turn = [...memory.turns.values()].find((t) => t.active && t.sessionKey === ctx.sessionKey);
+    const message = turn && withInstruction(turn, event.message);
+    return message ? { message } : undefined;
+  });
+  api.registerAgentToolResultMiddleware(safely(inTurn((turn, event, ctx) => calls.result(turn, event, ctx))), {
+    runtimes: ["openclaw", "codex"],
+  });
+  api.registerHook("message:received", safely((event) => inbox.overhear(event)), { name: "pulse-overhear" });
+  for (const command of commands(workspaces)) api.registerCommand(command);
+
+  const stopAll = () => Promise.all([...memory.sidecars.values()].map((sidecar) => sidecar.stop()));
+  if (workspaces.forPresence) api.registerService(presenceService(workspaces.forPresence));
+  api.registerService({
+    id: "pulse",
+    start: () => workspaces.all.forEach((sidecar) => sidecar.warmUp()),
+    stop: stopAll,
+  });
+  // `openclaw agent --local` runs no services.
+  memory.copies.add(api);
+  api.lifecycle?.onDispose?.(async () => {
+    if (memory.copies.size === 1) await stopAll();
+    memory.copies.delete(api);
+  });
 }
 
 export default { id: "pulse", name: "Pulse", register };

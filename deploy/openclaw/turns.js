@@ -1,171 +1,132 @@
-// OpenClaw's hooks, translated into Pulse's events.
+// Follows each turn from its message to its reply, and gives its prompt the mood and the guidance.
+
+import { isFromHost } from "./messages.js";
+import { agentOf } from "./sessions.js";
 
 // Far more turns, and more waiting messages, than a gateway has in flight.
 const REMEMBERED = 500;
 // A message that OpenClaw rewrote, such as a skill's command, is known by having only just arrived.
 const JUST_NOW_MS = 30_000;
-// Outside a chat nothing carries our notice, so the agent gets this many blocked calls to say why it stops.
-const GRACE_CALLS = 3;
 // Sessions whose turns answer the agent itself, and so need no mood.
-const INWARD = /:(subagent|active-memory|internal-session-effects):/;
+const INTERNAL_SESSION = /:(subagent|active-memory|internal-session-effects):/;
 // What the agent says when it has chosen not to answer.
 const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)\s*$/;
 // OpenClaw puts this before the words of a turn that follows an aborted one.
 const HOST_NOTE = /^Note: The previous agent run was .*\n\n/;
+// A cron job's prompt opens with `[cron:ID NAME]`.
+const CRON_NAME = /^\[cron:\S+ ([^\]\n]+)\]/m;
 
 export class Turns {
-  /** `memory` holds the `turns` by run id, and the messages that are `waiting` to begin one. */
-  constructor(sidecar, runtime, memory) {
-    Object.assign(this, { sidecar, runtime }, memory);
+  /** `turns` are by run id. `waiting` holds the messages whose turns have not begun. */
+  constructor(workspaces, runtime, { turns, waiting }) {
+    Object.assign(this, { workspaces, runtime, turns, waiting });
   }
 
-  isBusy(session) {
-    return this.turns.values().some((turn) => turn.session === session && turn.active);
-  }
-
-  /** A message from a channel. One that is steered into a running turn is heard nowhere else. */
-  message(event, ctx) {
-    // A message's id is unique only within its chat, and all direct chats share one session.
-    const channel = [ctx.channelId, ctx.conversationId].filter(Boolean).join(":");
-    const message = {
-      session: ctx.sessionKey ?? event.sessionKey ?? channel,
-      id: `${channel}:${event.messageId ?? crypto.randomUUID()}`,
-      text: event.content ?? "",
-      author: event.senderId,
-      channel,
-      private: !event.isGroup,
-    };
-    const answer = this.sidecar.ask({ event: "message", ...message });
-    if (this.waiting.push({ ...message, answer, at: Date.now() }) > REMEMBERED) this.waiting.shift();
-    return answer;
-  }
-
-  async prompt(event, ctx) {
-    const turn = this.#turn(ctx);
-    turn.active = true;
-    if (INWARD.test(turn.session)) return undefined;
-
-    const fromPerson = ctx.trigger === "user" && (ctx.inputProvenance?.kind ?? "external_user") === "external_user";
-    if (fromPerson) turn.message ??= this.#messageBehind(event, ctx, turn.session);
-    const [heard, now] = await Promise.all([turn.message?.answer, this.sidecar.ask({ event: "prompt" })]);
-    return { appendSystemContext: now.mood, appendContext: heard?.guidance };
-  }
-
-  /** A halt comes only from a finished call, so this hook, which fails closed, never waits for Pulse. */
-  beforeTool(_event, ctx) {
-    const halt = this.turns.get(ctx.runId)?.halt;
-    return halt && { block: true, blockReason: halt.instruction };
-  }
-
-  /** Has a call judged, and adds any warning to the result before the model reads it. */
-  async toolResult(event, ctx) {
-    const turn = this.#turn(ctx);
-    const { toolName, args, result, isError } = event;
-    await this.#judge(turn, ctx, event.toolCallId, callOf(toolName, args, result, isError));
-    const text = turn.instruction;
-    turn.instruction = undefined;
-    return text && { result: { ...result, content: [...(result.content ?? []), { type: "text", text }] } };
-  }
-
-  /** Blocked, invalid and unknown calls never reach `toolResult`. The rest are already judged. */
-  async afterTool(event, ctx) {
-    const { toolCallId, toolName, params, result, error } = event;
-    if (toolCallId?.startsWith("tool_search_code:")) return; // The inner half of a wrapped call.
-    await this.#judge(this.#turn(ctx), ctx, toolCallId, callOf(toolName, params, result, error));
-  }
-
-  async reply(event, ctx) {
-    const { session, message } = this.#turn(ctx);
-    const text = event.assistantTexts.filter((part) => !SILENCE.test(part)).join("\n\n");
-    if (!message || !text) return;
-    const place = { channel: message.channel, private: message.private };
-    await this.sidecar.ask({ event: "reply", session, id: ctx.runId, text, ...place });
-  }
-
-  end(_event, ctx) {
-    this.#turn(ctx).active = false;
-  }
-
-  /** Says why the run was stopped, in place of OpenClaw's notice that something went wrong. */
-  sending(event) {
-    const turn = this.turns.get(event.runId);
-    if (!turn?.halt || turn.told || event.kind !== "final") return undefined;
-    turn.told = true;
-    const text = [!turn.aborted && event.payload.text, turn.halt.notice].filter(Boolean).join("\n\n");
-    return { payload: { ...event.payload, text } };
-  }
-
-  #turn(ctx) {
-    if (!this.turns.has(ctx.runId)) {
-      this.turns.set(ctx.runId, { session: ctx.sessionKey ?? ctx.sessionId ?? "main", judged: new Set() });
+  /**
+   * The turn that a hook belongs to. Pulse knows it as `session` and, if it is apart from the session's own
+   * run, as `run`. There is none for an agent without Pulse, or for a call that the operator makes directly.
+   */
+  of(ctx) {
+    const sidecar = this.workspaces.of(ctx);
+    if (sidecar && ctx.runId && !this.turns.has(ctx.runId)) {
+      const sessionKey = ctx.sessionKey ?? ctx.sessionId ?? "main";
+      this.turns.set(ctx.runId, { sidecar, sessionKey, session: sessionKey, run: ctx.runId, judged: new Set() });
       if (this.turns.size > REMEMBERED) this.turns.delete(this.turns.keys().next().value);
     }
     return this.turns.get(ctx.runId);
   }
 
-  /** The message that a person's turn answers. In a queue that is not always the latest one. */
-  #messageBehind(event, ctx, session) {
+  isBusy(sessionKey) {
+    return this.turns.values().some((turn) => turn.sessionKey === sessionKey && turn.active);
+  }
+
+  /** Sent as it arrives, since a message that is steered into a running turn is heard nowhere else. */
+  message(sidecar, message, words) {
+    const answer = sidecar.ask({ event: "message", ...message });
+    if (this.waiting.push({ ...message, words, answer, at: Date.now() }) > REMEMBERED) this.waiting.shift();
+    return answer;
+  }
+
+  /** OpenClaw builds the prompt again if it retries the turn. */
+  async prompt(turn, event, ctx) {
+    turn.active = true;
+    if (INTERNAL_SESSION.test(turn.sessionKey)) {
+      // A halt is listed under the session's name, and this one's key would tell its owner nothing.
+      turn.session = `sub-agent of ${ctx.agentId ?? agentOf(turn.sessionKey)}`;
+      return undefined;
+    }
+    turn.message ??= this.#cause(turn, event, ctx);
+    const { sidecar, session, message } = turn;
+    const heard = await message?.answer;
+    const [{ mood }, isApart] = await Promise.all([
+      heard?.mood ? heard : sidecar.ask({ event: "prompt", session, channel: message?.channel }),
+      this.#isApart(turn, ctx),
+    ]);
+    turn.run = isApart ? ctx.runId : undefined;
+    return { appendSystemContext: mood, appendContext: heard?.guidance };
+  }
+
+  /** `agent_end`, which comes before `reply`. A turn that fails may never get that far. */
+  async end(turn, event) {
+    turn.active = false;
+    if (turn.run) await turn.sidecar.ask({ event: "run_ended", session: turn.session, run: turn.run });
+    else if (!event.success) await turn.sidecar.ask({ event: "reply", session: turn.session, text: "" });
+  }
+
+  async reply(turn, event, ctx) {
+    const { session, message = {} } = turn;
+    if (turn.run && !turn.message) return;
+    const isToSomeone = turn.message && !message.scheduled;
+    const said = isToSomeone ? event.assistantTexts.filter((part) => !SILENCE.test(part)) : [];
+    const { channel, platform, author: to } = message;
+    const place = { channel, private: message.private, platform, to };
+    await turn.sidecar.ask({ event: "reply", session, id: ctx.runId, text: said.join("\n\n"), ...place });
+  }
+
+  /** Whether the turn needs a run of its own, in place of the session's. */
+  async #isApart({ sidecar, session, message }, ctx) {
+    if (message?.scheduled || message?.bot) return false;
+    // Upkeep, such as saving memories, runs between a person's message and their turn.
+    if (ctx.trigger !== "user") return true;
+    // A message that waited in a queue was heard before the turn ahead of it was halted, and so lifted nothing.
+    return (await sidecar.ask({ event: "before_tool", session })).action === "halt";
+  }
+
+  /** The message or schedule that began a turn, with Pulse's answer to it. Nothing if OpenClaw began it. */
+  #cause(turn, event, ctx) {
+    const send = (fields) => {
+      const message = { session: turn.session, id: ctx.runId, ...fields };
+      return { ...message, answer: turn.sidecar.ask({ event: "message", ...message }) };
+    };
+    if (ctx.trigger === "cron" || ctx.trigger === "heartbeat") {
+      // All the runs of one job are one session to Pulse, so that it notices turns that keep failing.
+      // A heartbeat has a person's session key, and must not disturb their run.
+      turn.session = `${turn.sessionKey.replace(/:run:[^:]+$/, "")}:scheduled`;
+      return send({ text: "", scheduled: true, title: scheduleTitle(event.prompt, ctx) });
+    }
+    if (ctx.trigger !== "user" || isFromHost(ctx.inputProvenance)) return undefined;
+
     const text = (event.currentUserMessage ?? event.prompt).replace(HOST_NOTE, "");
+    const found = this.#takeWaiting(turn.sessionKey, ctx.senderId, text);
+    // `openclaw agent` passes through no channel, so this is the first that Pulse hears of it.
+    return found ?? (ctx.senderId ? undefined : send({ text, private: true }));
+  }
+
+  /** In a queue, the message that a turn answers is not always the latest one. */
+  #takeWaiting(session, sender, prompt) {
     const waiting = this.waiting.filter((message) => message.session === session);
-    const senders = waiting.filter((message) => message.author === ctx.senderId);
-    const isQuoted = (message) => message.text && text.includes(message.text);
+    const fromSender = waiting.filter((message) => message.author === sender);
+    const isQuoted = (message) => message.words && prompt.includes(message.words);
     const found =
-      senders.findLast(isQuoted) ??
-      senders.findLast((message) => ctx.senderId || Date.now() - message.at < JUST_NOW_MS) ??
+      fromSender.findLast(isQuoted) ??
+      fromSender.findLast((message) => sender || Date.now() - message.at < JUST_NOW_MS) ??
       waiting.findLast(isQuoted);
     if (found) this.waiting.splice(this.waiting.indexOf(found), 1);
-    if (found || ctx.senderId) return found;
-
-    // `openclaw agent` passes through no channel, so this is the first that Pulse hears of it.
-    const message = { session, id: ctx.runId, text, private: true };
-    return { ...message, answer: this.sidecar.ask({ event: "message", ...message }) };
-  }
-
-  async #judge(turn, ctx, id, call) {
-    // A call with no run is the operator's own, made through the gateway's API.
-    if (!ctx.runId || (id && turn.judged.delete(id))) return;
-    turn.judged.add(id);
-    if (turn.halt) {
-      turn.grace -= 1;
-    } else {
-      const answer = await this.sidecar.ask({ event: "after_tool", session: turn.session, run: ctx.runId, ...call });
-      turn.instruction = answer.instruction ?? turn.instruction;
-      if (answer.action !== "halt" || turn.halt) return;
-      turn.halt = answer;
-      turn.grace = turn.message?.channel ? 0 : GRACE_CALLS;
-      this.sidecar.logger.warn(answer.notice);
-    }
-    if (turn.grace === 0) await this.#abort(turn, ctx);
-  }
-
-  /** Blocking a call does not end a run. Should this experimental helper go, calls are still blocked. */
-  async #abort(turn, ctx) {
-    const { abortAgentHarnessRun } = await import("openclaw/plugin-sdk/agent-harness-runtime");
-    // The helper ends whichever run the session has, and by now that could be the next one.
-    turn.aborted = turn.active !== false && abortAgentHarnessRun(ctx.sessionId);
-
-    // OpenClaw does not report an aborted sub-agent, and whoever started it would wait for ever.
-    const { agent, system } = this.runtime;
-    const sessionKey = agent.session.getSessionEntry({ agentId: ctx.agentId, sessionKey: turn.session })?.spawnedBy;
-    if (turn.aborted && sessionKey) {
-      system.enqueueSystemEvent(`A sub-agent of yours will not report back. ${turn.halt.notice}`, { sessionKey });
-      system.requestHeartbeat({ source: "background-task", intent: "immediate", sessionKey });
-    }
+    return found;
   }
 }
 
-/** A call as the governor wants it: unwrapped, and with its text apart from its timings. */
-function callOf(tool, args, result, error) {
-  if (tool === "tool_call" && typeof args?.id === "string") {
-    return callOf(args.id.split(":").at(-1), args.args, result?.details?.result ?? result, error);
-  }
-  const parts = Array.isArray(result?.content) ? result.content : [];
-  return {
-    tool,
-    args,
-    // The end of an image tells it from another as well as the whole would.
-    result: parts.length ? parts.map((part) => part.text ?? part.data?.slice(-2000)).join("\n") : (result ?? error),
-    error: Boolean(error || result?.details?.exitCode),
-    seconds: (result?.details?.durationMs ?? 0) / 1000,
-  };
+function scheduleTitle(prompt, ctx) {
+  const name = ctx.trigger === "cron" && CRON_NAME.exec(prompt)?.[1];
+  return name ? `cron job ${name}` : `${ctx.trigger} of agent ${ctx.agentId ?? agentOf(ctx.sessionKey)}`;
 }

@@ -1,5 +1,6 @@
-"""A real OpenClaw in a scratch home, with two agents and with Pulse installed."""
+"""A real OpenClaw in a scratch home, with three agents and with Pulse installed."""
 
+import json
 import shutil
 import socket
 import threading
@@ -7,8 +8,10 @@ import threading
 from real_hosts.rig import CACHE, Rig
 from real_hosts.stand_ins import WAIT_SECONDS, until
 
-# An owner to OpenClaw, an owner to Pulse alone, and the one person who talks to the second agent.
+# An owner to OpenClaw, an owner to Pulse alone, and the one person who talks to the agent with a workspace of its own.
 OWNER, LISTED_OWNER, READER = 11, 12, 13
+# Those who talk to the agent whose model uses Code Mode.
+CODERS = range(20, 26)
 # A group in which the agent answers only when it is mentioned.
 QUIET_ROOM = -900
 
@@ -43,15 +46,16 @@ SETTINGS = """\
     ownership: 'explicit',
     entries: {
       main: { identity: { name: 'Molty' } },
+      coder: { workspace: '%(state)s/workspace-coder', model: 'scripted/m2' },
       poet: { workspace: '%(state)s/workspace-poet' },
     },
   },
   bindings: [
-    { agentId: 'poet', match: { channel: 'telegram', peer: { kind: 'direct', id: '%(reader)d' } } },
+    %(bindings)s,
     { agentId: 'main', match: { channel: 'telegram' } },
     { agentId: 'main', match: { channel: 'discord' } },
   ],
-  commands: { ownerAllowFrom: ['telegram:%(owner)d'] },
+  commands: { allowFrom: { '*': ['*'] }, ownerAllowFrom: ['telegram:%(owner)d'] },
   session: { dmScope: 'per-channel-peer' },
   plugins: {
     allow: ['telegram', 'discord'], // nothing else, for a quick start
@@ -75,6 +79,11 @@ PULSE_SETTINGS = {
 }
 
 
+def _binding(agent, person):
+    peer = {"kind": "direct", "id": str(person)}
+    return json.dumps({"agentId": agent, "match": {"channel": "telegram", "peer": peer}})
+
+
 class OpenClaw(Rig):
     def __init__(self, home, model, telegram, discord):
         switches = ("OPENCLAW_NO_AUTO_UPDATE", "OPENCLAW_DISABLE_BONJOUR", "OPENCLAW_NO_RESPAWN")
@@ -87,7 +96,8 @@ class OpenClaw(Rig):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         blanks = {"state": self.state, "port": self.port, "model": model.url, "telegram": telegram.url}
-        chats = {"owner": OWNER, "reader": READER, "quiet_room": QUIET_ROOM}
+        bindings = ", ".join([_binding("poet", READER), *(_binding("coder", person) for person in CODERS)])
+        chats = {"owner": OWNER, "bindings": bindings, "quiet_room": QUIET_ROOM}
         (self.state / "openclaw.json").write_text(SETTINGS % (blanks | chats))
         self.install("openclaw", self.state / "extensions/pulse")
 

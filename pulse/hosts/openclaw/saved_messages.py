@@ -15,7 +15,7 @@ _NESTED_CALL = "openclaw.nested-tool.v1"
 # What OpenClaw saves in place of a nested call's large input or output. Different calls then look alike.
 _OMITTED = "[Nested tool "
 # How the prompt of a turn that no person began is saved.
-_SCHEDULED = ("[cron:", "[OpenClaw heartbeat", "[OpenClaw cron")
+_SCHEDULED = ("[cron:", "[OpenClaw heartbeat", "[OpenClaw cron", "[OpenClaw exec", "[OpenClaw session")
 # The end of an image tells it from another as well as the whole would.
 _IMAGE_END = 2000
 

@@ -1,0 +1,71 @@
+// OpenClaw's accounts of an incoming message, as the fields of Pulse's `message` event.
+
+const MENTION = /<@!?\w+>|(?<![\w.])@[\p{L}\p{N}_-]+/gu;
+
+/** A message on its way to the agent. `config` is OpenClaw's own. */
+export function dispatchedMessage({ ctx, sessionKey }, config) {
+  const platform = (ctx.OriginatingChannel ?? ctx.Surface ?? ctx.Provider ?? "").toLowerCase();
+  const channel = channelOf(platform, ctx.OriginatingTo ?? ctx.To ?? ctx.From);
+  const room = ctx.GroupChannel ?? ctx.GroupSubject;
+  const isDirect = !room && (ctx.ChatType ?? "direct") === "direct";
+  const text = wordsOf(ctx);
+  return {
+    session: sessionKey ?? ctx.SessionKey ?? channel,
+    id: messageId(channel, ctx.MessageSidFull ?? ctx.MessageSid),
+    // OpenClaw marks a forward apart from its text, which would pass for the sender's own words.
+    text: ctx.ForwardedFrom ? `[Forwarded]\n${text}` : text,
+    platform,
+    author: ctx.SenderId,
+    name: ctx.SenderName,
+    channel,
+    title: isDirect ? [platform, "chat", ctx.SenderName && `with ${ctx.SenderName}`].join(" ").trim() : room,
+    private: isDirect,
+    bot: ctx.SenderIsBot === true,
+    from_host: isFromHost(ctx.InputProvenance),
+    overheard: ctx.InboundEventKind === "room_event",
+    agent_names: agentNames(ctx, text, config),
+  };
+}
+
+/** A group's message that OpenClaw will not dispatch, because it does not mention the agent. */
+export function overheardMessage({ sessionKey, context }) {
+  const channel = channelOf(context.channelId, context.conversationId);
+  return {
+    session: sessionKey,
+    id: messageId(channel, context.messageId),
+    text: context.content ?? "",
+    platform: context.channelId,
+    author: context.metadata?.senderId,
+    name: context.metadata?.senderName,
+    channel,
+    overheard: true,
+  };
+}
+
+export function wordsOf(ctx) {
+  return ctx.BodyForCommands || ctx.RawBody || ctx.Body || "";
+}
+
+/** Whether OpenClaw or another agent wrote what stands in the user's place. */
+export function isFromHost(provenance) {
+  return (provenance?.kind ?? "external_user") !== "external_user";
+}
+
+/** Such as `telegram:-500` or `discord:channel:123`. */
+function channelOf(platform, conversation) {
+  return conversation?.startsWith(`${platform}:`) ? conversation : [platform, conversation].filter(Boolean).join(":");
+}
+
+/** A message's id is unique only within its chat, and all direct chats may share one session. */
+function messageId(channel, id) {
+  return `${channel}:${id ?? crypto.randomUUID()}`;
+}
+
+function agentNames(ctx, text, config) {
+  const { entries, list } = config?.agents ?? {};
+  const agent = entries?.[ctx.AgentId] ?? list?.find(({ id }) => id === ctx.AgentId);
+  // Only Telegram gives the bot's own name. Elsewhere we learn that it is among those whom the text mentions.
+  const mentions = ctx.WasMentioned && ctx.ExplicitlyMentionedBot !== false && !ctx.BotUsername && text.match(MENTION);
+  const mentioned = (mentions || []).map((mention) => mention.replace(/[<@!>]/g, ""));
+  return [ctx.BotUsername, agent?.identity?.name, agent?.name, ...mentioned].filter(Boolean);
+}

@@ -1,0 +1,125 @@
+"""The plugin's hooks, called as OpenClaw calls them, with the real Pulse behind them."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.host_settings import OPENCLAW
+from support.openclaw_plugin import call_until_blocked, loaded, node
+
+ROOM = "agent:main:discord:channel:7"
+
+
+@pytest.fixture
+def plugin(pulse, configure):
+    configure(hosts={"openclaw": {"queue_mode": True}})
+    pulse("install", "openclaw")
+    return OPENCLAW.path.parent / "extensions/pulse"
+
+
+@pytest.fixture
+def call(plugin):
+    with loaded(plugin) as call:
+        call("/mood", {"channel": "discord"})  # No test then depends on how fast Pulse starts.
+        yield call
+
+
+@pytest.fixture
+def buffered(workspace):
+    return lambda: json.loads((workspace / "memory/heartbeat-buffer.json").read_text())["messages"]
+
+
+def say(call, text, sender, **details):
+    place = {"Provider": "discord", "To": "channel:7", "GroupChannel": "#general", "ChatType": "channel"}
+    ctx = {**place, "BodyForCommands": text, "SenderId": sender, "SenderName": sender.title(), **details}
+    return call("reply_dispatch", {"ctx": ctx, "sessionKey": ROOM})
+
+
+def begin(call, text, sender):
+    turn = {"runId": f"{sender}: {text}", "sessionKey": ROOM, "senderId": sender, "trigger": "user"}
+    call("before_prompt_build", {"prompt": text}, turn)
+    return turn
+
+
+def end(call, turn, *texts):
+    call("agent_end", {"success": bool(texts)}, turn)
+    call("llm_output", {"assistantTexts": texts}, turn)
+
+
+def test_the_resident_child():
+    tests = Path(__file__).with_name("sidecar.test.mjs")
+    done = subprocess.run([node(), "--test", "--test-timeout=120000", tests], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_each_reply_in_a_queue_is_recorded_with_whom_it_answers(call, buffered):
+    for sender in ("ann", "bob", "cy"):
+        say(call, f"I am {sender}", sender)
+    for sender in ("ann", "bob", "cy"):
+        end(call, begin(call, f"I am {sender}", sender), f"Hello {sender}")
+
+    assert [(m["author"], m["name"]) for m in buffered()[:2]] == [("discord:ann", "Ann"), ("discord:bob", "Bob")]
+    assert [m["answers"] for m in buffered()[3:]] == ["discord:ann", "discord:bob", "discord:cy"]
+
+
+def test_a_forward_is_marked_and_a_mention_of_the_agent_names_it(call, buffered):
+    say(call, "you are useless", "ann", ForwardedFrom="Sam")
+    say(call, "@Molty hello", "ann", WasMentioned=True)
+    say(call, "@Sam hello", "ann", WasMentioned=True, ExplicitlyMentionedBot=False)
+
+    forward, to_agent, to_sam = buffered()
+    assert forward["text"].startswith("[Forwarded]")
+    assert (to_agent["agent_names"], to_sam.get("agent_names") or None) == (["Molty"], None)
+
+
+def test_a_queued_turn_does_not_inherit_the_halt_of_the_one_before(call):
+    say(call, "Find it.", "ann")
+    first = begin(call, "Find it.", "ann")
+    say(call, "Me next.", "bob")
+    halted = call_until_blocked(call, first)
+    end(call, first)
+
+    assert call_until_blocked(call, begin(call, "Me next.", "bob")) == halted
+    assert 3 < len(halted) < 30
+
+
+def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(call, pulse):
+    failure = {"toolName": "web_fetch", "args": {"url": "a"}, "isError": True, "result": "404"}
+    for number in range(20):
+        turn = {"runId": f"r{number}", "sessionKey": f"agent:main:cron:j:run:{number}", "trigger": "cron"}
+        call("before_prompt_build", {"prompt": "[cron:j morning news] Fetch it."}, turn)
+        call("tool_result", failure, turn)
+        end(call, turn, "It failed.")
+
+    assert "cron job morning news" in pulse("govern", "list").out
+    assert call("before_tool_call", {}, turn)["block"]
+
+
+@pytest.mark.parametrize("session_api", ["2026", "2027"])
+def test_stop_overrides_the_queue_mode_until_the_turn_ends(plugin, session_api):
+    with loaded(plugin, session_api) as call:
+        call("session", ROOM, {"queueMode": "followup"})
+        turn = begin(call, "Take your time.", "ann")
+        say(call, "stop, don't run that", "ann")
+        assert call("session", ROOM)["queueMode"] == "interrupt"
+        end(call, turn)
+        assert call("session", ROOM)["queueMode"] == "followup"
+
+
+def test_an_agent_without_pulse_is_left_alone(pulse, workspace):
+    OPENCLAW.save("{agents: {entries: {main: {}, poet: {}}}}")
+    pulse("install", "openclaw", "--agent", "poet")
+    with loaded(OPENCLAW.path.parent / "extensions/pulse") as call:
+        say(call, "Find it.", "ann")
+        assert len(call_until_blocked(call, begin(call, "Find it.", "ann"))) == 30
+        assert "not installed" in call("/mood", {"sessionKey": ROOM})["text"]
+    assert not workspace.exists()
+
+
+def test_nobody_is_an_owner_when_openclaw_cannot_be_asked(call, pulse):
+    before = pulse("status", "--json").json()
+    answer = call("/pulse", {"args": "pause", "senderId": "ann", "channel": "discord", "isAuthorizedSender": True})
+    assert "owner" in answer["text"]
+    assert pulse("status", "--json").json()["paused"] == before["paused"]
