@@ -28,7 +28,9 @@ def plugin(workspace):
 
 def begin_turn(call, text, run):
     message = {"content": text, "messageId": run, "senderId": "1001", "isGroup": True}
-    call("before_dispatch", message, {"channelId": "telegram", "conversationId": "-500", "sessionKey": SESSION})
+    call(
+        "before_dispatch", message, {"channelId": "telegram", "conversationId": "-500", "sessionKey": SESSION}
+    )
     turn = {"runId": run, "sessionKey": SESSION, "senderId": "1001", "trigger": "user"}
     return turn, call("before_prompt_build", {"prompt": text}, turn)
 

@@ -1,9 +1,14 @@
 """A real OpenClaw in a scratch home, with three agents and with Pulse installed."""
 
 import json
+import os
 import shutil
+import signal
 import socket
+import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 from real_hosts.rig import CACHE, Rig
 from real_hosts.stand_ins import WAIT_SECONDS, until
@@ -99,7 +104,38 @@ class OpenClaw(Rig):
         bindings = ", ".join([_binding("poet", READER), *(_binding("coder", person) for person in CODERS)])
         chats = {"owner": OWNER, "bindings": bindings, "quiet_room": QUIET_ROOM}
         (self.state / "openclaw.json").write_text(SETTINGS % (blanks | chats))
+        self.poets_workspace = home / "verse"
         self.install("openclaw", self.state / "extensions/pulse")
+        self.poets_pulse("install", "openclaw", "--agent", "poet")
+
+    def poets_pulse(self, *words):
+        return self.run(sys.executable, "-m", "pulse", *words, "--workspace", self.poets_workspace).stdout
+
+    def resident_children(self, workspace=None):
+        """The ids of the processes that serve a workspace of this scratch home."""
+        ending = f"{workspace or self.workspace}\0--serve\0".encode()
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "cmdline").read_bytes().endswith(ending):
+                    found.append(int(process.name))
+        return found
+
+    def kill_resident_child(self):
+        for pid in self.resident_children():
+            os.kill(pid, signal.SIGKILL)
+
+    def kill_gateway(self):
+        """OpenClaw's launcher may have started the gateway as a process of its own."""
+        status = Path(f"/proc/{self.resident_children()[0]}/stat").read_text()
+        os.kill(int(status.rpartition(")")[2].split()[1]), signal.SIGKILL)
+
+    def incidents(self):
+        path = self.workspace / "memory/incidents.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def halts(self):
+        return [incident for incident in self.incidents() if incident["action"] == "halt"]
 
     def begin_slow_turn(self, words, person):
         """Under the user's own choice of `followup`. The turn lasts until the returned event is set."""

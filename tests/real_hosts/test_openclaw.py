@@ -5,89 +5,24 @@ A gateway takes most of a minute to start, so the tests share one, and each talk
 
 import itertools
 import json
-import shutil
-import socket
-import threading
 import urllib.request
 
 import pytest
 
-from real_hosts.rig import AFRESH, CACHE, EVIDENCE, SKEPTICAL, Rig, assert_warned_then_ended
+from pulse.hosts.openclaw import transcripts
+from pulse.turn.events import AfterTool
+from real_hosts.openclaw_rig import CODERS, LISTED_OWNER, OWNER, QUIET_ROOM, READER, OpenClaw
+from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, assert_warned_then_ended
 from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Discord, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
-SETTINGS = """\
-// Hand-written JSON5, and to be kept.
-{
-  update: { checkOnStart: false },
-  telemetry: { enabled: false },
-  discovery: { mdns: { mode: 'off' } },
-  browser: { enabled: false },
-  logging: { file: '%(state)s/openclaw.log' },
-  gateway: { mode: 'local', bind: 'loopback', port: %(port)d, auth: { mode: 'token', token: 'scratch' } },
-  models: {
-    mode: 'replace',
-    catalogRefresh: { enabled: false },
-    providers: {
-      scripted: {
-        baseUrl: '%(model)s/v1', apiKey: 'unused', api: 'openai-completions',
-        models: [{ id: 'm1', name: 'm1', contextWindow: 200000, maxTokens: 1024 }],
-      },
-    },
-  },
-  agents: {
-    defaults: {
-      workspace: '%(state)s/workspace', skipBootstrap: true,
-      model: { primary: 'scripted/m1' }, heartbeat: { every: '0m' },
-    },
-  },
-  session: { dmScope: 'per-channel-peer' },
-  plugins: {
-    allow: ['telegram', 'discord'], // nothing else, for a quick start
-    slots: { memory: 'none' },
-  },
-  channels: {
-    telegram: {
-      botToken: '7000:unused', apiRoot: '%(telegram)s', dmPolicy: 'open', allowFrom: ['*'],
-      groupPolicy: 'open', groups: { '*': { requireMention: false } },
-      streaming: { mode: 'off' }, // or a slow turn posts a draft before its answer
-    },
-    discord: { token: 'MTAwMDAwMDAwMDAwMDAwMDAx.unused.unused' },
-  },
-}
-"""
-PULSE_SETTINGS = {"presence": {"via": "openclaw"}, "hosts": {"openclaw": {"queue_mode": True}}}
 PEOPLE = itertools.count(101)
+UNUSED_CODERS = iter(CODERS)
 # Left to itself, OpenClaw's command line gives a busy gateway 30 s.
 PATIENTLY = ("--timeout", WAIT_SECONDS * 1000)
 # Updates are sent 5 s apart, but a busy machine may be late in noting one. Unpaced, they would come in 1 s.
 LEAST_GAP_SEEN = 3
-
-
-class OpenClaw(Rig):
-    def __init__(self, home, model, telegram, discord):
-        switches = ("OPENCLAW_NO_AUTO_UPDATE", "OPENCLAW_DISABLE_BONJOUR", "OPENCLAW_NO_RESPAWN")
-        super().__init__(
-            home, PULSE_SETTINGS, DISCORD_API_URL=f"{discord.url}/api/v10", **dict.fromkeys(switches, "1")
-        )
-        self.model, self.telegram, self.discord = model, telegram, discord
-        self.state = home / ".openclaw"
-        shutil.copytree(CACHE / "discord", self.state, symlinks=True)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        blanks = {"state": self.state, "port": self.port, "model": model.url, "telegram": telegram.url}
-        (self.state / "openclaw.json").write_text(SETTINGS % blanks)
-        self.install("openclaw", self.state / "extensions/pulse")
-
-    def begin_slow_turn(self, words, person):
-        """Under the user's own choice of `followup`. The turn lasts until the returned event is set."""
-        self.telegram.chat("/queue followup", person)
-        release = threading.Event()
-        self.model.scripts[words] = lambda _: release.wait(WAIT_SECONDS) and "At last."
-        self.telegram.say(words, person)
-        until(lambda: self.model.asked(words), "the slow turn to begin")
-        return release
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +42,16 @@ def person():
     return next(PEOPLE)
 
 
+@pytest.fixture
+def coder():
+    """A person whose agent is in Code Mode."""
+    return next(UNUSED_CODERS)
+
+
+def cell(code):
+    return ("exec", {"title": "Work", "code": code})
+
+
 def test_a_local_turn_needs_no_gateway(openclaw):
     mood = openclaw.set_mood("energy=0.95")
     text = f"{SKEPTICAL} Locally."
@@ -123,6 +68,7 @@ def test_a_local_turn_needs_no_gateway(openclaw):
         ("user", text),
         ("assistant", "A local answer."),
     ]
+    until(lambda: not openclaw.resident_children(), "Pulse to end with OpenClaw")
 
 
 def test_a_local_run_that_loops_is_ended_and_says_why(openclaw):
@@ -158,10 +104,53 @@ def test_both_sides_are_buffered_once_and_a_command_is_not(gateway, person, grou
 
     until(lambda: gateway.buffered(f"Hello, {person}"), "the reply to be buffered")
     in_chat = [m for m in gateway.buffered() if m["channel"] == f"telegram:{group or person}"]
-    assert [(m["role"], m["author"], m["private"], m["text"]) for m in in_chat] == [
-        ("user", str(person), not group, f"I am {person}."),
-        ("assistant", None, not group, f"Hello, {person}."),
+    assert [(m["role"], m["author"], m.get("answers"), m["private"], m["text"]) for m in in_chat] == [
+        ("user", f"telegram:{person}", None, not group, f"I am {person}."),
+        ("assistant", None, f"telegram:{person}", not group, f"Hello, {person}."),
     ]
+    assert (in_chat[0]["name"], in_chat[0]["agent_names"]) == (f"User{person}", ["agent_bot", "Molty"])
+
+
+def test_a_message_without_a_mention_is_overheard_and_one_with_it_is_not(gateway, person):
+    gateway.telegram.say("Lovely weather today.", person, QUIET_ROOM)
+    gateway.telegram.chat("@agent_bot is the weather lovely?", person, QUIET_ROOM)
+    gateway.telegram.say("Nice weather, anyway.", person, QUIET_ROOM)
+
+    until(lambda: gateway.buffered("weather, anyway"), "the room to be overheard")
+    heard = sorted((m["text"][:4], m.get("overheard", False)) for m in gateway.buffered("weather"))
+    assert heard == [("@age", False), ("Love", True), ("Nice", True)]
+
+
+def test_an_agent_with_a_workspace_of_its_own_has_its_own_mood_and_process(gateway):
+    shared = gateway.set_mood("warmth=0.05")
+    gateway.poets_pulse("mood", "set", "warmth=0.95")
+
+    gateway.telegram.chat("A verse, please.", READER)
+
+    (request,) = gateway.model.asked("A verse")
+    assert (gateway.poets_workspace / "mood_injection.md").read_text().strip() in request.system
+    assert shared not in request.system
+    assert gateway.buffered("A verse") == []
+    assert len(gateway.resident_children()) == len(gateway.resident_children(gateway.poets_workspace)) == 1
+
+
+def test_anyone_may_ask_for_the_mood_and_the_model_is_not_asked(gateway, person):
+    gateway.set_mood("warmth=0.95")
+    assert gateway.telegram.chat("/mood", person, -501).startswith("I ")
+    assert gateway.model.asked("/mood") == []
+
+
+@pytest.mark.parametrize("owner", [OWNER, LISTED_OWNER], ids=["openclaw's", "pulse's"])
+def test_an_owner_can_pause_the_mood_and_a_stranger_cannot(gateway, person, owner):
+    def is_paused():
+        return json.loads(gateway.pulse("status", "--json"))["paused"]
+
+    assert "owner" in gateway.telegram.chat("/pulse pause", person)
+    assert not is_paused()
+    gateway.telegram.chat("/pulse pause", owner)
+    assert is_paused()
+    gateway.telegram.chat("/pulse resume", owner)
+    assert not is_paused()
 
 
 def test_a_fruitless_run_is_warned_then_ended_and_the_next_message_starts_afresh(gateway, person):
@@ -171,10 +160,83 @@ def test_a_fruitless_run_is_warned_then_ended_and_the_next_message_starts_afresh
     told = gateway.telegram.chat("Find the needle.", person)
 
     assert_warned_then_ended(gateway.model.asked("Find the needle"))
-    assert "nothing new" in told
+    assert "`exec`" in told or ">exec<" in told
     assert AFRESH in told
     assert gateway.telegram.chat("Now greet me.", person) == "Done."
     assert "hello" in gateway.model.asked("greet me")[-1].results[0]
+    assert "stopped your last run" in gateway.model.asked("greet me")[0].turn
+    assert gateway.halts()[-1]["conversation"] == f"telegram chat with User{person}"
+
+
+def test_calls_asked_for_together_are_one_attempt(gateway, person):
+    searches = [fruitless("exec")(step) for step in range(15)]
+    gateway.model.scripts["Search everywhere"] = lambda step: "Not there." if step else searches
+
+    assert gateway.telegram.chat("Search everywhere.", person) == "Not there."
+
+    results = gateway.model.asked("Search everywhere")[-1].results
+    assert len(results) == 15
+    assert "[Pulse]" not in "".join(results)
+
+
+def test_other_peoples_messages_do_not_keep_a_loop_alive(gateway, person):
+    bystander, room = next(PEOPLE), -502
+
+    def search(step):
+        gateway.telegram.say(f"Chatter {step}.", bystander, room)
+        until(lambda: gateway.buffered(f"Chatter {step}."), "the bystander to be heard")
+        return fruitless("exec")(step)
+
+    gateway.telegram.chat("/queue collect", person, room)
+    gateway.model.scripts["Comb the beach"] = search
+
+    gateway.telegram.chat("Comb the beach.", person, room, holding=AFRESH)
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["return await exec({command: 'echo same'})", "return await exec({command: 'grep -c a%d /dev/null'})"],
+    ids=["repeated", "fruitless"],
+)
+def test_a_loop_in_code_mode_is_warned_then_ended(gateway, coder, code):
+    words = f"Script {coder}"
+    gateway.model.scripts[words] = lambda step: (
+        cell(code.replace("%d", str(step))) if step < LOOP_LENGTH else "Gave up."
+    )
+
+    assert AFRESH in gateway.telegram.chat(words, coder)
+
+    assert_warned_then_ended(gateway.model.asked(words))
+    assert "telemetry" in gateway.model.asked(words)[-1].results[0], "Code Mode was not on"
+
+
+def test_honest_work_in_code_mode_is_left_alone(gateway, coder):
+    """One script makes many fruitless calls, and each of the rest finds something new in the same output."""
+    many = "for (let i = 0; i < 15; i++) await exec({command: `grep -c a${i} /dev/null`}); return 'none'"
+    words = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "ibis", "jay"]
+    parse = "return (await exec({command: 'echo %s'})).aggregated.split(' ')[%d]"
+    cells = [cell(many), *(cell(parse % (" ".join(words), index)) for index in range(len(words)))]
+    gateway.model.scripts["Study it"] = lambda step: cells[step] if step < len(cells) else "Studied."
+
+    assert gateway.telegram.chat("Study it.", coder) == "Studied."
+
+    results = gateway.model.asked("Study it")[-1].results
+    assert "jay" in results[-1]
+    assert "[Pulse]" not in "".join(results)
+
+
+def test_two_bots_stop_acknowledging_each_other(gateway, person):
+    room, halts = -503, len(gateway.halts())
+    for sent in range(1, LOOP_LENGTH):
+        gateway.telegram.say("Acknowledged.", person, room, bot=True)
+        until(lambda n=sent: len(gateway.telegram.heard(room)) == n or gateway.halts()[halts:], "an answer")
+        if gateway.halts()[halts:]:
+            break
+
+    gateway.model.scripts["A person here"] = lambda _: "Welcome."
+    gateway.telegram.chat("A person here.", next(PEOPLE), room, holding="Welcome.")
+    assert gateway.telegram.heard(room) == ["Noted."] * (sent - 1) + ["Welcome."]
+    assert 2 < sent < 15
 
 
 @pytest.mark.parametrize(
@@ -186,7 +248,7 @@ def test_a_repeated_call_ends_the_run_whichever_hooks_it_reaches(gateway, person
     gateway.model.scripts[f"Repeat {person}"] = lambda step: call if step < 10 * LOOP_LENGTH else "Gave up."
 
     assert AFRESH in gateway.telegram.chat(f"Repeat {person}.", person)
-    assert len(gateway.model.asked(f"Repeat {person}")) >= 3, "a call was counted twice"
+    assert_warned_then_ended(gateway.model.asked(f"Repeat {person}"))
 
 
 @pytest.mark.parametrize("obeys", [True, False], ids=["obedient", "defiant"])
@@ -222,16 +284,19 @@ def test_a_scheduled_turn_has_the_mood_and_a_run_of_its_own_but_is_not_buffered(
     mood = gateway.set_mood("focus=0.95")
     gateway.model.scripts["Nightly chore"] = fruitless("exec")
     flags = ("--every", "6h", "--session", "isolated", "--no-deliver", "--json", *PATIENTLY)
-    job = gateway.run("openclaw", "cron", "add", "--name", "chore", "--message", "Nightly chore.", *flags)
+    job = gateway.run(
+        "openclaw", "cron", "add", "--agent", "main", "--name", "chore", "--message", "Nightly chore.", *flags
+    )
     halts = gateway.halts()
 
     gateway.run("openclaw", "cron", "run", json.loads(job.stdout)["id"], *PATIENTLY)
-    until(lambda: gateway.halts() > halts, "the scheduled run to halt")
+    until(lambda: gateway.halts() != halts, "the scheduled run to halt")
 
     requests = gateway.model.asked("Nightly chore")
     assert_warned_then_ended(requests)
     assert mood in requests[0].system
     assert gateway.buffered("Nightly") == []
+    assert (gateway.halts()[-1]["conversation"], gateway.halts()[-1]["seen"]) == ("cron job chore", False)
 
 
 def test_the_operators_own_calls_are_not_a_run(gateway):
@@ -242,7 +307,7 @@ def test_the_operators_own_calls_are_not_a_run(gateway):
     )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     halts = gateway.halts()
-    for _ in range(8):
+    for _ in range(15):
         with direct.open(call, timeout=WAIT_SECONDS) as answer:
             assert json.load(answer)["ok"]
     assert gateway.halts() == halts
@@ -293,33 +358,48 @@ def test_presence_follows_the_mood_on_openclaws_own_connection(gateway):
     assert all(later - earlier >= LEAST_GAP_SEEN for earlier, later in itertools.pairwise(ours))
 
 
+def test_the_replay_reads_the_database_of_a_running_gateway(gateway, coder):
+    long_output = cell("return await exec({command: 'seq 1500'})")  # OpenClaw compresses a row this long.
+    gateway.model.scripts["Count aloud"] = lambda step: long_output if step < 2 else "Counted."
+    gateway.telegram.chat("Count aloud.", coder)
+    database = gateway.state / "agents/coder/agent/openclaw-agent.sqlite"
+
+    (saved,) = [chat for chat in transcripts.read(database) if chat.title.endswith(f"direct:{coder}")]
+
+    calls = [entry.event for entry in saved.entries if isinstance(entry.event, AfterTool)]
+    inner = [call for call in calls if call.args == {"command": "seq 1500"}]
+    assert (len(calls), len(inner), len({call.round for call in calls})) == (4, 2, 2)
+    assert inner[0].result.split() == [str(number) for number in range(1, 1501)]
+
+
 @pytest.mark.parametrize(
-    "script", [None, "echo garbage; exit 2", "exec sleep 600"], ids=["gone", "broken", "hung"]
+    "script", [None, "echo garbage; exit 2", "while read line; do :; done"], ids=["gone", "broken", "hung"]
 )
-def test_a_turn_and_its_tools_go_on_without_pulse(gateway, person, script):
+def test_a_turn_goes_on_without_pulse_which_hears_of_it_later(gateway, person, script):
     words = f"Carry on, {person}"
     gateway.model.scripts[words] = lambda step: "Done." if step else ("exec", {"command": "echo hello"})
 
     with gateway.with_interpreter(script):
+        gateway.kill_resident_child()
         assert gateway.telegram.chat(words, person) == "Done."
 
     request = gateway.model.asked(words)[-1]
     assert "hello" in request.results[0]
-    assert "Your mood" not in request.system
-    gateway.telegram.chat(f"Are you back, {person}?", person)
-    until(lambda: gateway.buffered(f"back, {person}"), "Pulse to hear messages again")
+    assert (gateway.workspace / "mood_injection.md").read_text().strip() not in request.system
+    assert len(until(lambda: gateway.buffered(words), "Pulse to hear the message")) == 1
 
 
-def test_an_answer_is_not_lost_while_openclaw_stalls_past_the_time_limit(openclaw):
-    plugin = openclaw.state / "extensions/pulse"
-    script = f"""
-        import {{ Sidecar }} from "{(plugin / "sidecar.js").as_uri()}";
-        const {{ command }} = {(plugin / "pulse.json").read_text()};
-        const answer = new Sidecar(command, console).ask({{ event: "prompt" }});
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000);
-        console.log((await answer).mood);
-    """
-    assert "Your mood" in openclaw.run("node", "--input-type=module", "--eval", script).stdout
+def test_a_killed_gateway_leaves_no_process_of_pulses(gateway, person):
+    """The last test that can use the gateway."""
+    gateway.telegram.chat("Goodbye.", person)
+    assert gateway.resident_children()
+
+    gateway.kill_gateway()
+
+    until(
+        lambda: not gateway.resident_children() + gateway.resident_children(gateway.poets_workspace),
+        "the end",
+    )
 
 
 def test_openclaw_accepts_its_settings_after_an_uninstall(openclaw, tmp_path):

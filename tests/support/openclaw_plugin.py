@@ -40,7 +40,12 @@ def call_until_blocked(call, turn):
     results = []
     while not call("before_tool_call", {"toolName": "read"}, turn) and len(results) < 30:
         result = {"content": [{"type": "text", "text": "the same"}]}
-        event = {"toolCallId": f"c{len(results)}", "toolName": "read", "args": {"path": "a"}, "result": result}
+        event = {
+            "toolCallId": f"c{len(results)}",
+            "toolName": "read",
+            "args": {"path": "a"},
+            "result": result,
+        }
         changed = call("tool_result", event, turn) or event
         results.append(" ".join(part["text"] for part in changed["result"]["content"]))
     return results

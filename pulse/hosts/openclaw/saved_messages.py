@@ -60,7 +60,9 @@ class SavedMessages:
 
     def _model_answer(self, id: str, message: Fields) -> Iterator[Event]:
         self._round = id
-        self._calls = {str(part.get("id")): part for part in _parts(message) if part.get("type") == "toolCall"}
+        self._calls = {
+            str(part.get("id")): part for part in _parts(message) if part.get("type") == "toolCall"
+        }
         yield Usage(validate.whole()(lookup(message, "usage", "totalTokens") or 0))
         if not self._calls and message.get("stopReason") != "error":  # A failed request is tried again.
             yield Reply(self._session, _text(message))
@@ -79,7 +81,9 @@ class SavedMessages:
         parent = self._calls.get(str(call.get("parentToolCallId")))
         tool, args = validate.required(call, "toolName", validate.text), call.get("input")
         event = self._call(tool, args, validate.field(call, "result", validate.mapping, {}), call)
-        is_whole = not any(isinstance(part, str) and part.startswith(_OMITTED) for part in (args, event.result))
+        is_whole = not any(
+            isinstance(part, str) and part.startswith(_OMITTED) for part in (args, event.result)
+        )
         if is_whole and lookup(parent, "name") != "tool_call":
             yield event
 

@@ -60,7 +60,10 @@ def test_each_reply_in_a_queue_is_recorded_with_whom_it_answers(call, buffered):
     for sender in ("ann", "bob", "cy"):
         end(call, begin(call, f"I am {sender}", sender), f"Hello {sender}")
 
-    assert [(m["author"], m["name"]) for m in buffered()[:2]] == [("discord:ann", "Ann"), ("discord:bob", "Bob")]
+    assert [(m["author"], m["name"]) for m in buffered()[:2]] == [
+        ("discord:ann", "Ann"),
+        ("discord:bob", "Bob"),
+    ]
     assert [m["answers"] for m in buffered()[3:]] == ["discord:ann", "discord:bob", "discord:cy"]
 
 
@@ -120,6 +123,8 @@ def test_an_agent_without_pulse_is_left_alone(pulse, workspace):
 
 def test_nobody_is_an_owner_when_openclaw_cannot_be_asked(call, pulse):
     before = pulse("status", "--json").json()
-    answer = call("/pulse", {"args": "pause", "senderId": "ann", "channel": "discord", "isAuthorizedSender": True})
+    answer = call(
+        "/pulse", {"args": "pause", "senderId": "ann", "channel": "discord", "isAuthorizedSender": True}
+    )
     assert "owner" in answer["text"]
     assert pulse("status", "--json").json()["paused"] == before["paused"]

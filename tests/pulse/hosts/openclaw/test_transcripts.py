@@ -1,0 +1,149 @@
+"""Reading OpenClaw's database. tests/real_hosts/ reads one that OpenClaw itself wrote."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from pulse.base.errors import InputError
+from pulse.hosts.openclaw import transcripts
+from pulse.hosts.openclaw.transcripts import zstd
+from pulse.replay.transcript import Damaged, Usage
+from pulse.turn.events import AfterTool, Incoming, Reply
+
+KEY = "agent:main:main"
+SCHEMA = """
+    PRAGMA journal_mode = WAL;
+    CREATE TABLE session_windows (session_id, session_key, display_name, spawned_by, created_at);
+    CREATE TABLE transcript_events (session_id, seq, event_json, created_at, event_zstd);
+    CREATE TABLE auth_profile_store (store_json);
+"""
+
+
+@pytest.fixture
+def path(scratch_home):
+    folder = scratch_home / ".openclaw/agents/main/agent"
+    folder.mkdir(parents=True)
+    return folder / "openclaw-agent.sqlite"
+
+
+def save(path, *rows, key=KEY, name=None):
+    """Returns the open database. A row is a message, or the text or compressed bytes of an entry."""
+    database = sqlite3.connect(path, isolation_level=None)
+    database.executescript(SCHEMA)
+    database.execute("INSERT INTO session_windows VALUES ('s', ?, ?, NULL, 0)", (key, name))
+    for seq, row in enumerate(rows):
+        row = entry(row, seq) if isinstance(row, dict) else row
+        text, blob = (None, row) if isinstance(row, bytes) else (row, None)
+        database.execute("INSERT INTO transcript_events VALUES ('s', ?, ?, 5000, ?)", (seq, text, blob))
+    return closing(database)
+
+
+def entry(message, seq=0):
+    return json.dumps({"type": "message", "id": f"e{seq}", "message": message})
+
+
+def events(path):
+    return [entry.event for conversation in transcripts.read(path) for entry in conversation.entries]
+
+
+def asks(*calls):
+    parts = [{"type": "toolCall", "id": tool, "name": tool, "arguments": args} for tool, args in calls]
+    return {"role": "assistant", "content": parts, "usage": {"totalTokens": 15}}
+
+
+def result(tool, *texts, **details):
+    content = [{"type": "text", "text": text} for text in texts]
+    return {
+        "role": "toolResult",
+        "toolCallId": tool,
+        "toolName": tool,
+        "content": content,
+        "details": details,
+    }
+
+
+def nested(parent, tool, text):
+    call = {
+        "parentToolCallId": parent,
+        "toolName": tool,
+        "input": {},
+        "result": {"content": [{"text": text}]},
+    }
+    return {"role": "custom", "customType": "openclaw.nested-tool.v1", "details": call}
+
+
+def test_a_turn_becomes_the_events_that_the_plugin_would_have_sent(path):
+    sender = {"senderId": "7", "transport": {"channel": "telegram"}, "senderIdentity": {"senderKind": "bot"}}
+    with save(
+        path,
+        {"role": "user", "content": "Go.", "__openclaw": sender},
+        asks(("exec", {"command": "false"}), ("tool_call", {"id": "openclaw:core:agents_list", "args": {}})),
+        zstd.compress(entry(result("exec", "no", "[Pulse] Warning", exitCode=1, durationMs=500)).encode()),
+        nested("tool_call", "agents_list", "main"),
+        result("tool_call", "wrapped", result={"content": [{"text": "main"}]}),
+        {"role": "assistant", "content": [{"type": "text", "text": "Done."}]},
+        {"role": "assistant", "content": "Done.", "provider": "openclaw"},
+    ):
+        assert events(path) == [
+            Incoming(KEY, "Go.", author="telegram:7", bot=True),
+            Usage(15),
+            AfterTool(KEY, "exec", {"command": "false"}, "no", error=True, round="e1", seconds=0.5),
+            AfterTool(KEY, "agents_list", {}, "main", error=False, round="e1"),
+            Usage(0),
+            Reply(KEY, "Done."),
+        ]
+
+
+def test_a_scripts_calls_count_unless_openclaw_left_out_what_they_said(path):
+    omitted = "[Nested tool output omitted: exceeds display limit]"
+    with save(path, asks(("exec", {"code": ""})), nested("exec", "ls", "a"), nested("exec", "read", omitted)):
+        assert [event.tool for event in events(path)[1:]] == ["ls"]
+
+
+@pytest.mark.parametrize(
+    "row", ["{", "[]", b"not zstd", {"role": "toolResult"}, {"role": "user", "content": 1}]
+)
+def test_a_damaged_row_is_counted_and_the_rest_are_read(path, row):
+    with save(path, row, {"role": "user", "content": "Hi."}):
+        assert events(path) == [Damaged(), Incoming(KEY, "Hi.")]
+
+
+@pytest.mark.parametrize(("key", "title"), [("agent:main:cron:1", "The name"), (KEY, "main:main")])
+def test_only_a_cron_jobs_name_is_shown(path, key, title):
+    with save(path, {"role": "user", "content": "Hi."}, key=key, name="The name"):
+        assert [conversation.title for conversation in transcripts.read(path)] == [title]
+        assert events(path)[0].scheduled == (key != KEY)
+
+
+def test_it_is_found_and_read_with_nothing_written(path):
+    with save(path, {"role": "user", "content": "Hi."}):
+        pass
+    before = path.read_bytes()
+
+    assert (transcripts.folders(), transcripts.recognises(path), len(events(path))) == (
+        [path.parent],
+        True,
+        1,
+    )
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_the_table_of_keys_is_not_read_even_through_a_view(path):
+    with save(path, "{}") as database:
+        database.executescript("""
+            DROP TABLE session_windows;
+            CREATE VIEW session_windows (session_id, session_key, display_name, spawned_by, created_at)
+                AS SELECT 's', store_json, NULL, NULL, 0 FROM auth_profile_store;
+        """)
+    with pytest.raises(InputError, match="prohibited"):
+        events(path)
+
+
+def test_a_file_that_is_no_database_is_refused_by_name(path):
+    path.write_text("x" * 200)
+    assert transcripts.recognises(path)
+    assert not transcripts.recognises(path.rename(path.with_name("other.sqlite")))
+    with pytest.raises(InputError, match=r"other\.sqlite"):
+        events(path.with_name("other.sqlite"))
