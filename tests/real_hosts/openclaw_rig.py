@@ -13,7 +13,7 @@ from pathlib import Path
 from real_hosts.rig import CACHE, Rig
 from real_hosts.stand_ins import WAIT_SECONDS, until
 
-# An owner to OpenClaw, an owner to Pulse alone, and the one person who talks to the agent with a workspace of its own.
+# An owner to OpenClaw, an owner to Pulse alone, and someone whose agent has a workspace of its own.
 OWNER, LISTED_OWNER, READER = 11, 12, 13
 # Those who talk to the agent whose model uses Code Mode.
 CODERS = range(20, 26)

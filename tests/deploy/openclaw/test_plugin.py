@@ -2,10 +2,12 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+from pulse.store.incidents import Incidents
 from support.host_settings import OPENCLAW
 from support.openclaw_plugin import call_until_blocked, loaded, node
 
@@ -88,7 +90,7 @@ def test_a_queued_turn_does_not_inherit_the_halt_of_the_one_before(call):
     assert 3 < len(halted) < 30
 
 
-def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(call, pulse):
+def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(call, config):
     failure = {"toolName": "web_fetch", "args": {"url": "a"}, "isError": True, "result": "404"}
     for number in range(20):
         turn = {"runId": f"r{number}", "sessionKey": f"agent:main:cron:j:run:{number}", "trigger": "cron"}
@@ -96,7 +98,8 @@ def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(
         call("tool_result", failure, turn)
         end(call, turn, "It failed.")
 
-    assert "cron job morning news" in pulse("govern", "list").out
+    last = Incidents(config.paths).recent(time.time())[-1]
+    assert (last.action, last.conversation, last.seen) == ("halt", "cron job morning news", False)
     assert call("before_tool_call", {}, turn)["block"]
 
 
