@@ -27,29 +27,8 @@ class Example(NamedTuple):
     weight: float = 1.0
 
 
-def fit_independent(examples: Sequence[Example], heads: Sequence[str], *, c: float = 1.0) -> bytes:
-    """Heads that each answer yes or no, read through a sigmoid. A smaller `c` regularises harder.
-
-    An example teaches only the heads named in its targets.
-    """
-
-    def solve(matrix: Matrix) -> tuple[Matrix, Matrix]:
-        models = []
-        for head in heads:
-            shares = [
-                (row, label, example.weight * share)
-                for row, example in enumerate(examples)
-                if head in example.targets
-                for label, share in enumerate((1 - example.targets[head], example.targets[head]))
-            ]
-            models.append(_regress(matrix, shares, c=c, solver="liblinear", intercept_scaling=10.0))
-        return np.vstack([m.coef_ for m in models]), np.hstack([m.intercept_ for m in models])
-
-    return _fit(examples, heads, solve)
-
-
 def fit_exclusive(examples: Sequence[Example], heads: Sequence[str], *, c: float = 1.0) -> bytes:
-    """Three or more heads of which one is right, read through a softmax. Targets are like {"urgent": 1}."""
+    """Three or more heads of which one is right, read through a softmax. A smaller `c` regularises harder."""
     shares = [
         (row, heads.index(head), example.weight * share)
         for row, example in enumerate(examples)
@@ -57,7 +36,7 @@ def fit_exclusive(examples: Sequence[Example], heads: Sequence[str], *, c: float
     ]
 
     def solve(matrix: Matrix) -> tuple[Matrix, Matrix]:
-        model = _regress(matrix, shares, c=c, solver="lbfgs")
+        model = _regress(matrix, shares, c=c)
         if len(model.coef_) != len(heads):
             raise ValueError("fit_exclusive needs three or more heads, and an example of each")
         return model.coef_, model.intercept_
@@ -65,10 +44,10 @@ def fit_exclusive(examples: Sequence[Example], heads: Sequence[str], *, c: float
     return _fit(examples, heads, solve)
 
 
-def _regress(matrix: Matrix, shares: Sequence[tuple[int, int, float]], *, c: float, **options: Any) -> Any:
+def _regress(matrix: Matrix, shares: Sequence[tuple[int, int, float]], *, c: float) -> Any:
     """A soft target is its row once for each label, weighted by that label's share."""
     rows, labels, weights = zip(*(share for share in shares if share[2] > 0), strict=True)
-    model = LogisticRegression(C=c, max_iter=1000, random_state=SEED, **options)
+    model = LogisticRegression(C=c, max_iter=1000, random_state=SEED, solver="lbfgs")
     return model.fit(matrix[list(rows)], labels, sample_weight=np.array(weights))
 
 

@@ -8,7 +8,6 @@ from pulse.appraisal.model.failure import Kind, ModelError, RefusedParameterErro
 from pulse.appraisal.model.prompt import WINDOW, build_prompt
 from pulse.appraisal.model.reply import Reply, parse_reply
 from pulse.appraisal.model.vetting import vet_status
-from pulse.appraisal.offline import judge
 from pulse.base.clock import span
 from pulse.base.message import Message
 from pulse.config import ModelSettings
@@ -33,13 +32,15 @@ class ModelAppraiser:
             message for message in batch.recent[-WINDOW:] if message.seq > refused or message in batch.new
         ]
         new = [message for message in shown if message in batch.new]
+        if new and not any(batch.speech(message).text for message in batch.new):
+            return Appraisal(batch.judged({}), "offline")  # Only pastes and forwards: nothing to ask about.
         if reason := self._reason_not_to_call(new, batch.now):
             return Appraisal(batch.judged({}), "offline", fallback=reason)
 
         spent_before = self._usage_store.usage.today(batch.now).tokens
         try:
-            reply = self._ask(build_prompt(batch.mood, shown, new, self._endpoint.key), batch.now)
-            verdicts = _verdicts(reply, new)
+            reply = self._ask(build_prompt(batch, shown, new, self._endpoint.key), batch.now)
+            verdicts = _verdicts(reply, batch, new)
         except ModelError as failure:
             reason = self._record_failure(failure, shown, batch.now)
             appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {reason}")
@@ -82,7 +83,7 @@ class ModelAppraiser:
                 if usage_store.usage.today(now).calls >= self._settings.daily_calls:
                     raise
                 continue
-            usage_store.usage = usage_store.usage.spending(now, tokens=completion.tokens)
+            usage_store.record(usage_store.usage.spending(now, tokens=completion.tokens))
             if completion.failure:
                 raise completion.failure
             return parse_reply(completion.content)
@@ -106,9 +107,9 @@ class ModelAppraiser:
         return vet_status(reply.status, (message.text for message in shown))
 
 
-def _verdicts(reply: Reply, new: Sequence[Message]) -> dict[Message, Verdict]:
+def _verdicts(reply: Reply, batch: Batch, new: Sequence[Message]) -> dict[Message, Verdict]:
     if reply.shared:
-        return _divide_verdict(reply.shared, new)
+        return _divide_verdict(reply.shared, batch, new)
     first = 0 if 0 in reply.verdicts else 1  # Some models count from zero.
     by_id = dict(enumerate(new, first))
     if not by_id.keys() >= reply.verdicts.keys():
@@ -122,7 +123,7 @@ def _why_incomplete(reply: Reply, missing: int) -> str | None:
     return f"the model left out {missing} message(s)" if missing else None
 
 
-def _divide_verdict(shared: Verdict, new: Sequence[Message]) -> dict[Message, Verdict]:
+def _divide_verdict(shared: Verdict, batch: Batch, new: Sequence[Message]) -> dict[Message, Verdict]:
     """Divide one verdict among the batch, so that the parts add up to it.
 
     One author's messages share it equally. Among several authors it goes to the messages that the offline
@@ -131,7 +132,7 @@ def _divide_verdict(shared: Verdict, new: Sequence[Message]) -> dict[Message, Ve
     shares = dict.fromkeys(new, 0.0)
     if len({message.author for message in new}) > 1:
         for message in new:
-            own = judge(message.text).deltas
+            own = batch.offline_verdict(message).deltas
             shares[message] = max(
                 sum(own.get(name, 0.0) * delta for name, delta in shared.deltas.items()), 0.0
             )

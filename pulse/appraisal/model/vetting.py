@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from pulse.appraisal.model.masking import MASK, mask
-from pulse.appraisal.offline import judge
+from pulse.appraisal.offline import EncoderError, read
 from pulse.mood.status import MAX_STATUS
 
 _LINK_OR_MENTION = re.compile(r"://|\w[.。]\w\w|@|<[#:/a]|\]\(|(?<!\w)#\w")
@@ -31,10 +31,17 @@ def vet_status(status: str, chat: Iterable[str]) -> str | None:
         or not status.replace(_JOINER, "").isprintable()
         or any(pattern.search(plain) for pattern in (_LINK_OR_MENTION, _QUOTATION_MARKS, _SWEARING_OR_INSULT))
         or MASK in mask(status)
-        or judge(status).nastiness > _MAX_NASTINESS
+        or _may_be_nasty(status)
         or any(_quotes(plain, _normalised(text)) for text in chat)
     )
     return None if unfit else status
+
+
+def _may_be_nasty(status: str) -> bool:
+    try:
+        return read(status).verdict.nastiness > _MAX_NASTINESS
+    except EncoderError:
+        return True  # It cannot be checked, and the doctor reports the broken encoder.
 
 
 def _normalised(text: str) -> str:

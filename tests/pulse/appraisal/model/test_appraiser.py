@@ -344,3 +344,16 @@ def test_any_reply_is_refused_or_bounded(noise, value):
     for each in [reply.shared] if reply.shared else reply.verdicts.values():
         assert 0 <= each.nastiness <= 5
         assert all(abs(delta) <= 0.25 for delta in each.deltas.values())
+
+
+def test_the_model_sees_only_a_users_own_words_and_whom_they_are_for(chat, model, configure):
+    configure(mood={"names": ["Ann"]})
+    chat("look at this\n> you useless idiot", "@sam you are late")
+    first, second = model.situation()["chat"]
+    assert (first["text"], "to" in first) == ("look at this", False)
+    assert second["to"] == "someone else"
+
+
+def test_a_batch_of_nothing_but_pastes_costs_no_call(chat, model):
+    record = chat("```\nraise SystemExit\n```")
+    assert (record.read, record.fallback, model.requests) == (1, None, [])

@@ -1,6 +1,7 @@
 import pytest
 
 from pulse.appraisal.model.vetting import vet_status
+from pulse.appraisal.offline import files, load
 
 
 @pytest.mark.parametrize(
@@ -28,3 +29,9 @@ def test_an_unfit_status_is_refused(line):
 @pytest.mark.parametrize("line", ["Glad to be of use ☀️", "It's been a good day... 🧑‍💻", "今天心情不错"])
 def test_a_fit_status_is_kept(line):
     assert vet_status(line, ["good", "what a day"]) == line
+
+
+def test_a_status_that_cannot_be_checked_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "FOLDER", type(files.FOLDER)(tmp_path))
+    load.cache_clear()
+    assert vet_status("Glad to be of use", []) is None
