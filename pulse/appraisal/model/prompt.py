@@ -74,6 +74,7 @@ def build_prompt(
     ]
     situation = {
         "mood": {name: round(value, 2) for name, value in batch.mood.dims.items()},
+        "mood_tag": batch.mood.tag,
         "recent_themes": {
             theme: round(count, 2) for theme, count in batch.mood.themes.items() if theme in THEMES
         },

@@ -31,10 +31,11 @@ def status():
 def test_the_model_gets_the_mood_the_themes_and_the_newest_ten_marked_new_or_context(chat, pulse, model):
     model.script(verdict(themes=["gratitude"]))
     chat(*(f"old {n}" for n in range(9)))
+    warmth = StateStore(load_config()).peek().mood.dims["warmth"]
     pulse("buffer", "assistant", "my reply")
     chat("first", "second")
     situation = model.situation()
-    assert situation["mood"]["warmth"] == 0.65
+    assert situation["mood"]["warmth"] == round(warmth, 2)
     assert situation["recent_themes"] == {"gratitude": 0.7}
     assert [(m["is"], m["text"]) for m in situation["chat"]] == [
         *(("context", f"old {n}") for n in range(2, 9)),
@@ -105,9 +106,10 @@ def test_a_top_level_verdict_is_shared_among_the_batch(chat, model, texts, warmt
 
 
 def test_the_reply_is_bounded_and_held_to_our_lists(chat, model, workspace):
-    model.script(verdict({"warmth": 0.65, "snark": -9, "zzz": 1}, 99, ["Praise", "zzz"], mood_tag="zzz"))
+    model.script(verdict({"warmth": 0.65, "snark": -9, "zzz": 1}, 0, ["Praise", "zzz"], mood_tag="zzz"))
     record = chat("hello")
-    assert (record.deltas["warmth"], record.deltas["snark"], record.nastiness) == (0.25, -0.25, 5)
+    assert (record.deltas["warmth"], record.deltas["snark"]) == (0.25, -0.25)
+    assert parse_reply('{"deltas": {}, "nastiness": 99}').shared.nastiness == 5
     assert record.themes == ("praise",)
     assert "zzz" not in stored(workspace)
 
@@ -131,7 +133,8 @@ def test_the_reply_is_bounded_and_held_to_our_lists(chat, model, workspace):
 def test_the_answer_is_found_however_it_is_wrapped(chat, model, content):
     model.script(completion(content))
     record = chat("hello")
-    assert (record.appraiser, record.deltas["warmth"], record.tag) == ("model", 0.1, "cheerful")
+    assert (record.appraiser, record.deltas["warmth"]) == ("model", 0.1)
+    assert parse_reply(content).tag == "cheerful"
 
 
 def minimax(code):
@@ -218,7 +221,7 @@ def test_an_unreachable_server_is_named(chat, monkeypatch):
 def test_a_lone_surrogate_goes_neither_way(chat, model):
     model.script(verdict(discord_status="odd \ud83d"))
     assert chat("bad byte \udcff").appraiser == "model"
-    assert status() in STATUSES.values()
+    assert status() in STATUSES["neutral"]
 
 
 @pytest.mark.parametrize(
@@ -317,11 +320,11 @@ def test_the_models_status_stands_for_an_hour(chat, model):
 @pytest.mark.parametrize("why", ["private now", "private as context", "setting", "unfit"])
 def test_otherwise_the_status_is_one_of_ours(chat, model, configure, why):
     configure(model={"writes_status": why != "setting"})
-    model.script(verdict(discord_status="@here" if why == "unfit" else "Glad to help", mood_tag="curious"))
+    model.script(verdict(discord_status="@here" if why == "unfit" else "Glad to help", mood_tag="neutral"))
     chat("hello", flags=["--private"] if "private" in why else [])
     if why == "private as context":
         chat("hello again")
-    assert status() == STATUSES["curious"]
+    assert status() in STATUSES["neutral"]
 
 
 JSON = st.recursive(
@@ -347,7 +350,7 @@ def test_any_reply_is_refused_or_bounded(noise, value):
 
 
 def test_the_model_sees_only_a_users_own_words_and_whom_they_are_for(chat, model, configure):
-    configure(mood={"names": ["Ann"]})
+    configure(names=["Ann"])
     chat("look at this\n> you useless idiot", "@sam you are late")
     first, second = model.situation()["chat"]
     assert (first["text"], "to" in first) == ("look at this", False)
