@@ -76,7 +76,9 @@ export class Calls {
     const { agent, system } = this.runtime;
     const sessionKey = turn.aborted && (await readSession(agent.session, turn.sessionKey))?.spawnedBy;
     if (sessionKey) {
-      system.enqueueSystemEvent(`A sub-agent of yours will not report back. ${turn.halt.notice}`, { sessionKey });
+      system.enqueueSystemEvent(`A sub-agent of yours will not report back. ${turn.halt.notice}`, {
+        sessionKey,
+      });
       system.requestHeartbeat({ source: "background-task", intent: "immediate", sessionKey });
     }
   }

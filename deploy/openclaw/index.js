@@ -67,10 +67,17 @@ function register(api) {
     const message = turn && withInstruction(turn, event.message);
     return message ? { message } : undefined;
   });
-  api.registerAgentToolResultMiddleware(safely(inTurn((turn, event, ctx) => calls.result(turn, event, ctx))), {
-    runtimes: ["openclaw", "codex"],
-  });
-  api.registerHook("message:received", safely((event) => inbox.overhear(event)), { name: "pulse-overhear" });
+  api.registerAgentToolResultMiddleware(
+    safely(inTurn((turn, event, ctx) => calls.result(turn, event, ctx))),
+    {
+      runtimes: ["openclaw", "codex"],
+    },
+  );
+  api.registerHook(
+    "message:received",
+    safely((event) => inbox.overhear(event)),
+    { name: "pulse-overhear" },
+  );
   for (const command of commands(workspaces)) api.registerCommand(command);
 
   const stopAll = () => Promise.all([...memory.sidecars.values()].map((sidecar) => sidecar.stop()));

@@ -53,7 +53,9 @@ export function isFromHost(provenance) {
 
 /** Such as `telegram:-500` or `discord:channel:123`. */
 function channelOf(platform, conversation) {
-  return conversation?.startsWith(`${platform}:`) ? conversation : [platform, conversation].filter(Boolean).join(":");
+  return conversation?.startsWith(`${platform}:`)
+    ? conversation
+    : [platform, conversation].filter(Boolean).join(":");
 }
 
 /** A message's id is unique only within its chat, and all direct chats may share one session. */
@@ -65,7 +67,8 @@ function agentNames(ctx, text, config) {
   const { entries, list } = config?.agents ?? {};
   const agent = entries?.[ctx.AgentId] ?? list?.find(({ id }) => id === ctx.AgentId);
   // Only Telegram gives the bot's own name. Elsewhere we learn that it is among those whom the text mentions.
-  const mentions = ctx.WasMentioned && ctx.ExplicitlyMentionedBot !== false && !ctx.BotUsername && text.match(MENTION);
+  const mentions =
+    ctx.WasMentioned && ctx.ExplicitlyMentionedBot !== false && !ctx.BotUsername && text.match(MENTION);
   const mentioned = (mentions || []).map((mention) => mention.replace(/[<@!>]/g, ""));
   return [ctx.BotUsername, agent?.identity?.name, agent?.name, ...mentioned].filter(Boolean);
 }

@@ -2,7 +2,9 @@
 
 export async function readSession(sessions, sessionKey) {
   const where = address(sessionKey);
-  return sessions.getSessionEntryAsync ? sessions.getSessionEntryAsync(where) : sessions.getSessionEntry(where);
+  return sessions.getSessionEntryAsync
+    ? sessions.getSessionEntryAsync(where)
+    : sessions.getSessionEntry(where);
 }
 
 /** `change` is given the entry, and returns the fields to write. */

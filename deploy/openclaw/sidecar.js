@@ -85,7 +85,8 @@ export class Sidecar {
     }
     this.#child?.kill("stopped");
     this.#child = undefined;
-    if (this.#queue.length) this.report(`stopping with ${this.#queue.length} events that Pulse has not heard`);
+    if (this.#queue.length)
+      this.report(`stopping with ${this.#queue.length} events that Pulse has not heard`);
   }
 
   async #sendAll(signal) {
@@ -103,7 +104,8 @@ export class Sidecar {
   async #start(signal) {
     const { firstPauseMs, longestPauseMs, stableMs, startMs } = this.limits;
     const sinceStart = performance.now() - this.#startedAt;
-    if (sinceStart < this.#pauseMs) await sleep(this.#pauseMs - sinceStart, undefined, { signal, ref: false });
+    if (sinceStart < this.#pauseMs)
+      await sleep(this.#pauseMs - sinceStart, undefined, { signal, ref: false });
     if (sinceStart > stableMs) this.#pauseMs = 0;
     this.#pauseMs = Math.min(2 * this.#pauseMs || firstPauseMs, longestPauseMs);
     this.#startedAt = performance.now();

@@ -30,7 +30,13 @@ export class Turns {
     const sidecar = this.workspaces.of(ctx);
     if (sidecar && ctx.runId && !this.turns.has(ctx.runId)) {
       const sessionKey = ctx.sessionKey ?? ctx.sessionId ?? "main";
-      this.turns.set(ctx.runId, { sidecar, sessionKey, session: sessionKey, run: ctx.runId, judged: new Set() });
+      this.turns.set(ctx.runId, {
+        sidecar,
+        sessionKey,
+        session: sessionKey,
+        run: ctx.runId,
+        judged: new Set(),
+      });
       if (this.turns.size > REMEMBERED) this.turns.delete(this.turns.keys().next().value);
     }
     return this.turns.get(ctx.runId);

@@ -81,9 +81,7 @@ def _install(config: Config, agent: str | None, dry_run: bool) -> Iterator[str]:
     assignments = read_assignments(plugin_folder().receipt())
     replaced = assignments.get(agent, Assignment(())).command
     presence = config.presence_via == HOST.name and lookup(settings, "channels", "discord") is not None
-    notes = []
-    if presence:
-        notes += _take_presence(config, agent, assignments)
+    notes = list(_take_presence(config, agent, assignments)) if presence else []
     assignments[agent] = Assignment(tuple(config.command("hook", HOST.name)), presence)
     if agent:
         notes.append(f"Agent {agent} {'would get' if dry_run else 'gets'} {config.paths.workspace}")

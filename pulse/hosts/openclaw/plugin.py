@@ -28,7 +28,7 @@ def plugin_folder() -> PluginFolder:
 def read_assignments(receipt: dict[str, Any]) -> Assignments:
     """Nothing if the receipt is damaged."""
     try:
-        agents = validate.field(receipt, "agents", validate.table_of(_assignment), {})
+        agents = validate.table_of(_assignment)(receipt.get("agents", {}))
         found: Assignments = {None: _assignment(receipt)}
     except ValueError:
         return {}
@@ -47,5 +47,5 @@ def install_command(agent: str | None) -> str:
 
 def _assignment(value: Any) -> Assignment:
     fields = validate.mapping(value)
-    command = validate.field(fields, "command", validate.list_of(validate.text), ())
+    command = validate.list_of(validate.text)(fields.get("command", []))
     return Assignment(command, fields.get("presence") is True)

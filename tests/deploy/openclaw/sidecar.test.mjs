@@ -33,9 +33,15 @@ function setUp(t, limits) {
   const path = (name) => join(folder, name);
   const lines = (name) => (existsSync(path(name)) ? readFileSync(path(name), "utf8").trim().split("\n") : []);
   const warnings = [];
-  const sidecar = new Sidecar(["sh", "-c", STAND_IN, folder], (text) => warnings.push(text), { ...NO_HURRY, ...limits });
+  const sidecar = new Sidecar(["sh", "-c", STAND_IN, folder], (text) => warnings.push(text), {
+    ...NO_HURRY,
+    ...limits,
+  });
   t.after(() => sidecar.stop().then(() => rmSync(folder, { recursive: true })));
-  const heard = () => lines("heard").map((line) => JSON.parse(line).text).filter(Boolean);
+  const heard = () =>
+    lines("heard")
+      .map((line) => JSON.parse(line).text)
+      .filter(Boolean);
   return { sidecar, warnings, path, heard, starts: () => lines("starts").length };
 }
 
@@ -58,7 +64,10 @@ test("one child answers many events, each with its own answer", async (t) => {
   const { sidecar, starts } = setUp(t);
   const texts = Array.from({ length: 50 }, (_, n) => `${n} é`);
   const answers = await Promise.all(texts.map((text) => sidecar.ask(message(text))));
-  assert.deepEqual(answers.map((answer) => answer.to.text), texts);
+  assert.deepEqual(
+    answers.map((answer) => answer.to.text),
+    texts,
+  );
   assert.equal(starts(), 1);
 });
 
@@ -91,7 +100,11 @@ test("a message that always crashes Pulse holds up no other", async (t) => {
 test("messages wait in order while Pulse cannot start, and hooks do not", async (t) => {
   const { sidecar, path, heard, starts } = setUp(t);
   writeFileSync(path("broken"), "");
-  for (const event of [message("one"), { event: "command", text: "pause" }, { event: "reply", text: "two" }]) {
+  for (const event of [
+    message("one"),
+    { event: "command", text: "pause" },
+    { event: "reply", text: "two" },
+  ]) {
     assert.deepEqual(await sidecar.ask(event), {});
   }
   await until(() => starts() > 5);
@@ -101,7 +114,12 @@ test("messages wait in order while Pulse cannot start, and hooks do not", async 
 });
 
 test("a child that cannot start is not started again for each event", async (t) => {
-  const { sidecar, path, starts } = setUp(t, { firstPauseMs: 1e6, longestPauseMs: 1e6, afterFailureMs: 1, stopMs: 1 });
+  const { sidecar, path, starts } = setUp(t, {
+    firstPauseMs: 1e6,
+    longestPauseMs: 1e6,
+    afterFailureMs: 1,
+    stopMs: 1,
+  });
   writeFileSync(path("broken"), "");
   for (const text of "abc") await sidecar.ask(message(text));
   assert.equal(starts(), 1);
