@@ -189,10 +189,9 @@ def _responses(move, call_id):
 
 
 def fruitless(shell):
-    """A script of commands that all differ, all succeed, and all say the same. Neither host stops it."""
-    return lambda step: (
-        (shell, {"command": f"grep -c needle{step} /dev/null || true"}) if step < LOOP_LENGTH else "Gave up."
-    )
+    """A script that repeats one search, which succeeds and finds nothing. Neither host stops it."""
+    search = (shell, {"command": "grep -c needle /dev/null || true"})
+    return lambda step: search if step < LOOP_LENGTH else "Gave up."
 
 
 class Telegram(Server):

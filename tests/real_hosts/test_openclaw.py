@@ -113,10 +113,11 @@ def test_both_sides_are_buffered_once_and_a_command_is_not(gateway, person, grou
 
 def test_a_message_without_a_mention_is_overheard_and_one_with_it_is_not(gateway, person):
     gateway.telegram.say("Lovely weather today.", person, QUIET_ROOM)
+    until(lambda: gateway.buffered("Lovely weather"), "the room to be overheard")
     gateway.telegram.chat("@agent_bot is the weather lovely?", person, QUIET_ROOM)
     gateway.telegram.say("Nice weather, anyway.", person, QUIET_ROOM)
 
-    until(lambda: gateway.buffered("weather, anyway"), "the room to be overheard")
+    until(lambda: gateway.buffered("weather, anyway"), "the room to be overheard again")
     heard = sorted((m["text"][:4], m.get("overheard", False)) for m in gateway.buffered("weather"))
     assert heard == [("@age", False), ("Love", True), ("Nice", True)]
 
@@ -138,6 +139,7 @@ def test_anyone_may_ask_for_the_mood_and_the_model_is_not_asked(gateway, person)
     gateway.set_mood("warmth=0.95")
     assert gateway.telegram.chat("/mood", person, -501).startswith("I ")
     assert gateway.model.asked("/mood") == []
+    assert "Plugin command" not in (gateway.home / "gateway.log").read_text(), "a command's name was taken"
 
 
 @pytest.mark.parametrize("owner", [OWNER, LISTED_OWNER], ids=["openclaw's", "pulse's"])
@@ -169,7 +171,7 @@ def test_a_fruitless_run_is_warned_then_ended_and_the_next_message_starts_afresh
 
 
 def test_calls_asked_for_together_are_one_attempt(gateway, person):
-    searches = [fruitless("exec")(step) for step in range(15)]
+    searches = [fruitless("exec")(0)] * 15
     gateway.model.scripts["Search everywhere"] = lambda step: "Not there." if step else searches
 
     assert gateway.telegram.chat("Search everywhere.", person) == "Not there."
@@ -182,21 +184,28 @@ def test_calls_asked_for_together_are_one_attempt(gateway, person):
 def test_other_peoples_messages_do_not_keep_a_loop_alive(gateway, person):
     bystander, room = next(PEOPLE), -502
 
-    def search(step):
-        gateway.telegram.say(f"Chatter {step}.", bystander, room)
-        until(lambda: gateway.buffered(f"Chatter {step}."), "the bystander to be heard")
+    steps = itertools.count()
+
+    def search(_):
+        # OpenClaw steers each message into the run, and skips the call that the model has just asked for.
+        if (step := next(steps)) % 3 == 2:
+            gateway.telegram.say(f"Chatter {step}.", bystander, room)
+            until(lambda: gateway.buffered(f"Chatter {step}."), "the bystander to be heard")
         return fruitless("exec")(step)
 
-    gateway.telegram.chat("/queue collect", person, room)
-    gateway.model.scripts["Comb the beach"] = search
+    gateway.model.scripts["Comb the beach"] = gateway.model.scripts["Chatter"] = search
 
     gateway.telegram.chat("Comb the beach.", person, room, holding=AFRESH)
+
+    del gateway.model.scripts["Chatter"]
+    assert gateway.buffered("Chatter")
+    assert gateway.halts()[-1]["author"] == f"telegram:{person}"
 
 
 @pytest.mark.parametrize(
     "code",
-    ["return await exec({command: 'echo same'})", "return await exec({command: 'grep -c a%d /dev/null'})"],
-    ids=["repeated", "fruitless"],
+    ["return await exec({command: 'echo same'})", "return await read({path: 'missing.txt'}) // Try %d"],
+    ids=["succeeding", "failing"],
 )
 def test_a_loop_in_code_mode_is_warned_then_ended(gateway, coder, code):
     words = f"Script {coder}"
@@ -211,8 +220,8 @@ def test_a_loop_in_code_mode_is_warned_then_ended(gateway, coder, code):
 
 
 def test_honest_work_in_code_mode_is_left_alone(gateway, coder):
-    """One script makes many fruitless calls, and each of the rest finds something new in the same output."""
-    many = "for (let i = 0; i < 15; i++) await exec({command: `grep -c a${i} /dev/null`}); return 'none'"
+    """One script repeats a call, and each of the rest finds something new in the same output."""
+    many = "for (let i = 0; i < 15; i++) await exec({command: 'echo waiting'}); return 'none'"
     words = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "ibis", "jay"]
     parse = "return (await exec({command: 'echo %s'})).aggregated.split(' ')[%d]"
     cells = [cell(many), *(cell(parse % (" ".join(words), index)) for index in range(len(words)))]
