@@ -8,7 +8,7 @@ from pulse.mood.record import Record
 _LEVELS = "▁▂▃▄▅▆▇█"
 # With its labels, a line fits 80 columns.
 _WIDTH = 40
-# A line is scaled to its own range, but to no less than this, so that a still mood looks still.
+# A line is scaled to its own range, but to no less than this, so that tiny changes do not look like swings.
 _LEAST_RANGE = 0.2
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from pulse.base.errors import printable
 from pulse.cli.arguments import Parser
-from pulse.doctor.examine import examine
+from pulse.doctor.checks import all_findings
 from pulse.doctor.finding import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
@@ -19,9 +19,9 @@ def doctor(argv: list[str]) -> int:
         "--online", action="store_true", help="also call the model, and try the Discord token"
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
-    args = parser.parse_args(argv)  # Not `read`: a bad config is a finding here.
+    args = parser.parse_args(argv)  # The config is loaded later, since a bad one is a finding here.
 
-    findings = examine(args.workspace, args.config, time.time(), go_online=args.online)
+    findings = all_findings(args.workspace, args.config, time.time(), go_online=args.online)
     healthy = all(finding.level != "broken" for finding in findings)
     if args.json:
         print(json.dumps({"ok": healthy, "findings": [finding.to_json() for finding in findings]}))

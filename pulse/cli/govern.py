@@ -1,17 +1,23 @@
-"""`pulse govern`: the governor against the store, for a loop in any language."""
+"""`pulse govern`: governs a loop written in any language, and lists and resets stored runs."""
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, fields
 from typing import Any, TypeVar
 
-from pulse.base.errors import InputError, print_error, printable
+from pulse.base.errors import InputError, PulseError, explain, print_error, printable
+from pulse.base.message import MAX_ID
 from pulse.cli.arguments import Parser
+from pulse.config import Config
 from pulse.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.store.document import DamagedError
+from pulse.store.incidents import Incident, Incidents
+from pulse.store.run_files import RunFiles
 from pulse.store.runs import Runs
+from pulse.turn.notices import tool_name
 
 T = TypeVar("T", Signals, Observation)
 Judge = Callable[[Run, dict[str, Any]], Decision]
@@ -20,7 +26,8 @@ HALTED = 3
 _SIGNALS = tuple(field.name for field in fields(Signals))
 _TEXT_FIELDS = ("action", "result", "error")
 _ACTIONS = """step: JSON Lines of signals on stdin, or one step's as flags. observe: JSON Lines of tool calls
-{"tool", "args", "result", "error"}, or of observations. Each line gets one line back. Exit 3 means halted."""
+{"tool", "args", "result", "error"}, or of observations. Each line gets one line back. Exit 3 means halted.
+list: recent warnings and halts. replay: try it on saved transcripts (see pulse govern replay --help)."""
 
 
 def govern(argv: list[str]) -> int:
@@ -28,39 +35,96 @@ def govern(argv: list[str]) -> int:
         from pulse.cli.replay import replay
 
         return replay(argv[1:])
-    parser = Parser("govern")
-    parser.add_argument("action", choices=("step", "observe", "status", "reset"), help=_ACTIONS)
-    parser.add_argument("--session", metavar="ID", required=True, help="names the run")
-    parser.add_argument("--host", choices=HOSTS, help="for a run that this host's hook governs")
-    parser.add_argument("--reason", default="by hand", help="for reset: why, for the log")
-    for name in _SIGNALS:
-        parser.add_argument(f"--{name}", metavar="0..1", help="for step")
+    parser = _parser()
     args, config = parser.read(argv)
     flags = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
-    if not args.session.strip():
-        parser.error("--session is empty")
     if flags and args.action != "step":
         parser.error(f"--{next(iter(flags))} is for step")
+    if args.action == "replay":
+        parser.error("replay comes first, before any flag")
+    if args.action == "list":
+        from pulse.cli.halts import print_list
 
-    runs = Runs(config)
+        if args.session or args.host:
+            parser.error("list shows every run, and takes no --session or --host")
+        print_list(config, as_json=args.json)
+        return 0
+    if not (args.session or "").strip():
+        parser.error("--session is required, and must not be empty")
+
     try:
+        if args.action in ("step", "observe"):
+            judge: Judge = _step if args.action == "step" else _observe
+            return _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
+        runs = Runs(config)
+        _say_if_unknown(config, args.session, args.host, resetting=args.action == "reset")
         if args.action == "reset":
             runs.reset(args.session, args.host, reason=args.reason)
-        if args.action in ("status", "reset"):
-            run = runs.peek(args.session, args.host, strict=True).run
-            return _answer(run, run.check())
-        judge: Judge = _step if args.action == "step" else _observe
-        for where, record in [("", flags)] if flags else _records():
-            with runs.governing(args.session, args.host, strict=True) as run:
-                try:
-                    decision = judge(run, record)
-                except ValueError as error:
-                    raise InputError(f"{where}{error}") from None
-            if _answer(run, decision) == HALTED:
-                return HALTED
-        return 0
+        run = runs.peek(args.session, args.host, strict=True).run
+        return _answer(run, run.check())
     except DamagedError as damage:
         return _answer_damage(damage)
+
+
+def _parser() -> Parser:
+    parser = Parser("govern")
+    actions = ("step", "observe", "status", "reset", "list", "replay")
+    parser.add_argument("action", choices=actions, help=_ACTIONS)
+    parser.add_argument("--session", metavar="ID", help="names the run")
+    parser.add_argument("--host", choices=HOSTS, help="for a run that this host's hook governs")
+    parser.add_argument("--reason", default="by hand", help="for reset: why, for the log")
+    parser.add_argument("--json", action="store_true", help="for list: a JSON array, oldest first")
+    for name in _SIGNALS:
+        parser.add_argument(f"--{name}", metavar="-1..1" if name == "reward" else "0..1", help="for step")
+    return parser
+
+
+def _judge_all(
+    config: Config,
+    session: str,
+    host: str | None,
+    judge: Judge,
+    records: Iterable[tuple[str, dict[str, Any]]],
+) -> int:
+    runs = Runs(config)
+    for where, record in records:
+        tool = tool_name(record["tool"]) if isinstance(record.get("tool"), str) else None
+        with runs.governing(session, host, strict=True, tool=tool) as run:
+            was_halted = run.halted
+            try:
+                decision = judge(run, record)
+            except ValueError as error:
+                raise InputError(f"{where}{error}") from None
+        if decision.action != "go" and not was_halted:
+            name, file = session[:MAX_ID], runs.name_of(session, host)
+            # It counts as seen, since the caller is told at once.
+            incident = Incident(
+                time.time(), decision.action, host, name, tool, run.cause or "", session=name, run=file
+            )
+            _keep(config, incident)
+        if _answer(run, decision) == HALTED:
+            return HALTED
+    return 0
+
+
+def _keep(config: Config, incident: Incident) -> None:
+    """The caller must get its verdict even if the record of it cannot be written."""
+    try:
+        Incidents(config.paths).add(incident)
+    except (PulseError, OSError) as error:
+        print_error(f"this is missing from `pulse govern list`: {explain(error)}")
+
+
+def _say_if_unknown(config: Config, session: str, host: str | None, *, resetting: bool) -> None:
+    """On stderr, and with no effect on the exit code, since scripts reset a run before its first step."""
+    if RunFiles(config.paths, dict).of(session, host).path.exists():
+        return
+    from pulse.cli.halts import runs_meant
+
+    meant = runs_meant(config, session)
+    hint = f"did you mean {', or '.join(meant)}?" if meant else "`pulse govern list` shows the halted ones"
+    if resetting or meant:
+        print_error(f"found no such run{', so nothing was reset' if resetting else ''}; {hint}")
 
 
 def _records() -> Iterator[tuple[str, dict[str, Any]]]:
@@ -115,7 +179,7 @@ def _answer(run: Run, decision: Decision, **overrides: object) -> int:
 
 
 def _answer_damage(damage: DamagedError) -> int:
-    """The caller asked for a hard boundary, and a run that cannot be read may have been halted."""
+    """A run that cannot be read may have been halted, and the caller relies on never passing a halt."""
     explanation = f"{printable(str(damage))}. The run counts as halted until `pulse govern reset`."
     print_error(explanation)
     decision = Decision("halt", "This run is halted. Call no more tools.", explanation, FailureType.EXTERNAL)

@@ -8,6 +8,7 @@ from pulse.base.clock import HOUR, span
 from pulse.base.errors import print_error
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
+from pulse.reports.mood import record_json
 from pulse.store.state import StateStore
 
 
@@ -27,7 +28,7 @@ def history(argv: list[str]) -> int:
         records = [record for record in records if records[-1].at - record.at <= hours * HOUR]
 
     if args.json:
-        print("[" + ",\n".join(json.dumps(record.to_json()) for record in records) + "]")
+        print("[" + ",\n".join(json.dumps(record_json(record)) for record in records) + "]")
     elif records:
         first, last = records[0].at, records[-1].at
         print(f"{len(records)} record(s) over {span(last - first)}, up to {span(time.time() - last)} ago\n")

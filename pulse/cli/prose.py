@@ -6,7 +6,7 @@ import textwrap
 
 
 def say(text: str) -> None:
-    """Lines break between words in a terminal, which would split one. A pipe gets them whole."""
+    """Print `text`, wrapped between words in a terminal. A pipe gets each line whole."""
     if sys.stdout.isatty():
         width = shutil.get_terminal_size().columns
         text = "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))

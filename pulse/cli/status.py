@@ -1,66 +1,80 @@
 """`pulse status`."""
 
+import contextlib
 import json
+import select
+import sys
 import time
-from typing import Any
+from io import BufferedReader, UnsupportedOperation
+from typing import cast
 
-from pulse.base.clock import stamp
-from pulse.base.errors import printable
+from pulse.base import validate
+from pulse.base.errors import InputError, PulseError, printable
 from pulse.cli.arguments import Parser
-from pulse.config import Config
+from pulse.cli.hook_input import one_object, parse_event
+from pulse.config import load_config
+from pulse.doctor.checks import routine_findings
 from pulse.doctor.finding import Finding
-from pulse.doctor.mood import mood_findings
 from pulse.mood.dimensions import POLES
-from pulse.mood.record import rounded
-from pulse.mood.state import Mood
-from pulse.store.buffer import Buffer
-from pulse.store.state import StateStore
+from pulse.reports.mood import MoodReport
+from pulse.reports.status_line import status_line
 
 _BAR_WIDTH = 24
+# Seconds to wait for a host's description of its session. Any other caller may leave stdin open and silent.
+_INPUT_WAIT = 0.3
 
 
 def status(argv: list[str]) -> int:
     parser = Parser("status")
-    parser.add_argument("--json", action="store_true", help="print the mood and the warnings as JSON")
-    args, config = parser.read(argv)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the mood and the warnings as JSON")
+    form.add_argument("--line", action="store_true", help="print one short line, for a status bar")
+    args, now = parser.parse_args(argv), time.time()
 
+    if args.line:
+        try:
+            print(status_line(load_config(args.workspace, args.config), _session(), now))
+        except (PulseError, OSError):  # A status bar shows neither stderr nor an exit code.
+            print("Pulse: not working, see pulse doctor")
+        return 0
+    config = load_config(args.workspace, args.config)
+    report, findings = MoodReport(config, now), routine_findings(config, now)
     if args.json:
-        print(json.dumps(_report(config, time.time())))
+        warnings = [str(finding) for finding in findings if finding.level != "ok"]
+        print(json.dumps({**report.to_json(), "warnings": warnings}))
     else:
-        _show(StateStore(config).peek().mood, mood_findings(config, time.time()))
+        _show(report, findings)
     return 0
 
 
-def _report(config: Config, now: float) -> dict[str, Any]:
-    state = StateStore(config).peek()
-    mood = state.mood
-    return {
-        "dims": rounded(mood.dims),
-        "last_status": mood.status,
-        "last_updated": None if mood.updated is None else stamp(mood.updated),
-        "emotional_theme_counts": rounded(mood.themes),
-        "mood_tag": mood.tag,
-        "preset": config.personality.name,
-        "paused": mood.paused,
-        "unread": len(Buffer(config).drain(state.cursor).unread),
-        "warnings": [str(finding) for finding in mood_findings(config, now) if finding.level != "ok"],
-    }
+def _session() -> str | None:
+    """The `session_id` that Claude Code passes to a status line's command on stdin."""
+    if not sys.stdin or sys.stdin.isatty():
+        return None
+    with contextlib.suppress(UnsupportedOperation):
+        if not select.select([sys.stdin], [], [], _INPUT_WAIT)[0]:
+            return None
+    try:
+        event = parse_event(one_object(cast(BufferedReader, sys.stdin.buffer)))
+        return validate.field(event, "session_id", validate.identifier, None)
+    except (InputError, ValueError):
+        return None
 
 
-def _show(mood: Mood, findings: list[Finding]) -> None:
+def _show(report: MoodReport, findings: list[Finding]) -> None:
     from rich.console import Console
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    console.print(printable(f"{mood.status}  ({mood.tag})"), style="bold")
-    for name, value in mood.dims.items():
+    console.print(printable(f"{report.status}  ({report.mood.tag})"), style="bold")
+    console.print(report.feeling)
+    for name, value in report.mood.dims.items():
         low, high = POLES[name]
         filled = round(value * _BAR_WIDTH)
         console.print(f"{name:<14}{value:.2f} {low:>10} ", end="")
         console.print("█" * filled + "░" * (_BAR_WIDTH - filled), style="cyan", end="")
         console.print(f" {high}")
-    if mood.themes:
-        themes = sorted(mood.themes, key=mood.themes.__getitem__, reverse=True)
-        console.print(printable(f"themes: {', '.join(themes)}"))
+    if report.themes:
+        console.print(f"themes: {', '.join(report.themes)}")
     for finding in findings:
         if finding.level == "ok":
             console.print(printable(f"{finding.subject}: {finding.detail}"), style="dim")

@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 # Joined in this order into one script, since a saved page can import nothing.
-_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "main.js")
+_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "governor.js", "main.js")
 
 
 class Page:
@@ -20,11 +20,12 @@ class Page:
         self._template = Template(_asset("page.html"))
         self._style = _asset("page.css")
         self._script = "\n".join(map(_asset, _SCRIPTS))
+        # The Content-Security-Policy: only this script and this style may run.
         self.policy = "; ".join(
             (
                 "default-src 'none'",
-                f"script-src {_fingerprint(self._script)}",
-                f"style-src {_fingerprint(self._style)}",
+                f"script-src {_policy_hash(self._script)}",
+                f"style-src {_policy_hash(self._style)}",
                 "img-src data:",
                 "connect-src 'self'" if live else "connect-src 'none'",
                 "base-uri 'none'",
@@ -53,5 +54,5 @@ def _asset(name: str) -> str:
     return (files("pulse.dashboard") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _fingerprint(source: str) -> str:
+def _policy_hash(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -13,7 +13,8 @@ from pulse.dashboard.page import Page, as_json
 from pulse.dashboard.snapshot import Snapshots
 
 _ADDRESS = "127.0.0.1"
-# A site that points its own name at loopback still sends that name. Any port will do: a tunnel has its own.
+# Guards against DNS rebinding: a site that points its name at loopback still sends that name as the Host.
+# Any port is allowed, since an SSH tunnel may use another.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Allow": "GET, HEAD",
@@ -91,4 +92,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """A line for each refresh would bury the address in the terminal."""
+        """Logs nothing, since a line for each refresh would scroll the address out of the terminal."""

@@ -1,39 +1,43 @@
-"""All that the page shows, as JSON data. It takes no lock on the workspace and writes nothing."""
+"""All that the page shows of a workspace, as JSON data. It takes no lock there and writes nothing."""
 
+import shlex
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from pulse.base.clock import DAY, stamp
-from pulse.base.errors import InputError, PulseError, explain, printable
+from pulse.base.errors import InputError, PulseError, explain
 from pulse.config import Config
+from pulse.dashboard.governor_cards import halts_card, runs_card
+from pulse.dashboard.mood_cards import LABELS, mood_card, people_card
 from pulse.dashboard.timeline import timeline
+from pulse.doctor.checks import routine_findings
 from pulse.doctor.finding import Finding
-from pulse.doctor.mood import mood_findings
-from pulse.mood.dimensions import DIMENSIONS, POLES
-from pulse.mood.reasons import reasons
+from pulse.doctor.mood import unread_count
+from pulse.hosts import HOSTS
+from pulse.mood.people import display_name
 from pulse.mood.record import Record
-from pulse.mood.verdict import THEMES
+from pulse.reports.halts import recent_reports
+from pulse.reports.mood import MoodReport
 from pulse.store.conversations import ConversationStore
 from pulse.store.model_usage import UsageStore
-from pulse.store.runs import Runs, StoredRun
+from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 
 # A fortnight of bars is still legible on a phone.
 _USAGE_DAYS = 14
 _ROUTED_DAYS = 7
-# Each is a file to read at every refresh.
-_MOST_RUNS = 60
 
 _Json = dict[str, Any]
 
 
-class _Past(NamedTuple):
-    """The history as it stood when `last` was the newest record."""
-
-    last: Record | None
+class _History(NamedTuple):
+    version: object
+    """Differs whenever the stored history does."""
     records: list[Record]
     timeline: _Json
+    damage: list[str]
 
 
 class Snapshots:
@@ -41,82 +45,71 @@ class Snapshots:
 
     def __init__(self, load: Callable[[], Config]) -> None:
         self._load, self._config = load, load()
-        self._past: _Past | None = None
-        self._one_at_a_time = threading.Lock()
+        self._history = _History(None, [], {}, [])
+        self._lock = threading.Lock()
 
     def take(self, now: float) -> _Json:
         """A part that cannot be read is null, with the cause among the findings. The rest still shows."""
+        reports = cache(lambda: recent_reports(self._config, now))
         parts: dict[str, Callable[[], object]] = {
-            "mood": lambda: _mood(self._config, self._read_past().records, now),
-            "timeline": lambda: self._read_past().timeline,
-            "people": lambda: _people(self._config, now),
+            "connect": lambda: _how_to_connect(self._config),
+            "mood": lambda: _mood(self._config, self._read_history().records, now),
+            "timeline": lambda: self._read_history().timeline,
+            "people": lambda: people_card(StateStore(self._config).peek().mood, now),
             "usage": lambda: _usage(self._config, now),
             "routed": lambda: _routed(self._config, now),
-            "runs": lambda: [_run(stored) for stored in Runs(self._config).recent(_MOST_RUNS)],
+            "halts": lambda: halts_card(reports()),
+            "runs": lambda: runs_card(self._config, reports()),
         }
-        findings: list[Finding] = []
-
-        def attempt(read: Callable[[], Any]) -> Any:
-            try:
-                return read()
-            except (PulseError, OSError) as error:
-                findings.append(Finding("broken", "files", explain(error), "run `pulse doctor`"))
-                return None
-
-        with self._one_at_a_time:
+        shown, findings = dict.fromkeys(parts), []
+        with self._lock:
             try:
                 self._config = self._load()
             except InputError as error:
                 findings.append(Finding("broken", "config", str(error), "no beat runs until that is fixed"))
-            shown = {name: attempt(read) for name, read in parts.items()}
-            findings += attempt(lambda: mood_findings(self._config, now)) or []
+            for name, read in parts.items():
+                try:
+                    shown[name] = read()
+                except (PulseError, OSError) as error:
+                    findings.append(Finding("broken", "files", explain(error), "run `pulse doctor`"))
+            findings += [Finding("warning", "files", line, "check the disk") for line in self._history.damage]
+            findings += routine_findings(self._config, now)
         return {
+            **LABELS,
             "now": now,
-            "dimensions": DIMENSIONS,
-            "meanings": THEMES,
-            "findings": [finding.to_json() for finding in dict.fromkeys(findings)],
+            "workspace": str(self._config.paths.workspace),
+            # One fault, such as a file from a later release, can fail several parts.
+            "findings": list({finding.detail: finding.to_json() for finding in findings}.values()),
             **shown,
         }
 
-    def _read_past(self) -> _Past:
-        """A full history is slow to parse and changes once a beat, so it is kept until there is another."""
-        store = StateStore(self._config)
-        last = store.peek().last_record
-        if self._past is None or last is None or last != self._past.last:
-            records = store.records()
-            self._past = _Past(last, records, timeline(records))
-        return self._past
+    def _read_history(self) -> _History:
+        """A full history is slow to parse, so it is kept until a beat adds to it or a person is forgotten."""
+        store, files = StateStore(self._config), self._config.paths.memory.glob("history*.jsonl")
+        version = (store.peek().last_record, {path: path.stat().st_mtime_ns for path in files})
+        if version != self._history.version:
+            damage: list[str] = []
+            records = store.records(damage.append)
+            self._history = _History(version, records, timeline(records), damage)
+        return self._history
 
 
-def _mood(config: Config, records: list[Record], now: float) -> _Json:
-    mood, personality = StateStore(config).peek().mood, config.personality
+def _how_to_connect(config: Config) -> _Json | None:
+    """None once any host or script has sent this workspace something."""
+    state = StateStore(config).peek()
+    has_chat = state.cursor or unread_count(config, state)
+    has_runs = (config.paths.workspace / "governor").exists()
+    if has_chat or has_runs or any(Sessions(config, host).last_heard() for host in HOSTS):
+        return None
     return {
-        "tag": mood.tag,
-        "status": mood.status,
-        "preset": personality.name,
-        "paused": mood.paused,
-        "dims": [
-            {"name": name, "value": mood.dims[name], "baseline": personality.baseline[name], "poles": poles}
-            for name, poles in POLES.items()
-        ],
-        "themes": sorted(mood.themes, key=mood.themes.__getitem__, reverse=True),
-        # A right-to-left mark in a name would turn the rest of its sentence around.
-        "reasons": [printable(sentence) for sentence in reasons(mood, records, personality, now)],
+        "hosts": [name for name, host in HOSTS.items() if host.has("install")],
+        "flags": shlex.join(config.flags),
     }
 
 
-def _people(config: Config, now: float) -> list[_Json]:
-    """The strongest feelings first, whether warm or cool."""
-    people = StateStore(config).peek().mood.people
-    return [
-        {
-            "name": name,
-            "regard": round(person.regard_at(now), 2) + 0.0,
-            "standing": person.standing(now),
-            "seen": person.seen,
-        }
-        for name, person in sorted(people.items(), key=lambda entry: -abs(entry[1].regard_at(now)))
-    ]
+def _mood(config: Config, records: list[Record], now: float) -> _Json:
+    report = MoodReport(config, now)
+    return mood_card(report.mood, config.personality, report.why(records, display_name), report.stopped_at)
 
 
 def _usage(config: Config, now: float) -> _Json:
@@ -131,16 +124,3 @@ def _usage(config: Config, now: float) -> _Json:
 def _routed(config: Config, now: float) -> _Json:
     counts = ConversationStore(config).tally.counts(now, _ROUTED_DAYS)
     return {"days": _ROUTED_DAYS, "modes": sorted(counts.items(), key=lambda entry: -entry[1])}
-
-
-def _run(stored: StoredRun) -> _Json:
-    run, trace = stored.run, stored.trace
-    return {
-        "name": stored.name,
-        "host": stored.host,
-        "updated": stored.updated,
-        "steps": run.step_count,
-        "first_step": run.step_count - len(trace) + 1,
-        "budgets": {name: [getattr(step, name) for step in trace] for name in run.budget._fields},
-        "halt": {"reason": run.reason, "explanation": run.check().explanation} if run.halted else None,
-    }

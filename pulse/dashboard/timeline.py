@@ -9,11 +9,12 @@ from typing import Any
 from pulse.base.clock import DAY, HOUR
 from pulse.doctor.mood import STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.people import display_name
 from pulse.mood.record import BEAT_OUTCOMES, Record
 
-# The choices over the chart. Each reaches back from the last record, so stopped beats still draw.
+# The ranges to choose from. Each ends at the last record, so there is a chart even if beats have stopped.
 RANGES = {"6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 7 * DAY, "All": inf}
-# A point every three pixels of the widest chart, and more than a day's beats, so a day is drawn whole.
+# How many points a range is thinned to: one for three pixels of the widest chart. A day has fewer beats.
 SLICES = 320
 
 
@@ -32,13 +33,13 @@ def timeline(records: Sequence[Record]) -> dict[str, Any]:
     ranges = []
     for name, length in RANGES.items():
         first = next(i for i, record in enumerate(records) if end - record.at <= length)
-        kept.update(_outline(records, first))
+        kept.update(_representatives(records, first))
         ranges.append({"name": name, "start": int(records[first].at), **_totals(records[first:])})
     return {"points": [_point(records[i], i in resumed) for i in sorted(kept)], "ranges": ranges}
 
 
-def _outline(records: Sequence[Record], first: int) -> Iterator[int]:
-    """From each slice of time, the record that strays furthest from the one before, so peaks survive."""
+def _representatives(records: Sequence[Record], first: int) -> Iterator[int]:
+    """One record's index for each slice of time: the furthest from the last one kept, so peaks survive."""
     start = records[first].at
     width = (records[-1].at - start) / SLICES or 1.0
     yield (chosen := first)
@@ -64,6 +65,7 @@ def _point(record: Record, resumed: bool) -> dict[str, Any]:
         "resumed": resumed,
         "read": record.read,
         "themes": record.themes,
+        "movers": [display_name(author, mover.name) for author, mover in record.movers.items()],
     }
     return {
         "at": int(record.at),

@@ -1,1 +1,1 @@
-"""Health checks. Each yields Findings, which `pulse doctor`, `pulse status` and the dashboard show."""
+"""Health checks. Each module checks one subject and yields Findings, and `checks` runs them."""

@@ -1,4 +1,4 @@
-"""Whether a host's hooks have failed lately. They go on without a word to the host, so it is told here."""
+"""Whether a host's hooks have failed lately. A failing hook tells its host nothing."""
 
 from collections.abc import Iterator
 

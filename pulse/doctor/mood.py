@@ -1,4 +1,4 @@
-"""Whether the mood is still being kept up. `status`, `doctor` and the dashboard all tell from here."""
+"""Whether the mood is being kept up: its beats, its model and its own files."""
 
 from collections.abc import Iterator
 
@@ -11,12 +11,12 @@ from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
 from pulse.store.injection import injection_lag
 from pulse.store.model_usage import UsageStore
-from pulse.store.set_aside import set_aside_files
 from pulse.store.state import StateStore
+from pulse.store.state_format import State
 
 # Two beats can be missed to a reboot or a slow model; a third means that they have stopped.
 STALE_AFTER = 3 * BEAT + 60
-# One failed call is weather. This many in a row is a fault.
+# Any call can fail once. This many failures in a row are a fault.
 _FAILING_AFTER = 3
 
 SCHEDULE_BEATS = "run `pulse install cron` or `pulse install systemd`, or keep `pulse run` going"
@@ -25,24 +25,33 @@ SCHEDULE_BEATS = "run `pulse install cron` or `pulse install systemd`, or keep `
 def mood_findings(config: Config, now: float) -> list[Finding]:
     """Reads only. Raises NewerFormatError for a workspace that a later release wrote."""
     state = StateStore(config).peek()
-    unread = len(Buffer(config).drain(state.cursor).unread)
     return [
         *_files(config, state.last_beat is not None),
-        _beats(state.last_beat or state.mood.updated, unread, now),
+        _beats(last_beat_time(state), unread_count(config, state), now),
         *([Finding("warning", "mood", "paused", "run `pulse mood resume`")] if state.mood.paused else []),
         _model(config, now),
     ]
 
 
+def last_beat_time(state: State) -> float | None:
+    """A hand-made state has no records, and only a beat can have dated it. In ours, so can `pulse mood`."""
+    return state.last_beat or (None if state.records else state.mood.updated)
+
+
+def unread_count(config: Config, state: State) -> int:
+    return len(Buffer(config).drain(state.cursor).unread)
+
+
 def _files(config: Config, has_beaten: bool) -> Iterator[Finding]:
-    for check in (StateStore(config).read, Buffer(config).check):
+    paths = config.paths
+    checks = {paths.pulse_state: StateStore(config).read, paths.heartbeat_buffer: Buffer(config).check}
+    for path, check in checks.items():
         try:
             check()
-        except DamagedError as damage:
-            yield Finding("broken", "files", str(damage), "run `pulse beat`, which recovers what it can")
-    if set_aside := set_aside_files(config.paths):
-        detail = f"{len(set_aside)} damaged file(s) were set aside, such as {set_aside[-1]}"
-        yield Finding("warning", "files", detail, "look at them, then delete them")
+        except DamagedError:  # Its message may quote the file, so it is left to the log.
+            yield Finding(
+                "broken", "files", f"{path} is damaged", "run `pulse beat`, which recovers what it can"
+            )
     if has_beaten and injection_lag(config) > STALE_AFTER:
         detail = f"beats are not rewriting {config.paths.mood_injection}"
         yield Finding("broken", "files", detail, "run `pulse beat`, which tells why")

@@ -12,13 +12,14 @@ from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
 from pulse.doctor.finding import Finding
 from pulse.mood.state import Mood
+from pulse.reports.names import short_name
 from pulse.scheduling.environment import as_scheduled
 from pulse.store.model_usage import Usage, UsageStore
 from pulse.store.state import StateStore
 
-# Ours, so that the check sends nobody's chat.
+# A made-up message, so that the check sends nobody's chat.
 _SAMPLE = "Thank you, that was a great help!"
-# On top of the model's own deadline, for a beat in progress to end.
+# Seconds to wait for a running beat to end, on top of the model's own time limit.
 _BEAT_WAIT = 15.0
 
 
@@ -41,7 +42,7 @@ def model_call(config: Config, now: float) -> Iterator[Finding]:
         yield Finding("broken", "model call", f"{where}: {trial.usage.last_error}", fix)
     else:
         yield Finding("ok", "model call", f"{where} answered, using {appraisal.tokens} tokens")
-    _account(config, endpoint, before, trial.usage, now, worked=not appraisal.fallback)
+    _record_usage(config, endpoint, before, trial.usage, now, worked=not appraisal.fallback)
 
 
 def discord_login(config: Config) -> Iterator[Finding]:
@@ -58,10 +59,10 @@ def discord_login(config: Config) -> Iterator[Finding]:
     except PulseError as error:
         yield Finding("broken", "discord", f"the token is unchecked: {error}", "check the network")
     else:
-        yield Finding("ok", "discord", f"the token is that of {name}")
+        yield Finding("ok", "discord", f"the token is that of {short_name(name)}")
 
 
-def _account(
+def _record_usage(
     config: Config, endpoint: Endpoint, before: Usage, after: Usage, now: float, *, worked: bool
 ) -> None:
     """Count what the trial spent. If it worked with the settings that beats use, end their back-off."""

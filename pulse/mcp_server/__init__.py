@@ -1,1 +1,1 @@
-"""The mood and the router as MCP tools."""
+"""The mood, the router and the halts as MCP tools."""

@@ -1,7 +1,7 @@
-"""The mood and the router as MCP tools.
+"""The mood, the router and the halts as MCP tools.
 
 Whatever a tool returns reaches a prompt, so it holds numbers, our own words and the owner's: no chat, no
-author's id, and nothing that a model or its server wrote. No tool reads or writes a governed run.
+author's id, and nothing that a model or its server wrote. No tool can change a governed run.
 """
 
 import contextlib
@@ -12,24 +12,28 @@ from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
+from pulse.base.clock import stamp
 from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
 from pulse.config import Config
-from pulse.doctor.mood import mood_findings
-from pulse.mood.injection import render
-from pulse.mood.reasons import reasons
-from pulse.mood.verdict import THEMES
+from pulse.doctor.checks import routine_findings
+from pulse.mcp_server.routing import contract_for
+from pulse.mood.feelings import describe
+from pulse.mood.injection import injection_text
+from pulse.reports.halts import recent_reports
+from pulse.reports.mood import MoodReport
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
 from pulse.store.state import StateStore
-from pulse.turn.routing import Conversations
 
 # Far beyond what the router reads of a turn, and of the turns before it.
 _MAX_CHARACTERS = 1_000_000
 _MAX_HISTORY = 1_000
+# Enough to answer "what happened?" without filling a prompt.
+_MOST_HALTS = 10
 
 _INSTRUCTIONS = (
     "Pulse gives you a mood and a read on your user. Let the mood colour your tone only, never your effort,"
@@ -53,6 +57,7 @@ class EarlierTurn(BaseModel):
 
 class MoodNow(BaseModel):
     tag: str
+    feeling: str = Field(description="How you feel and why, in a sentence.")
     dims: dict[str, float] = Field(description="Each from 0 to 1.")
     themes: list[str] = Field(description="What the chat has been about, the strongest first.")
     guidance: str = Field(description="How to sound.")
@@ -62,6 +67,19 @@ class MoodNow(BaseModel):
 
 class Reasons(BaseModel):
     reasons: list[str]
+
+
+class Halt(BaseModel):
+    at: str
+    host: str | None
+    tool: str | None
+    problem: str
+    outcome: str = Field(description="`halted now`, `was halted`, or `would have halted` if only watched.")
+    seen: bool = Field(description="Whether a person was there to be told.")
+
+
+class Halts(BaseModel):
+    halts: list[Halt] = Field(description="The latest ones, the newest first.")
 
 
 class Buffered(BaseModel):
@@ -78,15 +96,16 @@ class _Tools:
     def get_mood(self) -> MoodNow:
         """Read your mood now, with guidance on the tone that goes with it."""
         with self._workspace() as config:
-            mood = StateStore(config).peek().mood
-            findings = mood_findings(config, time.time())
+            report, findings = MoodReport(config, time.time()), routine_findings(config, time.time())
+        mood = report.mood
         return MoodNow(
             tag=mood.tag,
+            feeling=describe(mood, "You"),
             dims={name: round(value, 3) for name, value in mood.dims.items()},
-            themes=sorted((t for t in mood.themes if t in THEMES), key=lambda theme: -mood.themes[theme]),
-            guidance=render(mood.bands, config.personality),
+            themes=report.themes,
+            guidance=injection_text(mood, config.personality),
             paused=mood.paused,
-            # A finding's detail may quote a model's server or a damaged file.
+            # A finding's detail may hold a path, a server's address or a conversation's name.
             warnings=[
                 f"{finding.subject}: {finding.level}; `pulse doctor` tells the owner more"
                 for finding in findings
@@ -97,9 +116,25 @@ class _Tools:
     def explain_mood(self) -> Reasons:
         """Read why you feel as you do, in plain sentences. People are not named."""
         with self._workspace() as config:
-            store = StateStore(config)
-            mood, records = store.peek().mood, store.records()
-        return Reasons(reasons=reasons(mood, records, config.personality, time.time(), name_people=False))
+            return Reasons(reasons=MoodReport(config, time.time()).why(StateStore(config).records(), None))
+
+    def list_halts(self) -> Halts:
+        """Read which runs Pulse has lately stopped, and why. Conversations are not named."""
+        with self._workspace() as config:
+            reports = [report for report in recent_reports(config, time.time()) if report.is_halt]
+        return Halts(
+            halts=[
+                Halt(
+                    at=stamp(report.incident.at),
+                    host=report.host,
+                    tool=report.tool,
+                    problem=report.problem,
+                    outcome=report.outcome,
+                    seen=report.incident.seen,
+                )
+                for report in reports[:_MOST_HALTS]
+            ]
+        )
 
     def buffer_message(
         self,
@@ -108,11 +143,20 @@ class _Tools:
         author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
         channel: Annotated[_Id, Field(description="Where it was written.")] = None,
         private: Annotated[bool, Field(description="Whether it is a direct message.")] = False,
+        answers: Annotated[_Id, Field(description="For your own reply: the author whom it answers.")] = None,
     ) -> Buffered:
         """Add one chat message for the next heartbeat to read. The mood moves then, and not at once."""
+        if answers and role != "assistant":
+            raise ToolError("answers is only for a message whose role is assistant")
         try:
             message = Message.new(
-                role, text, now=time.time(), author=author, channel=channel, private=private
+                role,
+                text,
+                now=time.time(),
+                author=author,
+                channel=channel,
+                private=private,
+                answers=clean_id("author", answers),
             )
         except InputError as error:
             raise ToolError(str(error)) from None
@@ -130,13 +174,11 @@ class _Tools:
         ] = None,
     ) -> dict[str, Any]:
         """Read the user's turn, and learn how to work on it. Follow guidance.system_prompt_addendum."""
-        payload = {"message": message, "history": [turn.model_dump() for turn in history or ()]}
+        earlier = [turn.model_dump() for turn in history or ()]
         with self._workspace() as config:
-            contract = Conversations(config).route(
-                session, payload, time.time(), author=clean_id("author", author)
+            return contract_for(
+                config, message, earlier, time.time(), session=session, author=clean_id("author", author)
             )
-        del contract["memory"]  # It is for a caller that stores the conversation itself.
-        return contract
 
     @contextlib.contextmanager
     def _workspace(self) -> Iterator[Config]:
@@ -152,7 +194,13 @@ class _Tools:
 
 
 class _StrictServer(MCPServer[Any]):
-    """The SDK drops an argument that it does not know, so a misspelt `private` would pass for false."""
+    """Refuses unknown arguments. The SDK drops them, so a misspelt `private` would pass for false."""
+
+    async def list_tools(self) -> list[Tool]:
+        return [
+            tool.model_copy(update={"input_schema": {**tool.input_schema, "additionalProperties": False}})
+            for tool in await super().list_tools()
+        ]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         for tool in await self.list_tools():
@@ -171,6 +219,7 @@ def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
     tools = _Tools(load)
     server.add_tool(tools.get_mood, annotations=_READS)
     server.add_tool(tools.explain_mood, annotations=_READS)
+    server.add_tool(tools.list_halts, annotations=_READS)
     server.add_tool(tools.buffer_message, annotations=_ADDS)
     server.add_tool(tools.route_turn, annotations=_ADDS)
     return server

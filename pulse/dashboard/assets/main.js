@@ -2,12 +2,27 @@
 
 // Beats are minutes apart, but a governed run moves with every tool call.
 const REFRESH_MS = 3000;
-// Longer than the slowest answer. A server that is stopped, but not gone, would never give one.
-const PATIENCE_MS = 20000;
+// Longer than the slowest answer. Without it, a suspended server would keep a request waiting for ever.
+const TIMEOUT_MS = 20000;
 
 let data = JSON.parse(document.getElementById("data").textContent);
-const choices = { range: "24 hours", hidden: [], allThemes: false, allPeople: false, allRuns: false };
+const choices = {
+  range: savedRange() ?? (data.simulated ? "All" : "24 hours"),
+  hidden: [],
+  allThemes: false,
+  allPeople: false,
+  allHalts: false,
+  allRuns: false,
+  warnings: false,
+};
+// For each panel's id, the inputs that it was last drawn from.
 const drawn = new Map();
+
+/** The chosen range is kept in the address, so that it survives a reload, even of a saved file. */
+function savedRange() {
+  const name = new URLSearchParams(location.hash.slice(1)).get("range");
+  return data.timeline?.ranges.some((range) => range.name === name) ? name : null;
+}
 
 /** Redraws a panel only if its inputs changed, so that a refresh leaves selected text and a readout alone. */
 function place(id, panel, ...inputs) {
@@ -24,50 +39,65 @@ function draw() {
   const ranges = timeline?.ranges ?? [];
   const range = ranges.find(({ name }) => name === choices.range);
   const focused = document.activeElement.id;
-  document.title = mood ? `${mood.tag} · Pulse` : "Pulse";
+  // When the figures are from, unless that is the present.
+  const asOf = data.simulated ? data.now : mood?.stopped_at;
+  document.title = data.simulated ? `${data.simulated} · Pulse` : mood && !asOf ? `${mood.tag} · Pulse` : "Pulse";
+  place("mood-title", String, asOf ? `Mood as it was on ${dayAndTime(asOf)}` : "Mood now");
+  place("reasons-title", String, asOf ? "Why, at that time" : "Why");
   place("health", healthPanel, findings);
   place("alerts", alertsPanel, findings);
   place("mood", moodPanel, mood);
   place("reasons", reasonsPanel, mood);
   place("ranges", rangesPanel, ranges, choices.range);
   place("timeline", timelinePanel, timeline, range, data.dimensions, choices.hidden);
-  place("themes", themesPanel, mood && mood.themes, range, data.meanings, choices.allThemes);
+  place("themes", themesPanel, mood && mood.themes, range, data.meanings, choices.allThemes, asOf);
   place("people", peoplePanel, data.people, choices.allPeople);
-  place("routed", routedPanel, data.routed);
-  place("usage", usagePanel, data.usage);
-  place("runs", runsPanel, data.runs, choices.allRuns);
+  if (!data.simulated) drawWorkspace();
   paintCharts();
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
+function drawWorkspace() {
+  place("connect", connectPanel, data.connect ?? false, data.workspace);
+  place("halts", haltsPanel, data.halts, choices.warnings, choices.allHalts);
+  place("routed", routedPanel, data.routed);
+  place("usage", usagePanel, data.usage);
+  place("runs", runsPanel, data.runs, choices.allRuns);
+  place("workspace", String, `Workspace: ${data.workspace}`);
+}
+
 function choose(change) {
   Object.assign(choices, change);
+  if (change.range) history.replaceState(null, "", `#${new URLSearchParams({ range: change.range })}`);
   draw();
 }
 
-function announce(level, text) {
+function showConnection(level, text) {
   place("connection", () => html("span", { class: `badge ${level}` }, text), text);
 }
 
 async function refresh() {
   try {
     if (document.hidden) return;
-    const response = await fetch("data.json", { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await fetch("data.json", { signal: AbortSignal.timeout(TIMEOUT_MS) });
     data = await response.json();
     draw();
-    announce("ok", "Live");
+    showConnection("ok", "Live");
   } catch {
-    announce("broken", `Not updating since ${dayAndTime(data.now)}`);
+    showConnection("broken", `Not updating since ${dayAndTime(data.now)}`);
   } finally {
     setTimeout(refresh, REFRESH_MS);
   }
 }
 
+document.body.classList.toggle("simulated", Boolean(data.simulated));
 draw();
 new ResizeObserver(paintCharts).observe(document.body);
 if (document.body.dataset.mode === "live") {
-  announce("ok", "Live");
+  showConnection("ok", "Live");
   setTimeout(refresh, REFRESH_MS);
+} else if (data.simulated) {
+  showConnection("warning", `A simulation, with the ${data.simulated} preset`);
 } else {
-  announce("", `Saved ${fullTime(data.now)}`);
+  showConnection("", `Saved ${fullTime(data.now)}`);
 }

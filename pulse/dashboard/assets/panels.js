@@ -1,7 +1,6 @@
 // What each card holds. A panel is a function of its part of the data and of the reader's choices.
 
 const ROWS_AT_FIRST = 8;
-const RUNS_AT_FIRST = 6;
 
 /** `choose` changes the reader's choices and redraws. The id lets a button keep its focus through that. */
 const toggle = (id, pressed, change, ...label) =>
@@ -30,14 +29,29 @@ const healthPanel = (findings) =>
 const alertsPanel = (findings) =>
   findings
     .filter(({ level }) => level !== "ok")
-    .map(({ level, subject, detail, mend }) =>
+    .map(({ level, subject, detail, mend: fix }) =>
       html(
         "p",
         { class: `alert ${level}` },
         html("strong", {}, level === "broken" ? "Broken" : "Warning"),
-        html("span", {}, `${subject}: ${detail}`, mend && html("span", { class: "mend" }, prose(mend))),
+        html("span", {}, `${subject}: ${detail}`, fix && html("span", { class: "fix" }, prose(fix))),
       ),
     );
+
+const connectPanel = (connect, workspace) =>
+  connect &&
+  html(
+    "section",
+    { class: "card" },
+    html("h2", {}, "No host has sent anything yet"),
+    html("p", {}, "This is the workspace ", html("code", {}, workspace), ". To connect a host, run one of:"),
+    html(
+      "ul",
+      {},
+      connect.hosts.map((host) => html("li", {}, html("code", {}, `pulse install ${host} ${connect.flags}`))),
+    ),
+    caption(prose("If you have done that, it may use another workspace: `pulse doctor` says which.")),
+  );
 
 function moodPanel({ tag, status, preset, paused, dims }) {
   const dimension = ({ name, value, baseline, poles }) =>
@@ -63,12 +77,21 @@ function moodPanel({ tag, status, preset, paused, dims }) {
   ];
 }
 
-const reasonsPanel = ({ reasons }) =>
+const sentenceList = (sentences) =>
   html(
     "ul",
     { class: "sentences" },
-    reasons.map((one) => html("li", {}, one)),
+    sentences.map((one) => html("li", {}, one)),
   );
+
+/** Once beats have stopped, the first sentence says so. The rest are in the present tense, so they are folded. */
+const reasonsPanel = ({ reasons, stopped_at: stoppedAt }) =>
+  stoppedAt
+    ? [
+        sentenceList(reasons.slice(0, 1)),
+        html("details", {}, html("summary", { class: "more" }, "What it said then"), sentenceList(reasons.slice(1))),
+      ]
+    : sentenceList(reasons);
 
 const rangesPanel = (ranges, chosen) =>
   ranges.map(({ name }, i) => toggle(`range-${i}`, name === chosen, { range: name }, name));
@@ -98,7 +121,7 @@ function timelinePanel({ points }, range, dimensions, hidden) {
   ];
 }
 
-function themesPanel(current, range, meanings, open) {
+function themesPanel(current, range, meanings, open, asOf) {
   const counts = range?.themes ?? [];
   if (!counts.length && !current.length)
     return empty("No themes yet. They appear once a beat has read some chat.");
@@ -106,18 +129,18 @@ function themesPanel(current, range, meanings, open) {
   const chip = (theme) => html("bdi", { class: "badge", title: meaning(theme) }, theme);
   return [
     counts.length > 0 &&
-      caption(`Beats in which each came up (${range.name === "All" ? "all history" : range.name})`),
+      caption(`Beats in which each came up (${range.name === "All" ? "all history" : range.name}${asOf ? `, up to ${dayAndTime(asOf)}` : ""})`),
     shortened("allThemes", counts, ROWS_AT_FIRST, open, (some) => rows(barList(some, meaning))),
-    current.length > 0 && html("p", { class: "chips caption" }, "Still fresh", current.map(chip)),
+    current.length > 0 && html("p", { class: "chips caption" }, asOf ? "Fresh at that time" : "Still fresh", current.map(chip)),
   ];
 }
 
 function peoplePanel(people, open) {
-  if (!people.length) return empty("Nobody yet. A message buffered with `--author` starts a relationship.");
-  const person = ({ name, regard, standing, seen }) =>
+  if (!people.length) return empty("Nobody yet. A relationship starts when a beat reads a message that has an author.");
+  const person = ({ id, name, regard, standing, seen }) =>
     html(
       "li",
-      { class: regard < 0 ? "cooling" : "warming", title: `${name}\nLast seen ${fullTime(seen)}` },
+      { class: regard < 0 ? "cooling" : "warming", title: `${id}\nLast seen ${fullTime(seen)}` },
       html("bdi", {}, name),
       gauge((regard + 1) / 2, 0.5),
       html("span", { class: "figure" }, signed(regard)),
@@ -159,36 +182,4 @@ function usagePanel({ cap, days }) {
     measure("calls", ` of ${whole(cap)} calls today`),
     measure("tokens", " tokens today"),
   );
-}
-
-function runsPanel(runs, open) {
-  if (!runs.length) return empty("No governed runs yet. A host’s hook or `pulse govern` starts one.");
-  const tile = (run) =>
-    html(
-      "article",
-      { class: "run" },
-      html(
-        "h3",
-        {},
-        html("code", {}, run.name),
-        html(
-          "span",
-          { class: `badge ${run.halt ? "broken" : "ok"}` },
-          run.halt ? `halted: ${run.halt.reason}` : "not halted",
-        ),
-      ),
-      caption([run.host, counted(run.steps, "step"), dayAndTime(run.updated)].filter(Boolean).join(" · ")),
-      budgetChart(run),
-      run.halt && html("p", { class: "explanation" }, prose(run.halt.explanation)),
-    );
-  return [
-    html(
-      "div",
-      { class: "legend" },
-      Object.keys(runs[0].budgets).map((name) => html("span", {}, legendKey(name))),
-    ),
-    shortened("allRuns", runs, RUNS_AT_FIRST, open, (some) =>
-      html("div", { class: "tiles" }, some.map(tile)),
-    ),
-  ];
 }

@@ -1,7 +1,7 @@
 // The six lines over time, with the triggered beats marked, and a readout that follows the pointer.
 
 const TIME_STEPS = [5, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * 60);
-// Narrower than this, names at the ends of the lines would take the lines' own room.
+// In a narrower chart, the names at the ends of the lines would leave too little room for the lines.
 const WIDE_ENOUGH_FOR_NAMES = 640;
 const NAME_HEIGHT = 14;
 // More upright guides than this would shade the whole chart.
@@ -113,7 +113,7 @@ function readout({ root, x, top, bottom }, points, series, width) {
     cursor.setAttribute("d", `M${coordinates(at, top)}V${bottom}`);
     box.replaceChildren(
       html("strong", {}, dayAndTime(point.at)),
-      caption(happened(point)),
+      caption(whatHappened(point), movedBy(point)),
       ...series.map(([name, i]) =>
         html("div", {}, legendKey(name), html("b", {}, point.values[i].toFixed(2))),
       ),
@@ -127,7 +127,7 @@ function readout({ root, x, top, bottom }, points, series, width) {
   }
   function follow(event) {
     const at = event.clientX - root.getBoundingClientRect().left;
-    // A marked beat draws the pointer from a few pixels off, or it could not be picked out of a month.
+    // A marked beat counts as a few pixels nearer, or it could not be picked out of a month of beats.
     const distance = (point) => Math.abs(x(point.at) - at) - (point.triggered || point.owner ? 3 : 0);
     show(points.reduce((best, point, i) => (distance(point) < distance(points[best]) ? i : best), 0));
   }
@@ -144,7 +144,10 @@ function readout({ root, x, top, bottom }, points, series, width) {
   return box;
 }
 
-function happened({ owner, read = 0, triggered, themes }) {
+const movedBy = ({ movers }) =>
+  movers && [" Moved by ", movers.map((name, i) => [i > 0 && ", ", html("bdi", {}, name)]), "."];
+
+function whatHappened({ owner, read = 0, triggered, themes }) {
   if (owner) return `The owner ran mood ${owner}.`;
   if (!read) return "No new messages.";
   return `${triggered ? "Triggered by" : "Read"} ${counted(read, "message")}${themes ? `: ${themes.join(", ")}` : ""}.`;

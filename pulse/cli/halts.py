@@ -1,0 +1,75 @@
+"""`pulse govern list`, and what `pulse govern` says of a run that it cannot find."""
+
+import json
+import shlex
+import time
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import groupby
+
+from pulse.cli.prose import say
+from pulse.config import Config
+from pulse.hosts import HOSTS
+from pulse.reports.halts import HaltReport, recent_reports
+from pulse.reports.names import is_host_id
+from pulse.store.incidents import KEEP_DAYS, Incidents
+from pulse.store.run_files import RunFiles
+
+# About two screens. `--json` has them all.
+_MOST_LISTED = 20
+_MOST_SUGGESTED = 3
+
+
+def print_list(config: Config, *, as_json: bool) -> None:
+    reports = recent_reports(config, time.time())
+    if as_json:
+        print("[" + ",\n".join(json.dumps(report.to_json()) for report in reversed(reports)) + "]")
+        return
+    if not reports:
+        print(f"No warnings or halts in the last {KEEP_DAYS} days.")
+    entries = [list(alike) for _, alike in groupby(reports, _same_warning)]
+    # Halts are chosen first, so that no number of warnings crowds one out.
+    listed = sorted(entries, key=lambda entry: not entry[0].is_halt)[:_MOST_LISTED]
+    if len(entries) > len(listed):
+        print(f"{len(entries) - len(listed)} more are left out; --json has them all.\n")
+    for entry in sorted(listed, key=lambda entry: entry[0].incident.at):
+        _print_entry(entry)
+
+
+def _same_warning(report: HaltReport) -> object:
+    """Equal for warnings that differ only in their time."""
+    return report.incident if report.is_halt else report.incident._replace(at=0)
+
+
+def _print_entry(alike: Sequence[HaltReport]) -> None:
+    report = alike[0]
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(report.incident.at))
+    notes = [
+        report.outcome + (f" {len(alike)} times" if len(alike) > 1 else ""),
+        *(["only watched"] if report.incident.watched else []),
+        *(["unseen"] if report.is_unseen else []),
+    ]
+    print(f"{when}  {report.host or 'pulse govern'}  {report.conversation}  ({', '.join(notes)})")
+    say(f"  {report.tool or 'The run'}: {report.problem}.")
+    for advice in filter(None, (report.allow, report.lift)):
+        print(f"  {advice}")  # Not wrapped, so that it can be copied.
+
+
+def runs_meant(config: Config, session: str) -> list[str]:
+    """The flags of stored runs that are like this one: its session in another host, or a similar name."""
+    incidents = Incidents(config.paths).recent(time.time())
+    called = {
+        name.casefold(): (incident.session, incident.host)
+        for incident in incidents
+        for name in (incident.conversation, incident.run, incident.session)
+    }
+    typed = session.casefold()
+    similar = get_close_matches(typed[:256], called, _MOST_SUGGESTED)
+    similar += [name for name in called if typed in name]
+    candidates = [*((session, other) for other in (None, *HOSTS)), *(called[name] for name in similar)]
+    files = RunFiles(config.paths, dict)
+    return [
+        f"{f'--host {other} ' if other else ''}--session={shlex.quote(name)}"
+        for name, other in dict.fromkeys(candidates)
+        if (name == session or is_host_id(name)) and files.of(name, other).path.exists()
+    ][:_MOST_SUGGESTED]

@@ -1,0 +1,104 @@
+"""Runs the health checks: the routine ones for every report, and all of them for `pulse doctor`.
+
+Only the checks of `online` change anything. A check that fails is itself a finding.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+
+from pulse.base.errors import InputError, explain
+from pulse.config import Config, default_workspace, load_config
+from pulse.doctor import damage, halts, hooks
+from pulse.doctor.finding import Finding
+from pulse.doctor.mood import mood_findings
+from pulse.hosts import HOSTS
+
+_Checks = Mapping[str, Callable[[], Iterable[Finding]]]
+
+
+def routine_findings(config: Config, now: float) -> list[Finding]:
+    """What the workspace's own files show. It is quick, starts no program and loads no encoder."""
+    return _run(_routine_checks(config, now))
+
+
+def all_findings(workspace: str | None, file: str | None, now: float, *, go_online: bool) -> list[Finding]:
+    """Every finding for `--workspace` and `--config`."""
+    from pulse.doctor import files, presence
+    from pulse.install import TARGETS, installer
+    from pulse.scheduling import SCHEDULERS
+    from pulse.scheduling import checks as scheduling
+
+    try:
+        config = load_config(workspace, file)
+    except (InputError, OSError) as error:
+        fix = "correct that: until then nothing runs, and little else can be checked"
+        secrets = _run({"secrets": partial(files.secrets, default_workspace(workspace))})
+        return [Finding("broken", "config", explain(error), fix), *secrets]
+
+    # These come first, since a call that works ends the back-off that a later check would report.
+    online = _run(_online_checks(config, now)) if go_online else []
+    schedulers: list[str] = []
+
+    def installation(target: str) -> Iterator[Finding]:
+        findings = list(installer(target).findings(config))
+        if findings and target in SCHEDULERS:
+            schedulers.append(target)
+        yield from findings
+
+    checks: _Checks = {
+        "config": partial(files.settings, config),
+        "secrets": partial(files.secrets, config.paths.workspace, config.files),
+        **{name: partial(installation, name) for name in SCHEDULERS},
+        "scheduler": partial(scheduling.scheduling, config, schedulers),
+        **_routine_checks(config, now),
+        # Replaces the routine check, with advice that suits the scheduler in use.
+        "mood": partial(scheduling.beats, config, schedulers, now),
+        "encoder": _encoder,
+        "presence": partial(presence.bridge, config, now),
+        **{name: partial(installation, name) for name in HOSTS if name in TARGETS},
+    }
+    return [*_run(checks), *online]
+
+
+def _routine_checks(config: Config, now: float) -> _Checks:
+    return {
+        "mood": partial(mood_findings, config, now),
+        "files": partial(damage.findings, config),
+        "halts": partial(halts.findings, config, now),
+        **{f"{host} hook": partial(hooks.last_failure, config, host, now) for host in HOSTS},
+    }
+
+
+def _online_checks(config: Config, now: float) -> _Checks:
+    from pulse.doctor import online
+
+    return {
+        "model call": partial(online.model_call, config, now),
+        "discord": partial(online.discord_login, config),
+    }
+
+
+def _encoder() -> Iterator[Finding]:
+    from pulse.appraisal import offline
+
+    return offline.findings()
+
+
+def _run(checks: _Checks) -> list[Finding]:
+    findings = []
+    for subject, check in checks.items():
+        try:
+            for finding in check():
+                findings.append(finding)
+        except Exception as error:
+            findings.append(_failed(subject, error))
+    return findings
+
+
+def _failed(subject: str, error: Exception) -> Finding:
+    if isinstance(error, InputError):
+        return Finding("broken", subject, str(error), "correct that, and run `pulse doctor` again")
+    if isinstance(error, OSError):
+        return Finding("broken", subject, explain(error), "check that path's owner, mode and disk")
+    fix = "run `pulse doctor` again, and report it if it lasts"
+    return Finding("broken", subject, f"could not be checked: {explain(error)}", fix)

@@ -1,0 +1,99 @@
+"""`/mood` and `/pulse`, as typed in chat."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+
+from pulse.base import validate
+from pulse.base.message import MAX_ID
+from pulse.config import Config
+from pulse.mood.record import Record
+from pulse.owner import background_forget
+from pulse.owner.steering import Steering
+from pulse.reports import chat
+from pulse.reports.names import for_chat, people_called, shown_id
+from pulse.store.state import StateStore
+from pulse.turn.events import Command
+
+# The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
+_COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
+_DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
+# A Matrix id such as `@ada:example.org` has a colon too, but no platform before it.
+_PLATFORM = re.compile(r"^[a-z][\w-]*:")
+_MOST_IDS_LISTED = 5
+
+_HELP = """`/mood`: how I feel, for anyone
+`/pulse status`: the mood, and anything that needs a look
+`/pulse why`: what moved the mood
+`/pulse halts`: the latest runs that were stopped
+`/pulse pause`, `/pulse resume`: hold the mood still, or let it move
+`/pulse undo`: take back the last change to the mood
+`/pulse forget NAME`: erase a person, by name or id"""
+_NOT_AN_OWNER = "Only my owner can use `/pulse`. Anyone can ask `/mood`."
+_STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
+    "pause": (Steering.pause, "The mood is paused, and holds still until `/pulse resume`."),
+    "resume": (Steering.resume, "The mood is resumed."),
+    "undo": (Steering.undo, "The last change to the mood is undone."),
+}
+_AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
+    "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
+    "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
+    "running": "Forgetting them now, which may take a minute. Send the same command again to check.",
+    "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
+}
+
+
+def answer(config: Config, command: Command) -> str:
+    """What to tell the person who typed it. No answer repeats what they typed."""
+    now = time.time()
+    if not (typed := _COMMAND.fullmatch(command.text)):
+        return "Pulse knows `/mood` and `/pulse`."
+    if typed[1].lower() == "mood":
+        return chat.mood(config, now)
+    if not _is_owner(config, command):
+        return _NOT_AN_OWNER
+    match (typed[2] or "status").lower():
+        case "status":
+            return chat.status(config, now)
+        case "why":
+            return chat.why(config, now, private=command.private)
+        case "halts":
+            return chat.halts(config, now, private=command.private)
+        case "forget":
+            return _forget(config, typed[3].strip(), private=command.private)
+        case verb if verb in _STEERING:
+            return _steer(config, verb, now)
+        case "help":
+            return _HELP
+    return f"That is not one of Pulse's commands. They are:\n{_HELP}"
+
+
+def _is_owner(config: Config, command: Command) -> bool:
+    """A bare entry of `owners` matches on any platform, and one such as `telegram:1001` only on its own."""
+    if command.owner:
+        return True
+    if not command.author:
+        return False
+    bare_entries = [entry for entry in config.owners if not _PLATFORM.match(entry)]
+    return command.author in config.owners or _PLATFORM.sub("", command.author) in bare_entries
+
+
+def _steer(config: Config, verb: str, now: float) -> str:
+    steer, done = _STEERING[verb]
+    if verb == "undo" and StateStore(config).peek().undo is None:
+        return "There is no change to undo."
+    steer(Steering(config, now))
+    return f"{done} {chat.mood(config, now)}"
+
+
+def _forget(config: Config, typed: str, *, private: bool) -> str:
+    mention = _DISCORD_MENTION.fullmatch(typed)
+    who = mention[1] if mention else validate.identifier(typed)
+    if not 0 < len(who) <= MAX_ID:
+        return "Say whom to forget: `/pulse forget NAME`, or their id."
+    matches = people_called(StateStore(config).peek().mood, who)
+    if len(matches) > 1:
+        ids = ", ".join(for_chat(shown_id(author)) for author in matches[:_MOST_IDS_LISTED])
+        next_step = f"Give one of their ids: {ids}" if private else "Ask in a private chat to see their ids."
+        return f"{len(matches)} people have that name, so nobody was forgotten. {next_step}"
+    return _AFTER_FORGETTING[background_forget.start(config, matches[0] if matches else who)]

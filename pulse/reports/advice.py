@@ -1,0 +1,39 @@
+"""The change to config.json that lets a halted run go further next time, if its halt was wrong."""
+
+import json
+import re
+
+from pulse.config import GovernorSettings
+from pulse.store.incidents import Incident
+from pulse.turn import bots, notices
+
+_LIMITS = ("max_steps", "max_tokens", "max_seconds")
+# These are counted across turns, whatever the tool's kind and the profile.
+_ACROSS_TURNS = (bots.CAUSE, "failing_turns")
+# These halt a tool that is already treated as a wait.
+_OF_WAITS = ("dead_job", "overdue")
+# Calling a whole shell a wait would take the brake off every command.
+_SHELL = re.compile(r"bash|shell|terminal|command|^exec$", re.IGNORECASE)
+
+
+def how_to_allow(incident: Incident, settings: GovernorSettings) -> str:
+    """One sentence, in which backticks mark what to type."""
+    cause, tool = incident.cause, notices.tool_name(incident.tool or "")
+    if cause in _LIMITS:
+        return f"To allow more, raise `governor.{cause}` in config.json."
+    if cause == "near_limit":
+        limits = [f"`governor.{name}`" for name in _LIMITS if getattr(settings, name)]
+        return f"To allow more, raise {' or '.join(limits) or 'that limit'} in config.json."
+    if tool and cause not in (*_ACROSS_TURNS, *_OF_WAITS):
+        if _SHELL.search(tool):
+            return _add("To let one command repeat", "governor", {"commands": {"THE COMMAND": "wait"}})
+        return _add("To let this tool repeat", "governor", {"tools": {tool: "wait"}})
+    if cause not in _ACROSS_TURNS and settings.profile != "aggressive":
+        return _add("To give every run longer", "governor", {"profile": "aggressive"})
+    if incident.host:
+        return _add("To stop halting in this host", "hosts", {incident.host: {"governor": "watch"}})
+    return "No setting allows more, so have your loop run `pulse govern reset` when it means to go on."
+
+
+def _add(purpose: str, section: str, value: object) -> str:
+    return f'{purpose}, add `"{section}": {json.dumps(value)}` to config.json.'

@@ -1,0 +1,77 @@
+"""The reports as chat messages: short, and with nothing that could ping or link.
+
+Outside a private chat they name no person and no conversation. A finding's detail may hold a path or a
+server's address, so chat gets only its subject.
+"""
+
+from pulse.base.clock import span
+from pulse.config import Config
+from pulse.doctor.checks import routine_findings
+from pulse.mood.feelings import describe
+from pulse.reports.advice import how_to_allow
+from pulse.reports.halts import HaltReport, recent_reports
+from pulse.reports.mood import MoodReport
+from pulse.reports.names import for_chat, person_name
+from pulse.store.state import StateStore
+
+# With these an answer stays well under Discord's 2,000 characters.
+_MOST_HALTS = 3
+_MOST_SENTENCES = 10
+
+
+def mood(config: Config, now: float) -> str:
+    return describe(MoodReport(config, now).mood, "I")
+
+
+def status(config: Config, now: float) -> str:
+    report = MoodReport(config, now)
+    lines = [
+        f"{report.feeling} ({report.mood.tag}{', paused' if report.mood.paused else ''})",
+        ", ".join(f"{name} {value:.2f}" for name, value in report.mood.dims.items()),
+    ]
+    if stopped_at := report.stopped_at:
+        lines.append(f"Beats have stopped, so that is as it was {span(now - stopped_at)} ago.")
+    subjects = dict.fromkeys(f.subject for f in routine_findings(config, now) if f.level != "ok")
+    if "halts" in subjects:
+        lines.append("A run was halted with nobody there to see it: `/pulse halts` tells more.")
+    # The subject `mood` is the pause, which the first line gives.
+    if faults := [subject for subject in subjects if subject not in ("halts", "mood")]:
+        lines.append(f"To look at: {', '.join(faults)}. Run `pulse doctor` on the server.")
+    return "\n".join(lines)
+
+
+def why(config: Config, now: float, *, private: bool) -> str:
+    report = MoodReport(config, now)
+    if not private:  # Even unnamed, the details may tell a room what someone said in private.
+        return f"{report.feeling} Ask in a private chat for the details."
+    sentences = report.why(
+        StateStore(config).records(), lambda author, name: for_chat(person_name(author, name))
+    )
+    return "\n".join(sentences[:_MOST_SENTENCES])
+
+
+def halts(config: Config, now: float, *, private: bool) -> str:
+    reports = recent_reports(config, now)
+    halted = [report for report in reports if report.is_halt]
+    if not halted:
+        return (
+            f"No halts lately, and {len(reports)} warning(s)." if reports else "No halts or warnings lately."
+        )
+    lines = [_halt(config, report, now, private) for report in halted[:_MOST_HALTS]]
+    if len(halted) > _MOST_HALTS:
+        lines.append(f"`pulse govern list` on the server shows all {len(halted)}.")
+    if not private:
+        lines.append("Ask in a private chat for where, and for how to allow a tool.")
+    return "\n".join(lines)
+
+
+def _halt(config: Config, report: HaltReport, now: float, private: bool) -> str:
+    # Chat services link whatever looks like a domain. The governor takes `a_b` for the tool `a.b`.
+    tool = (report.tool or "").replace(".", "_")
+    at = f" at `{tool}`" if tool else ""
+    what = f"{span(now - report.incident.at).capitalize()} ago, {report.outcome}{at}"
+    if not private:
+        return f"{what}: {report.problem}."
+    where = ", ".join(filter(None, (for_chat(report.conversation), report.host)))
+    allow = how_to_allow(report.incident._replace(tool=tool), config.governor)
+    return f"{what} in {where}: {report.problem}. {allow}"

@@ -1,0 +1,115 @@
+"""The governor's recent warnings and halts, and what has become of each."""
+
+import shlex
+from typing import Any, Literal, NamedTuple
+
+from pulse.base.clock import HOUR, stamp
+from pulse.config import Config
+from pulse.doctor.halts import is_unseen_halt
+from pulse.hosts import HOSTS
+from pulse.reports.advice import how_to_allow
+from pulse.reports.names import conversation_name, is_host_id
+from pulse.store.incidents import Incident, Incidents
+from pulse.store.runs import Runs, StoredRun
+from pulse.turn import notices
+
+# Each is a file to read. A halt in a run that was used less recently than all of these counts as over.
+MOST_RUNS = 60
+# A host may never report a sub-agent's end, and none lingers this long once it can call no tool.
+_SUB_AGENT_LINGERS = HOUR
+
+Outcome = Literal["warned", "would have warned", "would have halted", "halted now", "was halted"]
+
+
+class HaltReport(NamedTuple):
+    """One warning or halt. Only `incident` holds untrusted text whole."""
+
+    incident: Incident
+    in_force: bool
+    """The run can still call no tool."""
+    is_sub_agent: bool
+    """Worked out only for a halt that is in force."""
+    allow: str
+    """What to change if the governor was wrong."""
+
+    @property
+    def is_halt(self) -> bool:
+        return self.incident.action == "halt"
+
+    @property
+    def is_unseen(self) -> bool:
+        return is_unseen_halt(self.incident)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.incident.watched:
+            return "would have halted" if self.is_halt else "would have warned"
+        if not self.is_halt:
+            return "warned"
+        return "halted now" if self.in_force else "was halted"
+
+    @property
+    def conversation(self) -> str:
+        return conversation_name(self.incident.conversation, self.incident.session)
+
+    @property
+    def host(self) -> str | None:
+        return self.incident.host if self.incident.host in HOSTS else None
+
+    @property
+    def tool(self) -> str | None:
+        return notices.tool_name(self.incident.tool or "")
+
+    @property
+    def problem(self) -> str:
+        return notices.problem(self.incident.cause)
+
+    @property
+    def lift(self) -> str:
+        """How to end the halt, if it is in force."""
+        if not self.in_force:
+            return ""
+        if self.is_sub_agent:
+            return "It is a sub-agent's halt, and ends when that sub-agent does."
+        session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
+        if self.host is None:
+            return f"To lift it, run `pulse govern reset --session={session}`."
+        reset = f"pulse govern reset --host {self.host} --session={session}"
+        return f"To lift it, write there again, or run `{reset}`."
+
+    def to_json(self) -> dict[str, Any]:
+        incident = self.incident
+        return {
+            "at": stamp(incident.at),
+            "action": incident.action,
+            "host": self.host,
+            "conversation": self.conversation,
+            "session": incident.session if is_host_id(incident.session) else None,
+            "tool": self.tool,
+            "cause": incident.cause,
+            "problem": self.problem,
+            "watched": incident.watched,
+            "seen": incident.seen,
+            "in_force": self.in_force,
+            "allow": self.allow,
+        }
+
+
+def recent_reports(config: Config, now: float) -> list[HaltReport]:
+    """The newest first. It changes no file."""
+    incidents = Incidents(config.paths).recent(now)
+    runs = Runs(config)
+    halted = {stored.name for stored in runs.recent(MOST_RUNS) if is_stopped(stored)} if incidents else set()
+    reports = []
+    for incident in reversed(incidents):
+        in_force = incident.action == "halt" and not incident.watched and incident.run in halted
+        is_sub_agent = in_force and incident.run != runs.name_of(incident.session, incident.host)
+        if in_force:
+            halted.remove(incident.run)  # Any earlier halt of that run was lifted.
+            in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS
+        reports.append(HaltReport(incident, in_force, is_sub_agent, how_to_allow(incident, config.governor)))
+    return reports
+
+
+def is_stopped(stored: StoredRun) -> bool:
+    return stored.run.halted and not stored.finished

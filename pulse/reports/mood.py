@@ -1,0 +1,90 @@
+"""How the agent feels and why, in words that may reach a prompt."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pulse.base.clock import span, stamp
+from pulse.config import Config
+from pulse.doctor.mood import STALE_AFTER, last_beat_time, unread_count
+from pulse.mood.feelings import FEELINGS, describe
+from pulse.mood.reasons import reasons
+from pulse.mood.record import Record, rounded
+from pulse.mood.status import own_status
+from pulse.mood.verdict import THEMES
+from pulse.reports.names import person_name, short_name, shown_id
+from pulse.store.state import StateStore
+
+# What to call a person, given their id and display name.
+Naming = Callable[[str, str | None], str]
+
+
+class MoodReport:
+    """The stored mood at one moment. Raises NewerFormatError for a workspace that a later release wrote."""
+
+    def __init__(self, config: Config, now: float) -> None:
+        self._config, self._now = config, now
+        self._state = StateStore(config).peek()
+        self.mood = self._state.mood
+        self.status = own_status(self.mood, config.personality)
+        self.feeling = describe(self.mood)
+
+    @property
+    def themes(self) -> list[str]:
+        """The strongest first. A hand-made state file may hold others, which a model named."""
+        counts = self.mood.themes
+        return sorted((theme for theme in counts if theme in THEMES), key=lambda theme: -counts[theme])
+
+    @property
+    def stopped_at(self) -> float | None:
+        """When the mood last changed, if beats have since stopped and so its figures are old."""
+        last_beat, updated = last_beat_time(self._state), self.mood.updated
+        if last_beat is None or updated is None or self._now - max(last_beat, updated) <= STALE_AFTER:
+            return None
+        return max(last_beat, updated)
+
+    def why(self, records: Sequence[Record], naming: Naming | None = person_name) -> list[str]:
+        """With no `naming`, everyone is "one person"."""
+        mood = self.mood
+        if naming:
+            people = {author: p._replace(name=naming(author, p.name)) for author, p in mood.people.items()}
+            mood, records = mood._replace(people=people), [_renamed(record, naming) for record in records]
+        sentences = reasons(mood, records, self._config.personality, self._now, name_people=bool(naming))
+        if stopped_at := self.stopped_at:
+            ago, feeling = span(self._now - stopped_at), FEELINGS[mood.tag]
+            return [
+                f"Beats have stopped. The agent was {feeling} {ago} ago, and the rest is as of then.",
+                *sentences,
+            ]
+        return sentences
+
+    def to_json(self) -> dict[str, Any]:
+        mood = self.mood
+        return {
+            "dims": rounded(mood.dims),
+            "last_status": self.status,
+            "last_updated": None if mood.updated is None else stamp(mood.updated),
+            "emotional_theme_counts": rounded({theme: mood.themes[theme] for theme in self.themes}),
+            "mood_tag": mood.tag,
+            "feeling": self.feeling,
+            "preset": self._config.personality.name,
+            "paused": mood.paused,
+            "unread": unread_count(self._config, self._state),
+        }
+
+
+def record_json(record: Record) -> dict[str, Any]:
+    """A record of the history, with its people's ids and names cut down."""
+    return record._replace(
+        people={shown_id(author): regard for author, regard in record.people.items()},
+        movers={
+            shown_id(author): mover._replace(name=short_name(mover.name or "") or None)
+            for author, mover in record.movers.items()
+        },
+    ).to_json()
+
+
+def _renamed(record: Record, naming: Naming) -> Record:
+    if not record.movers:
+        return record
+    movers = {author: m._replace(name=naming(author, m.name)) for author, m in record.movers.items()}
+    return record._replace(movers=movers)
