@@ -33,20 +33,13 @@ def mood(argv: list[str]) -> int:
 
 def forget(argv: list[str]) -> int:
     parser = Parser("forget")
-    parser.add_argument("author", metavar="AUTHOR", help="the id as `pulse why` shows it")
+    parser.add_argument("author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001")
     args, config = parser.read(argv)
     author = clean_id("author", args.author)
     if author is None:
         raise InputError("the author is empty")
 
-    gone = forgetting.forget(config, author)
-    parts = {
-        f"{gone.messages} message(s)": gone.messages,
-        "the relationship": gone.relationship,
-        "what the router learnt": gone.manner,
-        f"lines in {gone.set_aside_files} set-aside file(s)": gone.set_aside_files,
-    }
-    removed = ", ".join(part for part, found in parts.items() if found)
+    removed = forgetting.summary(forgetting.forget(config, author))
     print(printable(f"Forgot {author}: {removed}." if removed else f"Nothing is stored about {author}."))
     return 0
 

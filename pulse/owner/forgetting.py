@@ -1,54 +1,42 @@
 """Removes a person from everything that is stored."""
 
-from typing import NamedTuple
+from collections import Counter
+from contextlib import ExitStack
+from itertools import chain
 
-from pulse.base.message import Message
+from pulse.base.errors import PulseError
 from pulse.config import Config
-from pulse.store.buffer import Buffer
-from pulse.store.conversations import ConversationStore
-from pulse.store.history import History
+from pulse.store.identity import Identity
+from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
-from pulse.store.set_aside import scrub_set_aside
+from pulse.store.registry import stored_records
 from pulse.store.state import StateStore
 
-# Beyond the model's deadline: what a running beat may need to commit.
-_GRACE = 30.0
+# Seconds beyond the model's deadline that a running beat may need to commit.
+_TIME_TO_COMMIT = 30.0
 
 
-class Forgotten(NamedTuple):
-    messages: int
-    relationship: bool
-    manner: bool
-    set_aside_files: int
+def forget(config: Config, author: str, *, wait: float | None = None) -> Counter[str]:
+    """Returns how much was removed, by each record's label. It is safe to run again if it is interrupted.
 
-
-def forget(config: Config, author: str) -> Forgotten:
-    """Safe to run again if it is interrupted."""
-    store = StateStore(config)
-    # A beat in progress holds their messages in memory, and would write them back.
-    with store.one_beat_at_a_time(wait=config.model.timeout_seconds + _GRACE):
-        messages = Buffer(config).remove(lambda stored: _theirs(stored, author))
-        with store.locked():
-            state = store.load()
-            record = state.last_record and state.last_record.without(author)
-            people = {name: person for name, person in state.mood.people.items() if name != author}
-            store.save(state._replace(mood=state.mood._replace(people=people), last_record=record))
-            History(config.paths).forget(author)
-        # Last, since any step above may have set a damaged file aside.
-        files = scrub_set_aside(config.paths, author)
-    manner = ConversationStore(config).forget(author)
+    It waits `wait` seconds for a running beat, or by default as long as a beat with a model can take.
+    Raises PulseError if the beat outlasts that, and InputError if `author` could be several people.
+    """
+    wait = config.model.timeout_seconds + _TIME_TO_COMMIT if wait is None else wait
+    records, removed = stored_records(config), Counter[str]()
+    with ExitStack() as held:
+        try:
+            # A running beat holds their messages in memory, and would write their id back.
+            held.enter_context(StateStore(config).one_beat_at_a_time(wait))
+        except LockBusyError:
+            raise PulseError("a beat is running, so nothing was forgotten; try again in a minute") from None
+        person = Identity.find(author, chain.from_iterable(record.people() for record in records))
+        for record in records:
+            removed[record.label] += record.forget(person)
     Log(config.paths.log).write("forgot one person, at the owner's request")
-    return Forgotten(messages, author in state.mood.people, manner, files)
+    return +removed
 
 
-def _theirs(stored: list[Message], author: str) -> set[int]:
-    """Their own messages, and the agent's later replies where they spoke, which may repeat what they said."""
-    channels: set[str | None] = set()
-    theirs = set()
-    for message in stored:
-        if author in (message.author, message.private and message.channel):
-            channels |= {message.channel, None}
-            theirs.add(message.seq)
-        elif message.role == "assistant" and message.channel in channels:
-            theirs.add(message.seq)
-    return theirs
+def summary(removed: Counter[str]) -> str:
+    """Such as `3 message(s), 1 relationship(s)`. It names nobody."""
+    return ", ".join(f"{count} {label}" for label, count in removed.items())

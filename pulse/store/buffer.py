@@ -7,8 +7,8 @@ stored twice after a crash, but it has one number, so it is read once.
 import contextlib
 import json
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.decoding import decode
@@ -16,40 +16,55 @@ from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.store.document import MAX_BYTES, DamagedError, Document
-from pulse.store.journal import Journal
 from pulse.store.log import Log
-from pulse.store.pending_messages import PendingMessages
+from pulse.store.overflow import Overflow
+from pulse.store.pending_messages import PendingMessages, stored_fields
+from pulse.store.record import StoredRecord
+from pulse.store.replies import Addressees, numbers_of
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 CAPACITY = 20
 
+_Fields = dict[str, Any]
+
 
 class Drained(NamedTuple):
-    """`recent` is the buffer itself, read or not. `cursor` is where reading stands once `unread` is done."""
+    """`cursor` is the number to commit once `unread` has been read."""
 
     unread: list[Message]
     recent: list[Message]
+    """The buffer itself, read or not."""
     cursor: int
+    is_last: bool = True
 
 
 class _Window(NamedTuple):
-    """`messages` pairs each message with its stored fields, so that unknown ones survive."""
+    """The buffer's own file. Each message is paired with its stored fields, so that unknown ones survive."""
 
-    messages: list[tuple[Message, dict[str, Any]]]
+    messages: list[tuple[Message, _Fields]]
     last_seq: int
     read_through: int
+
+    @property
+    def recent(self) -> list[Message]:
+        return [message for message, _ in self.messages]
 
     def next_seq(self) -> int:
         """Never behind the clock, so that a buffer emptied or put back by hand reuses no number."""
         return max(self.last_seq + 1, time.time_ns() // 1_000_000)
 
 
-class Buffer:
+class Buffer(StoredRecord):
+    label = "message(s)"
+
     def __init__(self, config: Config) -> None:
         self._config = config
-        path, log = config.paths.heartbeat_buffer, Log(config.paths.log)
-        self._document = Document(path, _parse, log)
-        self._overflow = Journal(path.with_name(f"{path.stem}.overflow.jsonl"), Message.from_json, log)
-        self._pending, self._log = PendingMessages(path, log), log
+        path, self._log = config.paths.heartbeat_buffer, Log(config.paths.log)
+        self._document = Document(path, _parse, self._log)
+        self._overflow = Overflow(path, self._log)
+        self._pending = PendingMessages(path, self._log)
 
     def append(self, message: Message) -> None:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
@@ -62,35 +77,80 @@ class Buffer:
                 return
             window = self._load()
             message = message._replace(seq=window.next_seq())
-            messages = [*window.messages, (message, message._asdict())]
+            if message.role == "assistant":
+                message = message._replace(answers=Addressees(window.recent).follow(message))
+            messages = [*window.messages, (message, stored_fields(message))]
             if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
                 self._overflow.append(fallen)
             self._save(window._replace(messages=messages[-CAPACITY:], last_seq=message.seq))
 
-    def drain(self, cursor: int, *, repair: bool = False) -> Drained:
-        """All that comes after `cursor`, in order. Nothing is removed until `mark_read`."""
+    def edit(self, message: Message) -> None:
+        """Give the unread message that has this one's key its text. If there is none, nothing happens."""
+        if message.key is None:
+            return
+        with self._document.locked():
+            window = self._load()
+
+            def edited(old: Message, fields: _Fields) -> _Fields:
+                is_it = old.key == message.key and old.seq > window.read_through
+                return {**fields, "text": message.text} if is_it else fields
+
+            messages = [(old, edited(old, fields)) for old, fields in window.messages]
+            if messages != window.messages:
+                self._save(window._replace(messages=messages))
+            self._pending.edit(message)
+            key = json.dumps(message.key, ensure_ascii=False).encode()
+            if any(key in line for line in self._overflow.lines()):
+                self._overflow.rewrite(edited, containing=key)
+
+    def count_unread(self, cursor: int) -> int:
+        """How many messages come after the state's `cursor`. It takes no lock, and parses no overflow."""
+        window = self._peek()
+        cursor = max(cursor, window.read_through)
+        in_window = {message.seq for message in window.recent if message.seq > cursor}
+        fallen = sum(seq > cursor and seq not in in_window for seq in self._overflow.numbers())
+        return len(in_window) + fallen + len(self._pending.paths())
+
+    def batches(self, cursor: int, size: float, *, repair: bool = False) -> Iterator[Drained]:
+        """All that comes after `cursor`, in order, `size` at a time. Nothing is removed until `mark_read`.
+
+        There is always a last batch. It has all that is unread in the buffer itself, on top of its `size`.
+        With `repair`, which needs the beat's lock, pending messages are taken in and damage is set aside.
+        """
         if repair:
             with self._document.locked():
                 self._pending.empty_into(self._overflow, self._take_number)
                 window = self._load()
         else:
-            window = self._document.peek() or self._fresh_window()
-        # Whatever fell off before that snapshot is in the overflow by now, so a long one is read unlocked.
-        fallen, damaged = self._overflow.read()
+            window = self._peek()
+        # Whatever fell off before that snapshot is in the overflow by now, so it can be read unlocked.
+        recent, cursor = window.recent, max(cursor, window.read_through)
+        messages, damaged = self._overflow.in_order(recent)
         if damaged and repair:
             with self._document.locked():
                 self._overflow.rewrite(lambda _, fields: fields)
-        cursor = max(cursor, window.read_through)
-        recent = [message for message, _ in window.messages]
-        unread = {m.seq: m for m in (*fallen, *recent) if cursor < m.seq <= window.last_seq}
-        return Drained([unread[seq] for seq in sorted(unread)], recent, max(unread, default=cursor))
+
+        batch: list[Message] = []
+        last_cut = recent[0].seq if recent else window.last_seq
+        for message in messages:
+            if cursor < message.seq <= window.last_seq:
+                if len(batch) >= size and message.seq <= last_cut:
+                    yield Drained(batch, recent, cursor, is_last=False)
+                    batch = []
+                batch.append(message)
+                cursor = message.seq
+        yield Drained(batch, recent, cursor)
+
+    def drain(self, cursor: int, *, repair: bool = False) -> Drained:
+        """All of `batches` as one."""
+        return next(self.batches(cursor, float("inf"), repair=repair))
 
     def check(self) -> None:
         """Raises DamagedError if the file is damaged."""
         self._document.read()
 
     def mark_read(self, cursor: int) -> None:
-        """Let go of what the state has committed as read."""
+        """Delete the overflow up to the last batch's `cursor`, which the state has committed."""
         with self._document.locked():
             window = self._load()
             if cursor > window.read_through:
@@ -101,18 +161,30 @@ class Buffer:
             elif last or damaged:
                 self._overflow.rewrite(lambda message, fields: fields if message.seq > cursor else None)
 
-    def remove(self, choose: Callable[[list[Message]], set[int]]) -> int:
-        """Delete the messages whose numbers `choose` picks from all that are stored. Returns how many."""
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        for messages in (self._overflow.entries(), self._peek().recent, self._pending.peek()):
+            for message in filter(None, messages):
+                yield message.author, message.name
+                yield message.answers or message.author, message.channel if message.private else None
+
+    def forget(self, person: "Identity") -> int:
+        """Their messages and the replies to them go. Hold the beat's lock."""
         with self._document.locked():
             self._pending.empty_into(self._overflow, self._take_number)
             window = self._load()
-            stored = {m.seq: m for m in (*self._overflow.read()[0], *(m for m, _ in window.messages))}
-            doomed = choose([stored[seq] for seq in sorted(stored)])
-            self._overflow.rewrite(lambda message, fields: None if message.seq in doomed else fields)
-            self._save(
-                window._replace(messages=[pair for pair in window.messages if pair[0].seq not in doomed])
-            )
-        return len(doomed)
+            theirs = numbers_of(person, self._overflow.in_order(window.recent)[0])
+
+            def kept(message: Message, fields: _Fields) -> _Fields | None:
+                if message.seq in theirs:
+                    return None
+                if message.private and message.channel and person.is_named_in(message.channel):
+                    return {**fields, "channel": person.redact(message.channel)}
+                return fields
+
+            self._overflow.rewrite(kept)
+            messages = [(message, new) for message, old in window.messages if (new := kept(message, old))]
+            self._save(window._replace(messages=messages))
+        return len(theirs)
 
     def _take_number(self) -> int:
         window = self._load()
@@ -120,11 +192,14 @@ class Buffer:
         self._save(window._replace(last_seq=seq))
         return seq
 
+    def _peek(self) -> _Window:
+        return self._document.peek() or self._fresh_window()
+
     def _load(self) -> _Window:
         try:
             return self._document.read() or self._fresh_window()
         except DamagedError as damage:
-            self._overflow.append(message._asdict() for message in sorted(self._salvage(), key=_seq))
+            self._overflow.append(map(stored_fields, sorted(self._salvage(), key=lambda found: found.seq)))
             self._document.set_aside(damage)
             return self._fresh_window()
 
@@ -137,22 +212,20 @@ class Buffer:
                 yield Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
 
     def _fresh_window(self) -> _Window:
-        """If the clock is behind, a lost buffer held at most CAPACITY numbers beyond those still known."""
+        """An empty buffer in place of a lost one.
+
+        It skips CAPACITY numbers, which the lost one may have used, in case the clock has gone back.
+        """
         from pulse.store.state import StateStore
 
         cursor = StateStore(self._config).peek().cursor
-        known = max((message.seq for message in self._overflow.read()[0]), default=0)
-        return _Window([], max(cursor, known) + CAPACITY, cursor)
+        return _Window([], max(cursor, max(self._overflow.numbers(), default=0)) + CAPACITY, cursor)
 
     def _save(self, window: _Window) -> None:
         self._document.write({**window._asdict(), "messages": [fields for _, fields in window.messages]})
 
 
-def _seq(message: Message) -> int:
-    return message.seq
-
-
-def _parse(fields: dict[str, Any]) -> _Window:
+def _parse(fields: _Fields) -> _Window:
     messages = validate.under("messages", validate.list_of(Message.from_json), fields.get("messages"))
     read_through = validate.field(fields, "read_through", validate.whole(), 0)
     last_seq = validate.field(fields, "last_seq", validate.whole(), 0)

@@ -8,30 +8,38 @@ Folders are named by digest. With neither id, the three files lie in `router/` i
 """
 
 import contextlib
-import time
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pulse.base.clock import DAY
 from pulse.config import Config
 from pulse.store.document import Document
-from pulse.store.document_folder import claim_pruning, digest
+from pulse.store.document_folder import digest
+from pulse.store.files import names_after
 from pulse.store.locks import file_lock
 from pulse.store.log import Log
+from pulse.store.record import StoredRecord
 from pulse.store.tally import Tally
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 # A conversation is rarely resumed after a month. Habits take weeks to learn, so they are kept longer.
 _KEEP_CONVERSATION = 30 * DAY
 _KEEP_PROFILE = 180 * DAY
-_DIGEST = "[0-9a-f]" * len(digest())
+_DIGEST = f"[0-9a-f]{{{len(digest())}}}"
 
 _Json = dict[str, Any]
 _Parse = Callable[[_Json], _Json]
 
 
-class ConversationStore:
+class ConversationStore(StoredRecord):
     """`folder` stands in for the workspace's `router/`."""
+
+    label = "router profile(s)"
 
     def __init__(self, config: Config, folder: Path | None = None) -> None:
         self.folder = folder or config.paths.workspace / "router"
@@ -53,26 +61,27 @@ class ConversationStore:
     def locked(self, session: str | None, author: str | None) -> contextlib.AbstractContextManager[None]:
         return self._locked(self._owner(session, author))
 
-    def forget(self, author: str) -> bool:
-        """Delete the person's habits and their side of every conversation. Returns whether there was any."""
+    def forget(self, person: "Identity") -> int:
+        """Delete the person's habits, their side of every conversation, and a session named after them."""
         import shutil
 
-        owner = self.folder / digest("author", author)
-        if not owner.exists():
-            return False
-        with self._locked(owner):
-            shutil.rmtree(owner)
-        return True
+        owners = {self._owner(None, author) for author in person.spellings()}
+        owners |= {self._owner(session, None) for session in person.ids}
+        found = list(filter(Path.exists, owners))
+        for owner in found:
+            with self._locked(owner):
+                shutil.rmtree(owner)
+        return len(found)
 
-    def prune(self) -> None:
-        """Delete what has gone unwritten for too long. Cheap to call: it looks once a day."""
-        now = time.time()
-        if not claim_pruning(self.folder, now):
-            return
-        self.tally.prune(now)
-        for owner in self.folder.glob(_DIGEST):
-            with self._locked(owner), contextlib.suppress(FileNotFoundError):
-                _expire(owner, now)
+    def prune(self, now: float = 0.0, after: str = "") -> Iterator[str]:
+        """Delete what has not been written for too long, one person or session at a time."""
+        if not after:
+            self.tally.prune(now)
+        for name in names_after(self.folder, after):
+            if re.fullmatch(_DIGEST, name):
+                with self._locked(self.folder / name), contextlib.suppress(FileNotFoundError):
+                    _expire(os.path.join(self.folder, name), now)
+                yield name
 
     def _owner(self, session: str | None, author: str | None) -> Path:
         if author:
@@ -80,16 +89,21 @@ class ConversationStore:
         return self.folder / digest("session", session) if session else self.folder
 
     def _locked(self, owner: Path) -> contextlib.AbstractContextManager[None]:
-        """Owners share sixteen locks outside their folders, so deleting a folder deletes no lock."""
+        """The folders share sixteen locks that lie outside them, so deleting a folder deletes no lock."""
         return file_lock(self.folder / f".{owner.name[0] if owner != self.folder else 0}.lock")
 
 
-def _expire(folder: Path, now: float) -> None:
-    for path in folder.iterdir():
-        keep = _KEEP_PROFILE if path.name == "user_profile.json" else _KEEP_CONVERSATION
-        if path.is_dir() and not path.is_symlink():
-            _expire(path, now)
-        elif now - path.lstat().st_mtime > keep:
-            path.unlink()
-    if not any(folder.iterdir()):
-        folder.rmdir()
+def _expire(folder: str, now: float) -> bool:
+    """Delete the old files under `folder`, and the folders that this empties. Returns whether it is gone."""
+    is_empty = True
+    for entry in list(os.scandir(folder)):
+        keep = _KEEP_PROFILE if entry.name == "user_profile.json" else _KEEP_CONVERSATION
+        if entry.is_dir(follow_symlinks=False):
+            is_empty &= _expire(entry.path, now)
+        elif now - entry.stat(follow_symlinks=False).st_mtime > keep:
+            os.unlink(entry.path)
+        else:
+            is_empty = False
+    if is_empty:
+        os.rmdir(folder)
+    return is_empty

@@ -1,17 +1,22 @@
 """A folder of documents, one for each id that a host gives us, pruned by age."""
 
 import contextlib
-import time
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pulse.base.clock import DAY
+from pulse.base.decoding import decode
 from pulse.store.document import Document
-from pulse.store.files import ASIDE_MARK
+from pulse.store.files import is_leftover, names_after
 from pulse.store.locks import file_lock
 from pulse.store.log import Log
+from pulse.store.record import StoredRecord
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 T = TypeVar("T")
 
@@ -21,19 +26,10 @@ def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
-def claim_pruning(folder: Path, now: float) -> bool:
-    """True for one caller a day."""
-    marker = folder / ".pruned"
-    if not folder.is_dir() or (marker.exists() and abs(now - marker.stat().st_mtime) < DAY):
-        return False
-    marker.touch(mode=0o600)
-    return True
-
-
-class DocumentFolder(Generic[T]):
+class DocumentFolder(StoredRecord, Generic[T]):
     """Documents share sixteen lock files, so that pruning never has a lock to delete.
 
-    Hold at most one document of a shelf locked at a time: two may share a lock.
+    Lock only one document of a folder at a time, since two may share a lock.
     """
 
     def __init__(
@@ -53,24 +49,56 @@ class DocumentFolder(Generic[T]):
                 written[path] = path.stat().st_mtime
         return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
 
-    def prune(self) -> None:
-        """Delete what has not been written for `keep_days`. Cheap to call: it looks once a day."""
-        now = time.time()
-        if not claim_pruning(self.folder, now):
-            return
-        for path in self.folder.iterdir():
-            if path.suffix in (".json", ".tmp") or ASIDE_MARK in path.name:
-                with contextlib.suppress(FileNotFoundError):
-                    if now - path.stat().st_mtime > self._keep:
-                        self._expire(path, now)
+    def prune(self, now: float = 0.0, after: str = "") -> Iterator[str]:
+        """Delete what has not been written for `keep_days`."""
+        for name in names_after(self.folder, after):
+            path = self.folder / name
+            with contextlib.suppress(FileNotFoundError):
+                if (name.endswith(".json") or is_leftover(name)) and self._has_expired(path, now):
+                    with file_lock(self._lock(name)):
+                        if self._has_expired(path, now):  # It may have been written while we waited.
+                            path.unlink()
+            yield name
 
-    def _expire(self, path: Path, now: float) -> None:
-        with file_lock(self._lock(path.name.lstrip("."))):
-            if now - path.stat().st_mtime > self._keep:  # It may have been written while we waited.
-                path.unlink()
+    def delete(self, *ids: str) -> bool:
+        """Delete one document. Returns whether it was there."""
+        document = self.document(*ids)
+        if not document.path.exists():
+            return False
+        with document.locked():
+            document.path.unlink(missing_ok=True)
+        return True
+
+    def redact(self, person: "Identity", change: Callable[[T], Mapping[str, Any]]) -> int:
+        """Write the fields that `change` gives over each document that names the person.
+
+        A damaged or half-written file that names them is deleted. Returns how many files changed.
+        """
+        changed = 0
+        for name in names_after(self.folder):
+            path = self.folder / name
+            with contextlib.suppress(FileNotFoundError):
+                if path.is_file() and person.is_named_in(decode(path.read_bytes(), errors="replace")):
+                    with file_lock(self._lock(name)):
+                        changed += self._redact(self._at(path), change)
+        return changed
+
+    def _redact(self, document: Document[T], change: Callable[[T], Mapping[str, Any]]) -> bool:
+        value = None if is_leftover(document.path.name) else document.peek()
+        if value is None:
+            document.path.unlink()
+            return True
+        fields = change(value)
+        if all(document.stored.get(key) == new for key, new in fields.items()):
+            return False
+        document.write(fields)
+        return True
+
+    def _has_expired(self, path: Path, now: float) -> bool:
+        return now - os.stat(path).st_mtime > self._keep
 
     def _at(self, path: Path) -> Document[T]:
         return Document(path, self._parse, self._log, lock=self._lock(path.name))
 
     def _lock(self, name: str) -> Path:
-        return self.folder / f".{name[0]}.lock"
+        return self.folder / f".{name.lstrip('.')[0]}.lock"

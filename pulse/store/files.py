@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ASIDE_MARK = ".damaged-"
@@ -16,7 +16,7 @@ def make_directory(path: Path) -> None:
         path.mkdir(mode=0o700, exist_ok=True)
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Swap in new content, keeping the file's mode and any link to it. The caller holds the file's lock.
 
     The lock lets the temporary name be fixed, so a killed writer leaves at most one stray file.
@@ -28,7 +28,7 @@ def replace_file(path: Path, data: bytes) -> None:
         with naming(path), open(temporary, "wb", opener=private) as file:
             with contextlib.suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         with naming(path):
@@ -47,6 +47,19 @@ def aside_name(path: Path) -> Path:
         copies += 1
         aside = path.with_name(f"{name}-{copies}")
     return aside
+
+
+def is_leftover(name: str) -> bool:
+    """Whether a file is a damaged one that was set aside, or the temporary one of `replace_file`."""
+    return ASIDE_MARK in name or (name.startswith(".") and name.endswith(".tmp"))
+
+
+def names_after(folder: Path, after: str = "") -> list[str]:
+    """The names in a folder that sort after `after`, in order. A missing folder has none."""
+    try:
+        return sorted(name for name in os.listdir(folder) if name > after)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def private(path: str, flags: int) -> int:

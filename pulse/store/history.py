@@ -1,19 +1,29 @@
 """The record of every beat. Writers hold the state's lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from pulse.config import Paths
 from pulse.mood.record import Record
 from pulse.store.journal import Journal
+from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
+from pulse.store.record import StoredRecord
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 # About a month of beats. One older file of this size is kept; size, unlike age, survives a wrong clock.
 MAX_BYTES = 4 * 1024 * 1024
 
 
-class History:
+class History(StoredRecord):
+    """It is bounded by its size, so there is nothing to prune."""
+
+    label = "beat record(s)"
+
     def __init__(self, paths: Paths) -> None:
-        log = Log(paths.log)
+        log, self._lock = Log(paths.log), lock_beside(paths.pulse_state)
         self._newer = Journal(paths.memory / "history.jsonl", Record.from_json, log)
         self._older = Journal(paths.memory / "history.1.jsonl", Record.from_json, log)
 
@@ -41,6 +51,20 @@ class History:
             self._newer.path.replace(self._older.path)
         self._newer.append([record.to_json()])
 
-    def forget(self, author: str) -> None:
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
         for journal in (self._older, self._newer):
-            journal.rewrite(lambda record, fields: {**fields, "people": record.without(author).people})
+            for record in filter(None, journal.entries()):
+                yield from ((author, None) for author in record.people)
+                yield from ((author, mover.name) for author, mover in record.movers.items())
+
+    def forget(self, person: "Identity") -> int:
+        def without_them(record: Record, fields: dict[str, Any]) -> dict[str, Any]:
+            tables = {
+                key: {author: value for author, value in fields[key].items() if not person.has_id(author)}
+                for key in ("people", "movers")
+                if fields.get(key)
+            }
+            return {**fields, **tables}
+
+        with file_lock(self._lock):
+            return self._older.rewrite(without_them) + self._newer.rewrite(without_them)

@@ -1,8 +1,10 @@
-"""Versioned JSON objects, one to a line, in a file that grows at its end. Writers hold its owner's lock."""
+"""Versioned JSON objects, one to a line, in a file that grows at its end. The caller locks it to write."""
 
+import contextlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -20,13 +22,15 @@ _TAIL_BYTES = 64 * 1024
 
 
 class Journal(Generic[T]):
+    """Only `read` holds the whole file in memory."""
+
     def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log) -> None:
         self.path = path
         self._parse, self._log = parse, log
 
     def append(self, entries: Iterable[Mapping[str, Any]]) -> None:
         """Add to the end, in a time that does not depend on the length. A failed write is taken back."""
-        data = _lines(entries)
+        data = b"".join(map(_line, entries))
         make_directory(self.path.parent)
         with naming(self.path), open(self.path, "a+b", buffering=0, opener=private) as file:
             size = file.seek(0, os.SEEK_END)
@@ -40,42 +44,62 @@ class Journal(Generic[T]):
                 file.truncate(size)
                 raise
 
+    def lines(self, tail: int | None = None) -> Iterator[bytes]:
+        """The lines that are not blank, unparsed. With `tail`, only from that many bytes before the end."""
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
+            if tail:
+                file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
+            yield from (line for line in file if not line.isspace())
+
+    def entries(self) -> Iterator[T | None]:
+        """Each line's entry, or None for a damaged line."""
+        return (entry[0] if entry else None for entry in map(self._entry, self.lines()))
+
     def read(self) -> tuple[list[T], bool]:
-        """Every sound entry, and whether any line was not one."""
-        entries = [self._entry(line) for line in self._content().splitlines() if line.strip()]
-        return [entry[0] for entry in entries if entry], None in entries
+        """Every sound entry, and whether any line is damaged."""
+        entries = list(self.entries())
+        return [entry for entry in entries if entry is not None], None in entries
 
     def last(self) -> tuple[T | None, bool]:
-        """The last sound entry, and whether damage follows it."""
-        lines = self._content(_TAIL_BYTES).splitlines()
+        """The last sound entry, and whether a damaged line follows it."""
+        lines = list(self.lines(_TAIL_BYTES))
         if lines and (entry := self._entry(lines[-1])):
             return entry[0], False
-        entries, damaged = self.read()
-        return entries[-1] if entries else None, damaged
+        return next(iter(deque(filter(None, self.entries()), maxlen=1)), None), bool(lines)
 
-    def rewrite(self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None]) -> None:
-        """Put each entry's fields through `change`, which drops one with None. Damage is kept aside."""
-        content = self._content()
-        entries = [self._entry(line) for line in content.splitlines() if line.strip()]
-        if None in entries:
-            aside = aside_name(self.path)
-            replace_file(aside, content)
-            self._log.warn(f"{self.path} has {entries.count(None)} damaged line(s); kept as {aside.name}")
-        kept = [fields for entry in entries if entry and (fields := change(*entry)) is not None]
-        if kept:
-            replace_file(self.path, _lines(kept))
-        else:
-            self.path.unlink(missing_ok=True)
-            self.path.with_name(f".{self.path.name}.tmp").unlink(missing_ok=True)
+    def rewrite(
+        self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None], *, containing: bytes = b""
+    ) -> int:
+        """Put each entry's fields through `change`, which drops one with None. Returns how many changed.
 
-    def _content(self, tail: int | None = None) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                if tail:
-                    file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
-                return file.read()
-        except FileNotFoundError:
-            return b""
+        Lines without the bytes `containing` are copied unparsed. A file with damage is first copied aside.
+        """
+        if not self.path.exists():
+            return 0
+        changed = 0
+
+        def kept_lines() -> Iterator[bytes]:
+            nonlocal changed
+            damaged = 0
+            for line in self.lines():
+                if containing not in line:
+                    yield line
+                elif entry := self._entry(line):
+                    fields = change(*entry)
+                    changed += fields != entry[1]
+                    if fields is not None:
+                        yield _line(fields)
+                else:
+                    damaged += 1
+            if damaged:  # The old file is still in place, until this generator ends.
+                aside = aside_name(self.path)
+                replace_file(aside, self.lines())
+                self._log.warn(f"{self.path} has {damaged} damaged line(s); kept as {aside.name}")
+
+        replace_file(self.path, kept_lines())
+        if not self.path.stat().st_size:
+            self.path.unlink()
+        return changed
 
     def _entry(self, line: bytes) -> tuple[T, dict[str, Any]] | None:
         try:
@@ -86,6 +110,5 @@ class Journal(Generic[T]):
             return None
 
 
-def _lines(entries: Iterable[Mapping[str, Any]]) -> bytes:
-    lines = (json.dumps({"version": _VERSION, **entry}, ensure_ascii=False) + "\n" for entry in entries)
-    return "".join(lines).encode(errors="replace")
+def _line(fields: Mapping[str, Any]) -> bytes:
+    return f"{json.dumps({'version': _VERSION, **fields}, ensure_ascii=False)}\n".encode(errors="replace")

@@ -2,22 +2,32 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pulse.base.errors import PulseError, explain, print_error, printable
 from pulse.store.files import make_directory, private, replace_file
 from pulse.store.locks import file_lock, lock_beside
+from pulse.store.record import StoredRecord
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 # About three weeks of beats. One older file of this size is kept.
 MAX_BYTES = 1024 * 1024
 _MAX_LINE = 1_000
+# A line's time, and all of a line that holds only our own words and numbers. A short id may look like those.
+_NAMES_NOBODY = r"(?:\d{4}-\S+Z )?(?:(?:beat: read|beat skipped|mood \w+ by the owner|forgot one person).*)?"
 
 
-class Log:
-    """A log that cannot be written raises nothing: that must not undo the work that it tells of."""
+class Log(StoredRecord):
+    """A log that cannot be written raises nothing, since that must not undo the work being logged."""
+
+    label = "line(s) of the log"
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -30,7 +40,7 @@ class Log:
             print_error(f"cannot write the log ({explain(error)})")
 
     def warn(self, problem: str) -> None:
-        """Log a problem, and tell whoever is watching."""
+        """Log a problem, and print it on stderr."""
         with contextlib.suppress(OSError, PulseError):
             self._append(f"warning: {problem}")
         if not self._is_stderr():
@@ -47,6 +57,22 @@ class Log:
                     self._append(f"{work} failed: {explain(error)}")
             raise
 
+    def forget(self, person: "Identity") -> int:
+        """Pulse logs no ids, but an error may quote one, and so may the reason given for a reset."""
+        changed = 0
+        for path in filter(Path.exists, (self.older, self.path)):
+            # In place, as in `_rotate`.
+            with file_lock(lock_beside(self.path)), path.open("r+b") as file:
+                lines = file.read().decode(errors="replace").split("\n")
+                redacted = [_redact(line, person) for line in lines]
+                if redacted != lines:
+                    changed += sum(old != new for old, new in zip(lines, redacted, strict=True))
+                    written_meanwhile = file.read()
+                    file.seek(0)
+                    file.write("\n".join(redacted).encode() + written_meanwhile)
+                    file.truncate()
+        return changed
+
     def _append(self, event: str) -> None:
         line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
         make_directory(self.path.parent)
@@ -56,7 +82,7 @@ class Log:
             file.write(line.encode())
 
     def _is_stderr(self) -> bool:
-        """Under cron it is, and a line sent both ways would appear twice."""
+        """Whether stderr is the log, as it is under cron. A line sent to both would appear twice."""
         try:
             return os.path.samestat(os.fstat(sys.stderr.fileno()), self.path.stat())
         except (AttributeError, OSError, ValueError):
@@ -68,7 +94,12 @@ class Log:
             if file.seek(0, os.SEEK_END) >= MAX_BYTES:
                 file.seek(0)
                 replace_file(self.older, file.read())
-                latecomers = file.read()
+                written_meanwhile = file.read()
                 file.truncate(0)
                 with self.path.open("ab") as fresh:
-                    fresh.write(latecomers)
+                    fresh.write(written_meanwhile)
+
+
+def _redact(line: str, person: "Identity") -> str:
+    rest = re.sub(_NAMES_NOBODY, "", line, count=1)
+    return line.removesuffix(rest) + person.redact(rest)

@@ -1,39 +1,101 @@
-"""The damaged files that were kept aside."""
+"""Damaged files that were kept aside for the owner, and half-written ones that a killed process left."""
 
+import contextlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pulse.base.decoding import decode
 from pulse.config import Paths
-from pulse.store.files import ASIDE_MARK, replace_file
+from pulse.store.files import ASIDE_MARK, is_leftover, names_after, replace_file
+from pulse.store.record import StoredRecord
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
+
+# An id as the value of a message's or an incident's field, or as a key in a table of people.
+_ID = r'"((?:[^"\\]|\\.)*)"'
+_ID_IN_A_LINE = rf'"(?:author|answers)": *{_ID}|{_ID}: *\{{"seen"'
 
 
 def set_aside_files(paths: Paths) -> list[Path]:
-    """Those of the mood's own files. A shelf prunes its own."""
-    folders = {paths.memory, paths.pulse_state.parent, paths.heartbeat_buffer.parent}
-    return sorted(path for folder in folders for path in folder.glob(f"[!.]*{ASIDE_MARK}*"))
+    """Those of the mood's own files. A `DocumentFolder` prunes its own."""
+    return [path for path in _leftovers(paths) if ASIDE_MARK in path.name and not path.name.startswith(".")]
 
 
-def scrub_set_aside(paths: Paths, author: str) -> int:
-    """Delete every line that names `author`, with the agent's replies, and return how many files had one.
+class SetAsideFiles(StoredRecord):
+    """They are never pruned, since they may hold the only copy of a message. The doctor points them out."""
 
-    Pulse writes a message or a person on one line. In a file that is laid out some other way their words
-    cannot be told from anyone else's, so the whole file goes.
-    """
-    name = "|".join(re.escape(json.dumps(author, ensure_ascii=escaped)) for escaped in (True, False))
-    # As a message's author or channel, or as a key: of a relationship, or of a regard in a record.
-    names_them = re.compile(rf'"(?:author|channel)": *(?:{name})|(?:{name}): *(?:[-{{]|\d\.|$)')
-    scrubbed = 0
-    for path in set_aside_files(paths):
-        lines = decode(path.read_bytes(), errors="replace").split("\n")
-        theirs = {line for line in lines if names_them.search(line)}
-        if not theirs:
-            continue
-        scrubbed += 1
-        if all("{" in line and not line.rstrip().endswith("{") for line in theirs):
-            kept = (line for line in lines if line not in theirs and '"role": "assistant"' not in line)
-            replace_file(path, "\n".join(kept).encode())
+    label = "set-aside file(s)"
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        for _, lines in self._contents():
+            yield from ((person, None) for line in lines for person in _ids(line))
+
+    def forget(self, person: "Identity") -> int:
+        """Delete each line that is about the person.
+
+        Pulse writes a message or a person on one line. In a file that is laid out some other way their words
+        cannot be told from anyone else's, so the whole file goes. So does a half-written file.
+        """
+        scrubbed = 0
+        for path, lines in self._contents():
+            theirs = set(_lines_about(person, lines))
+            if not theirs:
+                continue
+            scrubbed += 1
+            if path.suffix != ".tmp" and all(re.search(r"\{.*\S", line) for line in theirs):
+                replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
+            else:
+                path.unlink(missing_ok=True)
+        return scrubbed
+
+    def _contents(self) -> Iterator[tuple[Path, list[str]]]:
+        for path in _leftovers(self._paths):
+            with contextlib.suppress(FileNotFoundError):
+                yield path, decode(path.read_bytes(), errors="replace").split("\n")
+
+
+def _lines_about(person: "Identity", lines: list[str]) -> Iterator[str]:
+    """Lines that name the person, but for other people's messages; and replies that may be to them."""
+    last_speaker_may_be_them = False
+    for line in lines:
+        ids = _ids(line)
+        if '"role": "user"' in line and ids:
+            is_theirs = last_speaker_may_be_them = any(map(person.has_id, ids))
+        elif '"role": "assistant"' in line:
+            is_theirs = any(map(person.has_id, ids)) or (
+                not ids and (last_speaker_may_be_them or person.is_named_in(line))
+            )
         else:
-            path.unlink()
-    return scrubbed
+            # Numbers are left out, or the id 1 would be found in every line.
+            strings = " ".join(re.findall(rf'{_ID[:-1]}"?', re.sub(r'"\d{4}-[\d:T.+-]+"', '""', line)))
+            is_theirs = person.is_named_in(strings if line.lstrip().startswith(("{", '"')) else line)
+            last_speaker_may_be_them |= is_theirs
+        if is_theirs:
+            yield line
+
+
+def _ids(line: str) -> list[str]:
+    ids = []
+    for value, key in re.findall(_ID_IN_A_LINE, line):
+        with contextlib.suppress(ValueError):
+            ids.append(json.loads(f'"{value or key}"'))
+    return ids
+
+
+def _leftovers(paths: Paths) -> list[Path]:
+    """A stored file may have been moved into a folder that holds other programs' files too."""
+    found = set()
+    for folder, prefix in (
+        (paths.memory, ""),
+        *((file.parent, file.stem) for file in (paths.pulse_state, paths.heartbeat_buffer)),
+    ):
+        names = (name for name in names_after(folder) if name.lstrip(".").startswith(prefix))
+        found |= {folder / name for name in names if is_leftover(name)}
+    return sorted(found)

@@ -1,0 +1,93 @@
+"""Deletes what is too old, in one pass a day over every record. A pass that is cut off resumes."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pulse.base import validate
+from pulse.base.clock import DAY, parse_time, stamp
+from pulse.config import Config
+from pulse.store.document import Document
+from pulse.store.locks import LockBusyError
+from pulse.store.log import Log
+from pulse.store.record import StoredRecord
+
+# A hook leaves the work to the beats, unless they have missed a whole day.
+_BEAT_INTERVAL, _HOOK_INTERVAL = DAY, 2 * DAY
+# Files or folders looked at between two saves of the position. A hook's share takes a few milliseconds.
+_BEAT_STEP, _HOOK_STEP = 2_000, 50
+
+
+class _Progress(NamedTuple):
+    """A pass that is under way has reached `after` in the registry's record number `record`."""
+
+    finished_at: float = 0.0
+    record: int = 0
+    after: str = ""
+
+
+def prune(config: Config, now: float) -> None:
+    """Finish the day's pass, if it is due. For a beat, which nobody waits for."""
+    while _step(_progress(config), lambda: _all_records(config), now, _BEAT_INTERVAL, _BEAT_STEP):
+        pass
+
+
+def prune_a_little(config: Config, now: float | None = None, *, router_folder: Path | None = None) -> None:
+    """One bounded step, for a workspace where no beats run. Otherwise it only reads one small file.
+
+    With `router_folder` it prunes that folder, which no beat knows of, in place of the workspace.
+    """
+
+    def records() -> Sequence[StoredRecord]:
+        from pulse.store.conversations import ConversationStore
+
+        return [ConversationStore(config, router_folder)] if router_folder else _all_records(config)
+
+    now = time.time() if now is None else now
+    _step(_progress(config, router_folder), records, now, _HOOK_INTERVAL, _HOOK_STEP)
+
+
+def _step(
+    document: Document[_Progress],
+    records: Callable[[], Sequence[StoredRecord]],
+    now: float,
+    interval: float,
+    size: int,
+) -> bool:
+    """Returns whether there is more to do now. A lock that is busy leaves the work for the next caller."""
+    if abs(now - (document.peek() or _Progress()).finished_at) < interval:
+        return False
+    with contextlib.suppress(LockBusyError), document.locked(wait=0):
+        # Damage is overwritten and not set aside, since all that is lost is our place.
+        done = list(islice(_walk(records(), document.peek() or _Progress(), now), size))
+        progress = done[-1] if len(done) == size else _Progress(finished_at=now)
+        document.write({**progress._asdict(), "finished_at": stamp(progress.finished_at)})
+        return len(done) == size
+    return False
+
+
+def _walk(records: Sequence[StoredRecord], start: _Progress, now: float) -> Iterator[_Progress]:
+    for number, record in enumerate(records[start.record :], start.record):
+        for position in record.prune(now, start.after if number == start.record else ""):
+            yield start._replace(record=number, after=position)
+
+
+def _all_records(config: Config) -> Sequence[StoredRecord]:
+    from pulse.store.registry import stored_records  # It imports every record, which a hook rarely needs.
+
+    return stored_records(config)
+
+
+def _progress(config: Config, folder: Path | None = None) -> Document[_Progress]:
+    return Document((folder or config.paths.memory) / "pruning.json", _parse, Log(config.paths.log))
+
+
+def _parse(fields: dict[str, Any]) -> _Progress:
+    return _Progress(
+        finished_at=validate.field(fields, "finished_at", parse_time, 0.0),
+        record=validate.field(fields, "record", validate.whole(), 0),
+        after=validate.field(fields, "after", validate.text, ""),
+    )

@@ -1,0 +1,46 @@
+"""Whom a reply answers, and so which stored messages are one person's."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pulse.base.message import Message
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
+
+
+class Addressees:
+    """Follows a chat in order. A reply that does not say whom it answers is to the last who spoke there."""
+
+    def __init__(self, earlier: Iterable[Message] = ()) -> None:
+        self._in_channel: dict[str | None, str | None] = {}
+        self._anywhere: str | None = None
+        for message in earlier:
+            self.follow(message)
+
+    def follow(self, message: Message) -> str | None:
+        """Take in the next message, and return who wrote it or, for a reply, whom it answers."""
+        if message.role == "assistant":
+            person = message.answers or self._in_channel.get(
+                message.channel, self._anywhere if message.channel is None else None
+            )
+            self._in_channel.setdefault(message.channel, person)
+            return person
+        if not message.overheard:
+            self._in_channel[message.channel] = self._anywhere = message.author
+        return message.author
+
+
+def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
+    """The numbers of the person's own messages and of the replies to them. `messages` are in order."""
+    addressees, numbers = Addressees(), set()
+    for message in messages:
+        if (party := addressees.follow(message)) is not None:
+            is_theirs = person.has_id(party) or person.has_id(message.author)
+        elif message.role == "assistant":
+            is_theirs = person.is_named_in(message.channel) or person.is_named_in(message.text)
+        else:
+            is_theirs = message.private and person.is_named_in(message.channel)
+        if is_theirs:
+            numbers.add(message.seq)
+    return numbers
