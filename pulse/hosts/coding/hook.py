@@ -36,7 +36,7 @@ class Hook:
         self.name = required(event, "hook_event_name", validate.text).strip()
         self.session = required(event, "session_id", validate.identifier)
         self.sub_agent = field(event, "agent_id", validate.identifier, None) or None
-        self.attempt = pipeline._jobs.attempt
+        self.attempt = pipeline.jobs.attempt
         self.halts = HaltList(pipeline.config.paths, host)
 
     def call(self, fields: Mapping[str, Any]) -> AfterTool:
