@@ -75,6 +75,13 @@ def user_message(workspace: Path) -> Process:
     return command(workspace, "hook", "generic")._replace(stdin=event, expect="guidance")
 
 
+def coding_prompt(workspace: Path) -> Process:
+    def event(round_: int) -> object:
+        return {"hook_event_name": "UserPromptSubmit", "session_id": "talk", "prompt_id": round_, "prompt": TURN}
+
+    return command(workspace, "hook", "claude-code")._replace(stdin=event, expect="guidance")
+
+
 def furnish(workspace: Path, *, backlog: int, history: int, authors: int, run_length: int) -> Path:
     config, now = load_config(workspace), time.time()
     buffer, sidecar = Buffer(config), pulse.Sidecar(workspace)

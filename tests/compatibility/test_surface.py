@@ -1,5 +1,6 @@
 """`surface.txt` lists what is supported for good. Add a line deliberately, and never remove one."""
 
+import asyncio
 import dataclasses
 import enum
 import inspect
@@ -9,10 +10,23 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
+import governor
+import pulse
 from pulse.cli import COMMANDS
+from pulse.config import load_config, schema
+from pulse.mcp_server.server import build_server
 
 MODULES = ("pulse", "router", "governor", "governor.langchain", "governor.openai_agents")
-PROGRAMS = (*(f"pulse {command}" for command in COMMANDS), "router host", "governor replay")
+PROGRAMS = (
+    *(f"pulse {command}" for command in COMMANDS),
+    "pulse govern list",
+    "pulse govern replay",
+    "router host",
+    "router explain",
+    "governor replay",
+)
 PINNED = Path(__file__).with_name("surface.txt")
 
 
@@ -47,7 +61,22 @@ def described(name, value):
             yield from () if isinstance(held, enum.Enum) else described(f"{name}.{member}", held)
 
 
+def config_keys(section, prefix=""):
+    for key, inner in section.items():
+        yield from config_keys(inner, f"{prefix}{key}.") if isinstance(inner, dict) else [f"config {prefix}{key}"]
+
+
+def mcp_tools():
+    for tool in asyncio.run(build_server(load_config).list_tools()):
+        required = tool.input_schema.get("required", ())
+        arguments = [name + "=" * (name not in required) for name in tool.input_schema.get("properties", ())]
+        yield f"mcp {tool.name}({', '.join(['*', *arguments] if arguments else [])})"
+        yield from (f"mcp {tool.name} -> {name}" for name in (tool.output_schema or {}).get("properties", ()))
+
+
 def surface():
+    yield from config_keys(schema._KEYS)
+    yield from mcp_tools()
     for module in map(import_module, MODULES):
         for name in module.__all__:
             yield from described(f"{module.__name__}.{name}", getattr(module, name))
@@ -59,5 +88,50 @@ def surface():
         )
 
 
-def test_the_public_names_commands_and_flags_are_those_pinned():
-    assert sorted(surface()) == PINNED.read_text().splitlines()
+def still_takes(pinned, current):
+    """Whether every call that fitted the pinned signature fits the current one."""
+    (old_name, _, old), (new_name, _, new) = (line.removesuffix(")").partition("(") for line in (pinned, current))
+    (old_ordered, old_named), (new_ordered, new_named) = (
+        [re.findall(r"[^\s,]+", half) for half in f"{parameters}, *, ".split("*, ")[:2]] for parameters in (old, new)
+    )
+    added = [*new_ordered[len(old_ordered) :], *(set(new_named) - set(old_named))]
+    return (
+        old_name == new_name
+        and new_ordered[: len(old_ordered)] == old_ordered
+        and set(old_named) <= set(new_named)
+        and all(name.endswith("=") for name in added)
+    )
+
+
+@pytest.fixture(scope="module")
+def current():
+    return set(surface())
+
+
+def test_nothing_is_public_that_is_not_pinned(current):
+    assert sorted(current - set(PINNED.read_text().splitlines())) == []
+
+
+def test_all_that_was_pinned_is_there_or_has_only_gained_optional_parameters(current):
+    changed = set(PINNED.read_text().splitlines()) - current
+    assert sorted(old for old in changed if not any(still_takes(old, new) for new in current)) == []
+
+
+@pytest.mark.parametrize(
+    ("now", "fits"),
+    [
+        ("f(a, b=, x=, *, y=, c=)", True),
+        ("f(a, b=, x, *, c=)", False),
+        ("f(a, x=, b=, *, c=)", False),
+        ("f(a, b, *, c=)", False),
+        ("f(a, b=)", False),
+        ("g(a, b=, *, c=)", False),
+    ],
+)
+def test_a_signature_may_only_grow(now, fits):
+    assert still_takes("f(a, b=, *, c=)", now) == fits
+
+
+def test_the_tuples_that_programs_unpack_keep_their_length():
+    tuples = (pulse.Answer, governor.Budget, governor.Decision, governor.StepResult)
+    assert [len(kind._fields) for kind in tuples] == [6, 4, 4, 8]

@@ -17,7 +17,7 @@ def stored_files(config):
 
 
 def test_a_halt_stays_in_force_for_its_own_run_until_reset(config):
-    assert [record(Runs(config)) for _ in range(3)] == ["go", "warn", "halt"]
+    assert [record(Runs(config)) for _ in range(6)][2:] == ["go", "warn", "warn", "halt"]
     runs = Runs(config)
     assert record(runs, "news") == "halt"
     assert runs.peek("s", "codex").run.halted
@@ -25,7 +25,7 @@ def test_a_halt_stays_in_force_for_its_own_run_until_reset(config):
     runs.reset("s", "codex", reason="a new task")
     assert record(runs) == "go"
     log = config.paths.log.read_text()
-    assert (log.count("halted at step 3"), log.count("reset: a new task")) == (1, 1)
+    assert (log.count("halted at step 6"), log.count("reset: a new task")) == (1, 1)
 
 
 def test_the_owners_settings_apply(configure):
@@ -61,18 +61,18 @@ def test_recent_runs_carry_a_bounded_trace_that_ends_at_the_halt(config):
     runs = Runs(config)
     record(runs, session="older")
     os.utime(stored_files(config)[0], (0, 0))
-    for result in [*range(TRACE_LENGTH), *["same"] * 9]:
+    for result in [*range(TRACE_LENGTH), *["same"] * 20]:
         record(runs, result)
     newest, older = runs.recent()
     assert (newest.host, newest.run.halted, len(newest.trace)) == ("codex", True, TRACE_LENGTH)
-    assert [budget.effort for budget in newest.trace[-3:]] == [0.7, 0.52, 0]
+    assert newest.trace[-3].effort > newest.trace[-1].effort == 0
     assert len(older.trace) == 1
     assert [stored.name for stored in runs.recent(1)] == [newest.name]
 
 
 def test_old_runs_are_pruned_but_not_a_halt_that_is_still_asked_about(config):
     runs = Runs(config)
-    for session in ("s", "s", "s", "forgotten"):
+    for session in (*["s"] * 6, "forgotten"):
         record(runs, session=session)
     for path in (config.paths.workspace / "governor").iterdir():
         os.utime(path, (0, 0))

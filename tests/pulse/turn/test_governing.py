@@ -274,9 +274,9 @@ ACKNOWLEDGEMENTS = (
 def exchanges(sidecar, says, replies, after=lambda: None):
     """How many of a bot's messages the agent answers before it is told not to."""
     for number in range(40):
-        if sidecar.message("s", says(number), id=number, author="other", bot=True).action == "halt":
+        if sidecar.message("s", says(number), id=uuid.uuid4(), author="other", bot=True).action == "halt":
             return number
-        sidecar.reply("s", replies(number), id=number)
+        sidecar.reply("s", replies(number))
         after()
     return None
 
