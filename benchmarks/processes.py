@@ -77,7 +77,12 @@ def user_message(workspace: Path) -> Process:
 
 def coding_prompt(workspace: Path) -> Process:
     def event(round_: int) -> object:
-        return {"hook_event_name": "UserPromptSubmit", "session_id": "talk", "prompt_id": round_, "prompt": TURN}
+        return {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": "talk",
+            "prompt_id": round_,
+            "prompt": TURN,
+        }
 
     return command(workspace, "hook", "claude-code")._replace(stdin=event, expect="guidance")
 

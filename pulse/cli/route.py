@@ -5,18 +5,18 @@ import time
 from pathlib import Path
 
 from pulse.base.errors import InputError
+from pulse.base.message import clean_id
 from pulse.cli.arguments import Parser
 from pulse.libraries import router
 from pulse.libraries.router import files
+from pulse.store.pruning import prune_a_little
 from pulse.turn.routing import Conversations
 
 
 def route(argv: list[str]) -> int:
     parser = Parser("route")
     parser.add_argument("--session", metavar="ID", help="the conversation to remember")
-    parser.add_argument(
-        "--author", metavar="ID", help="the person, whose manner follows them across sessions"
-    )
+    parser.add_argument("--author", metavar="ID", help="the person, whose habits follow them across sessions")
     parser.add_argument("--message", metavar="TEXT", help="the user's turn; stdin is then left alone")
     parser.add_argument("--event", "--input", metavar="FILE", help="a JSON payload; - or no flag reads stdin")
     parser.add_argument("--store-dir", metavar="DIR", help="default: router/ in the workspace")
@@ -33,15 +33,17 @@ def route(argv: list[str]) -> int:
     if args.include_raw_emotion:
         payload["include_raw_emotion"] = True
 
-    store = Conversations(config, Path(args.store_dir).expanduser() if args.store_dir else None)
-    contract = store.route(
+    folder = Path(args.store_dir).expanduser() if args.store_dir else None
+    contract = Conversations(config, folder).route(
         args.session,
         payload,
         time.time(),
-        author=args.author,
+        author=clean_id("author", args.author),
         persist=not args.no_persist,
         strict=not args.ignore_bad_store,
     )
+    if not args.no_persist:
+        prune_a_little(config, router_folder=folder)
     print(json.dumps(contract, indent=2 if args.pretty else None))
     return 0
 

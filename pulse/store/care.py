@@ -1,13 +1,16 @@
 """Who has lately been hurting. A file is named by a digest, and holds neither the person's id nor words."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.document_folder import DocumentFolder
 from pulse.store.log import Log
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 # Care lapses within a day, so nothing older is of any use.
 _KEEP_DAYS = 2
@@ -22,15 +25,15 @@ class Care(NamedTuple):
     """How many messages since then were clearly about something else."""
 
 
-class CareStore:
+class CareStore(DocumentFolder[Care]):
+    label = "note(s) that they were hurting"
+
     def __init__(self, paths: Paths) -> None:
-        self._documents = DocumentFolder(
-            paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS
-        )
+        super().__init__(paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS)
 
     def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
         """Apply `change`, which must be pure, and return its result. Most messages touch no file."""
-        document = self._documents.document(person)
+        document = self.document(person)
         if not document.path.exists() and change(None) is None:
             return None
         with document.locked():
@@ -39,6 +42,9 @@ class CareStore:
             else:
                 document.path.unlink(missing_ok=True)
         return care
+
+    def forget(self, person: "Identity") -> int:
+        return sum(self.delete(one) for one in person.ids)
 
 
 def _parse(fields: dict[str, Any]) -> Care:

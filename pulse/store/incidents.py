@@ -1,19 +1,21 @@
 """The governor's recent warnings and halts. No argument or result of a call is kept."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import DAY, parse_time, stamp
 from pulse.base.validate import field
 from pulse.config import Paths
+from pulse.store.identity import REDACTED, Identity
 from pulse.store.journal import Journal
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
+from pulse.store.record import StoredRecord
 
 KEEP_DAYS = 30
-# About ten thousand incidents. Past this the older half goes, so that a storm of them cannot fill the disk.
-_MAX_BYTES = 4 * 1024 * 1024
+# About five thousand incidents. Past this the older half goes, so that a storm cannot fill the disk.
+_MAX_BYTES = 2 * 1024 * 1024
 
 
 class Incident(NamedTuple):
@@ -38,12 +40,16 @@ class Incident(NamedTuple):
     """Who began the run."""
     run: str = ""
     """The name of the run's file, as in `StoredRun.name`."""
+    private: bool = False
+    """The conversation is the author's own, so it may be named after them."""
 
     def to_json(self) -> dict[str, Any]:
         return {**self._asdict(), "at": stamp(self.at)}
 
 
-class Incidents:
+class Incidents(StoredRecord):
+    label = "name(s) in the list of halts"
+
     def __init__(self, paths: Paths) -> None:
         self._journal = Journal(paths.memory / "incidents.jsonl", _parse, Log(paths.log))
 
@@ -58,13 +64,36 @@ class Incidents:
 
     def recent(self, now: float) -> list[Incident]:
         """Those of the last KEEP_DAYS, oldest first."""
-        return [incident for incident in self._journal.read()[0] if now - incident.at < KEEP_DAYS * DAY]
+        return [incident for incident in self._journal.read()[0] if not _has_expired(incident, now)]
 
-    def rewrite(self, change: Callable[[Incident, dict[str, Any]], Mapping[str, Any] | None]) -> None:
-        """Put each incident's stored fields through `change`, which drops one with None."""
-        if self._journal.path.exists():
-            with file_lock(lock_beside(self._journal.path)):
-                self._journal.rewrite(change)
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        return ((incident.author, None) for incident in self._journal.read()[0])
+
+    def forget(self, person: Identity) -> int:
+        def without_them(incident: Incident, fields: dict[str, Any]) -> dict[str, Any]:
+            is_theirs = person.has_id(incident.author)
+            names = {
+                key: REDACTED if is_theirs and incident.private else person.redact(getattr(incident, key))
+                for key in ("conversation", "session")
+            }
+            return {**fields, **names, "author": None if is_theirs else incident.author}
+
+        return self._rewrite(without_them)
+
+    def prune(self, now: float, after: str) -> Iterator[str]:
+        if (oldest := next(filter(None, self._journal.entries()), None)) and _has_expired(oldest, now):
+            self._rewrite(lambda incident, fields: None if _has_expired(incident, now) else fields)
+        return iter(())
+
+    def _rewrite(self, change: Callable[[Incident, dict[str, Any]], Mapping[str, Any] | None]) -> int:
+        if not self._journal.path.exists():
+            return 0
+        with file_lock(lock_beside(self._journal.path)):
+            return self._journal.rewrite(change)
+
+
+def _has_expired(incident: Incident, now: float) -> bool:
+    return now - incident.at >= KEEP_DAYS * DAY
 
 
 def _parse(fields: dict[str, Any]) -> Incident:
@@ -80,4 +109,5 @@ def _parse(fields: dict[str, Any]) -> Incident:
         session=field(fields, "session", validate.text, ""),
         author=field(fields, "author", validate.text, None),
         run=field(fields, "run", validate.text, ""),
+        private=field(fields, "private", validate.flag, False),
     )

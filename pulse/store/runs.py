@@ -58,7 +58,6 @@ class Runs:
                 self._write(document, run, host, (*stored.trace, run.budget), tool if run.halted else None)
                 if run.halted:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
-        self._files.prune()
 
     def name_of(self, session: str, host: str | None) -> str:
         return _name(self._files.of(session, host))

@@ -1,16 +1,19 @@
 """What the hooks remember of each conversation in a host, and their last failure. No message text is kept."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import parse_time, stamp
 from pulse.base.validate import field
-from pulse.config import Config
+from pulse.config import Config, Paths
 from pulse.store.document import Document
-from pulse.store.document_folder import DocumentFolder
+from pulse.store.document_folder import DocumentFolder, T
 from pulse.store.log import Log
 from pulse.store.run_files import KEEP_DAYS
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 
 class Session(NamedTuple):
@@ -56,19 +59,21 @@ class Failure(NamedTuple):
     problem: str
 
 
-class Sessions:
+class Sessions(DocumentFolder[Session]):
+    label = "conversation name(s)"
+
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
         # Kept as long as a governed run is, since a run's name may depend on its session.
-        self._documents = DocumentFolder(folder / host, _session, log, keep_days=KEEP_DAYS)
+        super().__init__(folder / host, _session, log, keep_days=KEEP_DAYS)
         self._failure = Document(folder / f"{host}-failure.json", _failure, log)
 
     def peek(self, session: str) -> Session:
-        return self._documents.document(session).peek() or Session()
+        return self.document(session).peek() or Session()
 
     def update(self, session: str, change: Callable[[Session], Session]) -> tuple[Session, Session]:
         """Apply `change` under the lock. Returns the session before and after."""
-        document = self._documents.document(session)
+        document = self.document(session)
         with document.locked():
             before = document.load() or Session()
             after = change(before)
@@ -77,7 +82,7 @@ class Sessions:
         return before, after
 
     def last_heard(self) -> float | None:
-        return self._documents.folder.stat().st_mtime if self._documents.folder.exists() else None
+        return self.folder.stat().st_mtime if self.folder.exists() else None
 
     def fail(self, problem: str, now: float) -> None:
         with self._failure.locked(wait=0):
@@ -86,6 +91,33 @@ class Sessions:
 
     def last_failure(self) -> Failure | None:
         return self._failure.peek()
+
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        for session in filter(None, (document.peek() for document in self.documents())):
+            yield session.next_author, None
+            yield session.author, session.channel if session.private else None
+
+    def forget(self, person: "Identity") -> int:
+        def without_them(session: Session) -> dict[str, Any]:
+            ids = {key: None for key in ("author", "next_author") if person.has_id(getattr(session, key))}
+            is_theirs = "author" in ids and session.private
+            places = (
+                key for key in ("channel", "title") if is_theirs or person.is_named_in(getattr(session, key))
+            )
+            return {
+                **ids,
+                **dict.fromkeys(places),
+                **({"guidance": "", "answers": {}} if "author" in ids else {}),
+            }
+
+        return self.redact(person, without_them)
+
+
+def host_notes(paths: Paths, host: str, parse: Callable[[dict[str, Any]], T]) -> DocumentFolder[T]:
+    """For whatever one of a host's hooks leaves for the next. It must hold no person's id, name or words."""
+    return DocumentFolder(
+        paths.workspace / "hosts" / f"{host}-notes", parse, Log(paths.log), keep_days=KEEP_DAYS
+    )
 
 
 def _answer(value: Any) -> dict[str, Any]:

@@ -146,6 +146,7 @@ class Governing:
             session=name[:MAX_ID],
             author=session.author,
             run=file,
+            private=session.private,
         )
         Incidents(self._config.paths).add(incident)
         if action == "halt" and self._config.on_halt and not (incident.seen or incident.watched):

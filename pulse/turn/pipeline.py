@@ -6,6 +6,7 @@ from functools import partial
 
 from pulse.config import Config
 from pulse.hosts import HOSTS
+from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session, Sessions
 from pulse.turn import bots, ownership
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Command, Event, Incoming, Prompt, Reply, RunEnded
@@ -78,6 +79,7 @@ class Pipeline:
             answer = self._guide(event._replace(text=""), session, delivery, now, is_new=False)
         else:
             answer = Answer()
+        self._attempt("pruning", lambda: prune_a_little(self.config), None)
         return answer._replace(mood=self._mood(event.channel, event.author))
 
     def _marks(self, event: Incoming) -> tuple[str, str]:

@@ -56,7 +56,6 @@ class Conversations:
                 _save(documents, known, contract["memory"], plain_turns)
         if persist:
             self.tally.add(contract["mode"], now)
-            self._store.prune()
         return contract
 
 

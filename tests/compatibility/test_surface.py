@@ -63,7 +63,9 @@ def described(name, value):
 
 def config_keys(section, prefix=""):
     for key, inner in section.items():
-        yield from config_keys(inner, f"{prefix}{key}.") if isinstance(inner, dict) else [f"config {prefix}{key}"]
+        yield from (
+            config_keys(inner, f"{prefix}{key}.") if isinstance(inner, dict) else [f"config {prefix}{key}"]
+        )
 
 
 def mcp_tools():
@@ -90,9 +92,12 @@ def surface():
 
 def still_takes(pinned, current):
     """Whether every call that fitted the pinned signature fits the current one."""
-    (old_name, _, old), (new_name, _, new) = (line.removesuffix(")").partition("(") for line in (pinned, current))
+    (old_name, _, old), (new_name, _, new) = (
+        line.removesuffix(")").partition("(") for line in (pinned, current)
+    )
     (old_ordered, old_named), (new_ordered, new_named) = (
-        [re.findall(r"[^\s,]+", half) for half in f"{parameters}, *, ".split("*, ")[:2]] for parameters in (old, new)
+        [re.findall(r"[^\s,]+", half) for half in f"{parameters}, *, ".split("*, ")[:2]]
+        for parameters in (old, new)
     )
     added = [*new_ordered[len(old_ordered) :], *(set(new_named) - set(old_named))]
     return (

@@ -1,9 +1,11 @@
 import json
 import os
+import time
 
 import pytest
 
 from pulse.store.document import DamagedError, NewerFormatError
+from pulse.store.pruning import prune
 from pulse.store.runs import TRACE_LENGTH, Runs
 
 
@@ -77,6 +79,7 @@ def test_old_runs_are_pruned_but_not_a_halt_that_is_still_asked_about(config):
     for path in (config.paths.workspace / "governor").iterdir():
         os.utime(path, (0, 0))
     assert record(runs) == "halt"
+    prune(config, time.time())
     assert [stored.run.halted for stored in runs.recent()] == [True]
 
 

@@ -136,6 +136,12 @@ def test_care_follows_the_person_and_outlasts_a_joke(sidecar):
     assert "hard time" not in sidecar.message("room", "lol you're such a dork", author="bob").guidance
 
 
+def test_forgetting_a_person_ends_their_care(sidecar, pulse):
+    sidecar.message("s", GRIEF, author=1, platform="discord")
+    pulse("forget", 1)
+    assert sidecar.message("s", "ok", author=1, platform="discord").guidance == ""
+
+
 def test_care_ends_once_they_have_clearly_moved_on(sidecar):
     sidecar.message("s", GRIEF, author="ann")
     for text in TASKS:
