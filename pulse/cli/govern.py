@@ -57,11 +57,13 @@ def govern(argv: list[str]) -> int:
             judge: Judge = _step if args.action == "step" else _observe
             return _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
         runs = Runs(config)
-        _say_if_unknown(config, args.session, args.host, resetting=args.action == "reset")
-        if args.action == "reset":
+        found = RunFiles(config.paths, dict).of(args.session, args.host).path.exists()
+        if not found:
+            _say_not_found(config, args.session, resetting=args.action == "reset")
+        elif args.action == "reset":
             runs.reset(args.session, args.host, reason=args.reason)
         run = runs.peek(args.session, args.host, strict=True).run
-        return _answer(run, run.check())
+        return _answer(run, run.check(), **({"found": found} if args.action == "reset" else {}))
     except DamagedError as damage:
         return _answer_damage(damage)
 
@@ -115,10 +117,8 @@ def _keep(config: Config, incident: Incident) -> None:
         print_error(f"this is missing from `pulse govern list`: {explain(error)}")
 
 
-def _say_if_unknown(config: Config, session: str, host: str | None, *, resetting: bool) -> None:
+def _say_not_found(config: Config, session: str, *, resetting: bool) -> None:
     """On stderr, and with no effect on the exit code, since scripts reset a run before its first step."""
-    if RunFiles(config.paths, dict).of(session, host).path.exists():
-        return
     from pulse.cli.halts import runs_meant
 
     meant = runs_meant(config, session)

@@ -11,6 +11,8 @@ _PERSON_WORDS, _PERSON_BYTES = 2, 24
 _CONVERSATION_WORDS, _CONVERSATION_BYTES = 3, 40
 # An id as hosts make them, such as `telegram:1001`, a UUID, or `agent:main:cron:nightly`.
 _HOST_ID = re.compile(r"[\w#@+-][\w:#@+./-]{0,127}", re.ASCII)
+# Some hosts let people choose their own id. Room for an e-mail address, whose parts are words too.
+_MOST_LETTERS_IN_ID = 32
 _PUNCTUATION_KEPT = "'-_:#"
 
 
@@ -24,7 +26,8 @@ def is_host_id(text: str) -> bool:
 
 def shown_id(stored: str) -> str:
     """An id as it is, unless it reads as prose. Then a digest keeps it apart from others that start alike."""
-    if is_host_id(stored) or short_name(stored) == stored:
+    letters = sum(len(word) for word in re.split(r"[\W_]", stored) if word.isalpha())
+    if (is_host_id(stored) and letters <= _MOST_LETTERS_IN_ID) or short_name(stored) == stored:
         return stored
     return f"{short_name(stored)} {digest(stored)[:6]}".strip()
 

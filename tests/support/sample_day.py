@@ -17,6 +17,9 @@ from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
+from pulse.turn.events import AfterTool, Incoming
+from pulse.turn.jobs import Jobs
+from pulse.turn.pipeline import Pipeline
 from pulse.turn.routing import Conversations
 
 _WORK = (
@@ -34,6 +37,7 @@ _WORK = (
 _KIND = ("thank you so much, that was perfect", "great work, you're brilliant", "love having you around")
 _FUN = ("haha that's hilarious", "lol you did not just say that", "we shipped it!! so excited")
 _RUDE = ("you are useless", "what a stupid bot", "shut up, you idiot", "that answer was wrong again")
+_NAMES = {"user-17": "Ada", "user-23": "Ben", "user-31": "Chen", "user-42": "Dee", "user-58": "Eli"}
 # Hours into the day at which a scene starts and ends, who is in it, and what they say.
 _SCENES = (
     (1.0, 4.5, ("user-17", "user-42"), _WORK + _KIND),
@@ -54,7 +58,9 @@ def live_a_day(config, end, hours=24, chance=None):
         for begins, ends, authors, lines in _SCENES:
             if begins <= (now - start) / HOUR < ends and dice.random() < 0.7:
                 author, text = dice.choice(authors), dice.choice(lines)
-                Buffer(config).append(Message.new("user", text, now=now, author=author))
+                Buffer(config).append(
+                    Message.new("user", text, now=now, author=author, name=_NAMES.get(author))
+                )
                 Conversations(config).route("general", {"message": text}, now, author=author)
         beat(config, now=now, chance=chance or dice.random)
 
@@ -66,6 +72,16 @@ def govern(config, session, calls, host=None):
             if run.record(*call).halted:
                 break
     return run
+
+
+def take_turn(config, session, calls, host="generic", run=None, **message):
+    """A message and then calls, through the hooks' own pipeline, until they end or the run halts."""
+    pipeline = Pipeline(config, host, Jobs(config, host))
+    pipeline.handle(Incoming(session, "" if message.get("scheduled") else "carry on", **message))
+    for call in calls:
+        if pipeline.handle(AfterTool(session, *call, run=run)).action == "halt":
+            break
+    return pipeline
 
 
 def progress(steps, first=0):
@@ -90,9 +106,11 @@ def _screenshot(path):
         Path(workspace, "config.json").write_text('{"preset": "dramatic", "timezone": "UTC"}')
         config = load_config(workspace)
         live_a_day(config, time.time())
-        govern(config, "docs", progress(24), "codex")
-        govern(config, "tests", progress(8) + stuck(2) + progress(14, 8), "claude-code")
-        govern(config, "deploy", progress(9) + stuck(50), "openclaw")
+        take_turn(config, "a1", progress(24), "codex", title="docs")
+        take_turn(config, "b2", progress(8) + stuck(4) + progress(14, 8), "claude-code", title="shop-api")
+        take_turn(
+            config, "cron:backup", progress(9) + stuck(50), "openclaw", title="Nightly backup", scheduled=True
+        )
         with serving(lambda: config) as server:
             page = browser.new_page(viewport={"width": 1200, "height": 800})
             page.goto(server.url)

@@ -32,7 +32,7 @@ def test_it_prints_its_address_serves_and_stops_quietly(config, workspace, inter
     assert not workspace.exists()
 
 
-def test_a_port_in_use_is_one_line_with_the_mend(pulse):
+def test_a_port_in_use_is_one_line_with_the_fix(pulse):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = pulse("dashboard", "--port", taken.getsockname()[1])
     assert (result.code, result.err.count("\n")) == (1, 1)
@@ -51,6 +51,13 @@ def test_a_saved_page_is_private_and_leaves_the_workspace_alone(pulse, config, w
     assert (scratch_home / "pulse.html").stat().st_mode & 0o777 == 0o600
     assert "connect-src 'none'" in (scratch_home / "pulse.html").read_text(encoding="utf-8")
     assert contents(workspace) == before
+
+
+def test_a_page_saved_over_a_readable_file_is_private_too(pulse, tmp_path):
+    (tmp_path / "pulse.html").write_text("old")
+    (tmp_path / "pulse.html").chmod(0o644)
+    assert pulse("dashboard", "--output", tmp_path / "pulse.html").code == 0
+    assert (tmp_path / "pulse.html").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_place_that_cannot_be_written_is_refused(pulse, tmp_path):

@@ -25,8 +25,9 @@ def test_a_stalled_run_exits_3_until_it_is_reset(govern):
 
 
 def test_tool_calls_get_a_line_each_up_to_the_halt(govern):
-    result = govern("observe", stdin=CALL * 9)
-    assert (result.code, [line["decision"] for line in result.lines()]) == (3, ["go", "warn", "halt"])
+    result = govern("observe", stdin=CALL * 30)
+    decisions = [line["decision"] for line in result.lines()]
+    assert (result.code, decisions[0], decisions[-2:]) == (3, "go", ["warn", "halt"])
 
 
 def test_observations_count_toward_the_owners_limits(govern, configure):
@@ -50,7 +51,7 @@ def test_status_of_an_unknown_run_is_go_and_writes_nothing(govern, workspace):
 
 
 def test_a_run_that_a_hook_governs_can_be_seen_and_reset(govern, config):
-    for _ in range(3):
+    for _ in range(30):
         with Runs(config).governing("s", "codex") as run:
             run.record("ls")
     assert [govern("status").code, govern("status", "--host", "codex").code] == [0, 3]

@@ -159,12 +159,14 @@ def test_a_paused_mood_holds_still_and_calls_no_model(pulse, config, model):
 def test_why_names_the_beats_the_themes_and_the_people(pulse, config):
     assert "at the baseline" in pulse("why").out
     for number in range(4):
-        pulse("buffer", "user", f"{INSULT} {number}", "--author", "troll\x1b[2J")
+        pulse("buffer", "user", f"{INSULT} {number}", "--author", "troll\x1b")
         beat(config, now=time.time() - (4 - number) * BEAT, chance=lambda: 0.0)
     out = pulse("why").out
-    for told in ("agreeableness down", "insult (4)", "20 minutes ago", "triggered", "troll [2J accounts for"):
+    for told in ("agreeableness down", "insult (4)", "20 minutes ago", "triggered", "accounts for"):
         assert told in out
+    assert "troll" in out
     assert "idiot" not in out
+    assert "\x1b" not in out
 
 
 def test_why_looks_past_a_reset_that_was_undone(pulse, config):

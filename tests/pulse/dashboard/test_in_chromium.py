@@ -7,17 +7,21 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from pulse.base.clock import BEAT
+from pulse.base.clock import BEAT, DAY
+from pulse.base.errors import printable
 from pulse.base.message import Message
 from pulse.config import load_config
+from pulse.dashboard.saving import write_simulated
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
+from pulse.mood.personality import load_preset
 from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
 from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
+from pulse.turn.events import RunEnded
 from support.browser import CHROMIUM, chromium, serving
-from support.sample_day import govern, live_a_day, progress, stuck
+from support.sample_day import govern, live_a_day, progress, stuck, take_turn
 
 MARKUP = ("</script><img src=x>", "<!--<script>", "\"'><b>$data ${style}</b>", "__proto__", "\u202eW" * 128)
 # The least contrast of any text against the card behind it, by WCAG's formula.
@@ -155,13 +159,15 @@ def test_names_and_statuses_are_text_and_fit_a_phone(page, show, config):
         Buffer(config).append(Message.new("user", "you are a useless idiot", now=time.time(), author=name))
     beat(config, chance=lambda: 0.0)
     govern(config, "run", progress(1), host=MARKUP[0])
+    take_turn(config, "chat", stuck(50), title=MARKUP[0] + "W" * 200)
     state = json.loads(config.paths.pulse_state.read_text())
     state |= {"last_status": MARKUP[0] + "W" * 100, "emotional_theme_counts": dict.fromkeys(MARKUP, 1)}
     config.paths.pulse_state.write_text(json.dumps(state))
     page.set_viewport_size({"width": 320, "height": 640})
     show(config)
 
-    assert set(page.locator("#people bdi").all_text_contents()) == set(MARKUP)
+    assert set(page.locator("#people bdi").all_text_contents()) == set(map(printable, MARKUP))
+    expect(page.locator("#halts h3 bdi")).to_have_text(MARKUP[0] + "W" * 200)
     assert set(page.locator(".chips bdi").all_text_contents()) == set(MARKUP)
     expect(page.locator(".headline")).to_contain_text(MARKUP[0])
     expect(page.locator("#runs")).to_contain_text(MARKUP[0])
@@ -182,8 +188,91 @@ def test_a_crowd_is_cut_short_until_asked_for(page, show, config):
 
 def test_a_new_workspace_says_what_would_fill_each_card(page, show, config):
     show(config)
-    expect(page.locator(".empty")).to_have_count(6)
+    expect(page.locator(".empty")).to_have_count(7)
     expect(page.locator(".alert.warning")).to_contain_text("pulse install cron")
+
+
+def test_an_empty_page_names_its_workspace_and_says_how_to_connect_a_host(page, show, config, workspace):
+    beat(config)
+    show(config)
+    expect(page.locator("#connect")).to_contain_text(f"pulse install openclaw --workspace {workspace}")
+    take_turn(config, "chat", [])
+    show(config)
+    expect(page.locator("#connect")).to_be_empty()
+
+
+def test_a_halt_names_its_conversation_and_tool_and_outlasts_the_next_message(page, show, config):
+    take_turn(config, "cron:7", stuck(50), "openclaw", title="Nightly backup of the shop", scheduled=True)
+    show(config)
+    for words in ("halted now", "Nightly backup of the shop", '{"fetch": "wait"}', "--session=cron:7"):
+        expect(page.locator("#halts li")).to_contain_text(words)
+    expect(page.locator(".alert", has_text="nobody there")).to_contain_text("at fetch")
+    expect(page.locator("#runs h3")).to_have_text("Nightly backup of the shophalted now")
+
+    take_turn(config, "cron:7", [], "openclaw")
+    show(config)
+    expect(page.locator("#halts .badge")).to_have_text("was halted")
+    page.get_by_role("button", name="warnings too").click()
+    expect(page.locator("#halts .badge").last).to_have_text("warned")
+
+
+def test_watched_runs_and_finished_sub_agents_are_not_halted_now(page, show, configure):
+    config = configure(hosts={"codex": {"governor": "watch"}})
+    take_turn(config, "watched", stuck(50), "codex")
+    take_turn(config, "parent", stuck(50), run="helper").handle(RunEnded("parent", "helper"))
+    show(config)
+    expect(page.locator("#halts .badge")).to_have_text(["was halted", "would have halted"])
+    assert set(page.locator("#runs .badge").all_text_contents()) == {"was halted", "would have halted"}
+
+
+def test_a_beat_names_who_moved_the_mood(page, show, config):
+    thanks = Message.new("user", "thank you so much!", now=time.time(), author="discord:77", name="Ada")
+    Buffer(config).append(thanks)
+    beat(config, chance=lambda: 0.0)
+    show(config)
+    page.locator("#lines").press("End")
+    expect(page.locator(".readout")).to_contain_text("Moved by Ada.")
+    expect(page.locator("#reasons")).to_contain_text("from Ada")
+    assert "discord:77" not in page.inner_text("main")
+
+
+def test_once_beats_have_stopped_nothing_is_worded_as_the_present(page, show, config):
+    then = time.time() - 3 * DAY
+    Buffer(config).append(Message.new("user", "thank you so much!", now=then, author="ada"))
+    beat(config, now=then)
+    show(config)
+    expect(page.locator("#mood-title")).to_contain_text("Mood as it was on")
+    shown = page.inner_text("main")
+    assert "3 days ago" in shown
+    assert not [
+        words for words in ("Mood now", "Still fresh", "The agent is", "The mood is") if words in shown
+    ]
+
+
+def test_the_chosen_range_survives_a_reload(page, show, day):
+    def choose_and_reload():
+        page.get_by_role("button", name="7 days").click()
+        page.reload()
+        expect(page.locator("#ranges [aria-pressed=true]")).to_have_text("7 days")
+
+    show(day)
+    choose_and_reload()
+    with serving(lambda: day) as server:
+        page.goto(f"{server.url}#range=nonsense")
+        expect(page.locator("#ranges [aria-pressed=true]")).to_have_text("24 hours")
+        choose_and_reload()
+
+
+def test_a_simulation_says_that_it_is_one_and_shows_only_the_mood(page, day, config, workspace, tmp_path):
+    store, saved = StateStore(day), tmp_path / "simulated.html"
+    records = [record._replace(at=record.at - 90 * DAY) for record in store.records()]
+    write_simulated(str(saved), config, load_preset("stoic"), store.peek().mood, records)
+    page.goto(saved.as_uri())
+    expect(page.locator("#connection")).to_have_text("A simulation, with the stoic preset")
+    expect(page.locator("#timeline .line")).to_have_count(6)
+    expect(page.locator(".card:visible")).to_have_count(5)
+    expect(page.locator(".alert")).to_have_count(0)
+    assert (saved.stat().st_mode & 0o777, workspace.exists()) == (0o600, False)
 
 
 def test_an_unreadable_state_is_a_warning_over_what_is_left(page, show, configure):

@@ -8,11 +8,14 @@ from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
 from pulse.heartbeat import beat
 from pulse.owner.forgetting import forget
+from pulse.owner.steering import Steering
 from pulse.store.buffer import Buffer
+from pulse.store.files import aside_name
 from pulse.store.runs import TRACE_LENGTH
+from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 from pulse.turn.routing import Conversations
-from support.sample_day import contents, govern, progress, stuck
+from support.sample_day import contents, govern, progress, stuck, take_turn
 
 NOW = 1_800_000_000
 
@@ -94,6 +97,29 @@ def test_a_damaged_state_is_said_and_the_last_good_one_shown(used):
     assert "pulse_state.json is damaged" in faults(snapshot)
 
 
+@pytest.mark.parametrize(
+    "pattern", ["governor/*.json", "hosts/generic/*.json", "memory/incidents.jsonl", "memory/history.jsonl"]
+)
+def test_a_damaged_file_raises_an_alert_and_so_does_its_copy_once_set_aside(used, workspace, pattern):
+    take_turn(used, "chat", stuck(50))
+    assert not faults(take())
+    path = next(workspace.glob(pattern))
+    path.write_text("{")
+    assert path.name in faults(take())
+    path.rename(aside_name(path))
+    assert "set aside" in faults(take())
+
+
+def test_a_failing_hook_raises_an_alert(used):
+    Sessions(used, "hermes").fail("buffer: No space left on device", NOW - 60)
+    assert faults(take()) == "hermes: a hook failed a minute ago: buffer: No space left on device"
+
+
+def test_the_owners_change_is_not_taken_for_a_beat(config):
+    Steering(config, NOW).set({"warmth": 0.2})
+    assert "no beat has run yet" in faults(take())
+
+
 def test_a_part_that_cannot_be_read_is_reported_once_and_the_rest_shows(used):
     used.paths.pulse_state.write_text('{"version": 99}')
     snapshot = take()
@@ -103,7 +129,9 @@ def test_a_part_that_cannot_be_read_is_reported_once_and_the_rest_shows(used):
 
 def test_the_history_is_parsed_once_a_beat(used, monkeypatch):
     reads = []
-    monkeypatch.setattr(StateStore, "records", lambda s, real=StateStore.records: reads.append(s) or real(s))
+    monkeypatch.setattr(
+        StateStore, "records", lambda s, warn, real=StateStore.records: reads.append(s) or real(s)
+    )
     snapshots = Snapshots(load_config)
     assert [len(snapshots.take(NOW + n)["timeline"]["points"]) for n in range(3)] == [2, 2, 2]
     beat(used, now=NOW + BEAT)

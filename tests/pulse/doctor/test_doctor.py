@@ -5,6 +5,7 @@ import discord.http
 import pytest
 
 from pulse import heartbeat
+from pulse.appraisal import offline
 from pulse.base.clock import HOUR
 from pulse.config import HOSTS
 from pulse.hosts.hermes import install as hermes
@@ -292,3 +293,12 @@ def test_a_failed_hook_is_told_whether_or_not_its_host_was_installed(doctor, pul
     report = doctor()
     assert report.amiss[host] == "warning"
     assert "not valid JSON" in report[host]
+
+
+def test_it_says_why_the_encoder_cannot_load(pulse, monkeypatch, tmp_path):
+    monkeypatch.setattr(offline.files, "FOLDER", tmp_path)
+    monkeypatch.setattr(offline, "load", offline.load.__wrapped__)
+    result = pulse("doctor", "--json")
+    [finding] = [one for one in result.json()["findings"] if one["subject"] == "encoder"]
+    assert (result.code, finding["level"]) == (1, "broken")
+    assert str(tmp_path) in finding["detail"]

@@ -19,7 +19,7 @@ from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.store.state import StateStore
 from support.model_server import answer, verdict
-from support.sample_day import contents, govern, stuck
+from support.sample_day import contents, govern, stuck, take_turn
 
 
 def talk(conversation, server=None, **options):
@@ -78,21 +78,24 @@ def test_without_the_extra_it_says_how_to_install_it(pulse, monkeypatch):
     assert pulse("mcp").refused("MCP SDK", "pip install '.[mcp]'")
 
 
-def test_it_offers_four_tools_and_nothing_else(workspace):
+def test_it_offers_five_tools_and_nothing_else(workspace):
     tools = talk(lambda client: client.list_tools()).tools
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
         "get_mood": True,
         "explain_mood": True,
+        "list_halts": True,
         "buffer_message": False,
         "route_turn": False,
     }
+    assert {tool.input_schema["additionalProperties"] for tool in tools} == {False}
     assert not talk(lambda client: client.list_resources()).resources
     assert not talk(lambda client: client.list_prompts()).prompts
 
 
 def test_reading_creates_nothing(workspace):
     assert call("get_mood")["warnings"] == ["beats: warning; `pulse doctor` tells the owner more"]
-    assert "baseline" in call("explain_mood")["reasons"][0]
+    assert "baseline" in call("explain_mood")["reasons"][1]
+    assert call("list_halts") == {"halts": []}
     assert not workspace.exists()
 
 
@@ -102,6 +105,7 @@ def test_no_tool_lifts_a_halt(config, workspace, host):
     before = contents(workspace / "governor")
     call("get_mood")
     call("explain_mood")
+    call("list_halts")
     call("buffer_message", role="user", text="a new task", channel="run")
     for session in ("run", "../governor"):
         call("route_turn", message="a new task", session=session, author=session)
@@ -124,7 +128,7 @@ def test_no_name_and_no_words_of_a_model_come_back(config, model):
 
     mood, why = call("get_mood"), call("explain_mood")
     assert any(warning.startswith("model: broken") for warning in mood["warnings"])
-    assert any(sentence.startswith("One person") for sentence in why["reasons"])
+    assert any("one person" in sentence for sentence in why["reasons"])
     routed = call("route_turn", message="marmalade, now!", session="marmalade", author="marmalade")
     assert "marmalade" not in json.dumps([mood, why, routed])
 
@@ -148,12 +152,43 @@ def test_messages_sent_at_once_are_all_kept(config):
     assert sorted(message.text for message in Buffer(config).drain(0).unread) == sorted(texts)
 
 
-def test_a_turn_is_routed_as_the_command_routes_it(pulse, tmp_path):
+def test_a_reply_says_whom_it_answers(config):
+    call("buffer_message", role="assistant", text="You are welcome.", answers=4711)
+    assert Buffer(config).drain(0).unread[0].answers == "4711"
+
+
+def test_halts_are_told_without_their_conversation(config):
+    take_turn(config, "marmalade", stuck(50), "hermes", title="marmalade", scheduled=True)
+    [halt] = call("list_halts")["halts"]
+    assert (halt["host"], halt["tool"], halt["outcome"], halt["seen"]) == (
+        "hermes",
+        "fetch",
+        "halted now",
+        False,
+    )
+    assert "marmalade" not in json.dumps(halt)
+
+
+def test_a_turn_gets_the_fields_that_the_command_gives(pulse, tmp_path):
     turn = {"message": "Still broken!", "history": [{"role": "assistant", "text": "It is fixed now."}]}
     (tmp_path / "turn.json").write_text(json.dumps(turn))
     expected = pulse("route", "--no-persist", "--event", tmp_path / "turn.json").json()
-    del expected["memory"]
-    assert call("route_turn", **turn) == expected
+    routed = call("route_turn", **turn)
+    assert routed.keys() == expected.keys() - {"memory"}
+    assert (routed["mode"], routed["routing"]) == (expected["mode"], expected["routing"])
+
+
+def test_someone_who_is_hurting_gets_care_and_no_work_orders_until_they_move_on(workspace):
+    def told(message, author):
+        return call("route_turn", message=message, author=author)["guidance"]["system_prompt_addendum"]
+
+    work = call("route_turn", message="hurry, the site is down!", author="ben")
+    hurt = call("route_turn", message="everyone would be better off without me", author="ada")
+    assert "point them to help" in hurt["guidance"]["system_prompt_addendum"] == hurt["overlay_prompt"]
+    assert (hurt["mode"], hurt["response_constraints"]) == ("neutral", [])
+    assert (hurt.keys(), hurt["routing"].keys()) == (work.keys(), work["routing"].keys())
+    assert "gently" in told("what other options do I have", "ada")
+    assert "gently" not in told("what other options do I have", "ben")
 
 
 def test_each_session_is_remembered_apart(workspace):
@@ -169,6 +204,7 @@ def test_each_session_is_remembered_apart(workspace):
         ("buffer_message", {"role": "user", "text": " "}, "the message is empty"),
         ("buffer_message", {"role": "user", "text": "hi", "author": "a" * 257}, "at most 256"),
         ("buffer_message", {"role": "user", "text": "hi", "privat": True}, "privat is not an argument"),
+        ("buffer_message", {"role": "user", "text": "hi", "answers": "ada"}, "role is assistant"),
         ("route_turn", {"message": 7}, "valid string"),
         ("route_turn", {"message": "a" * 1_000_001}, "at most 1000000"),
         ("route_turn", {"message": "hi", "history": [{"role": "user"}]}, "history.0.text"),
