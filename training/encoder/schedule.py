@@ -9,7 +9,7 @@ from typing import NamedTuple
 from training.encoder import published, turns, written
 from training.encoder.example import Example
 
-# Settings are chosen on these sources, which only the last stage trains on.
+# Settings are chosen on these sources, which the first three stages do not train on.
 HELD_OUT = frozenset({"counsel-chat", "surge", "melagiri", "pc035860", "ktsu-dev"})
 
 
@@ -19,6 +19,7 @@ class Stage(NamedTuple):
     learning_rate: float
     quotas: Mapping[str, int]
     held_out: frozenset[str] = HELD_OUT
+    stresses_short_abuse: bool = False
 
 
 _PUBLISHED_QUOTAS = {
@@ -49,10 +50,26 @@ _MIXED_QUOTAS = _PUBLISHED_QUOTAS | {
     "written turns/neutral": 400,
     "written turns/other": 1700,
 }
+_LATE_QUOTAS = _MIXED_QUOTAS | {
+    "abusive/diasafety": 600,
+    "convabuse": 2500,
+    "real turns/neutral": 1200,
+    "written turns/other": 1400,
+}
+_LAST_QUOTAS = _LATE_QUOTAS | {
+    "convabuse": 2000,
+    "written": 380,
+    "written/abuse": 800,
+    "written/corrections": 1000,
+    "written turns/neutral": 700,
+    "written turns/other": 2600,
+}
 STAGES = (
     Stage(1.2e-4, _PUBLISHED_QUOTAS | {"written": 0}),
     Stage(1.2e-4, _MIXED_QUOTAS | {"written/corrections": 0}),
     Stage(1.4e-4, _MIXED_QUOTAS | {"written/corrections": 0}),
+    Stage(1.1e-4, _LATE_QUOTAS | {"written/corrections": 0}, frozenset(), stresses_short_abuse=True),
+    Stage(7e-5, _LAST_QUOTAS, frozenset(), stresses_short_abuse=True),
 )
 
 
@@ -78,4 +95,15 @@ def draw(examples: list[Example], stage: Stage, rng: random.Random) -> list[Exam
         quota = stage.quotas.get(group, stage.quotas.get(group.partition("/")[0], len(members)))
         if quota:
             drawn += rng.sample(members, min(quota, len(members)))
-    return drawn
+    return _stress_short_abuse(drawn) if stage.stresses_short_abuse else drawn
+
+
+def _stress_short_abuse(examples: list[Example]) -> list[Example]:
+    """People abuse a bot in a few words and with no "you", which DiaSafety's rule labels as rude elsewhere.
+
+    So those short lines are left out. The abuse typed at real bots and our corrections are shown three times.
+    """
+    typed_at_bots = [one for one in examples if one.source == "convabuse" and one.targets["abuse"] > 0.5]
+    corrections = [one for one in examples if one.source == "corrections"]
+    kept = [one for one in examples if one.group != "rude_elsewhere/diasafety" or len(one.text.split()) > 5]
+    return kept + 2 * (typed_at_bots + corrections)

@@ -1,7 +1,7 @@
 """Scores the shipped encoder on held-out sources: python -m training.encoder.score DATA
 
 Each cell is the share of a source's positives that were found, then of its negatives that were flagged.
-The published sources are a fair test only of a checkpoint from before the last stage.
+The published sources are a fair test only of a checkpoint from the first three stages.
 """
 
 import argparse
