@@ -1,5 +1,6 @@
 """`pulse govern`: governs a loop written in any language, and lists and resets stored runs."""
 
+import contextlib
 import json
 import sys
 import time
@@ -15,6 +16,7 @@ from pulse.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.store.document import DamagedError
 from pulse.store.incidents import Incident, Incidents
+from pulse.store.pruning import prune_a_little
 from pulse.store.run_files import RunFiles
 from pulse.store.runs import Runs
 from pulse.turn.notices import tool_name
@@ -55,7 +57,10 @@ def govern(argv: list[str]) -> int:
     try:
         if args.action in ("step", "observe"):
             judge: Judge = _step if args.action == "step" else _observe
-            return _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
+            code = _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
+            with contextlib.suppress(PulseError, OSError):  # The verdict's exit code matters more.
+                prune_a_little(config)
+            return code
         runs = Runs(config)
         found = RunFiles(config.paths, dict).of(args.session, args.host).path.exists()
         if not found:

@@ -33,4 +33,4 @@ def findings(config: Config, now: float) -> Iterator[Finding]:
             f" in {conversation_name(last.conversation, last.session)}{f', at {tool}' if tool else ''}:"
             f" {notices.problem(last.cause)}"
         )
-        yield Finding("warning", "halts", detail, "`pulse govern list` says what to do")
+        yield Finding("warning", "halts", detail, "run `pulse govern list` for what to do")

@@ -7,6 +7,7 @@ from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
 from pulse.doctor.finding import Finding
+from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
 from pulse.store.injection import injection_lag
@@ -28,6 +29,7 @@ def mood_findings(config: Config, now: float) -> list[Finding]:
     return [
         *_files(config, state.last_beat is not None),
         _beats(last_beat_time(state), unread_count(config, state), now),
+        *_unappraised(state.last_record),
         *([Finding("warning", "mood", "paused", "run `pulse mood resume`")] if state.mood.paused else []),
         _model(config, now),
     ]
@@ -39,7 +41,7 @@ def last_beat_time(state: State) -> float | None:
 
 
 def unread_count(config: Config, state: State) -> int:
-    return len(Buffer(config).drain(state.cursor).unread)
+    return Buffer(config).count_unread(state.cursor)
 
 
 def _files(config: Config, has_beaten: bool) -> Iterator[Finding]:
@@ -68,6 +70,14 @@ def _beats(last: float | None, unread: int, now: float) -> Finding:
     if last - now > STALE_AFTER:
         return Finding("warning", "beats", f"the last is dated {span(last - now)} ahead", "check the clock")
     return Finding("ok", "beats", f"the last was {span(now - last)} ago; {backlog}")
+
+
+def _unappraised(last: Record | None) -> Iterator[Finding]:
+    """A beat that cannot load the encoder records why, so this check need not load it."""
+    if last and last.outcome == "idle" and last.fallback:
+        yield Finding(
+            "broken", "beats", f"messages are left unread because {last.fallback}", "run `pulse doctor`"
+        )
 
 
 def _model(config: Config, now: float) -> Finding:

@@ -9,6 +9,7 @@ from pulse.config import Config
 from pulse.libraries import router
 from pulse.store.care import CareStore
 from pulse.store.log import Log
+from pulse.store.pruning import prune_a_little
 from pulse.turn import care, wording
 from pulse.turn.routing import Conversations
 from pulse.turn.understanding import Understanding, understand
@@ -43,6 +44,7 @@ def contract_for(
     else:
         payload = {"message": text, "history": history, "mode_scores": dict(message.mode_scores)}
         contract = Conversations(config).route(session, payload, now, author=author)
+    prune_a_little(config, now)
     del contract["memory"]  # It is for a caller that stores the conversation itself.
     return contract
 

@@ -3,18 +3,26 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from typing import Literal
 
-from pulse.base.errors import explain
+from pulse.base.errors import InputError, explain
 from pulse.cli.arguments import Parser
 from pulse.config import Config
 from pulse.store.log import Log
 
-Outcome = Literal["forgotten", "unknown", "running", "failed"]
+Outcome = Literal["forgotten", "unknown", "ambiguous", "running", "failed"]
 
 # Seconds. Usually enough to give the result, and inside the two that a hook allows.
 _WAIT = 1.4
-_NOTHING_STORED = 3
+_FAILED, _AMBIGUOUS, _NOTHING_STORED = 1, 2, 3
+# By the process's exit code, which is None while it runs.
+_OUTCOMES: Mapping[int | None, Outcome] = {
+    0: "forgotten",
+    _AMBIGUOUS: "ambiguous",
+    _NOTHING_STORED: "unknown",
+    None: "running",
+}
 
 
 def start(config: Config, author: str) -> Outcome:
@@ -31,18 +39,19 @@ def start(config: Config, author: str) -> Outcome:
     waiter = threading.Thread(target=process.wait, daemon=True)  # A resident hook must leave no zombie.
     waiter.start()
     waiter.join(_WAIT)
-    outcomes: dict[int | None, Outcome] = {0: "forgotten", _NOTHING_STORED: "unknown", None: "running"}
-    return outcomes.get(process.returncode, "failed")
+    return _OUTCOMES.get(process.returncode, "failed")
 
 
 def _run(config: Config, author: str) -> int:
     from pulse.owner.forgetting import forget
 
     try:
-        return 0 if any(forget(config, author)) else _NOTHING_STORED
+        return 0 if forget(config, author) else _NOTHING_STORED
     except Exception as error:
+        if type(error) is InputError:  # Its message lists ids, which must stay out of the log.
+            return _AMBIGUOUS
         Log(config.paths.log).warn(f"/pulse forget failed: {explain(error)}")
-        return 1
+        return _FAILED
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
 _AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
     "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
     "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
+    "ambiguous": "Several people have that id, so nobody was forgotten. Put its platform first: telegram:1001.",
     "running": "Forgetting them now, which may take a minute. Send the same command again to check.",
     "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }
@@ -95,5 +96,5 @@ def _forget(config: Config, typed: str, *, private: bool) -> str:
     if len(matches) > 1:
         ids = ", ".join(for_chat(shown_id(author)) for author in matches[:_MOST_IDS_LISTED])
         next_step = f"Give one of their ids: {ids}" if private else "Ask in a private chat to see their ids."
-        return f"{len(matches)} people have that name, so nobody was forgotten. {next_step}"
+        return f"{len(matches)} people go by that, so nobody was forgotten. {next_step}"
     return _AFTER_FORGETTING[background_forget.start(config, matches[0] if matches else who)]

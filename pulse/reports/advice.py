@@ -26,14 +26,14 @@ def how_to_allow(incident: Incident, settings: GovernorSettings) -> str:
         return f"To allow more, raise {' or '.join(limits) or 'that limit'} in config.json."
     if tool and cause not in (*_ACROSS_TURNS, *_OF_WAITS):
         if _SHELL.search(tool):
-            return _add("To let one command repeat", "governor", {"commands": {"THE COMMAND": "wait"}})
-        return _add("To let this tool repeat", "governor", {"tools": {tool: "wait"}})
+            return _merge("To let one command repeat", "governor", {"commands": {"THE COMMAND": "wait"}})
+        return _merge("To let this tool repeat", "governor", {"tools": {tool: "wait"}})
     if cause not in _ACROSS_TURNS and settings.profile != "aggressive":
-        return _add("To give every run longer", "governor", {"profile": "aggressive"})
+        return _merge("To give every run longer", "governor", {"profile": "aggressive"})
     if incident.host:
-        return _add("To stop halting in this host", "hosts", {incident.host: {"governor": "watch"}})
+        return _merge("To stop halting in this host", "hosts", {incident.host: {"governor": "watch"}})
     return "No setting allows more, so have your loop run `pulse govern reset` when it means to go on."
 
 
-def _add(purpose: str, section: str, value: object) -> str:
-    return f'{purpose}, add `"{section}": {json.dumps(value)}` to config.json.'
+def _merge(purpose: str, section: str, value: object) -> str:
+    return f'{purpose}, merge `"{section}": {json.dumps(value)}` into config.json.'

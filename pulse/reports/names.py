@@ -3,6 +3,7 @@
 import re
 from unicodedata import category
 
+from pulse.base.message import bare_id
 from pulse.mood.state import Mood
 from pulse.store.document_folder import digest
 
@@ -49,9 +50,11 @@ def for_chat(name: str) -> str:
 
 
 def people_called(mood: Mood, text: str) -> list[str]:
-    """The ids of the people whom an owner may mean by `text`. An exact id wins over anyone's name."""
+    """The ids of the people whom an owner may mean by `text`. An id wins over anyone's name."""
     if text in mood.people:
         return [text]
+    if with_that_id := [author for author in mood.people if bare_id(author) == text]:
+        return with_that_id
     wanted = text.casefold()
     return [
         author

@@ -114,7 +114,9 @@ def _screenshot(path):
         with serving(lambda: config) as server:
             page = browser.new_page(viewport={"width": 1200, "height": 800})
             page.goto(server.url)
-            page.screenshot(path=path, full_page=True)
+            last_card = page.locator(".card:has(#routed)").bounding_box()
+            clip = {"x": 0, "y": 0, "width": 1200, "height": last_card["y"] + last_card["height"] + 12}
+            page.screenshot(path=path, full_page=True, clip=clip)
 
 
 if __name__ == "__main__":

@@ -302,3 +302,7 @@ def test_it_says_why_the_encoder_cannot_load(pulse, monkeypatch, tmp_path):
     [finding] = [one for one in result.json()["findings"] if one["subject"] == "encoder"]
     assert (result.code, finding["level"]) == (1, "broken")
     assert str(tmp_path) in finding["detail"]
+
+    pulse("buffer", "user", "thank you")
+    pulse("beat")
+    assert "messages are left unread because" in pulse("status").out

@@ -120,6 +120,19 @@ def test_nobody_is_forgotten_on_a_guess(config):
     assert len(known(config)) == 2
 
 
+def test_a_stranger_cannot_take_anothers_id_for_a_name(config, wait_for_forgetting):
+    hear(config, ("discord:77", "Ada"), ("discord:78", "77"))
+    owner_says(config, "/pulse forget 77")
+    assert known(config) == {"discord:78"}
+
+
+def test_an_id_that_two_platforms_share_forgets_neither(config, wait_for_forgetting):
+    for author in ("discord:77", "telegram:77"):
+        Buffer(config).append(Message.new("user", "hello", now=time.time(), author=author))
+    assert owner_says(config, "/pulse forget 77").startswith("Several people")
+    assert Buffer(config).count_unread(0) == 2
+
+
 def test_forgetting_does_not_wait_for_a_running_beat_and_ends_after_it(config, monkeypatch):
     started, real = [], background_forget.subprocess.Popen
     monkeypatch.setattr(

@@ -42,7 +42,7 @@ def first_halt(config, calls):
 
 
 def setting_in(advice):
-    return json.loads("{" + re.search(r"add `(.*)` to config.json", advice)[1] + "}")
+    return json.loads("{" + re.search(r"merge `(.*)` into config.json", advice)[1] + "}")
 
 
 @pytest.mark.parametrize("cause", LOOPS)
