@@ -5,7 +5,6 @@ discounted or forgotten.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -28,23 +27,23 @@ class Emotion(NamedTuple):
     weight: float
 
 
-# What comes up all day, such as a question, weighs less than what is rare and personal.
+# What comes up all day, such as a joke or a task, weighs less than what is rare and personal.
 EMOTIONS = {
     "gratitude": Emotion("cheerful", 1.0),
     "praise": Emotion("cheerful", 1.0),
     "kindness": Emotion("cheerful", 0.6),
     "apology": Emotion("cheerful", 0.3),
-    "affection": Emotion("affectionate", 1.2),
-    "playfulness": Emotion("playful", 1.0),
+    "affection": Emotion("affectionate", 1.7),
+    "playfulness": Emotion("playful", 0.85),
     "excitement": Emotion("excited", 1.0),
-    "liveliness": Emotion("excited", 0.15),
-    "curiosity": Emotion("curious", 0.55),
-    "collaboration": Emotion("focused", 0.5),
-    "hurting": Emotion("tender", 1.5),
+    "liveliness": Emotion("excited", 0.12),
+    "curiosity": Emotion("curious", 1.1),
+    "collaboration": Emotion("focused", 0.8),
+    "hurting": Emotion("tender", 1.2),
     "tiredness": Emotion("mellow", 1.0),
-    "confusion": Emotion("thoughtful", 0.5),
-    "frustration": Emotion("thoughtful", 0.5),
-    "criticism": Emotion("thoughtful", 0.8),
+    "confusion": Emotion("thoughtful", 0.95),
+    "frustration": Emotion("thoughtful", 0.95),
+    "criticism": Emotion("thoughtful", 1.0),
     "abuse": Emotion("guarded", 1.5),
 }
 # How far each feeling moves the dimensions at its very strongest.
@@ -72,8 +71,9 @@ _MOST_IN_A_ROOM = 5.0
 _LEAST_SHARE = 1.5
 # Within a beat, each further message from one person with the same cause counts this much of the last.
 _FURTHER_MESSAGE = 0.6
-# What a message leaves of the abuse that its author stirred before.
-_AMENDS = {"apology": 0.25, "gratitude": 0.7, "praise": 0.7, "affection": 0.7}
+# What a message leaves of the abuse that its author stirred before, by its cause and for any other.
+_AMENDS = {"apology": 0.25, "gratitude": 0.6, "praise": 0.6, "affection": 0.6, "criticism": 1.0, "abuse": 1.0}
+_MOVING_ON = 0.8
 # What someone's sorrow leaves of the high spirits that other people stirred.
 _SOBERING = 0.6
 # Up to this many messages in a beat are ordinary talk, and more are lively. A flood counts no further.
@@ -95,7 +95,7 @@ _CLEAR_MAGNITUDE = 0.06
 _LEAST_LIKENESS = 0.6
 
 # Words that were not meant for the agent count this much, and are never about it.
-_OVERHEARD_WEIGHT = 0.5
+_OVERHEARD_WEIGHT = 0.7
 _WHEN_OVERHEARD = {
     **dict.fromkeys(("gratitude", "praise", "affection"), "kindness"),
     **dict.fromkeys(("abuse", "criticism", "apology")),
@@ -122,21 +122,21 @@ def stirred_by(
     messages: Iterable[Judged], theme_counts: Mapping[str, float], personality: Personality
 ) -> list[Emotions]:
     """What each of one person's messages in a beat stirs, after damping."""
-    times: Counter[str] = Counter()
+    earlier: dict[str, float] = {}
     stirred: list[Emotions] = []
     for message in messages:
-        causes = causes_of(message.verdict)
-        scale = message.weight * habituation(message.verdict.themes, theme_counts)
+        causes, scale = causes_of(message.verdict), habituation(message.verdict.themes, theme_counts)
         if message.overheard:
             causes = {heard: c for cause, c in causes.items() if (heard := _WHEN_OVERHEARD.get(cause, cause))}
             scale *= _OVERHEARD_WEIGHT
-        stirred.append(
-            {
-                cause: _strength(cause, personality) * clarity * scale * _FURTHER_MESSAGE ** times[cause]
-                for cause, clarity in causes.items()
-            }
-        )
-        times.update(causes.keys())
+        # A weight above 1 stands for that many messages, each of which counts for less than the last.
+        scale *= min(message.weight, (1 - _FURTHER_MESSAGE**message.weight) / (1 - _FURTHER_MESSAGE))
+        new = {}
+        for cause, clarity in causes.items():
+            count = earlier.get(cause, 0.0)
+            new[cause] = _strength(cause, personality) * clarity * scale * _FURTHER_MESSAGE**count
+            earlier[cause] = count + message.weight
+        stirred.append(new)
     return stirred
 
 
@@ -156,7 +156,7 @@ def add(held: Emotions, stirred: Iterable[Emotions], among: int) -> Emotions:
         elif "abuse" in new:
             emotions = _only(emotions, "abuse", "hurting")
         if "abuse" in emotions:
-            emotions["abuse"] *= min((_AMENDS.get(cause, 1.0) for cause in new), default=1.0)
+            emotions["abuse"] *= min((_AMENDS[c] for c in new if c in _AMENDS), default=_MOVING_ON)
         for cause, strength in new.items():
             # Dividing by the size itself would leave nothing of a busy room, where most words are plain.
             emotions[cause] = emotions.get(cause, 0.0) + strength / math.sqrt(among)

@@ -80,7 +80,8 @@ def feel(
     mood, stirred = stir(mood._replace(people=people), appraisal.judged, abusers, personality)
 
     # Move the slow mood. There is one roll, and one side unless an offender spoke among others.
-    room, refund = Room.of(mood.people, abusers).refund_excess_influence()
+    civil = sums.keys() - {judged.author for judged in addressed if judged.verdict.nastiness}
+    room, refund = Room.of(mood.people, abusers).refund_excess_influence(civil)
     slow: Dims = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
     pushes, probability = room.weigh(sums), 0.0
     for side in room.sides(pushes):

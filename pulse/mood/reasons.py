@@ -97,7 +97,7 @@ def _events(
         if record.outcome == "reset":
             break
         if record.given_back * kept >= _LARGE_REFUND:
-            told.append((record.at, f"Others joined in {ago}, which undid most of one person's effect."))
+            told.append((record.at, f"The talk moved on {ago}, which undid some of one person's effect."))
         emotion_kept = remaining(now - record.at, min(half_life, emotions.HALF_LIFE))
         stirred = emotion_kept * sum(m.size for m in record.movers.values() if felt.keys() & m.causes)
         pushed = _applied(record)

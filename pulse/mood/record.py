@@ -28,7 +28,7 @@ class Record(NamedTuple):
     """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard.
 
     `deltas` are the beat's push on the slow mood, before the roll. `given_back` is how much of someone's
-    earlier pull was refunded because other people spoke.
+    earlier pull was refunded, because other people spoke or an outburst was forgiven.
     """
 
     at: float
@@ -107,6 +107,8 @@ class Record(NamedTuple):
             return f"mood {self.outcome} by the owner; now {result}"
         if self.outcome == "busy":
             return "beat skipped: another is still running"
+        if self.outcome == "idle" and self.fallback:
+            return f"beat: messages are left unread because {self.fallback}; now {result}"
         if self.outcome != "appraised":
             why = "paused" if self.outcome == "paused" else "nothing to appraise"
             return f"beat: read {self.read}, {why}, no roll; now {result}"
@@ -116,7 +118,7 @@ class Record(NamedTuple):
         roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
         fate = "triggered" if self.triggered else "not triggered"
         if round(self.given_back, 2):
-            fate += f"; others spoke, which gave back {self.given_back:.2f}"
+            fate += f"; {self.given_back:.2f} of earlier shifts given back"
         themes = f" [{', '.join(self.themes)}]" if self.themes else ""
         return f"beat: read {self.read}, appraised {who}{themes}; roll: {roll}, {fate}; now {result}"
 

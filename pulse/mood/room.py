@@ -25,6 +25,9 @@ _COLD_DIMENSIONS = ("agreeableness", "warmth", "openness")
 # The most that one person can lower them in a civil room: too little to change a band.
 _MOST_COLD_AMONG_OTHERS = 0.05
 
+# What each civil beat leaves of the coldness from a person's outburst.
+_KEPT_ON_MOVING_ON = 0.7
+
 Pushes = Mapping[str | None, Dims]
 
 
@@ -84,12 +87,17 @@ class Room(NamedTuple):
         civil = {author: push for author, push in pushes.items() if author not in offending}
         return [side for side in (civil, offending) if side]
 
-    def refund_excess_influence(self) -> tuple["Room", Dims]:
-        """The room with every pull inside its limits, and the shifts that this returns to the slow mood."""
+    def refund_excess_influence(self, civil: Set[str | None] = frozenset()) -> tuple["Room", Dims]:
+        """The room with every pull inside its limits, and the shifts that this returns to the slow mood.
+
+        `civil` have just spoken without hostility. If they had only an outburst, part of it is forgiven.
+        """
         people, refund = dict(self.people), dict.fromkeys(DIMENSIONS, 0.0)
         for author, person in self.people.items():
             if person.pull:
                 kept = {n: clamp(person.pull.get(n, 0.0), *self._limits(author, n)) for n in DIMENSIONS}
+                if author in civil and "abuse" in person.emotions and not person.in_disfavour(person.seen):
+                    kept = {name: max(pull, pull * _KEPT_ON_MOVING_ON) for name, pull in kept.items()}
                 people[author] = person.with_pull(kept)
                 refund = {n: refund[n] + kept[n] - person.pull.get(n, 0.0) for n in DIMENSIONS}
         return self._replace(people=people), refund

@@ -12,6 +12,8 @@ from pulse.mood.state import Mood
 _TAKES_TAG, _KEEPS_TAG = 0.7, 0.3
 # For the same reason, a rival tag or cause must be this many times stronger than the present one.
 _TAG_LEAD, _CAUSE_LEAD = 1.6, 3.0
+# Questions and work can fill a whole day. They count as no stronger than this, so any other emotion shows.
+_ROUTINE_TAGS, _ROUTINE_AT_MOST = ("curious", "focused"), 0.6
 
 # The slow mood: the first row whose dimension is in the named band gives the tag and the cause.
 _SLOW_TAGS = (
@@ -55,13 +57,17 @@ def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tupl
     }
     if abused or slow_tag in COLD:
         felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
-    tag = max(felt, key=felt.__getitem__, default=None)
+    tag = max(felt, key=lambda tag: (_priority(tag, felt[tag]), felt[tag]), default=None)
     if slow_tag in COLD and tag != "tender":
         return slow_tag, "abuse" if abused else slow_cause
     if tag is None:
         return slow_tag, slow_cause
     causes = (cause for cause in emotions if EMOTIONS[cause].tag == tag)
     return tag, max(causes, key=lambda cause: emotions[cause] * (_CAUSE_LEAD if cause == mood.cause else 1))
+
+
+def _priority(tag: str, strength: float) -> float:
+    return min(strength, _ROUTINE_AT_MOST) if tag in _ROUTINE_TAGS else strength
 
 
 def _of_slow_mood(mood: Mood, personality: Personality, barred: frozenset[str]) -> tuple[str, str]:
