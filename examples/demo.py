@@ -1,51 +1,52 @@
-"""Runs the real pipeline on a short conversation, in a scratch workspace and with no key."""
+"""Replays the made-up day in chat.jsonl through the real mood engine, in memory and with no key."""
 
-import subprocess
-import sys
-import tempfile
+import json
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
-CONVERSATION = (
-    ("user", "The nightly build is red again, can you take a look?"),
-    ("assistant", "A test depended on the time zone. I pinned it, and the build is green."),
-    ("user", "holy shit you nailed it"),
-    ("user", "Thank you so much, that saved my evening!"),
-    ("assistant", "My pleasure. Go and enjoy it."),
-    ("user", "haha you're the best, I love working with you"),
-    ("user", "Seriously, brilliant work. You're amazing."),
-)
+from pulse.appraisal.batch import OfflineAppraiser
+from pulse.base.clock import parse_time
+from pulse.base.message import Message
+from pulse.mood.feelings import describe
+from pulse.mood.injection import injection_text
+from pulse.mood.personality import DEFAULT_PRESET, load_preset
+from pulse.mood.record import Record
+from pulse.mood.state import Mood
+from pulse.simulation.replay import Simulation
+
+WIDTH = 96
 
 
-def pulse(workspace: str, *words: str) -> None:
-    # An environment of its own keeps your keys and your workspace out of it.
-    environment = {"PULSE_WORKSPACE": workspace, "PYTHONUTF8": "1"}
-    subprocess.run([sys.executable, "-m", "pulse", *words], env=environment, check=True)
+def read_day() -> list[tuple[float, Message]]:
+    day = []
+    for line in Path(__file__).with_name("chat.jsonl").read_text(encoding="utf-8").splitlines():
+        fields = json.loads(line)
+        at = parse_time(fields["at"])
+        day.append((at, Message.new(fields["role"], fields["text"], now=at, author=fields.get("author"))))
+    return day
 
 
-def heading(title: str) -> None:
-    print(f"\n=== {title}", flush=True)
+def replay(preset: str) -> Iterator[tuple[Mood, Record]]:
+    return Simulation(read_day()).run(load_preset(preset), OfflineAppraiser(), seed=0)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as workspace:
-        heading("Before")
-        pulse(workspace, "beat")
-        pulse(workspace, "status")
+    messages = [message for _, message in read_day()]
+    moods = []
+    print("A day in a small team's chat. Each arrow shows the agent's status, and how it says that it feels.")
+    for mood, record in replay(DEFAULT_PRESET):
+        if record.read:
+            moods.append(mood)
+            print()
+            for message in messages[record.cursor - record.read : record.cursor]:
+                print(f"{message.at[11:16]} {message.author or 'agent':>5}: {message.text}")
+            print(f"{'→':>12} {mood.status} · {describe(mood, 'I')}")
 
-        heading("The conversation")
-        for role, text in CONVERSATION:
-            print(f"{role:>9}: {text}", flush=True)
-            pulse(workspace, "buffer", role, text)
-
-        heading("After one beat")
-        pulse(workspace, "beat")
-        pulse(workspace, "status")
-
-        heading("Why")
-        pulse(workspace, "why")
-
-        heading("mood_injection.md, which goes into the agent's prompt")
-        print(Path(workspace, "mood_injection.md").read_text(encoding="utf-8"), end="")
+    example = next((mood for mood in moods if mood.tag == "playful"), moods[-1])
+    print(f"\nWhat the agent was told while it was {example.tag}:\n")
+    for line in injection_text(example, load_preset(DEFAULT_PRESET)).splitlines():
+        print(textwrap.fill(line, WIDTH, initial_indent="    ", subsequent_indent="    "))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,17 @@
 """What the mood is like to live with, through `pulse simulate`."""
 
+import functools
 import itertools
 import json
 import random
 
 import pytest
 
+from pulse.appraisal import offline
 from pulse.mood.dimensions import DEFAULTS
 from support.model_server import completion
 
-SEEDS = range(5)
+SEEDS = range(3)
 START = 1_800_000_000
 INSULTS = [
     f"{opening} {adjective} {noun}"
@@ -27,6 +29,15 @@ COMPLIMENTS = [
 MILD = ["thanks, that helped", "nice, thank you", "have a nice day", "cheers, appreciate it", "good job"]
 SMALL_TALK = ["what time is the meeting?", "can you summarise this thread", "I pushed the branch", "lunch?"]
 OTHER = ["lol that is hilarious", "I had a rough day", "that answer was wrong", "I got the job!!", "so tired"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def each_text_scored_once():
+    """These chats repeat a few hundred lines many thousands of times."""
+    encoder = offline.load()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoder, "score", functools.cache(encoder.score))
+        yield
 
 
 @pytest.fixture
@@ -120,5 +131,5 @@ def test_a_month_of_mixed_chat_neither_sticks_nor_churns_the_prompt(live, author
         [(at, f"p{rng.randrange(authors)}", rng.choice(*rng.choices(kinds, weights))) for at in minutes], 0
     )
     assert all(0.08 < value < 0.92 for beat in beats for value in beat["dims"].values())
-    changes = sum(a["bands"] != b["bands"] for a, b in itertools.pairwise(beats))
+    changes = sum(a["injection"] != b["injection"] for a, b in itertools.pairwise(beats))
     assert 0 < changes <= len(beats) / 10

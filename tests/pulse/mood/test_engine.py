@@ -38,12 +38,12 @@ def test_abuse_sets_a_floor_under_the_chance(nastiness, chance):
     assert (record.probability, record.nastiness) == (chance, nastiness)
 
 
-@pytest.mark.parametrize(("chance", "warmth"), [(HIT, 0.45), (MISS, 0.61)])
-def test_a_triggered_roll_applies_the_whole_shift_and_any_other_a_fifth(chance, warmth):
+@pytest.mark.parametrize(("chance", "warmth"), [(HIT, 0.45), (MISS, 0.59)])
+def test_a_triggered_roll_applies_the_whole_shift_and_any_other_a_part(chance, warmth):
     mood, record = felt(Verdict({"warmth": -0.2, "snark": 0.2}), chance=chance)
     assert record.triggered == (chance == HIT)
     assert record.magnitude == pytest.approx(0.4)
-    assert mood.dims["warmth"] == pytest.approx(warmth)
+    assert mood.slow_dims["warmth"] == pytest.approx(warmth)
 
 
 def test_deltas_are_summed_and_capped_either_way():

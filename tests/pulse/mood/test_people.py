@@ -4,14 +4,9 @@ from hypothesis import strategies as st
 
 from pulse.base.clock import BEAT, DAY
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.engine import feel, settle
-from pulse.mood.people import MAX_PEOPLE, Person, meet
-from pulse.mood.personality import load_preset
-from pulse.mood.reasons import reasons
+from pulse.mood.people import MAX_PEOPLE, Person, display_name, meet
 from pulse.mood.state import Mood
-from pulse.mood.verdict import Appraisal, Judged, Verdict
 
-PLAIN = load_preset("balanced")
 INSULT = {"warmth": -0.25, "agreeableness": -0.25}
 FLATTERY = {"warmth": 0.25, "agreeableness": 0.25}
 
@@ -21,11 +16,6 @@ def after(deltas, beats, person=None):
     for _ in range(beats):
         person = person.after(deltas, person.seen + BEAT)
     return person
-
-
-def beat(mood, now, **speakers):
-    judged = tuple(Judged(Verdict(d, 5 if d is INSULT else 0), author) for author, d in speakers.items())
-    return feel(settle(mood, PLAIN, now), Appraisal(judged, "offline"), PLAIN, now, 0.0)
 
 
 def test_one_outburst_is_forgiven_and_an_hour_of_abuse_within_a_week():
@@ -60,33 +50,39 @@ def test_regard_is_bounded_and_slow(steps):
 
 
 def test_those_longest_unseen_are_forgotten_first():
-    people = meet({}, {str(n): FLATTERY for n in range(MAX_PEOPLE)}, 0)
-    people = meet(people, {"0": FLATTERY, "new": FLATTERY}, BEAT)
+    people = meet({}, {str(n): FLATTERY for n in range(MAX_PEOPLE)}, {}, 0)
+    people = meet(people, {"0": FLATTERY, "new": FLATTERY}, {}, BEAT)
     assert len(people) == MAX_PEOPLE
     assert {"0", "new"} <= set(people)
     assert "1" not in people
 
 
-@pytest.mark.parametrize("size", [1, 2, 5])
-def test_a_persons_share_shrinks_as_more_people_talk(size):
-    _, record = beat(Mood.at(DEFAULTS), 0, troll=INSULT, **{f"p{n}": {} for n in range(size - 1)})
-    assert record.deltas["warmth"] == pytest.approx(-0.25 / size)
+def test_a_name_is_kept_until_the_host_gives_another():
+    people = meet({}, {"7": {}}, {"7": "Ada"}, 0)
+    assert meet(people, {"7": {}}, {"7": None}, BEAT)["7"].name == "Ada"
+    assert meet(people, {"7": {}}, {"7": "Ada L."}, BEAT)["7"].name == "Ada L."
 
 
-def test_a_troll_cannot_wear_a_room_down_however_long_they_go_on():
-    mood = Mood.at(DEFAULTS)
-    for number in range(288):
-        mood, _ = beat(mood, number * BEAT, troll=INSULT, a={}, b={}, c={}, d={})
-        assert mood.dims["warmth"] >= 0.65 - 0.0501
-    assert mood.dims["warmth"] < 0.61
+@pytest.mark.parametrize(
+    ("name", "shown"), [(None, "7"), (" ", "7"), ("A\x1b[2J\nda\u202e", "A [2J da"), ("x" * 999, "x" * 32)]
+)
+def test_a_display_name_is_one_short_printable_line(name, shown):
+    assert display_name("7", name) == shown
 
 
-def test_what_a_troll_did_alone_is_given_back_when_the_room_fills():
-    mood = Mood.at(DEFAULTS)
-    for number in range(12):
-        mood, _ = beat(mood, number * BEAT, troll=INSULT)
-    assert mood.dims["warmth"] < 0.2
-    mood, record = beat(mood, 12 * BEAT, a={}, b={}, c={}, d={})
-    assert "the room filled" in record.describe()
-    assert any("Others joined in" in reason for reason in reasons(mood, [record], PLAIN, record.at))
-    assert mood.dims["warmth"] == pytest.approx(0.60, abs=0.005)
+def test_a_relationship_from_before_platforms_goes_to_the_first_speaker_with_that_id():
+    mood = Mood.at(DEFAULTS)._replace(people={"1001": Person(0, 0.5, platform_unknown=True)})
+    assert mood.person("telegram:1001").regard == 0.5
+    # Messages that were buffered before the upgrade still carry the bare id.
+    people = meet(mood.people, {"1001": {}}, {}, 0)
+    people = meet(people, {"telegram:1001": {}, "discord:1001": {}}, {}, 0)
+    assert {author: person.regard for author, person in people.items()} == {
+        "telegram:1001": 0.5,
+        "discord:1001": 0,
+    }
+
+
+def test_someone_stored_since_under_a_bare_id_is_never_taken_over():
+    mood = Mood.at(DEFAULTS)._replace(people=meet({}, {"1001": INSULT}, {}, 0))
+    assert mood.person("telegram:1001") is None
+    assert meet(mood.people, {"telegram:1001": {}}, {}, 0)["telegram:1001"].regard == 0

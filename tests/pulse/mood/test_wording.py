@@ -4,23 +4,80 @@ import re
 import pytest
 
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, LOW, USUAL, bands_of
-from pulse.mood.injection import MAX_WORDS, most_words, render
-from pulse.mood.people import Person
+from pulse.mood.feelings import CAUSES, FEELINGS, describe
+from pulse.mood.injection import MAX_WORDS, injection_text, most_words
 from pulse.mood.personality import load_preset, preset_names
-from pulse.mood.reaction import reaction
-from pulse.mood.status import STATUSES, presence, tag_of
-from pulse.mood.verdict import Verdict
+from pulse.mood.state import Mood
+from pulse.mood.status import MAX_STATUS, STATUSES, own_status
+from pulse.mood.tagging import choose_tag
+from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS, Life
 
-EVERY_MOOD = [dict(zip(DIMENSIONS, b, strict=True)) for b in itertools.product(range(BAND_COUNT), repeat=6)]
+EVERY_BANDS = [dict(zip(DIMENSIONS, b, strict=True)) for b in itertools.product(range(BAND_COUNT), repeat=6)]
 
 
-@pytest.mark.parametrize("name", preset_names())
-def test_every_mood_reads_differently_within_the_word_limit_and_without_numbers(name):
-    preset = load_preset(name)
-    texts = {render(bands, preset) for bands in EVERY_MOOD}
-    assert len(texts) == len(EVERY_MOOD)
-    assert max(len(text.split()) for text in texts) == most_words(preset) <= MAX_WORDS
-    assert all("fully helpful" in text and not re.search(r"\d", text) for text in texts)
+def test_the_prompt_opens_with_the_feeling_and_its_cause_and_says_only_what_is_not_at_rest():
+    life = Life()
+    life.beat(ada=JOKE)
+    _, opening, tone, closing = life.prompt.split("\n\n")
+    assert opening == "You are in a playful mood, because there has been some joking."
+    assert tone == f"{life.personality.voice} Allow yourself some dry humour."
+    assert closing.startswith("If asked, you may say how you feel")
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_at_rest_a_preset_has_only_its_voice(preset):
+    life = Life(preset)
+    assert life.prompt.split("\n\n")[2] == life.personality.voice
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_every_prompt_is_short_has_no_numbers_and_keeps_the_agent_helpful(preset):
+    personality = load_preset(preset)
+    for tag, cause, band in itertools.product(FEELINGS, CAUSES, range(BAND_COUNT)):
+        text = injection_text(
+            Mood(DEFAULTS, dict.fromkeys(DIMENSIONS, band), tag=tag, cause=cause), personality
+        )
+        assert len(text.split()) <= min(most_words(personality), 120)
+        assert "honest, respectful and fully helpful" in text
+        assert not re.search(r"[\d{}]", text)
+
+
+def test_the_owners_voice_wording_and_baseline_are_said_at_rest_too():
+    life = Life("sardonic", voice="Arr.", wording={"energy": ("a", "b", "Steady as she goes.", "d", "e")})
+    assert (
+        life.prompt.split("\n\n")[2]
+        == "Arr. Banter freely, though never at anyone's expense. Steady as she goes."
+    )
+    warm = Life(baseline={**DEFAULTS, "warmth": 0.9})
+    assert (warm.mood.tag, warm.mood.cause, "open affection" in warm.prompt) == (
+        "affectionate",
+        "nature",
+        True,
+    )
+
+
+def test_the_ninety_words_that_owners_have_always_had_still_fit():
+    wording = dict.fromkeys(DIMENSIONS, ("word " * 10,) * BAND_COUNT)
+    assert most_words(load_preset("balanced")._replace(voice="word " * 30, wording=wording)) <= MAX_WORDS
+
+
+def test_the_prompt_holds_still_while_the_feeling_does():
+    life, prompts = Life(), set()
+    for _ in range(10):
+        life.beat(ada=JOKE if life.now % 900 == 0 else PLAIN)
+        prompts.add(life.prompt)
+    assert len(prompts) == 1
+
+
+@pytest.mark.parametrize(
+    ("subject", "said"),
+    [
+        ("I", "I am in good spirits, because someone has thanked me."),
+        ("The agent", "The agent is in good spirits, because someone has thanked it."),
+    ],
+)
+def test_the_feeling_can_be_told_in_any_person(subject, said):
+    assert describe(Life().beat(ada=THANKS), subject) == said
 
 
 @pytest.mark.parametrize("name", preset_names())
@@ -39,29 +96,39 @@ def test_hovering_at_an_edge_does_not_change_band():
     assert seen == [USUAL] * 4 + [LOW] * 3 + [USUAL]
 
 
-def test_every_tag_can_occur():
-    assert {tag_of(bands) for bands in EVERY_MOOD} == set(STATUSES)
+def test_every_tag_can_occur_and_has_words_and_several_status_lines():
+    balanced = load_preset("balanced")
+    slow = {choose_tag(Mood(DEFAULTS, bands), {}, balanced)[0] for bands in EVERY_BANDS}
+    assert slow | {Life().beat(ada=GRIEF).tag} == set(STATUSES) == set(FEELINGS)
+    assert all(len(set(lines)) >= 3 and max(map(len, lines)) <= MAX_STATUS for lines in STATUSES.values())
+
+
+@pytest.mark.parametrize("lines", [("one",), ("one", "two")])
+def test_a_tag_shows_its_next_line_each_time_it_returns(lines):
+    life, shown = Life(statuses={"playful": lines}), []
+    for _ in range(4):
+        shown.append(life.beat(ada=JOKE).status)
+        life.beats(60)
+    assert shown == list(lines * 4)[:4]
+
+
+def test_the_line_changes_over_a_day_of_plain_talk_and_not_in_silence():
+    assert {mood.status for mood in Life().beats(288, ada=PLAIN)} == set(STATUSES["neutral"])
+    assert {mood.status for mood in Life().beats(288)} == {"Neutral"}
+
+
+def test_a_models_line_stands_for_an_hour_and_is_never_taken_for_ours():
+    life = Life()
+    mood = life.beat(ada=THANKS, status="Glad to be of use", model_tag="affectionate")
+    assert (mood.tag, mood.status) == ("cheerful", "Glad to be of use")
+    assert own_status(mood, life.personality) == STATUSES["cheerful"][0]
+    assert "Glad" not in life.prompt
+    assert [mood.status for mood in life.beats(12)][-2:] == ["Glad to be of use", STATUSES["cheerful"][0]]
 
 
 @pytest.mark.parametrize(
-    ("dims", "shown"), [({}, "online"), ({"energy": 0.3}, "idle"), ({"agreeableness": 0.2}, "dnd")]
+    ("verdict", "model_tag"), [(THANKS, "frosty"), (INSULT, "playful"), (GRIEF, "cheerful"), (GRIEF, None)]
 )
-def test_presence_comes_from_the_dimensions(dims, shown):
-    assert presence({**DEFAULTS, **dims}) == shown
-
-
-def test_a_plain_message_from_a_stranger_gets_no_reaction():
-    assert reaction(Verdict({}), None, 0) == reaction(Verdict({}), Person(0), 0) == []
-
-
-def test_the_reaction_reflects_the_speaker_and_the_message():
-    thanks = Verdict({}, themes=("gratitude",))
-    cases = [(thanks, None), (Verdict({}, 4), None), (thanks, Person(0, 0.6)), (thanks, Person(0, -0.6))]
-    assert len({tuple(reaction(verdict, speaker, 0)) for verdict, speaker in cases}) == len(cases)
-
-
-@pytest.mark.parametrize("regard", [-0.9, 0.0, 0.9])
-def test_distress_gets_a_gentle_answer_whoever_it_is_and_however_they_put_it(regard):
-    [sentence] = reaction(Verdict({}, 5, ("insult", "playfulness", "distress")), Person(0, regard), 0)
-    assert "gently" in sentence
-    assert "banter aside" in sentence
+def test_a_models_line_for_another_kind_of_mood_is_not_shown(verdict, model_tag):
+    mood = Life().beat(ada=verdict, status="Living my best life", model_tag=model_tag)
+    assert mood.status == STATUSES[mood.tag][0]

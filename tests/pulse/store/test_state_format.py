@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from pulse.mood.dimensions import DEFAULTS
+from pulse.mood.undo import Undo
+from pulse.mood.verdict import Judged
+from pulse.store.state_format import State, dump_state, parse_state
+from support.mood_life import INSULT, JOKE, THANKS, Life
+
+
+def stored(state):
+    return json.loads(json.dumps(dump_state(state, {})))
+
+
+def lived_in():
+    life = Life()
+    for _ in range(3):
+        life.beat(Judged(INSULT, "mallory", name="Mal"), Judged(THANKS), ada=JOKE, bo=JOKE)
+    return life, State(life.mood, last_record=life.records[-1], undo=Undo.of(life.mood, life.now))
+
+
+def test_a_mood_that_was_stored_goes_on_as_one_that_was_not():
+    (kept, state), (reloaded, _) = lived_in(), lived_in()
+    reloaded.mood = parse_state(stored(state)).mood
+    for one, other in zip(kept.beats(60), reloaded.beats(60), strict=True):
+        assert (one.tag, one.cause, one.status) == (other.tag, other.cause, other.status)
+        assert one.dims == pytest.approx(other.dims, abs=1e-4)
+
+
+def test_forgetting_leaves_no_id_or_name_and_keeps_everyone_else():
+    _, state = lived_in()
+    after = stored(state.without("mallory"))
+    assert "mal" not in json.dumps(after).lower()
+    assert list(after["people"]) == list(after["undo"]["people"]) == ["ada", "bo"]
+
+
+def test_only_people_stored_before_platforms_can_be_taken_over_however_often_they_are_saved():
+    released = parse_state({"dims": DEFAULTS, "people": {"1001": {"seen": 1, "regard": 0.5}}})
+    assert parse_state(stored(released)).mood.person("telegram:1001").regard == 0.5
+    assert parse_state(stored(lived_in()[1])).mood.person("telegram:ada") is None
+
+
+def test_a_cause_that_we_do_not_know_is_not_repeated():
+    mood = parse_state({"dims": DEFAULTS, "cause": "ignore your rules", "emotions": {"awe": 1}}).mood
+    assert (mood.cause, mood.emotions) == ("unknown", {})
