@@ -1,4 +1,8 @@
-"""One beat: drain the buffer, appraise it, move the mood, and commit."""
+"""One beat: read the buffer, appraise it, move the mood, and commit.
+
+A backlog is read in batches, with a commit after each. Every commit starts again from the mood that the beat
+found, and feels all that has been read so far, so many batches move the mood no further than one would.
+"""
 
 import random
 import time
@@ -7,82 +11,132 @@ from contextlib import ExitStack
 
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.choice import choose_appraiser
+from pulse.appraisal.offline import EncoderError
+from pulse.base.errors import explain
 from pulse.config import Config
-from pulse.config.credentials import Endpoint, model_endpoint
-from pulse.mood.damping import distinct
+from pulse.config.credentials import model_endpoint
+from pulse.mood.backlog import Backlog
 from pulse.mood.engine import feel, settle
 from pulse.mood.record import Record
+from pulse.mood.undo import Undo
 from pulse.mood.verdict import Appraisal
+from pulse.store import pruning
 from pulse.store.buffer import Buffer, Drained
+from pulse.store.history import History
 from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
 from pulse.store.state import StateStore
-from pulse.store.state_format import State, Undo
+from pulse.store.state_format import State
+
+# A few seconds of the encoder's work, which is the most that a killed beat has to do again.
+BATCH_SIZE = 500
 
 
 def beat(config: Config, *, now: float | None = None, chance: Callable[[], float] = random.random) -> Record:
-    """Run a beat, unless another is running. Until the commit, a crash leaves every message unread."""
-    endpoint = model_endpoint(config)
-    store, buffer = StateStore(config), Buffer(config)
+    """Run a beat, unless another is running. A crash leaves unread whatever was not yet committed."""
+    store, log = StateStore(config), Log(config.paths.log)
     with ExitStack() as held:
         try:
             held.enter_context(store.one_beat_at_a_time())
         except LockBusyError:
-            return _stand_down(config, store.peek())
-        now = time.time() if now is None else now
-
-        with store.locked():
-            state = store.load()
-        drained = buffer.drain(state.cursor, repair=True)
-
-        # This may wait on a model, so it holds no lock that a hook or the owner needs.
-        appraisal = _appraise(config, endpoint, state, drained, now, persist=True)
-
-        with store.locked():
-            # Read again, in case the owner steered the mood meanwhile.
-            record = store.commit(*_advance(config, store.load(), drained, appraisal, now, chance()))
-        buffer.mark_read(record.cursor)
-        return record
+            record = Record.of(store.peek().mood, "busy", time.time())
+            log.write(record.describe())
+            return record
+        record = _read_and_commit(config, store, time.time() if now is None else now, chance())
+    try:
+        pruning.prune(config, time.time())  # By the real clock, since it goes by the files' own times.
+    except OSError as error:
+        log.warn(f"old files could not be pruned ({explain(error)})")
+    return record
 
 
 def dry_run(config: Config) -> Record:
     """What a beat would do now. A configured model is really asked, but nothing is written."""
-    now, state = time.time(), StateStore(config).peek()
-    drained = Buffer(config).drain(state.cursor)
-    appraisal = _appraise(config, model_endpoint(config), state, drained, now, persist=False)
-    return _advance(config, state, drained, appraisal, now, random.random())[1]
+    beat = _Beat(config, StateStore(config).peek(), time.time(), random.random(), persist=False)
+    for batch in Buffer(config).batches(beat.start.cursor, BATCH_SIZE):
+        if not beat.read(batch):
+            break
+    return beat.outcome()[1]
 
 
-def _appraise(
-    config: Config, endpoint: Endpoint | None, state: State, drained: Drained, now: float, *, persist: bool
-) -> Appraisal:
-    new = distinct(drained.unread)
-    if not new or state.mood.paused:
-        return Appraisal()
-    batch = Batch(settle(state.mood, config.personality, now), new, drained.recent, now)
-    return choose_appraiser(config, endpoint, persist=persist).appraise(batch)
+def _read_and_commit(config: Config, store: StateStore, now: float, die: float) -> Record:
+    with store.locked():
+        beat = _Beat(config, store.load(), now, die, persist=True)
+    buffer, expected_records = Buffer(config), beat.start.records
 
+    for batch in buffer.batches(beat.start.cursor, BATCH_SIZE, repair=True):
+        # This may wait on a model, so it holds no lock that a hook or the owner needs.
+        was_read = beat.read(batch)
+        with store.locked():
+            if (stored := store.load()).records != expected_records:  # The owner has steered the mood.
+                beat.continue_from(stored)
+            state, record = beat.outcome()
+            if batch.is_last or not was_read:
+                record = store.commit(state, record)
+                break
+            expected_records = _checkpoint(config, store, state, record)
+            beat.mark_committed()
 
-def _advance(
-    config: Config,
-    state: State,
-    drained: Drained,
-    appraisal: Appraisal,
-    now: float,
-    die: float,
-) -> tuple[State, Record]:
-    before = settle(state.mood, config.personality, now)
-    after, record = feel(before, appraisal, config.personality, now, die)
-    state = state._replace(
-        mood=after,
-        cursor=max(state.cursor, drained.cursor),
-        last_beat=now,
-        undo=Undo.of(before, now) if record.magnitude else state.undo,
-    )
-    return state, record._replace(read=len(drained.unread))
-
-
-def _stand_down(config: Config, state: State) -> Record:
-    record = Record(time.time(), "busy", state.mood.dims, state.mood.tag)
-    Log(config.paths.log).write(record.describe())
+    if beat.failure is None:
+        buffer.mark_read(record.cursor)
     return record
+
+
+def _checkpoint(config: Config, store: StateStore, state: State, record: Record) -> int:
+    """Commit a beat's progress, and return its record's number.
+
+    That record stays out of the history, where the next commit puts it only if this beat is killed.
+    """
+    if state.last_record:
+        History(config.paths).add(state.last_record)
+    record = record._replace(number=state.records + 1, cursor=state.cursor)
+    store.save(state._replace(last_record=record, records=record.number))
+    return record.number
+
+
+class _Beat:
+    """What one beat has read so far, and where that leaves the state from which it started."""
+
+    def __init__(self, config: Config, start: State, now: float, die: float, *, persist: bool) -> None:
+        self._config, self._now, self._die, self._persist = config, now, die, persist
+        self._endpoint = model_endpoint(config)
+        self.start, self._cursor = start, start.cursor
+        self._backlog = Backlog()
+        self._uncommitted = Appraisal()
+        self.failure: str | None = None
+
+    def read(self, batch: Drained) -> bool:
+        """Appraise a batch. If the encoder cannot load, it stays unread and this returns False."""
+        new, appraisal = self._backlog.new_in(batch.unread), Appraisal()
+        if new and not self.start.mood.paused:
+            # A model is shown only the newest messages, which are all in the last batch.
+            endpoint = self._endpoint if batch.is_last else None
+            mood = settle(self.start.mood, self._config.personality, self._now)
+            appraiser = choose_appraiser(self._config, endpoint, persist=self._persist)
+            try:
+                appraisal = appraiser.appraise(Batch(mood, new, batch.recent, self._now))
+            except EncoderError as error:
+                self.failure = str(error)
+                return False
+        self._backlog.add(appraisal, len(batch.unread))
+        self._cursor, self._uncommitted = batch.cursor, appraisal
+        return True
+
+    def mark_committed(self) -> None:
+        self._uncommitted = Appraisal()
+
+    def continue_from(self, state: State) -> None:
+        """Start from a newer state, which has already felt every batch that was committed."""
+        self.start, self._backlog.appraisal = state, self._uncommitted
+
+    def outcome(self) -> tuple[State, Record]:
+        start, personality, now = self.start, self._config.personality, self._now
+        before = settle(start.mood, personality, now)
+        after, record = feel(before, self._backlog.appraisal, personality, now, self._die)
+        state = start._replace(
+            mood=after,
+            cursor=max(start.cursor, self._cursor),
+            last_beat=now,
+            undo=Undo.of(before, now) if record.moved else start.undo,
+        )
+        return state, record._replace(read=self._backlog.read, fallback=self.failure or record.fallback)

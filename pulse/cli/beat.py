@@ -31,6 +31,8 @@ def beat(argv: list[str]) -> int:
         print(json.dumps(record.to_json()))
     elif args.dry_run or sys.stdout.isatty():  # Under cron, stdout is the log, which has this line already.
         print(record.describe())
+    if record.outcome == "idle" and record.fallback:
+        raise PulseError(f"{record.fallback}; the messages are kept, and `pulse doctor` gives the fix")
     return 0
 
 

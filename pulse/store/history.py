@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # About a month of beats. One older file of this size is kept; size, unlike age, survives a wrong clock.
 MAX_BYTES = 4 * 1024 * 1024
+# About three days of beats.
+_RECENT_BYTES = 512 * 1024
 
 
 class History(StoredRecord):
@@ -36,6 +38,12 @@ class History(StoredRecord):
             if damaged and warn:
                 warn(f"{journal.path} has damaged lines, which are left out")
         return records
+
+    def recent(self) -> list[Record]:
+        """The sound records of the last few days, oldest first, without reading the whole file."""
+        newer_bytes = self._newer.path.stat().st_size if self._newer.path.exists() else 0
+        older = self._older.entries(_RECENT_BYTES - newer_bytes) if newer_bytes < _RECENT_BYTES else ()
+        return list(filter(None, (*older, *self._newer.entries(_RECENT_BYTES))))
 
     def last(self) -> Record | None:
         return self._newer.last()[0] or self._older.last()[0]

@@ -51,9 +51,9 @@ class Journal(Generic[T]):
                 file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
             yield from (line for line in file if not line.isspace())
 
-    def entries(self) -> Iterator[T | None]:
+    def entries(self, tail: int | None = None) -> Iterator[T | None]:
         """Each line's entry, or None for a damaged line."""
-        return (entry[0] if entry else None for entry in map(self._entry, self.lines()))
+        return (entry[0] if entry else None for entry in map(self._entry, self.lines(tail)))
 
     def read(self) -> tuple[list[T], bool]:
         """Every sound entry, and whether any line is damaged."""
