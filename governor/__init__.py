@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
-    from .agent import BehaviorBudget, EmoCoreAgent, PressureState, StepResult, observe, step
+    from .agent import (
+        BehaviorBudget,
+        EmoCoreAgent,
+        GuaranteeEnforcer,
+        PressureState,
+        StepResult,
+        observe,
+        step,
+    )
     from .core import Budget, FailureType, Mode
     from .profiles import PROFILES, Profile, ProfileType
     from .run import Decision, Run
@@ -20,6 +28,7 @@ __all__ = [
     "Decision",
     "EmoCoreAgent",
     "FailureType",
+    "GuaranteeEnforcer",
     "Halted",
     "LLMLoopAdapter",
     "Mode",
@@ -39,7 +48,15 @@ __all__ = [
 # Names are imported on first use, because a hook starts a new process for each tool call and needs only Run.
 _HOMES = {
     "adapters": ("Halted", "LLMLoopAdapter", "ToolCallingAgentAdapter", "governed"),
-    "agent": ("BehaviorBudget", "EmoCoreAgent", "PressureState", "StepResult", "observe", "step"),
+    "agent": (
+        "BehaviorBudget",
+        "EmoCoreAgent",
+        "GuaranteeEnforcer",
+        "PressureState",
+        "StepResult",
+        "observe",
+        "step",
+    ),
     "core": ("Budget", "FailureType", "Mode"),
     "profiles": ("PROFILES", "Profile", "ProfileType"),
     "run": ("Decision", "Run"),

@@ -67,6 +67,17 @@ class StepResult(NamedTuple):
         return {**_axes(self.budget, self.state), "trust": getattr(self.state, "trust", 1.0)}
 
 
+class GuaranteeEnforcer:
+    """For a result that a program has built or edited. The governor's own need no correcting."""
+
+    def enforce(self, result: StepResult) -> StepResult:
+        """The result with each budget between 0 and 1 or, if it is halted, at 0 and in HALTED mode."""
+        most, mode = (0.0, Mode.HALTED) if result.halted else (1.0, result.mode)
+        return result._replace(
+            budget=Budget(*(min(max(0.0, part), most) for part in result.budget)), mode=mode
+        )
+
+
 class EmoCoreAgent:
     """A run and its profile. Keyword arguments are those of `Run`."""
 

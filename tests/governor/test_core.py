@@ -13,7 +13,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import governor
-from governor import PROFILES, EmoCoreAgent, FailureType, Mode, Profile, ProfileType, Signals, step
+from governor import (
+    PROFILES,
+    BehaviorBudget,
+    EmoCoreAgent,
+    FailureType,
+    GuaranteeEnforcer,
+    Mode,
+    Profile,
+    ProfileType,
+    Signals,
+    step,
+)
 
 BALANCED = PROFILES[ProfileType.BALANCED]
 STALL, SUCCESS = Signals(0), Signals(1)
@@ -278,3 +289,12 @@ def test_a_program_written_for_emocore_finds_its_names():
 def test_a_result_still_unpacks_into_eight_and_its_state_is_plain_json():
     _, _, _, _, _, state, _, _ = step(EmoCoreAgent(), STALL)
     assert json.loads(json.dumps(state)) == {"frustration": 1, "urgency": 0, "difficulty": 0}
+
+
+def test_the_enforcer_corrects_an_edited_result_and_leaves_a_real_one():
+    real, enforce = EmoCoreAgent().step(0.5), GuaranteeEnforcer().enforce
+    edited = real._replace(budget=BehaviorBudget(effort=2, persistence=-1, risk=0.5, exploration=1))
+    assert enforce(real) == real
+    assert enforce(edited).budget == (1, 0, 0.5, 1)
+    halted = enforce(edited._replace(halted=True))
+    assert (halted.budget, halted.mode) == ((0, 0, 0, 0), Mode.HALTED)
