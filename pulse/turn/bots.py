@@ -1,9 +1,9 @@
 """Notices when the agent and another bot only acknowledge each other."""
 
 import re
-from zlib import crc32
 
 from pulse.base.clock import MINUTE
+from pulse.store.document_folder import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 
@@ -54,6 +54,6 @@ def after_reply(session: Session, text: str) -> Session:
 def _hear(session: Session, text: str) -> tuple[Session, list[str]]:
     """The session with the words of `text` noted, and those that it had not heard."""
     words = re.findall(_WORD, text[:_LONGEST].casefold()) or [""]
-    hashes = {crc32(word.encode(errors="replace")) & _HASH_MASK: word for word in words}
+    hashes = {int(digest(word), 16) & _HASH_MASK: word for word in words}
     new = sorted(hashes.keys() - set(session.bot_words))
     return session._replace(bot_words=(*session.bot_words, *new)[-_WORDS_KEPT:]), [hashes[one] for one in new]
