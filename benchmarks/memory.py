@@ -34,7 +34,7 @@ def heartbeat_daemon(scratch: Path) -> Iterator[Figure]:
         samples = []
         for number, _ in zip(range(1, COUNT + 1), daemon.stdout, strict=False):
             if number % SAMPLE_EVERY == 0:
-                samples.append(_resident_mib(daemon.pid))
+                samples.append(resident_mib(daemon.pid))
         daemon.terminate()
     yield from _figures("`pulse run`", "beats", samples)
 
@@ -50,7 +50,7 @@ def presence_daemon(scratch: Path) -> Iterator[Figure]:
             write_state(workspace, f"update {number}", energy=number % 10 / 10)
             server.until_showing(f"update {number}")
             if number % SAMPLE_EVERY == 0:
-                samples.append(_resident_mib(bridge.pid))
+                samples.append(resident_mib(bridge.pid))
     yield from _figures("`pulse presence`", "updates", samples)
 
 
@@ -62,5 +62,5 @@ def _figures(name: str, events: str, samples: list[float]) -> Iterator[Figure]:
     yield Figure(f"{name}, growth", measured, samples[-1] - samples[0], "MiB", FLAT_MIB)
 
 
-def _resident_mib(pid: int) -> float:
+def resident_mib(pid: int) -> float:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024

@@ -28,12 +28,13 @@ class Process(NamedTuple):
     workspace: Path | None = None
     stdin: Callable[[int], object] = lambda _: ""
     expect: str = ""
+    program: str = sys.executable
 
     def seconds(self, round_: int) -> float:
         environment = {"PATH": os.defpath, "PULSE_WORKSPACE": str(self.workspace or "")}
         data = json.dumps(self.stdin(round_)).encode()
         start = time.perf_counter()
-        ran = subprocess.run([sys.executable, *self.words], input=data, capture_output=True, env=environment)
+        ran = subprocess.run([self.program, *self.words], input=data, capture_output=True, env=environment)
         elapsed = time.perf_counter() - start
         if ran.returncode or ran.stderr or self.expect not in ran.stdout.decode():
             sys.exit(f"{self.words} did not do its work: {ran.stderr or ran.stdout!r}")
@@ -54,16 +55,30 @@ def buffering(workspace: Path) -> Process:
     return Process((str(Path(pulse.__file__).with_name("buffer_message.py")), "user", TURN), workspace)
 
 
+def test_output(round_: int) -> str:
+    return "test_a.py ....\n" * 100 + f"{round_} passed in 1.2s"
+
+
+def check_before_a_tool(workspace: Path) -> Process:
+    """The shell command that `pulse install claude-code` writes, read from a scratch home."""
+    home = workspace / "home"
+    install = [sys.executable, "-m", "pulse", "install", "claude-code", "--workspace", workspace]
+    subprocess.run(
+        install, env={"PATH": os.defpath, "HOME": str(home)}, stdout=subprocess.DEVNULL, check=True
+    )
+    group = json.loads((home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"][0]
+    return Process(("-c", group["hooks"][0]["command"]), program="/bin/sh")
+
+
 def tool_event(workspace: Path) -> Process:
     def event(round_: int) -> object:
-        return {
-            "hook_event_name": "PostToolUse",
-            "session_id": "work",
+        call = {
             "tool_name": "Bash",
             "tool_input": {"command": f"pytest tests/test_{round_}.py"},
-            "tool_response": {"stdout": "test_a.py ....\n" * 100 + f"{round_} passed in 1.2s"},
+            "tool_response": test_output(round_),
             "tool_use_id": f"call {round_}",
         }
+        return {"hook_event_name": "PostToolBatch", "session_id": "work", "tool_calls": [call]}
 
     return command(workspace, "hook", "claude-code")._replace(stdin=event)
 
@@ -89,9 +104,9 @@ def coding_prompt(workspace: Path) -> Process:
 
 def furnish(workspace: Path, *, backlog: int, history: int, authors: int, run_length: int) -> Path:
     config, now = load_config(workspace), time.time()
-    buffer, sidecar = Buffer(config), pulse.Sidecar(workspace)
+    buffer = Buffer(config)
     for author in range(authors):
-        sidecar.message(f"chat {author}", "thank you so much", author=str(author))
+        buffer.append(Message.new("user", "thank you so much", now=now, author=str(author)))
     record = beat(config)
     for number in range(history):
         History(config.paths).add(record._replace(number=record.number + 1 + number, at=now - BEAT))

@@ -34,7 +34,7 @@ def programs(request, tmp_path_factory):
 @pytest.fixture
 def run(programs, scratch_home, tmp_path):
     def command(program, *words, stdin="", code=0):
-        environment = {"HOME": str(scratch_home), "PATH": os.defpath}
+        environment = {"HOME": str(scratch_home), "PATH": f"{os.defpath}:/usr/sbin:/sbin"}
         ran = subprocess.run(
             [programs / program, *words],
             input=stdin,
@@ -58,6 +58,23 @@ def test_the_main_job(run, programs, scratch_home):
     assert "agreeableness" in run("pulse", "status")
 
 
+def test_the_encoder_comes_along_and_needs_no_network_or_torch(run, programs, scratch_home):
+    [packages] = programs.parent.glob("lib/*/site-packages")
+    assert 0 < sum(path.stat().st_size for path in packages.glob("pulse/**/*.onnx")) <= 45_000_000
+    assert not (packages / "torch").exists()
+    event = json.dumps({"event": "message", "session": "s", "text": "my dog died and I can't stop crying"})
+    hook = (programs / "pulse", "hook", "generic", "--serve")
+    assert "gently" in run(ROOT / "tests/real_hosts/loopback-only.sh", *hook, stdin=event)
+    assert [path.name for path in scratch_home.iterdir()] == [".pulse"]
+
+
+def test_an_apps_own_router_and_governor_are_left_alone(run, tmp_path):
+    for name in ("router", "governor"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the app was run')")
+    assert "frustrated" in run("python", "-m", "pulse", "route", "--message", "still broken")
+    assert '"go"' in run("python", "-m", "pulse", "govern", "status", "--session", "s")
+
+
 def test_the_other_parts_have_their_data(run, tmp_path):
     assert json.loads(run("python", "-m", "router", "host", "--message", "还是不行"))["mode"] == "frustrated"
     loop = json.dumps({"id": "a", "steps": [{"tool": "ls", "args": "", "result": ""}] * 50})
@@ -68,7 +85,7 @@ def test_the_other_parts_have_their_data(run, tmp_path):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_every_install_can_be_rehearsed(run, scratch_home, target):
+def test_every_install_has_a_dry_run(run, scratch_home, target):
     told = run("pulse", "install", target, "--dry-run")
     assert "would" in told.lower()
     assert str(ROOT) not in told
