@@ -10,7 +10,9 @@ _LASTS = {False: 6 * HOUR, True: 24 * HOUR}
 _MESSAGES_TO_MOVE_ON = {False: 3, True: 6}
 # "ok" or "lol yeah" does not show that someone feels better. Chinese needs fewer characters to say as much.
 _LEAST_BYTES = 24
-_GLAD = frozenset({"excitement", "playfulness", "curiosity"})
+_GLAD = frozenset({"excitement", "playfulness"})
+# Talk that is neither glad nor work may still be about the same trouble, so it counts for little.
+_PLAIN_TALK = 0.25
 
 
 def after(care: Care | None, message: Understanding, now: float) -> Care | None:
@@ -28,4 +30,4 @@ def after(care: Care | None, message: Understanding, now: float) -> Care | None:
 def _sign_of_moving_on(message: Understanding) -> float:
     if message.may_be_hurting or len(message.text.encode(errors="replace")) < _LEAST_BYTES:
         return 0.0
-    return 1.0 if message.is_work or _GLAD.intersection(message.themes) else 0.5
+    return 1.0 if message.is_plainly_work or _GLAD.intersection(message.themes) else _PLAIN_TALK

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # How sure the encoder must be that a message is work. Just after the agent has used a tool, work is likely.
 _WORK_WHEN_COLD = 0.7
-_WORK_AFTER_WORK = 0.3
+_WORK_AFTER_WORK = 0.15
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
 
@@ -20,6 +20,8 @@ class Understanding(NamedTuple):
     text: str
     """The speaker's own words."""
     is_work: bool
+    is_plainly_work: bool
+    """It is work even without the hint that the agent has just used a tool."""
     crisis: bool
     themes: tuple[str, ...] = ()
     is_abuse: bool = False
@@ -34,10 +36,11 @@ class Understanding(NamedTuple):
 def understand(text: str, reading: "Reading | None", *, only_work: bool, after_work: bool) -> Understanding:
     """With no `reading`, because the encoder is off or broken, only the context and the crisis net remain."""
     if reading is None:
-        return Understanding(text, only_work or after_work, is_crisis(text))
+        return Understanding(text, only_work or after_work, only_work, is_crisis(text))
     return Understanding(
         text,
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
+        is_plainly_work=reading.work >= _WORK_WHEN_COLD,
         crisis=is_crisis(text),
         themes=reading.verdict.themes,
         is_abuse=reading.verdict.nastiness >= ABUSIVE,
