@@ -38,7 +38,7 @@ _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
 _AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
     "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
     "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
-    "ambiguous": "Several people have that id, so nobody was forgotten. Put its platform first: telegram:1001.",
+    "ambiguous": "Several people have that id, so nobody was forgotten. Write it like telegram:1001.",
     "running": "Forgetting them now, which may take a minute. Send the same command again to check.",
     "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }

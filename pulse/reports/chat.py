@@ -68,10 +68,10 @@ def halts(config: Config, now: float, *, private: bool) -> str:
 def _halt(config: Config, report: HaltReport, now: float, private: bool) -> str:
     # Chat services link whatever looks like a domain. The governor takes `a_b` for the tool `a.b`.
     tool = (report.tool or "").replace(".", "_")
-    at = f" at `{tool}`" if tool else ""
-    what = f"{span(now - report.incident.at).capitalize()} ago, {report.outcome}{at}"
+    when = f"{span(now - report.incident.at).capitalize()} ago"
+    what = f"{f'`{tool}`' if tool else 'The run'}: {report.problem}."
     if not private:
-        return f"{what}: {report.problem}."
+        return f"{when} ({report.outcome}). {what}"
     where = ", ".join(filter(None, (for_chat(report.conversation), report.host)))
     allow = how_to_allow(report.incident._replace(tool=tool), config.governor)
-    return f"{what} in {where}: {report.problem}. {allow}"
+    return f"{when} in {where} ({report.outcome}). {what} {allow}"

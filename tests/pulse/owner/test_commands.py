@@ -87,7 +87,7 @@ def test_people_and_conversations_are_named_only_in_private(config):
     hear(config, ("telegram:1", "Ada"))
     take_turn(config, "cron:1", stuck(50), title="Ada's backup", scheduled=True)
     assert "/pulse halts" in owner_says(config, "/pulse status")
-    assert "halted now at `fetch`" in owner_says(config, "/pulse halts", private=False)
+    assert "(halted now). `fetch`: " in owner_says(config, "/pulse halts", private=False)
     for text in ("/pulse why", "/pulse halts"):
         assert "Ada" in owner_says(config, text)
         assert "Ada" not in owner_says(config, text, private=False)
