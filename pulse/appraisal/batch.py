@@ -6,8 +6,7 @@ from typing import NamedTuple, Protocol
 from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import read
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
-from pulse.appraisal.speech import Speech, own_words
-from pulse.appraisal.speech.quotes import is_role_play
+from pulse.appraisal.speech import Speech, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.message import Message
 from pulse.mood.effects import deltas

@@ -9,8 +9,7 @@ from pulse.appraisal.offline import files
 from pulse.appraisal.offline.files import EncoderError
 from pulse.appraisal.offline.heads import HEADS, MODES, Scores
 from pulse.appraisal.offline.verdicts import to_verdict
-from pulse.appraisal.speech import own_words
-from pulse.appraisal.speech.quotes import is_role_play
+from pulse.appraisal.speech import has_code_block, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import printable
 from pulse.doctor.finding import Finding
@@ -50,7 +49,7 @@ def read(
     return Reading(
         verdict=to_verdict(heads, certain, may_be_hostile=may_be_hostile),
         hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
-        work=max(heads["work"], _WORK_WITH_CODE if "```\n" in f"{text}\n" and "```json" not in text else 0.0),
+        work=max(heads["work"], _WORK_WITH_CODE if has_code_block(text) else 0.0),
         modes=modes,
     )
 
@@ -84,7 +83,3 @@ def _says_something(words: str) -> bool:
     return any(character.isalnum() or character >= "\u2600" for character in words) or any(
         face in words for face in (":)", ":(", ":-)", ":-(", ";)", ":'(")
     )
-
-
-def judge(text: str) -> Verdict:
-    return read(text).verdict

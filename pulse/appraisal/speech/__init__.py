@@ -11,9 +11,9 @@ from typing import NamedTuple
 from pulse.appraisal.speech.envelopes import without_envelope, without_history, without_markup
 from pulse.appraisal.speech.mentions import is_to_agent, without_mentions
 from pulse.appraisal.speech.pastes import without_pastes
-from pulse.appraisal.speech.quotes import without_actions, without_quotes
+from pulse.appraisal.speech.quotes import narrates_an_action, without_actions, without_quotes
 
-__all__ = ["Speech", "own_words"]
+__all__ = ["Speech", "has_code_block", "is_role_play", "own_words"]
 
 # People put their own words before or after a paste, so a longer message is read from both ends.
 MAX_CHARACTERS = 8_000
@@ -28,11 +28,25 @@ class Speech(NamedTuple):
 
 def own_words(text: str, names: Iterable[str] = ()) -> Speech:
     """`names` are the agent's own names and ids."""
-    text = text.replace("\r\n", "\n").replace("\ufeff", "").replace("\u200b", "")
-    text = without_pastes(without_envelope(_both_ends(without_history(text))))
+    text = without_pastes(_as_typed(text))
     text = without_actions(without_quotes(without_markup(text))).strip()
     lines = (" ".join(line.split()) for line in without_mentions(text).split("\n"))
     return Speech("\n".join(filter(None, lines)), is_to_agent(text, names))
+
+
+def has_code_block(text: str) -> bool:
+    return _as_typed(text).count("```") > 1
+
+
+def is_role_play(text: str) -> bool:
+    """Whether the speaker narrates an action, so that the rest is said in character."""
+    return "*" in text and narrates_an_action(without_pastes(_as_typed(text)))
+
+
+def _as_typed(text: str) -> str:
+    """What the speaker put into this message, with nothing of the host's."""
+    text = text.replace("\r\n", "\n").replace("\ufeff", "").replace("\u200b", "")
+    return without_envelope(_both_ends(without_history(text)))
 
 
 def _both_ends(text: str) -> str:

@@ -57,9 +57,9 @@ def without_actions(text: str) -> str:
     return text
 
 
-def is_role_play(text: str) -> bool:
-    """Whether it narrates an action of several words, so that the rest is said in character."""
-    return "*" in text and any(" " in span[2] and _is_action(span[2]) for span in re.finditer(_STARRED, text))
+def narrates_an_action(text: str) -> bool:
+    """One word, such as "*sighs*", is ordinary chat and does not count."""
+    return any(" " in span[2] and _is_action(span[2]) for span in re.finditer(_STARRED, text))
 
 
 def _is_action(words: str) -> bool:

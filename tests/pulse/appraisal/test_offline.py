@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -293,6 +294,11 @@ def test_an_insult_to_someone_else_is_not_abuse():
     assert judge("[Forwarded from Sam]\nyou are a useless idiot") == Verdict({})
 
 
+def test_the_history_that_a_host_adds_changes_nothing():
+    history = "[Recent channel messages]\n[Sam] *draws his sword* ```x = 1```\n\n[New message]\n"
+    assert read(f"{history}[Ada] you are a useless idiot") == read("you are a useless idiot")
+
+
 def test_someone_who_is_overheard_can_still_be_hurting():
     assert is_hurting("I feel so lonely and nobody cares about me", overheard=True)
 
@@ -353,3 +359,15 @@ def test_a_missing_library_is_named():
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "the encoder cannot load" in printed
     assert "onnxruntime" in printed
+
+
+def test_no_held_out_message_is_trained_on():
+    held_out, trained = set(), set()
+    for path in Path(__file__).parents[3].glob("training/mood/written/*.txt"):
+        lines = {
+            line for line in path.read_text(encoding="utf-8").lower().splitlines() if line[:1] not in "#["
+        }
+        (held_out if path.name.startswith("heldout_") else trained).update(lines)
+    assert held_out
+    assert trained
+    assert held_out & trained == set()
