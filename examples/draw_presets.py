@@ -8,19 +8,19 @@ from pathlib import Path
 from demo import replay
 
 from pulse.base.clock import BEAT, DAY, HOUR
+from pulse.mood.personality import load_preset
 from pulse.mood.record import Record
 
 PRESETS = ("balanced", "dramatic", "stoic", "sardonic")
 # What happens in the chat, by the hour.
 SCENES = {
     8.9: "thanks",
-    10.6: "a joke",
-    11.1: "more",
+    10.6: "one joke, then more",
     13.9: "a troll in company",
     15.75: "grief",
     18.75: "good news",
     21.6: "troll alone",
-    22.9: "a newcomer",
+    22.9: "newcomer",
 }
 LINES = {"warmth": "#c2410c", "snark": "#7c3aed", "energy": "#0f766e"}
 TAGS = {
@@ -64,8 +64,12 @@ def row(preset: str, records: Sequence[Record], top: float) -> Iterator[str]:
             yield f'<rect x="{start}" y="{top}" width="{end - start:.1f}" height="{PLOT}" fill="{colour}"/>'
             if end - start >= NARROWEST_LABEL:
                 yield text((start + end) / 2, top + PLOT - 5, tag)
+    hours = [FIRST_HOUR, hour_of(records[0].at - BEAT), *(hour_of(record.at) for record in records)]
+    dims = [load_preset(preset).baseline] * 2 + [record.dims for record in records]
     for name, colour in LINES.items():
-        points = " ".join(f"{x_of(hour_of(r.at))},{top + PLOT * (1 - r.dims[name]):.1f}" for r in records)
+        points = " ".join(
+            f"{x_of(h)},{top + PLOT * (1 - d[name]):.1f}" for h, d in zip(hours, dims, strict=True)
+        )
         yield f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="1.8"/>'
 
 

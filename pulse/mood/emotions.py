@@ -185,10 +185,10 @@ def by_tag(emotions: Emotions) -> Mapping[str, float]:
     return total({EMOTIONS[cause].tag: strength} for cause, strength in emotions.items())
 
 
-def shifts(emotions: Emotions) -> Dims:
-    """How far the emotions move the dimensions from the slow mood."""
+def shifts(emotions: Emotions, reactivity: float) -> Dims:
+    """How far the emotions move the dimensions from the slow mood. A reactive agent shows them more."""
     strengths = by_tag(emotions)
-    scale = 1 / (sum(strengths.values()) + _HALF_STRENGTH)
+    scale = reactivity / (sum(strengths.values()) + _HALF_STRENGTH)
     return total(
         {name: most * strength * scale for name, most in _SHIFTS[tag].items()}
         for tag, strength in strengths.items()

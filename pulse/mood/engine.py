@@ -36,10 +36,8 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
     """The mood after the time since its last update has drawn it toward the baseline."""
     if mood.paused:
         return mood._replace(updated=now)
-    elapsed, half_life = (
-        0.0 if mood.updated is None else now - mood.updated,
-        personality.half_life_hours * HOUR,
-    )
+    elapsed = 0.0 if mood.updated is None else now - mood.updated
+    half_life = personality.half_life_hours * HOUR
     kept, emotion_kept = remaining(elapsed, half_life), remaining(elapsed, min(half_life, emotions.HALF_LIFE))
     # The daily rhythm moves energy and its resting point together, so that it applies in full at once.
     rest = personality.baseline["energy"]
@@ -53,7 +51,7 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
         rhythm=rhythm,
         updated=now,
     )
-    return _layered(mood, slow)
+    return _layered(mood, slow, personality)
 
 
 def settle(mood: Mood, personality: Personality, now: float) -> Mood:
@@ -92,7 +90,10 @@ def feel(
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
     mood = express(
-        _layered(mood._replace(themes=themes, people=room.people), slow), personality, now, talk=True
+        _layered(mood._replace(themes=themes, people=room.people), slow, personality),
+        personality,
+        now,
+        talk=True,
     )
     # A model words its status for the nastiest thing that it saw, which is not a minority's to decide.
     if appraisal.status and not 0 < room.share(abusers) <= 0.5:
@@ -140,7 +141,7 @@ def as_met_by(mood: Mood, author: str | None, personality: Personality, now: flo
     people = meet(mood.people, {author: {}}, {}, now)
     room, refund = Room.of(people).refund_excess_influence()
     slow = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
-    return express(_layered(mood._replace(people=room.people), slow), personality, now)
+    return express(_layered(mood._replace(people=room.people), slow, personality), personality, now)
 
 
 def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
@@ -161,9 +162,9 @@ def restored(mood: Mood, record: Record, personality: Personality) -> Mood:
     return place(mood._replace(updated=record.at), record.dims, personality, record.at)
 
 
-def _layered(mood: Mood, slow: Dims) -> Mood:
+def _layered(mood: Mood, slow: Dims, personality: Personality) -> Mood:
     """The mood whose dimensions are `slow`, moved by its emotions."""
-    steps = emotions.shifts(felt_emotions(mood))
+    steps = emotions.shifts(felt_emotions(mood), personality.reactivity)
     dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
     return mood._replace(dims=dims, emotion_shift={name: dims[name] - slow[name] for name in steps})
 

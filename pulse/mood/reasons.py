@@ -123,7 +123,7 @@ def _what_happened(record: Record, name_people: bool) -> str:
         for author, (name, causes, _) in record.movers.items()
     ]
     what = (
-        ", and ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
+        "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
     )
     if record.triggered and (moves := _moves(record.deltas)):
         return f"{what} triggered a full shift, with {moves}"

@@ -14,7 +14,7 @@ def test_it_opens_as_the_prompt_does_and_names_who_moved_the_mood_and_how():
     life.beat(Judged(THANKS, "telegram:1", name="Ada"), Judged(JOKE, "telegram:2"), quiet=PLAIN)
     sentences = why(life)
     assert sentences[0] == describe(life.mood)
-    assert "Less than a minute ago: gratitude from Ada, and jokes from telegram:2." in sentences
+    assert "Less than a minute ago: gratitude from Ada; jokes from telegram:2." in sentences
 
 
 def test_for_a_prompt_it_names_nobody():
