@@ -1,13 +1,92 @@
 """`pulse install hermes`."""
 
-from support.host_settings import HERMES
+import json
+
+import pytest
+
+from support.host_settings import HERMES, files
+
+MULTIPLEXING = "gateway:\n  multiplex_profiles: true\n"
 
 
-def test_hermes_is_installed_in_its_active_profile_and_taken_off_the_disabled_list(pulse):
-    profile = HERMES.path.parent / "profiles/work"
-    profile.mkdir(parents=True)
+@pytest.fixture
+def work(scratch_home):
+    """The home of a profile called `work`."""
+    home = HERMES.path.parent / "profiles/work"
+    home.mkdir(parents=True)
+    return home
+
+
+def receipt(home):
+    return json.loads((home / "plugins/pulse/pulse.json").read_text())
+
+
+def test_it_goes_into_the_active_profile_and_off_the_disabled_list(pulse, work):
     (HERMES.path.parent / "active_profile").write_text("work\n")
-    (profile / "config.yaml").write_text("plugins:\n  disabled: [pulse]\n")
+    (work / "config.yaml").write_text("plugins:\n  disabled: [pulse]\n")
     pulse("install", "hermes")
-    assert (profile / "config.yaml").read_text() == "plugins:\n  enabled: [pulse]\n  disabled: []\n"
-    assert (profile / "plugins/pulse/plugin.yaml").exists()
+    assert (work / "config.yaml").read_text() == "plugins:\n  enabled:\n    - pulse\n  disabled: []\n"
+    assert (work / "plugins/pulse/plugin.yaml").exists()
+
+
+def test_each_profile_has_its_own_workspace_and_the_doctor_finds_it(pulse, work, workspace, tmp_path):
+    pulse("install", "hermes", "--workspace", tmp_path / "other")
+    assert "another workspace" not in pulse("install", "hermes", "--agent", "work").out
+
+    assert str(tmp_path / "other") in receipt(HERMES.path.parent)["command"]
+    assert str(workspace) in receipt(work)["command"]
+    assert HERMES.findings("warning").startswith("installed, but it has not sent a message yet")
+
+
+@pytest.mark.parametrize("name", ["wrok", "../work", ""])
+def test_an_unknown_profile_is_refused_with_the_known_ones(pulse, work, name):
+    assert pulse("install", "hermes", "--agent", name).refused("it has default, work")
+    assert files() == {}
+
+
+def test_a_gateway_for_several_profiles_gets_the_plugin_for_as_long_as_one_needs_it(pulse, work):
+    HERMES.save(MULTIPLEXING)
+    pulse("install", "hermes", "--agent", "work")
+    assert receipt(HERMES.path.parent)["other_profiles_only"]
+    assert "- pulse" in HERMES.path.read_text()
+
+    pulse("install", "hermes")
+    assert "other_profiles_only" not in receipt(HERMES.path.parent)
+    pulse("uninstall", "hermes")
+    assert receipt(HERMES.path.parent)["other_profiles_only"]
+
+    pulse("uninstall", "hermes", "--agent", "work")
+    assert HERMES.path.read_text() == MULTIPLEXING
+    assert not any("plugins" in path.parts for path in files())
+
+
+def test_installing_a_profile_leaves_the_default_profile_its_workspace(pulse, work, tmp_path):
+    HERMES.save(MULTIPLEXING)
+    pulse("install", "hermes", "--workspace", tmp_path / "other")
+    before = receipt(HERMES.path.parent)
+    pulse("install", "hermes", "--agent", "work")
+    assert receipt(HERMES.path.parent) == before
+
+
+def test_the_doctor_finds_a_gateway_that_began_to_serve_several_profiles_later(pulse, work):
+    pulse("install", "hermes", "--agent", "work")
+    HERMES.save(MULTIPLEXING)
+    assert "does not load the plugin; run `pulse install hermes --agent work`" in HERMES.findings("broken")
+
+
+def test_the_doctor_says_that_hermes_cannot_overhear(pulse, configure):
+    configure(hosts={"hermes": {"overhear": True}})
+    pulse("install", "hermes")
+    assert "overhear has no effect" in HERMES.findings("warning")
+
+
+@pytest.mark.parametrize("level", ["[*a{0}, *a{0}, *a{0}]", "{{<<: [*a{0}, *a{0}, *a{0}]}}"])
+@pytest.mark.parametrize("section", ["", "<<: *a60\n", "plugins:\n  enabled: [a]\n  entries: *a60\n"])
+def test_deeply_nested_aliases_are_not_expanded(pulse, level, section):
+    text = "a0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {level.format(n)}\n" for n in range(60))
+    HERMES.save(text + section)
+    assert pulse("install", "hermes").code == 0
+    assert HERMES.path.read_text().startswith(text)
+    assert HERMES.findings("broken") == ""
+    pulse("uninstall", "hermes")
+    assert HERMES.path.read_text() == text + section
