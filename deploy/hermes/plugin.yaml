@@ -2,6 +2,8 @@ name: pulse
 version: "0.1.0"
 description: A mood, a read on the user, and a brake on runs that loop.
 provides_hooks:
+  - pre_gateway_dispatch
+  - subagent_start
   - pre_llm_call
   - pre_tool_call
   - post_tool_call

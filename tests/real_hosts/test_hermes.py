@@ -1,11 +1,15 @@
 """The real Hermes, after `pulse install hermes`, judged by what its model was sent."""
 
 import json
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, Rig, assert_warned_then_ended
-from real_hosts.stand_ins import Model, Telegram, fruitless, until
+from real_hosts.stand_ins import LOOP_LENGTH, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
@@ -32,23 +36,60 @@ platforms:
     extra:
       base_url: {url}/bot
 """
+# Hermes vouches for ADMIN in direct messages and for nobody in groups. A group is one shared session.
+ADMIN, STRANGER, LISTED, OTHER_BOT = 42, 43, 44, 45
+GATEWAY = f"""\
+      allow_admin_from: [{ADMIN}]
+      user_allowed_commands: [mood, pulse, goal]
+group_sessions_per_user: false
+"""
+BOT_ENVIRONMENT = {
+    "TELEGRAM_BOT_TOKEN": "7000:unused",
+    "TELEGRAM_ALLOWED_USERS": f"{ADMIN},{STRANGER},{LISTED}",
+    "TELEGRAM_ALLOW_BOTS": "all",
+    "TELEGRAM_HOME_CHANNEL": "1",
+    "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS": "1",
+}
+REFUSAL = "Only my owner"
+
+
+def make_home(folder, model, api="chat_completions", more=""):
+    (folder / "cache").mkdir(parents=True)
+    (folder / "config.yaml").write_text(SETTINGS.format(url=model.url, api=api) + more)
+    # Fresh caches are the only way to turn its update check and its model look-ups off.
+    (folder / ".update_check").write_text(json.dumps({"ts": 2**40, "behind": 0, "ver": "0.19.0"}))
+    (folder / "cache/openrouter_model_metadata.json").write_text('{"m1": {}}')
+    (folder / "models_dev_cache.json").write_text('{"custom": {"models": {}}}')
 
 
 class Hermes(Rig):
     def __init__(self, home, model, api="chat_completions", more="", **environment):
-        super().__init__(home, {}, **environment)
+        super().__init__(home, {"owners": [f"telegram:{LISTED}"]}, **environment)
         self.model = model
-        folder = home / ".hermes"
-        (folder / "cache").mkdir(parents=True)
-        (folder / "config.yaml").write_text(SETTINGS.format(url=model.url, api=api) + more)
-        # Fresh caches are the only way to turn its update check and its model look-ups off.
-        (folder / ".update_check").write_text(json.dumps({"ts": 2**40, "behind": 0, "ver": "0.19.0"}))
-        (folder / "cache/openrouter_model_metadata.json").write_text('{"m1": {}}')
-        (folder / "models_dev_cache.json").write_text('{"custom": {"models": {}}}')
-        self.install("hermes", folder / "plugins/pulse")
+        make_home(home / ".hermes", model, api, more)
+        self.install("hermes", home / ".hermes/plugins/pulse")
 
     def chat(self, text, *flags):
         return self.run("hermes", "chat", "-Q", "-q", text, *flags).stdout
+
+    def incidents(self):
+        path = self.workspace / "memory/incidents.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def children(self):
+        """The ids of the resident processes that serve a workspace in this scratch home."""
+        return [
+            pid for pid, words in processes() if "--serve" in words and f"{self.home}/" in " ".join(words)
+        ]
+
+    def parent_of(self, pid):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+def processes():
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            yield int(folder.name), (folder / "cmdline").read_text(errors="replace").split("\0")
 
 
 @pytest.fixture
@@ -81,6 +122,7 @@ def test_each_turn_has_the_present_mood_and_its_own_guidance_and_is_buffered_onc
         ("user", "List the planets.", True),
         ("assistant", "Noted.", True),
     ]
+    until(lambda: not hermes.children(), "the resident process to end with Hermes")
 
 
 @pytest.mark.parametrize("api", ["chat_completions", "anthropic_messages", "codex_responses"])
@@ -96,7 +138,7 @@ def test_a_fruitless_run_is_warned_then_ended_in_each_api(tmp_path, scripted, ap
     assert_warned_then_ended(requests)
     assert requests[-1].system.endswith(mood)
     assert requests[-1].conversation.count(EVIDENCE) == requests[-1].turn.count(EVIDENCE) == 1
-    assert "nothing new" in said
+    assert "`terminal`" in said
     assert AFRESH in said
 
 
@@ -107,6 +149,7 @@ def test_the_message_after_a_halt_starts_afresh(hermes):
 
     assert "Done." in hermes.chat("Now greet me.", "--continue")
     assert "hello" in hermes.model.asked("greet")[-1].results[0]
+    assert "stopped your last run" in hermes.model.asked("greet")[0].turn
 
 
 def test_a_sub_agent_is_stopped_alone_and_is_not_taken_for_a_person(hermes):
@@ -123,48 +166,162 @@ def test_a_sub_agent_is_stopped_alone_and_is_not_taken_for_a_person(hermes):
     assert [m["text"] for m in hermes.buffered()] == ["Delegate the search.", "My helper gave up."]
 
 
-def test_the_gateway_tells_direct_messages_from_groups_and_says_why_it_stopped(tmp_path, scripted):
-    with Telegram() as telegram:
-        hermes = Hermes(
-            tmp_path,
-            scripted,
-            more=TELEGRAM.format(url=telegram.url),
-            TELEGRAM_BOT_TOKEN="7000:unused",
-            TELEGRAM_ALLOWED_USERS="42",
-            TELEGRAM_HOME_CHANNEL="1",
-            HERMES_TELEGRAM_DISABLE_FALLBACK_IPS="1",
-        )
-        scripted.scripts["Find the needle"] = fruitless("terminal")
-        with hermes.serving(lambda: telegram.polls, "hermes", "gateway", "run"):
-            telegram.chat("/status", 42)
-            telegram.chat("Just us.", 42)
-            telegram.chat("Hello, everyone.", 42, group=-500)
-            telegram.say("Find the needle.", 42)
-            until(lambda: any(AFRESH in text for text in telegram.heard(42)), "the notice")
-
-    assert [(m["author"], m["channel"], m["private"], m["text"]) for m in hermes.buffered()] == [
-        ("42", "telegram:42", True, "Just us."),
-        (None, "telegram:42", True, "Noted."),
-        ("42", "telegram:-500", False, "Hello, everyone."),
-        (None, "telegram:-500", False, "Noted."),
-        ("42", "telegram:42", True, "Find the needle."),
-    ]
-
-
-def test_a_scheduled_turn_has_the_mood_but_is_not_buffered(hermes):
+def test_a_halted_cron_job_is_recorded_as_unseen_under_its_name(hermes):
     mood = hermes.set_mood("focus=0.95")
-    hermes.run("hermes", "cron", "create", "every 6h", "Nightly chore.", "--name", "chore")
-    hermes.run("hermes", "cron", "run", "chore")
+    hermes.model.scripts["Nightly chore"] = fruitless("terminal")
+    hermes.run("hermes", "cron", "create", "every 6h", "Nightly chore.", "--name", "Tidy inbox")
+    hermes.run("hermes", "cron", "run", "Tidy inbox")
     hermes.run("hermes", "cron", "tick")
 
     assert mood in hermes.model.asked("Nightly chore")[0].system
+    halt = hermes.incidents()[-1]
+    assert (halt["action"], halt["conversation"], halt["seen"]) == ("halt", "Tidy inbox (cron job)", False)
     assert hermes.buffered() == []
 
 
-@pytest.mark.parametrize("script", [None, "exec sleep 600"], ids=["missing", "hung"])
+@pytest.mark.parametrize("script", [None, "exec cat 3>&1 >/dev/null"], ids=["missing", "hung"])
 def test_a_turn_and_its_tools_go_on_without_pulse(hermes, script):
     hermes.model.scripts["greet"] = lambda step: "Done." if step else ("terminal", {"command": "echo hello"})
     with hermes.with_interpreter(script):
         assert "Done." in hermes.chat("Please greet me.")
     assert "hello" in hermes.model.asked("greet")[-1].results[0]
     assert hermes.buffered() == []
+
+
+class TestOneGateway:
+    """A gateway is slow to start, so these tests share one, and each has a chat of its own."""
+
+    @pytest.fixture(scope="class")
+    def gateway(self, tmp_path_factory):
+        with Model() as model, Telegram() as telegram:
+            more = TELEGRAM.format(url=telegram.url) + GATEWAY
+            hermes = Hermes(tmp_path_factory.mktemp("gateway"), model, more=more, **BOT_ENVIRONMENT)
+            hermes.telegram = telegram
+            with hermes.serving(lambda: telegram.polls, "hermes", "gateway", "run"):
+                yield hermes
+
+    def test_it_says_who_spoke_where_and_whom_a_reply_answers(self, gateway):
+        gateway.telegram.chat("Just us.", ADMIN, holding="Noted")
+        gateway.telegram.chat("Hello, everyone.", STRANGER, group=-1, holding="Noted")
+
+        keys = ("author", "name", "answers", "channel", "private", "text")
+        messages = until(lambda: len(found := gateway.buffered()) >= 4 and found[-4:], "both replies")
+        assert [tuple(map(message.get, keys)) for message in messages] == [
+            ("telegram:42", "User42", None, "telegram:42", True, "Just us."),
+            (None, None, "telegram:42", "telegram:42", True, "Noted."),
+            ("telegram:43", "User43", None, "telegram:-1", False, "Hello, everyone."),
+            (None, None, "telegram:43", "telegram:-1", False, "Noted."),
+        ]
+        assert "agent_bot" in messages[2]["agent_names"]
+        assert len(gateway.children()) == 1
+
+    def test_a_stop_in_a_shared_session_gets_guidance(self, gateway):
+        gateway.telegram.chat("stop", ADMIN, group=-2, holding="Noted")
+        (request,) = gateway.model.asked("[User42] stop")
+        assert "Pulse" in request.turn.partition("[User42] stop")[2]
+
+    def test_a_loop_is_warned_then_stopped_and_the_person_learns_why(self, gateway):
+        gateway.model.scripts["Find the needle"] = fruitless("terminal")
+        notice = gateway.telegram.chat("Find the needle.", ADMIN, group=-3, holding=AFRESH)
+
+        assert_warned_then_ended(gateway.model.asked("Find the needle"))
+        assert "terminal" in notice
+        assert gateway.incidents()[-1]["conversation"] == "Room on telegram"
+
+    def test_calls_that_fail_together_and_its_own_lists_are_not_stopped(self, gateway):
+        together = [("terminal", {"command": f"ls /missing/{number}"}) for number in range(12)]
+        listing = ("process", {"action": "list"})
+        gateway.model.scripts["Survey"] = lambda step: (
+            together if step == 0 else listing if step < 20 else "Surveyed."
+        )
+        before = gateway.incidents()
+        gateway.telegram.chat("Survey the disks.", ADMIN, group=-4, holding="Surveyed")
+        assert gateway.incidents() == before
+
+    def test_a_script_that_is_run_without_end_is_stopped(self, gateway):
+        script = ("execute_code", {"code": "print('no needle')"})
+        gateway.model.scripts["Script it"] = lambda step: script if step < LOOP_LENGTH else "Gave up."
+        gateway.telegram.chat("Script it.", ADMIN, group=-5, holding="Pulse stopped")
+        assert_warned_then_ended(gateway.model.asked("Script it"))
+
+    def test_a_halt_pauses_the_goal(self, gateway):
+        gateway.model.scripts["Dig for gold"] = fruitless("terminal")
+        gateway.telegram.chat("/goal Dig for gold", ADMIN, group=-6, holding=AFRESH)
+        assert "Pulse stopped a loop" in gateway.telegram.chat("/goal status", ADMIN, -6, holding="paused")
+
+    def test_a_silent_reply_is_not_buffered(self, gateway):
+        gateway.model.scripts["Say nothing"] = lambda step: "[SILENT]"
+        gateway.telegram.say("Say nothing.", ADMIN, group=-7)
+        until(lambda: gateway.model.asked("Say nothing"), "the turn")
+        gateway.telegram.chat("And now speak.", ADMIN, group=-7, holding="Noted")
+        assert gateway.buffered("SILENT") == []
+
+    def test_it_stops_answering_a_bot_that_only_acknowledges(self, gateway):
+        def is_held_back():
+            return any(incident["cause"] == "bot_loop" for incident in gateway.incidents())
+
+        for answered in range(LOOP_LENGTH // 4):
+            gateway.telegram.say("Acknowledged.", OTHER_BOT, group=-8, bot=True)
+            until(lambda n=answered: len(gateway.model.asked("Acknowledged")) > n or is_held_back(), "a turn")
+            if is_held_back():
+                break
+            until(lambda n=answered: " ".join(gateway.telegram.heard(-8)).count("Noted") > n, "its reply")
+
+        assert is_held_back()
+        gateway.telegram.chat("A person again.", ADMIN, group=-8, holding="Noted")
+        assert len(gateway.model.asked("Acknowledged")) == answered
+        assert "REPLY" not in " ".join(gateway.telegram.heard(-8))
+
+    def test_anyone_may_ask_the_mood_but_only_an_owner_may_steer_it(self, gateway):
+        chat = gateway.telegram.chat
+        assert "I am" in chat("/mood", STRANGER)
+        assert REFUSAL in chat("/pulse pause", STRANGER)
+        assert REFUSAL in chat("/pulse pause", ADMIN, group=-9)
+        assert "paused" in chat("/pulse pause", ADMIN)
+        assert "resumed" in chat("/pulse resume", LISTED, group=-9)
+        assert gateway.model.asked("/pulse") == []
+
+    def test_commands_sent_at_the_same_moment_keep_their_senders(self, gateway):
+        senders = {-10 - number: (LISTED, STRANGER)[number % 2] for number in range(8)}
+        for group, sender in senders.items():
+            gateway.telegram.say("/pulse help", sender, group)
+        for group, sender in senders.items():
+            (answer,) = until(lambda group=group: gateway.telegram.heard(group), "an answer")
+            assert (REFUSAL in answer) == (sender == STRANGER)
+
+    def test_a_killed_pulse_is_restarted_and_no_message_is_lost(self, gateway):
+        gateway.telegram.chat("Before the crash.", ADMIN, group=-20, holding="Noted")
+        (child,) = gateway.children()
+        os.kill(child, signal.SIGKILL)
+        gateway.telegram.chat("After the crash.", ADMIN, group=-20, holding="Noted")
+
+        assert len(until(lambda: gateway.buffered("After the crash"), "the message")) == 1
+        assert len(gateway.children()) == 1
+
+
+def test_one_gateway_gives_each_profile_its_workspace_and_leaves_no_orphan(tmp_path, scripted):
+    with Telegram() as first, Telegram() as second:
+        more = TELEGRAM.format(url=first.url) + "multiplex_profiles: true\n"
+        hermes = Hermes(tmp_path, scripted, more=more, **BOT_ENVIRONMENT)
+        profile, workspace = tmp_path / ".hermes/profiles/work", tmp_path / "work"
+        make_home(profile, scripted, more=TELEGRAM.format(url=second.url))
+        variables = {**BOT_ENVIRONMENT, "TELEGRAM_BOT_TOKEN": "7001:unused"}
+        (profile / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+        in_work = (hermes.interpreter, "-m", "pulse")
+        hermes.run(*in_work, "install", "hermes", "--agent", "work", "--workspace", workspace)
+        hermes.run(*in_work, "mood", "set", "warmth=0.05", "--workspace", workspace)
+        moods = hermes.set_mood("warmth=0.95"), (workspace / "mood_injection.md").read_text().strip()
+
+        with hermes.serving(lambda: first.polls and second.polls, "hermes", "gateway", "run"):
+            first.chat("At home.", ADMIN, holding="Noted")
+            second.chat("At the office.", ADMIN, holding="Noted")
+            assert first.chat("/mood", ADMIN, holding="I am") != second.chat("/mood", ADMIN, holding="I am")
+
+            child, _ = hermes.children()
+            os.kill(hermes.parent_of(child), signal.SIGKILL)
+            until(lambda: not hermes.children(), "the resident processes to end with the gateway")
+
+    assert scripted.asked("At home")[0].system.endswith(moods[0])
+    assert scripted.asked("At the office")[0].system.endswith(moods[1])
+    assert hermes.buffered("office") == []
+    assert "At the office." in (workspace / "memory/heartbeat-buffer.json").read_text()
