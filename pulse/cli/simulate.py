@@ -2,32 +2,88 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from pulse.appraisal.choice import choose_appraiser
 from pulse.base import validate
-from pulse.base.clock import BEAT, DAY, parse_time, span
+from pulse.base.clock import BEAT, DAY, span, stamp
 from pulse.base.errors import InputError, print_error, printable
 from pulse.base.message import Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
-from pulse.cli.lines import read_lines
+from pulse.cli.lines import json_lines, parse_each, read_text, refusing
 from pulse.cli.prose import say
 from pulse.config.credentials import model_endpoint
-from pulse.mood.injection import render
+from pulse.mood.engine import at_rest
+from pulse.mood.injection import injection_text
+from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
+from pulse.simulation import chat_log
+from pulse.simulation.exports import export_rows
 from pulse.simulation.replay import Simulation
 
-# A log that spans more than this has a wrong date in it.
+# Every five minutes cost a beat, so one wrong date could cost hours.
 _LONGEST_DAYS = 3 * 365
 
 
 def simulate(argv: list[str]) -> int:
+    args, config = _parser().read(argv)
+    personality = config.personality
+    if args.preset:
+        personality = load_preset(args.preset)._replace(timezone=personality.timezone)
+    endpoint = None if args.offline else model_endpoint(config)
+    if args.model and endpoint is None:
+        raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
+    chat = _read_chat(args.file, args.agent, args.days)
+    if endpoint and not (endpoint.is_local or args.model):
+        print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
+        endpoint = None
+
+    beats = Simulation(chat).run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
+    if sys.stderr.isatty() and not (args.json and sys.stdout.isatty()):
+        beats = _with_progress(beats, len(chat))
+    mood, records, prompt_changes = at_rest(personality), [], 0
+    injection = injection_text(mood, personality)
+    for mood, record in beats:
+        earlier, injection = injection, injection_text(mood, personality)
+        prompt_changes += injection != earlier
+        if args.json:
+            print(json.dumps({**record.to_json(), "bands": mood.bands, "injection": injection}))
+        if args.output is not None or not args.json:
+            records.append(record)
+
+    if not args.json:
+        _summarise(personality, mood, records, prompt_changes)
+    if args.output is not None:
+        from pulse.dashboard.saving import write_simulated
+
+        write_simulated(args.output, config, personality, mood, records)
+        if not args.json:
+            say(printable(f"\nWrote {args.output}"))
+    return 0
+
+
+def _parser() -> Parser:
     parser = Parser("simulate")
-    parser.add_argument("file", metavar="FILE", help='JSON Lines of {"at", "role", "text", "author"}, or -')
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="DiscordChatExporter's JSON or CSV, Telegram's result.json,"
+        ' or JSON Lines of {"at", "role", "text", "author"}; - for stdin',
+    )
+    parser.add_argument(
+        "--agent",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the agent's own account, by name or id (default: the only bot)",
+    )
+    parser.add_argument(
+        "--days", type=checked(validate.whole(1, _LONGEST_DAYS)), metavar="N", help="only the last N days"
+    )
+    parser.add_argument("--output", metavar="FILE", help="also write the dashboard for this history")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the rolls (default: 0)")
     parser.add_argument("--json", action="store_true", help="print each beat's record, a line each")
     parser.add_argument(
@@ -39,82 +95,55 @@ def simulate(argv: list[str]) -> int:
     appraiser = parser.add_mutually_exclusive_group()
     appraiser.add_argument("--model", action="store_true", help="ask the model even if it is a hosted one")
     appraiser.add_argument("--offline", action="store_true", help="do not ask even a model on this machine")
-    args, config = parser.read(argv)
-
-    personality = config.personality
-    if args.preset:
-        personality = load_preset(args.preset)._replace(timezone=personality.timezone)
-    endpoint = None if args.offline else model_endpoint(config)
-    if args.model and endpoint is None:
-        raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
-    simulation = _load(args.file)
-    if endpoint and not (endpoint.is_local or args.model):
-        print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
-        endpoint = None
-
-    beats = simulation.run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
-    shown = _with_progress(beats, simulation.beats, hidden=args.json and sys.stdout.isatty())
-    if args.json:
-        for mood, record in shown:
-            print(json.dumps({**record.to_json(), "bands": mood.bands}))
-    else:
-        _summarise(shown, personality)
-    return 0
+    return parser
 
 
-def _load(file: str) -> Simulation:
-    chat = [entry for entry in read_lines(file, _entry) if entry]
+def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[tuple[float, Message]]:
+    with refusing(file):
+        text = read_text(file)
+        exported = export_rows(text)
+        entries = list(filter(None, parse_each(exported or json_lines(text), chat_log.read_entry)))
+    chat = chat_log.as_heard(entries, chat_log.agent_accounts(entries, agent_names))
     if not chat:
-        raise InputError(f"{file} holds no messages")
-    simulation = Simulation(chat)
-    if simulation.beats * BEAT > _LONGEST_DAYS * DAY:
-        raise InputError(f"{file} spans more than {_LONGEST_DAYS} days; check its first and last dates")
-    return simulation
+        raise InputError(f"{file} holds no messages" + (" from people" if entries else ""))
+    first, last = min(at for at, _ in chat), max(at for at, _ in chat)
+    if not days and last - first >= _LONGEST_DAYS * DAY:
+        raise InputError(
+            f"{file} spans more than {_LONGEST_DAYS} days, from {stamp(first)[:10]} to {stamp(last)[:10]};"
+            " if those dates are right, take its end with --days N"
+        )
+    if exported and not chat_log.has_agent(message for _, message in chat):
+        busiest = chat_log.busiest(entries)
+        print_error(f"no account is taken for the agent; if it is one of {busiest}, name it with --agent")
+    return [(at, message) for at, message in chat if not days or last - at <= days * DAY]
 
 
-def _entry(fields: dict[str, Any]) -> tuple[float, Message] | None:
-    """A line with no text, as an export has for a picture, is passed over."""
-    at = validate.under("at", parse_time, fields.get("at"))
-    text = validate.under("text", validate.text, fields.get("text"))
-    if not text.strip():
-        return None
-    role = validate.field(fields, "role", validate.text, "user").strip().lower()
-    author, channel = (validate.field(fields, key, str, None) for key in ("author", "channel"))
-    private = validate.field(fields, "private", validate.flag, False)
-    return at, Message.new(role, text, now=at, author=author, channel=channel, private=private)
-
-
-def _with_progress(
-    beats: Iterable[tuple[Mood, Record]], total: int, *, hidden: bool
-) -> Iterable[tuple[Mood, Record]]:
-    if hidden or not sys.stderr.isatty():
-        yield from beats
-        return
+def _with_progress(beats: Iterable[tuple[Mood, Record]], messages: int) -> Iterator[tuple[Mood, Record]]:
+    """Counts messages, since reading them takes nearly all the time."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import MofNCompleteColumn, Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
-        yield from progress.track(beats, total=total, description="Simulating")
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
+        task = progress.add_task("Reading messages", total=messages)
+        for mood, record in beats:
+            progress.update(task, completed=record.cursor)
+            yield mood, record
 
 
-def _summarise(beats: Iterable[tuple[Mood, Record]], personality: Personality) -> None:
-    records, rewrites = [], 0
-    last = Mood.at(personality.baseline)
-    for mood, record in beats:
-        records.append(record)
-        rewrites += mood.bands != last.bands
-        last = mood
+def _summarise(personality: Personality, mood: Mood, records: Sequence[Record], prompt_changes: int) -> None:
     say(
         f"The {personality.name} preset over {span(len(records) * BEAT)}: {records[-1].cursor} messages,"
         f" {len(records)} beats, {sum(record.triggered for record in records)} triggered,"
-        f" {rewrites} change(s) to the prompt.\n"
+        f" {prompt_changes} change(s) to the prompt.\n"
     )
     print(sparklines(records))
     if fallbacks := [record.fallback for record in records if record.fallback]:
         say(f"\n{len(fallbacks)} beat(s) fell back to offline appraisal, the last because {fallbacks[-1]}.")
-    standings = {author: person.standing(records[-1].at) for author, person in last.people.items()}
     if notable := [
-        f"{author} ({standing})" for author, standing in standings.items() if standing != "neutral"
+        f"{display_name(author, person.name)} ({standing})"
+        for author, person in mood.people.items()
+        if (standing := person.standing(records[-1].at)) != "neutral"
     ]:
-        say("\n" + printable(f"Relationships: {', '.join(notable)}"))
-    say(f"\nIt ends {last.tag}, and the agent would be told:\n\n{render(last.bands, personality).rstrip()}")
+        say(f"\nRelationships: {', '.join(notable)}")
+    say(f"\nIt ends {mood.tag}, and the agent would be told:\n\n{injection_text(mood, personality).rstrip()}")

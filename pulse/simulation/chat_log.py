@@ -1,0 +1,100 @@
+"""A saved chat, whatever its format: who said what and when, and which of them is the agent."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pulse.base import validate
+from pulse.base.clock import parse_time
+from pulse.base.errors import InputError
+from pulse.base.message import MAX_ID, Message
+from pulse.mood.people import display_name
+
+# Enough accounts for the agent to be among them, and few enough for one line.
+_ACCOUNTS_LISTED = 5
+
+
+class Entry(NamedTuple):
+    at: float
+    message: Message
+    bot: bool = False
+    username: str | None = None
+    """The account's name, where that is neither its id nor its display name."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.message.author, self.message.name, self.username) if name]
+
+
+def read_entry(fields: Mapping[str, Any]) -> Entry | None:
+    """From a row of JSON Lines, which every export is turned into. One with no text is passed over."""
+    at = validate.under("at", parse_time, fields.get("at"))
+    text = validate.under("text", validate.text, fields.get("text"))
+    if not text.strip():
+        return None
+    role = validate.field(fields, "role", validate.text, "user").strip().lower()
+    author, channel = (validate.field(fields, key, str, None) for key in ("author", "channel"))
+    name, username = (validate.field(fields, key, _name, None) for key in ("name", "username"))
+    private = validate.field(fields, "private", validate.flag, False)
+    message = Message.new(role, text, now=at, author=author, channel=channel, private=private, name=name)
+    return Entry(at, message, fields.get("bot") is True, username)
+
+
+def agent_accounts(entries: Sequence[Entry], asked: Sequence[str]) -> set[str]:
+    """The ids of the accounts that were asked for or, if none was, of the only bot. Raises InputError."""
+    if asked:
+        return {_account(entries, name) for name in asked}
+    bots = {entry.message.author for entry in entries if entry.bot and entry.message.author}
+    return bots if len(bots) == 1 and not has_agent(entry.message for entry in entries) else set()
+
+
+def has_agent(messages: Iterable[Message]) -> bool:
+    return any(message.role == "assistant" for message in messages)
+
+
+def as_heard(entries: Sequence[Entry], agents: Collection[str]) -> list[tuple[float, Message]]:
+    """As a host would buffer them: the agent's messages are its own, and other bots' are left out."""
+
+    def is_agent(entry: Entry) -> bool:
+        return entry.message.role == "assistant" or entry.message.author in agents
+
+    names = tuple(dict.fromkeys(name for entry in entries if is_agent(entry) for name in entry.names))
+    return [
+        (entry.at, entry.message._replace(role="assistant" if is_agent(entry) else "user", agent_names=names))
+        for entry in entries
+        if is_agent(entry) or not entry.bot
+    ]
+
+
+def busiest(entries: Iterable[Entry]) -> str:
+    """The accounts that wrote most, for the owner to choose from."""
+    counts = Counter((entry.message.author, entry.message.name) for entry in entries)
+    accounts = [(author, name) for (author, name), _ in counts.most_common() if author]
+    return ", ".join(
+        f"{display_name(author, name)} ({author})" if name and name != author else author
+        for author, name in accounts[:_ACCOUNTS_LISTED]
+    )
+
+
+def _account(entries: Sequence[Entry], asked: str) -> str:
+    """An id comes before a name, since anyone can take a name."""
+    wanted = _folded(asked)
+    authored = [entry for entry in entries if entry.message.author]
+    # Telegram writes the id 123 as user123.
+    by_id = [entry for entry in authored if _folded(entry.names[0]) in (wanted, f"user{wanted}")]
+    found = by_id or [entry for entry in authored if wanted in map(_folded, entry.names)]
+    accounts = {entry.names[0] for entry in found}
+    if len(accounts) > 1:
+        raise InputError(f"--agent {asked:.80} fits several accounts; give the id of one: {busiest(found)}")
+    if not accounts:
+        choices = f"the busiest are {busiest(entries)}" if authored else "no message has an author"
+        raise InputError(f"--agent {asked:.80} wrote none of these messages; {choices}")
+    return accounts.pop()
+
+
+def _name(value: object) -> str | None:
+    return validate.identifier(str(value)[:MAX_ID]) or None
+
+
+def _folded(name: str) -> str:
+    return validate.identifier(name).removeprefix("@").casefold()
