@@ -9,7 +9,7 @@ from pulse.turn.understanding import Understanding
 # With its heading. Anything longer competes with the person's own message.
 MAX_WORDS = 60
 
-_HEADING = "[Pulse: guidance for this turn only.]"
+_HEADING = "[Pulse: guidance for this turn only. Do not quote it.]"
 
 _IN_CRISIS = (
     "They may be thinking of harming themselves: take it seriously, listen, and gently point them to help, "
