@@ -75,7 +75,6 @@ def _read_and_commit(config: Config, store: StateStore, now: float, die: float) 
                 record = store.commit(state, record)
                 break
             expected_records = _checkpoint(config, store, state, record)
-            beat.mark_committed()
 
     if beat.failure is None:
         buffer.mark_read(record.cursor)
@@ -102,7 +101,7 @@ class _Beat:
         self._endpoint = model_endpoint(config)
         self.start, self._cursor = start, start.cursor
         self._backlog = Backlog()
-        self._uncommitted = Appraisal()
+        self._latest = (Appraisal(), 0)
         self.failure: str | None = None
 
     def read(self, batch: Drained) -> bool:
@@ -118,16 +117,15 @@ class _Beat:
             except EncoderError as error:
                 self.failure = str(error)
                 return False
-        self._backlog.add(appraisal, len(batch.unread))
-        self._cursor, self._uncommitted = batch.cursor, appraisal
+        self._cursor, self._latest = batch.cursor, (appraisal, len(batch.unread))
+        self._backlog.add(*self._latest)
         return True
 
-    def mark_committed(self) -> None:
-        self._uncommitted = Appraisal()
-
     def continue_from(self, state: State) -> None:
-        """Start from a newer state, which has already felt every batch that was committed."""
-        self.start, self._backlog.appraisal = state, self._uncommitted
+        """Start from a newer state, which has already felt and counted every batch but the latest."""
+        self.start, self._backlog = state, Backlog()
+        if self.failure is None:
+            self._backlog.add(*self._latest)
 
     def outcome(self) -> tuple[State, Record]:
         start, personality, now = self.start, self._config.personality, self._now

@@ -32,7 +32,8 @@ def beat(argv: list[str]) -> int:
     elif args.dry_run or sys.stdout.isatty():  # Under cron, stdout is the log, which has this line already.
         print(record.describe())
     if record.outcome == "idle" and record.fallback:
-        raise PulseError(f"{record.fallback}; the messages are kept, and `pulse doctor` gives the fix")
+        fix = f"messages wait unread until Pulse and its dependencies are installed for {sys.executable}"
+        raise PulseError(f"{record.fallback}; {fix}")
     return 0
 
 

@@ -1,18 +1,23 @@
 """`pulse buffer`."""
 
+import argparse
+import re
 import sys
 import time
-from itertools import islice
 
 from pulse.base.decoding import decode
-from pulse.base.message import MAX_TEXT, ROLES, Message
+from pulse.base.errors import InputError
+from pulse.base.message import MAX_TEXT, ROLES, Message, clean_id
 from pulse.cli.arguments import Parser
+from pulse.config import load_config
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
 
 # Far more than MAX_TEXT needs in any encoding. The rest of a longer stream is left unread.
 _MAX_STDIN_BYTES = 16 * 1024 * 1024
-_VALUED_FLAGS = ("--author", "--channel", "--workspace", "--config")
+_FLAGS = ("--author", "--answers", "--channel", "--private", "--workspace", "--config")
+# Put before a word so that argparse does not take it for a flag. No real argument can hold it.
+_LITERAL = "\0"
 
 
 def buffer(argv: list[str]) -> int:
@@ -22,17 +27,29 @@ def buffer(argv: list[str]) -> int:
         "text", metavar="TEXT", help=f"the message, cut at {MAX_TEXT} characters; - reads stdin"
     )
     parser.add_argument("--author", metavar="ID", help="the person who wrote it")
+    parser.add_argument(
+        "--answers", metavar="ID", help="whom a reply is to (default: the last to write in the channel)"
+    )
     parser.add_argument("--channel", metavar="ID", help="where it was written")
     parser.add_argument(
         "--private", action="store_true", help="a direct message: it never shapes the status text"
     )
-    args, config = parser.read(_with_text_last(argv))
+    args = _parse(parser, argv)
+    config = load_config(args.workspace, args.config)
+    if args.answers and args.role == "user":
+        parser.error("--answers is for the assistant's replies")
 
     text = args.text
     if text == "-" and args.role in ROLES:
         text = decode(sys.stdin.buffer.read(_MAX_STDIN_BYTES), errors="replace")
     message = Message.new(
-        args.role, text, now=time.time(), author=args.author, channel=args.channel, private=args.private
+        args.role,
+        text,
+        now=time.time(),
+        author=args.author,
+        channel=args.channel,
+        private=args.private,
+        answers=clean_id("author", args.answers),
     )
     Buffer(config).append(message)
     if len(message.text) == MAX_TEXT < len(text.strip()):
@@ -40,21 +57,15 @@ def buffer(argv: list[str]) -> int:
     return 0
 
 
-def _with_text_last(argv: list[str]) -> list[str]:
-    """Chat such as `-_-` or `--help` looks like a flag, so the role and the text are moved behind a `--`."""
-    flags: list[str] = []
-    role_and_text: list[str] = []
-    words = iter(argv)
-    for word in words:
-        is_text = len(role_and_text) == 1 and (
-            word == argv[-1] or word.partition("=")[0] not in _VALUED_FLAGS
-        )
-        if word == "--":
-            role_and_text += words
-        elif word in _VALUED_FLAGS:
-            flags.append("=".join((word, *islice(words, 1))))
-        elif word == "--private" or (word.startswith("-") and not is_text):
-            flags.append(word)
-        else:
-            role_and_text.append(word)
-    return [*flags, "--", *role_and_text]
+def _parse(parser: Parser, argv: list[str]) -> argparse.Namespace:
+    """After the role, chat such as `-_-` or `--help` is the text, and not a flag."""
+    flags = _FLAGS if set(argv) & set(ROLES) else (*_FLAGS, "-h", "--help")
+    words = [word if word == "--" or word.partition("=")[0] in flags else _LITERAL + word for word in argv]
+    try:
+        args = parser.parse_args(words)
+    except InputError:
+        if not argv or not re.match(r"--\w+=", argv[-1]):
+            raise
+        args = parser.parse_args([*words[:-1], _LITERAL + argv[-1]])  # The text looks like `--author=ID`.
+    texts = {key: value.removeprefix(_LITERAL) for key, value in vars(args).items() if isinstance(value, str)}
+    return argparse.Namespace(**{**vars(args), **texts})

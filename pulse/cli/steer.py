@@ -9,6 +9,8 @@ from pulse.cli.arguments import Parser
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.owner import forgetting
 from pulse.owner.steering import Steering
+from pulse.reports.names import people_called
+from pulse.store.state import StateStore
 
 _VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.pause, "resume": Steering.resume}
 
@@ -33,12 +35,17 @@ def mood(argv: list[str]) -> int:
 
 def forget(argv: list[str]) -> int:
     parser = Parser("forget")
-    parser.add_argument("author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001")
+    parser.add_argument(
+        "author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001, or their name"
+    )
     args, config = parser.read(argv)
     author = clean_id("author", args.author)
     if author is None:
         raise InputError("the author is empty")
 
+    if len(called := people_called(StateStore(config).peek().mood, author)) > 1:
+        raise InputError(f"{author} could be {' or '.join(called)}; give the one that you mean")
+    author = called[0] if called else author
     removed = forgetting.summary(forgetting.forget(config, author))
     print(printable(f"Forgot {author}: {removed}." if removed else f"Nothing is stored about {author}."))
     return 0

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pulse.config import Config
 from pulse.doctor.finding import Finding
 from pulse.doctor.mood import SCHEDULE_BEATS, STALE_AFTER, mood_findings
-from pulse.scheduling.environment import shell_only
+from pulse.scheduling import cron, systemd
+from pulse.scheduling.environment import abandoned, shell_only
 from pulse.store.scheduling import daemon_lock, is_running, log_silence
 
 _WHERE_TO_LOOK = {
@@ -30,6 +31,8 @@ def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
         yield Finding("warning", "scheduler", "none is installed", fix)
     if installed or not daemon:  # A daemon started by hand has its shell's environment.
         yield from shell_only(config)
+    yield from abandoned("cron", cron.other_workspaces(config))
+    yield from abandoned("systemd", systemd.other_workspaces(config))
 
 
 def beats(config: Config, installed: Sequence[str], now: float) -> Iterator[Finding]:

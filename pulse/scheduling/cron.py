@@ -1,26 +1,35 @@
 """Keeps one line for each workspace in the user's crontab. Every other line is kept byte for byte."""
 
 import os
-import shlex
 import subprocess
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
 from pulse.doctor.finding import Finding
-from pulse.install.templates import template
-from pulse.scheduling.environment import PATIENCE, caveats, one_line, scheduled_faults, workspace_id
-from pulse.store.scheduling import touch_log
+from pulse.scheduling import environment
+from pulse.scheduling.commands import same_folder
+from pulse.scheduling.cron_lines import is_hand_made_beat, line_for, mark_of, words_of, workspace_of
+from pulse.scheduling.environment import COMMAND_TIMEOUT, abandoned, as_warnings, scheduled_faults, serves
+from pulse.store.scheduling import prepare_for_scheduler
 
-# Debian's cron refuses a longer command, and older ones cut it short without a word.
-_MAX_LINE_BYTES = 990
+# Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
+_PROTECTED_ON_MACOS = (
+    "Desktop",
+    "Documents",
+    "Downloads",
+    "Library/Mobile Documents",
+    "Library/CloudStorage",
+)
 # How Vixie's cron and BusyBox's say that there is no crontab yet.
 _NO_CRONTAB = ("no crontab", "no such file")
 _REINSTALL = "run `pulse install cron`"
 
 
 def install(config: Config, *, dry_run: bool) -> Iterator[str]:
-    line = _line(config)
+    line = line_for(config)
     try:
         table = _read()
     except _NoCronError:
@@ -29,8 +38,14 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         table = []
         yield "Warning: there is no crontab command here; install cron first."
     ours = _ours(config, table)
+    hand_made = _hand_made(config, table)
+    if hand_made and not ours:
+        raise InputError(
+            f"your crontab already runs this heartbeat ({hand_made[0].strip()}), and a second line would"
+            " double the beats; remove it with `crontab -e`, then install again"
+        )
     if not dry_run:
-        touch_log(config.paths)
+        prepare_for_scheduler(config.paths)
     if ours == [line]:
         yield "The heartbeat is already in your crontab:"
     elif dry_run:
@@ -40,7 +55,9 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         _write([*table[:place], line, *(entry for entry in table[place:] if entry not in ours)])
         yield f"{'Updated this line in' if ours else 'Added this line to'} your crontab:"
     yield line
-    yield from caveats("cron", config)
+    yield from environment.install_warnings("cron", config)
+    yield from as_warnings((*_blocked_on_macos(config), *abandoned("cron", other_workspaces(config))))
+    yield from as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
 
 
 def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
@@ -49,7 +66,9 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
     except _NoCronError:
         table = []
     if not (ours := _ours(config, table)):
-        yield f"Your crontab has no heartbeat for {config.paths.workspace}."
+        yield f"Your crontab has no heartbeat for {config.paths.workspace} that Pulse installed."
+        yield from (f"Remove your own line with `crontab -e`: {line}" for line in _hand_made(config, table))
+        yield from environment.list_others("cron", other_workspaces(config))
         return
     if not dry_run:
         _write([entry for entry in table if entry not in ours])
@@ -58,61 +77,83 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
 
 
 def findings(config: Config) -> Iterator[Finding]:
+    table = _read_if_possible()
+    ours, hand_made = _ours(config, table), _hand_made(config, table)
+    if ours:
+        yield from list(_faults(config, ours[0])) or [
+            Finding("ok", "cron", "the heartbeat is in your crontab")
+        ]
+        yield from map(_doubled, hand_made)
+    elif hand_made:
+        yield Finding("ok", "cron", "a line of your own runs the heartbeat")
+    if ours or hand_made:
+        yield from _blocked_on_macos(config)
+
+
+def other_workspaces(config: Config) -> list[str]:
+    """Those that have a line of their own."""
+    table = _read_if_possible()
+    others = (line for line in table if mark_of(line) and line not in _ours(config, table))
+    return list(filter(None, map(workspace_of, others)))
+
+
+def _faults(config: Config, line: str) -> Iterator[Finding]:
+    words = words_of(line)
     try:
-        ours = _ours(config, _read())
-    except PulseError:
-        return  # An account that cannot use cron has nothing installed there.
-    if not ours:
-        return
-    try:
-        words = shlex.split(ours[0])
         command, log = words[words.index("-P") - 1 : words.index(">>")], words[words.index(">>") + 1]
     except (IndexError, ValueError):
         command = []
     if not command:
         yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
+    elif (folder := workspace_of(line)) and not same_folder(folder, config.paths.workspace):
+        yield Finding("broken", "cron", f"its line names {folder}, where this workspace was", _REINSTALL)
     elif faults := list(scheduled_faults("cron", command)):
         yield from faults
     elif not os.path.isdir(os.path.dirname(log)):
         yield Finding("broken", "cron", f"the folder of {log} is gone, so its line cannot start", _REINSTALL)
-    else:
-        yield Finding("ok", "cron", "the heartbeat is in your crontab")
 
 
-def _line(config: Config) -> str:
-    schedule = template("deploy/crontab").read_text().splitlines()[-1].split()[:5]
-    *command, log = map(_quoted, one_line([*config.command("beat"), str(config.paths.log)]))
-    line = " ".join([*schedule, *command, ">>", log, "2>&1", _mark(config)])
-    if len(line.encode()) > _MAX_LINE_BYTES:
-        raise InputError(
-            f"the crontab line would be longer than cron's {_MAX_LINE_BYTES} bytes;"
-            " use shorter paths, or `pulse install systemd`"
-        )
-    return line
+def _blocked_on_macos(config: Config) -> Iterator[Finding]:
+    if sys.platform == "darwin":
+        needed = [path.resolve() for path in (*config.paths, *config.files, Path(sys.prefix), Path(__file__))]
+        for name in _PROTECTED_ON_MACOS:
+            if any(path.is_relative_to(Path.home().resolve() / name) for path in needed):
+                fix = "give /usr/sbin/cron Full Disk Access, or keep Pulse and its workspace elsewhere"
+                yield Finding("warning", "cron", f"macOS does not let cron read ~/{name}", fix)
 
 
-def _quoted(word: str) -> str:
-    """For cron, and then for the shell.
-
-    A percent sign is escaped outside the quotes, where it means the same whether or not cron takes the
-    backslash. Empty quotes follow a real backslash, so that cron cannot read it as an escape.
-    """
-    parts = (shlex.quote(part).replace("\\", "\\''") if part else "" for part in word.split("%"))
-    return "\\%".join(parts)
-
-
-def _mark(config: Config) -> str:
-    return f"# pulse:{workspace_id(config)}"
+def _doubled(line: str) -> Finding:
+    detail = f"a line of your own runs a heartbeat too ({line.strip()})"
+    return Finding("warning", "cron", detail, "remove it with `crontab -e`, unless it is another agent's")
 
 
 def _ours(config: Config, table: list[str]) -> list[str]:
-    """A line that its owner has commented out is theirs."""
-    mark = _mark(config)
-    return [line for line in table if line.rstrip().endswith(mark) and not line.lstrip().startswith("#")]
+    own_mark = environment.workspace_id(config)
+    marked = (line for line in table if mark_of(line))
+    return [line for line in marked if mark_of(line) == own_mark or serves(config, workspace_of(line))]
+
+
+def _hand_made(config: Config, table: list[str]) -> list[str]:
+    """The owner's own lines that run this workspace's beats."""
+    usual = str(Path.home() / ".pulse")
+    return [line for line in table if is_hand_made_beat(line) and serves(config, workspace_of(line) or usual)]
+
+
+def _may_be_hand_made(config: Config, line: str) -> bool:
+    """A line that names no workspace may be led to this one by a config file."""
+    folder = workspace_of(line)
+    return is_hand_made_beat(line) and (folder is None or serves(config, folder))
 
 
 class _NoCronError(PulseError):
     """There is no `crontab` on the PATH."""
+
+
+def _read_if_possible() -> list[str]:
+    try:
+        return _read()
+    except PulseError:
+        return []  # An account that cannot use cron has nothing installed there.
 
 
 def _read() -> list[str]:
@@ -134,13 +175,15 @@ def _write(table: list[str]) -> None:
 
 def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(["crontab", argument], input=table, capture_output=True, timeout=PATIENCE)
+        return subprocess.run(
+            ["crontab", argument], input=table, capture_output=True, timeout=COMMAND_TIMEOUT
+        )
     except FileNotFoundError:
         raise _NoCronError(
             "there is no crontab command; install cron, or use `pulse install systemd`"
         ) from None
     except subprocess.TimeoutExpired:
-        raise PulseError(f"crontab did not answer within {PATIENCE} s") from None
+        raise PulseError(f"crontab did not answer within {COMMAND_TIMEOUT} s") from None
 
 
 def _complaint(ended: subprocess.CompletedProcess[bytes]) -> str:

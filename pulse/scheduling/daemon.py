@@ -58,7 +58,7 @@ def _run_beat(command: Sequence[str], log: Log) -> None:
             command, stdin=subprocess.DEVNULL, timeout=_LONGEST_BEAT, start_new_session=True
         )
     except subprocess.TimeoutExpired:
-        log.warn("a beat hung and was ended; its messages are still unread")
+        log.warn("a beat took too long and was ended; the next goes on from where it stopped")
     except OSError as error:
         log.warn(f"a beat could not start: {explain(error)}")
     else:

@@ -10,10 +10,19 @@ from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.doctor.finding import Finding
-from pulse.scheduling.environment import PATIENCE, as_scheduled, caveats, scheduled_faults
-from pulse.scheduling.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
+from pulse.scheduling import environment
+from pulse.scheduling.environment import COMMAND_TIMEOUT, as_scheduled, as_warnings, scheduled_faults, serves
+from pulse.scheduling.systemd_units import (
+    BEAT,
+    DAEMON,
+    PRESENCE,
+    TIMER,
+    Unit,
+    installed_workspaces,
+    suffix_for,
+)
 from pulse.store.files import replace_file
-from pulse.store.scheduling import touch_log
+from pulse.store.scheduling import prepare_for_scheduler
 
 _KINDS = (TIMER, BEAT, DAEMON, PRESENCE)
 _LINGERING = Path("/var/lib/systemd/linger")
@@ -29,8 +38,10 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
     has_token = as_scheduled(discord_token, config) is not None
     steps = _steps(units, stale, via_discord=config.presence_via == "discord", has_token=has_token)
 
+    if moved := _from_before_a_move(config):
+        yield from _remove(moved, dry_run=dry_run)
     if not dry_run:
-        touch_log(config.paths)
+        prepare_for_scheduler(config.paths)
     for unit in stale:
         if dry_run:
             yield f"Would write {unit.path}:"
@@ -42,7 +53,7 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         yield f"The units in {units[TIMER].path.parent} are up to date."
     for step in steps:
         try:
-            yield _take(step, dry_run=dry_run)
+            yield _run_step(step, dry_run=dry_run)
         except PulseError as error:
             raise PulseError(
                 f"the units are written but not started: {error}; try again from a login session,"
@@ -51,29 +62,54 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
 
     if config.presence_via == "discord" and not has_token:
         yield f"For presence, put DISCORD_TOKEN in {config.paths.workspace / '.env'} and install again."
-    yield from (f"Warning: {finding.detail}; {finding.fix}" for finding in _logout())
-    yield from caveats("systemd", config)
+    yield from as_warnings((*_logout_warning(), *environment.abandoned("systemd", other_workspaces(config))))
+    yield from environment.install_warnings("systemd", config)
 
 
 def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
-    units = [unit for kind in _KINDS if (unit := Unit(config, kind)).installed()]
-    if not units:
+    if units := [*_installed(config, suffix_for(config)), *_from_before_a_move(config)]:
+        yield from _remove(units, dry_run=dry_run)
+    else:
         yield f"systemd has no units for {config.paths.workspace}."
-        return
-    yield _attempt(["disable", "--now", *(unit.name for unit in units)], dry_run=dry_run)
+        yield from environment.list_others("systemd", other_workspaces(config))
+
+
+def other_workspaces(config: Config) -> list[str]:
+    """Those that have units of their own."""
+    return [folder for folder in installed_workspaces(config).values() if not serves(config, folder)]
+
+
+def _installed(config: Config, suffix: str) -> list[Unit]:
+    return [unit for kind in _KINDS if (unit := Unit(config, kind, suffix)).installed()]
+
+
+def _from_before_a_move(config: Config) -> list[Unit]:
+    """This workspace's units under the names that they had at an earlier place."""
+    return [
+        unit
+        for suffix, folder in installed_workspaces(config).items()
+        if suffix != suffix_for(config) and serves(config, folder)
+        for unit in _installed(config, suffix)
+    ]
+
+
+def _remove(units: list[Unit], *, dry_run: bool) -> Iterator[str]:
+    yield _try_step(["disable", "--now", *(unit.name for unit in units)], dry_run=dry_run)
     for path in [path for unit in units for path in (*unit.links(), unit.path)]:
         if not dry_run:
             path.unlink()
         yield f"{'Would remove' if dry_run else 'Removed'} {path}"
-    yield _attempt(["daemon-reload"], dry_run=dry_run)
+    yield _try_step(["daemon-reload"], dry_run=dry_run)
 
 
 def findings(config: Config) -> Iterator[Finding]:
+    if moved := _from_before_a_move(config):
+        yield Finding("broken", "systemd", f"{moved[0].name} is from before this workspace moved", _REINSTALL)
     units = {kind: Unit(config, kind) for kind in _KINDS}
     missing = [unit.name for unit in units.values() if not unit.installed()]
     if len(missing) == len(units):
         return
-    driver = _driver(units)
+    driver = _beat_unit(units)
     service = units[BEAT] if driver is units[TIMER] else driver
     if needed := sorted({driver.name, service.name}.intersection(missing)):
         yield Finding("broken", "systemd", f"{needed[0]} is missing", _REINSTALL)
@@ -85,7 +121,7 @@ def findings(config: Config) -> Iterator[Finding]:
             Finding("warning", "systemd", f"{service.name} was edited, and cannot be checked", _REINSTALL)
         ]
     yield from faults or [_activity(driver, service)]
-    yield from _logout()
+    yield from _logout_warning()
 
 
 def _steps(
@@ -97,12 +133,12 @@ def _steps(
     if replaced := [unit.name for unit in stale if unit.links()]:
         steps.append(["try-restart", *replaced])
     steps.append(
-        ["enable", "--now", _driver(units).name, *([presence.name] if via_discord and has_token else [])]
+        ["enable", "--now", _beat_unit(units).name, *([presence.name] if via_discord and has_token else [])]
     )
     return steps
 
 
-def _driver(units: dict[str, Unit]) -> Unit:
+def _beat_unit(units: dict[str, Unit]) -> Unit:
     """The timer, unless the owner has switched to the daemon."""
     return units[DAEMON if units[DAEMON].links() else TIMER]
 
@@ -122,23 +158,23 @@ def _activity(driver: Unit, service: Unit) -> Finding:
     return Finding("ok", "systemd", f"{driver.name} is {state or 'installed'}")
 
 
-def _logout() -> Iterator[Finding]:
+def _logout_warning() -> Iterator[Finding]:
     if _LINGERING.parent.is_dir() and not (_LINGERING / getpass.getuser()).exists():
         yield Finding(
             "warning", "systemd", "user units stop when you log out", "run `loginctl enable-linger`"
         )
 
 
-def _take(step: list[str], *, dry_run: bool) -> str:
+def _run_step(step: list[str], *, dry_run: bool) -> str:
     if not dry_run and (ended := _systemctl(*step)).returncode:
         raise _failure(ended)
     return f"{'Would run' if dry_run else 'Ran'} systemctl --user {' '.join(step)}"
 
 
-def _attempt(step: list[str], *, dry_run: bool) -> str:
+def _try_step(step: list[str], *, dry_run: bool) -> str:
     """Units that could never be started must still be removable."""
     try:
-        return _take(step, dry_run=dry_run)
+        return _run_step(step, dry_run=dry_run)
     except PulseError as error:
         return f"Warning: {error}"
 
@@ -153,11 +189,13 @@ def _state(unit: Unit) -> str:
 def _systemctl(*words: str) -> subprocess.CompletedProcess[str]:
     command = ["systemctl", "--user", *words]
     try:
-        return subprocess.run(command, input="", capture_output=True, errors="replace", timeout=PATIENCE)
+        return subprocess.run(
+            command, input="", capture_output=True, errors="replace", timeout=COMMAND_TIMEOUT
+        )
     except FileNotFoundError:
         raise PulseError("there is no systemctl command") from None
     except subprocess.TimeoutExpired:
-        raise PulseError(f"systemctl did not answer within {PATIENCE} s") from None
+        raise PulseError(f"systemctl did not answer within {COMMAND_TIMEOUT} s") from None
 
 
 def _failure(ended: subprocess.CompletedProcess[str]) -> PulseError:

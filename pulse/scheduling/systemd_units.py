@@ -1,5 +1,6 @@
 """A workspace's copies of the units in `systemd/`: their names, their place and their text."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from pulse.config import Config
 from pulse.install.templates import template
+from pulse.scheduling.commands import flag_value
 from pulse.scheduling.environment import one_line, workspace_id
 
 TIMER = "pulse-heartbeat.timer"
@@ -23,11 +25,11 @@ _ENV = "/usr/bin/env"
 
 
 class Unit:
-    """`kind` is the name of its template."""
+    """`kind` is the name of its template. `suffix` is that of another workspace's units."""
 
-    def __init__(self, config: Config, kind: str) -> None:
+    def __init__(self, config: Config, kind: str, suffix: str | None = None) -> None:
         self._config, self._kind = config, kind
-        self.name = kind.replace(".", f"{_suffix(config)}.")
+        self.name = kind.replace(".", f"{suffix_for(config) if suffix is None else suffix}.")
         self.path = _folder() / self.name
 
     def wanted(self) -> str:
@@ -56,8 +58,19 @@ class Unit:
         return words[words.index("-P") - 1 :]
 
     def links(self) -> list[Path]:
-        """Those that `systemctl enable` made."""
+        """The symbolic links that `systemctl enable` made."""
         return [link for link in _folder().glob(f"*.wants/{self.name}") if link.is_symlink()]
+
+
+def installed_workspaces(config: Config) -> dict[str, str]:
+    """The workspace of each set of units that an install wrote, by the suffix of their names."""
+    found, stem = {}, BEAT.partition(".")[0]
+    for path in sorted(_folder().glob(f"{stem}*.service")):
+        suffix = path.stem.removeprefix(stem)
+        with contextlib.suppress(ValueError):
+            if folder := flag_value(Unit(config, BEAT, suffix).command(), "--workspace"):
+                found[suffix] = folder
+    return found
 
 
 def _folder() -> Path:
@@ -65,7 +78,7 @@ def _folder() -> Path:
     return (Path(configured) if os.path.isabs(configured) else Path.home() / ".config") / "systemd" / "user"
 
 
-def _suffix(config: Config) -> str:
+def suffix_for(config: Config) -> str:
     """The usual workspace gets the plain names."""
     is_usual = os.path.realpath(config.paths.workspace) == os.path.realpath(Path.home() / ".pulse")
     return "" if is_usual else f"-{workspace_id(config)}"

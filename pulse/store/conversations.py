@@ -73,7 +73,7 @@ class ConversationStore(StoredRecord):
                 shutil.rmtree(owner)
         return len(found)
 
-    def prune(self, now: float = 0.0, after: str = "") -> Iterator[str]:
+    def prune(self, now: float, after: str) -> Iterator[str]:
         """Delete what has not been written for too long, one person or session at a time."""
         if not after:
             self.tally.prune(now)

@@ -49,7 +49,7 @@ class DocumentFolder(StoredRecord, Generic[T]):
                 written[path] = path.stat().st_mtime
         return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
 
-    def prune(self, now: float = 0.0, after: str = "") -> Iterator[str]:
+    def prune(self, now: float, after: str) -> Iterator[str]:
         """Delete what has not been written for `keep_days`."""
         for name in names_after(self.folder, after):
             path = self.folder / name

@@ -1,10 +1,14 @@
-"""The signs in a workspace that something runs it unattended: a daemon's lock, and the age of the log."""
+"""What a workspace knows of its scheduler: where it was installed, a daemon's lock, and the log's age."""
 
+import os
 from pathlib import Path
 
+from pulse.base import validate
 from pulse.config import Paths
+from pulse.store.document import Document
 from pulse.store.files import make_directory
 from pulse.store.locks import LockBusyError, file_lock
+from pulse.store.log import Log
 
 
 def daemon_lock(paths: Paths) -> Path:
@@ -12,7 +16,7 @@ def daemon_lock(paths: Paths) -> Path:
 
 
 def is_running(lock: Path) -> bool:
-    """A daemon's lock tells that more surely than any file that it wrote."""
+    """Whether a daemon holds its lock. A file that it wrote would outlive a crash."""
     if not lock.exists():
         return False
     try:
@@ -22,12 +26,32 @@ def is_running(lock: Path) -> bool:
         return True
 
 
-def touch_log(paths: Paths) -> None:
-    """cron's shell opens the log before Pulse starts: it needs the folder, and would make the file public."""
+def prepare_for_scheduler(paths: Paths) -> None:
+    """Note the workspace's place, by which its entries are found after a move, and create the log.
+
+    cron's shell opens the log before Pulse starts, so it needs the folder, and would make the file public.
+    """
     make_directory(paths.log.parent)
     paths.log.touch(mode=0o600)
+    document = _places(paths)
+    with document.locked():
+        document.write({"places": sorted({*(document.load() or ()), os.path.realpath(paths.workspace)})})
+
+
+def was_moved_from(paths: Paths, folder: str) -> bool:
+    """Whether this workspace was once installed at `folder`. A copy would have left the note there."""
+    was_there = os.path.realpath(folder) in (_places(paths).peek() or ())
+    return was_there and not os.path.exists(_places(Paths.inside(Path(folder))).path)
 
 
 def log_silence(paths: Paths, now: float) -> float:
     """Seconds since the log was written, or a scheduler installed; 0 if neither has happened."""
     return now - paths.log.stat().st_mtime if paths.log.exists() else 0.0
+
+
+def _places(paths: Paths) -> Document[tuple[str, ...]]:
+    return Document(
+        paths.memory / "scheduled.json",
+        lambda fields: validate.field(fields, "places", validate.list_of(validate.text), ()),
+        Log(paths.log),
+    )

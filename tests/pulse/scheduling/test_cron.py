@@ -1,6 +1,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -156,3 +157,65 @@ def test_a_key_in_this_shell_is_warned_of_and_not_copied(pulse, scratch, monkeyp
     out = pulse("install", "cron").out
     assert "MINIMAX_API_KEY: set in this shell" in out
     assert "sk-secret" not in out + scratch.table.read_text()
+
+
+def test_the_line_survives_busybox_which_ends_it_at_any_hash(pulse, scratch, tmp_path, scratch_home):
+    pulse("install", "cron", "--workspace", tmp_path / "room #1")
+    assert run_as_cron(scratch.table.read_text().partition("#")[0], scratch_home).returncode == 0
+    assert (tmp_path / "room #1/pulse_state.json").exists()
+
+
+@pytest.mark.parametrize(("folder", "warned"), [("Documents/agent", True), ("agent", False)])
+def test_a_folder_that_macos_protects_is_warned_of(pulse, scratch_home, monkeypatch, folder, warned):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert (
+        "Full Disk Access" in pulse("install", "cron", "--workspace", scratch_home / folder).out
+    ) == warned
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "*/5 * * * * /usr/bin/python3 /path/to/pulse/heartbeat_runner.py",
+        "*/5 * * * * cd /opt && pulse beat --workspace=$HOME/.pulse",
+        template("deploy/crontab").read_text().splitlines()[-1],
+    ],
+)
+def test_a_hand_made_line_is_not_doubled(pulse, scratch, scratch_home, tmp_path, line):
+    scratch.table.write_text(f"{line}\n")
+    assert pulse("install", "cron", "--workspace", scratch_home / ".pulse").refused(line, "crontab -e")
+    assert scratch.table.read_text() == f"{line}\n"
+    assert pulse("install", "cron", "--workspace", tmp_path / "another agent").code == 0
+
+
+@pytest.mark.parametrize("left_behind", ["nothing", "link", "folder"])
+def test_a_moved_workspace_finds_replaces_and_removes_its_line(pulse, scratch, tmp_path, left_behind):
+    old, new = tmp_path / "old", tmp_path / "new"
+    pulse("install", "cron", "--workspace", old)
+    old.rename(new)
+    if left_behind == "link":
+        old.symlink_to(new)
+    elif left_behind == "folder":
+        old.mkdir()
+    assert [f.level for f in cron.findings(load_config(new))] == ["ok" if left_behind == "link" else "broken"]
+    assert "Would remove" in pulse("uninstall", "cron", "--workspace", new, "--dry-run").out
+    pulse("install", "cron", "--workspace", new)
+    (line,) = scratch.table.read_text().splitlines()
+    assert f"--workspace {new} " in line
+
+
+def test_a_copied_workspace_leaves_the_originals_line(pulse, scratch, tmp_path):
+    pulse("install", "cron", "--workspace", tmp_path / "one")
+    shutil.copytree(tmp_path / "one", tmp_path / "two")
+    pulse("install", "cron", "--workspace", tmp_path / "two")
+    assert len(scratch.table.read_text().splitlines()) == 2
+
+
+def test_the_line_of_a_workspace_that_is_gone_is_pointed_out(pulse, scratch, tmp_path):
+    pulse("install", "cron", "--workspace", tmp_path / "old")
+    shutil.rmtree(tmp_path / "old")
+    advice = f"uninstall cron --workspace {tmp_path / 'old'}"
+    assert advice in pulse("doctor", "--json").out
+    assert advice in pulse("uninstall", "cron").out
+    pulse(*advice.split())
+    assert scratch.table.read_text() == ""

@@ -200,3 +200,16 @@ def test_an_account_that_does_not_linger_is_warned(pulse, config, tmp_path, monk
     (tmp_path / "linger").mkdir()
     (tmp_path / "linger" / "tester").touch()
     assert [level for level, _ in found(config)] == ["ok"]
+
+
+def test_a_moved_workspace_replaces_and_removes_its_units(pulse, scratch_home, tmp_path):
+    folder = scratch_home / ".config/systemd/user"
+    pulse("install", "systemd", "--workspace", tmp_path / "old")
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert f"uninstall systemd --workspace {tmp_path / 'old'}" in pulse("uninstall", "systemd").out
+    pulse("install", "systemd", "--workspace", tmp_path / "new")
+    (service,) = folder.glob("pulse-heartbeat*.service")
+    assert str(tmp_path / "new") in service.read_text()
+    (tmp_path / "new").rename(tmp_path / "newer")
+    pulse("uninstall", "systemd", "--workspace", tmp_path / "newer")
+    assert list(folder.rglob("pulse-*")) == []

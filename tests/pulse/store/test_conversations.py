@@ -8,6 +8,7 @@ import pytest
 import router
 from pulse.base.clock import DAY
 from pulse.store.conversations import ConversationStore
+from pulse.store.identity import Identity
 from pulse.turn.routing import Conversations
 
 NOW = 1_800_000_000.0
@@ -78,7 +79,7 @@ def test_neither_text_nor_ids_are_stored(say, workspace):
 def test_forgetting_removes_one_person(say, store):
     for session, author in [("a", "1"), ("b", "1"), ("a", "2")]:
         say(session, "ok", author=author)
-    assert (store.forget("1"), store.forget("1")) == (True, False)
+    assert [store.forget(Identity({"1"})) for _ in range(2)] == [1, 0]
     assert stored(store) == ["calibration_state.json", "last_state.json", "user_profile.json"]
     assert say("a", "ok", author="2")["state"]["state_delta"]["available"]
 
@@ -88,7 +89,7 @@ def test_old_conversations_are_pruned_before_profiles(say, store, days, left):
     say("a", "ok", author="1")
     for path in store.folder.rglob("*"):
         os.utime(path, (time.time() - days * DAY,) * 2)
-    store.prune()
+    list(store.prune(time.time(), ""))
     assert len(stored(store)) == left
 
 

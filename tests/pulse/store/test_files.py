@@ -69,12 +69,12 @@ def test_the_history_keeps_two_files_and_loses_only_its_oldest(config, monkeypat
     assert numbers == list(range(numbers[0], 31))
 
 
-def test_a_shelf_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
-    shelf = DocumentFolder(tmp_path / "shelf", dict, Log(tmp_path / "log"), keep_days=7)
-    old, new = shelf.document("../../escape\0"), shelf.document("x" * 10_000)
+def test_a_document_folder_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
+    folder = DocumentFolder(tmp_path / "folder", dict, Log(tmp_path / "log"), keep_days=7)
+    old, new = folder.document("../../escape\0"), folder.document("x" * 10_000)
     for document in (old, new):
         document.write({})
     os.utime(old.path, (0, old.path.stat().st_mtime - 8 * DAY))
-    shelf.prune()
-    assert [document.path for document in shelf.documents()] == [new.path]
-    assert old.path.parent == tmp_path / "shelf"
+    list(folder.prune(new.path.stat().st_mtime, ""))
+    assert [document.path for document in folder.documents()] == [new.path]
+    assert old.path.parent == tmp_path / "folder"

@@ -1,0 +1,160 @@
+import json
+import time
+from unicodedata import normalize
+
+import pytest
+
+from pulse.base.errors import PulseError
+from pulse.base.message import Message
+from pulse.heartbeat import beat
+from pulse.owner.forgetting import forget
+from pulse.store.buffer import Buffer
+from pulse.store.log import Log
+from pulse.store.pending_messages import PendingMessages
+from pulse.store.state import StateStore
+from pulse.turn.routing import Conversations
+
+
+def files_holding(workspace, *words):
+    """Searches every byte of every file and of its name."""
+    contents = {
+        path.name: bytes(path.relative_to(workspace)) + path.read_bytes()
+        for path in workspace.rglob("*")
+        if path.is_file()
+    }
+    return {(name, word) for name, data in contents.items() for word in words if word.encode() in data}
+
+
+def texts(config):
+    return [message.text for message in Buffer(config).drain(0, repair=True).unread]
+
+
+def store_as_released(config, *messages):
+    """Version 0.1.0 recorded no `answers`, and kept some ids as they were spelled."""
+    rows = [
+        {"seq": 100 + seq, "role": role, "author": author, "channel": channel, "text": text}
+        for seq, (role, author, channel, text) in enumerate(messages)
+    ]
+    config.paths.memory.mkdir(parents=True, exist_ok=True)
+    config.paths.heartbeat_buffer.write_text(json.dumps({"version": 1, "messages": rows}))
+
+
+def test_no_byte_of_a_person_is_left_and_everyone_else_is_whole(pulse, config, workspace):
+    def hook(event, session, **fields):
+        ran = pulse("hook", "generic", stdin=json.dumps({"event": event, "session": session, **fields}))
+        assert (ran.code, ran.err) == (0, "")
+
+    def chat(who, name, word, turn):
+        place = {"channel": f"dm-{who}", "private": True}
+        person = {"author": who, "platform": "telegram", "name": name, "title": f"telegram with {name}"}
+        hook("message", f"chat:{who}", text=f"thank you so much, {word} {turn}", **person, **place)
+        for _ in range(15 * (turn == 0)):
+            hook("after_tool", f"chat:{who}", tool="read", args={"path": "a"}, result="x")
+        hook("reply", f"chat:{who}", text=f"you said {word} {turn}", **place)
+
+    for turn in range(10):
+        chat("u7731", "Zoë Quill", "xyzzy", turn)
+        chat("u5520", "Bo Marsh", "plugh", turn)
+        if turn < 2:
+            beat(config)
+    waiting = Message.new("user", "xyzzy, late", now=0, author="telegram:u7731", name="Zoë Quill")
+    PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log)).add(waiting)
+    for path in (config.paths.heartbeat_buffer, config.paths.pulse_state, workspace / "memory/history.jsonl"):
+        path.with_name(f"{path.name}.damaged-1").write_bytes(path.read_bytes()[:-30])
+    for path in [*workspace.glob("hosts/generic/*.json"), workspace / "memory/incidents.jsonl"]:
+        path.with_name(f"{path.name}.damaged-1").write_bytes(path.read_bytes()[:-5])
+        path.with_name(f".{path.name}.tmp").write_bytes(path.read_bytes())
+    Log(config.paths.log).write("warning: damaged (people.telegram:u7731.regard must be a number)")
+    held = {name for name, _ in files_holding(workspace, "u7731")}
+    assert {"incidents.jsonl", "history.jsonl", "heartbeat-buffer.overflow.jsonl", "pulse.log"} <= held
+    others = files_holding(workspace, "u5520", "Bo Marsh", "plugh")
+
+    assert "message(s)" in pulse("forget", "u7731").out
+
+    assert files_holding(workspace, "u7731", "Zoë", "Quill", "xyzzy") == set()
+    assert files_holding(workspace, "u5520", "Bo Marsh", "plugh") >= {
+        (name, word) for name, word in others if not name.endswith(".tmp")
+    }
+    assert texts(config) == [
+        text
+        for turn in range(2, 10)
+        for text in (f"thank you so much, plugh {turn}", f"you said plugh {turn}")
+    ]
+    assert "Nothing is stored" in pulse("forget", "u7731").out
+
+
+def test_only_the_replies_to_them_go(pulse, config):
+    for words in (
+        ["user", "from ann", "--author", "ann"],
+        ["assistant", "to ann"],
+        ["user", "from bob", "--author", "bob"],
+        ["assistant", "to bob"],
+        ["assistant", "to ann again", "--answers", " ann"],
+    ):
+        pulse("buffer", *words)
+    forget(config, "ann")
+    assert texts(config) == ["from bob", "to bob"]
+
+
+def test_a_reply_goes_after_their_own_message_has_left_the_buffer(pulse, config, workspace):
+    pulse("buffer", "user", "a secret", "--author", "ann", "--channel", "D42", "--private")
+    pulse("buffer", "assistant", "about the secret", "--channel", "D42", "--private")
+    for number in range(19):
+        pulse("buffer", "assistant", f"news {number}", "--channel", "general")
+    pulse("mood", "pause")
+    beat(config)
+    assert forget(config, "ann") == {"message(s)": 1}
+    assert files_holding(workspace, "secret", "D42") == set()
+
+
+def test_released_replies_go_with_whoever_spoke_last_in_their_channel(config):
+    store_as_released(
+        config,
+        ("assistant", None, "dm-ann", "to ann, whose message has gone"),
+        ("assistant", None, "dm-anna", "to anna"),
+        ("user", "ann", "general", "from ann"),
+        ("user", "bob", "random", "from bob, about ann"),
+        ("assistant", None, "general", "to ann"),
+        ("assistant", None, None, "to bob"),
+    )
+    forget(config, "ann")
+    assert texts(config) == ["to anna", "from bob, about ann", "to bob"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [(" 1001 ", "1001"), ("1001.0", "1001"), (normalize("NFD", "zoë"), "zoë"), ("1001", "telegram:1001")],
+)
+def test_an_id_in_another_spelling_is_found(config, stored, typed):
+    store_as_released(config, ("user", stored, None, "thank you"), ("user", "10010", None, "thanks"))
+    Conversations(config).route("s", {"message": "prove it"}, time.time(), author=stored)
+    beat(config)
+    removed = forget(config, typed)
+    assert [removed[label] for label in ("message(s)", "relationship(s)", "router profile(s)")] == [1, 1, 1]
+    assert list(StateStore(config).peek().mood.people) == ["10010"]
+
+
+def test_an_id_on_two_platforms_is_refused_and_each_can_be_forgotten_alone(pulse, config):
+    for author in ("discord:1001", "telegram:1001"):
+        pulse("buffer", "user", f"on {author}", "--author", author, "--channel", f"{author}:dm", "--private")
+    assert pulse("forget", "1001").refused("discord:1001", "telegram:1001")
+    assert len(texts(config)) == 2
+    pulse("forget", "telegram:1001")
+    assert [(m.author, m.channel) for m in Buffer(config).drain(0).unread] == [
+        ("discord:1001", "discord:1001:dm")
+    ]
+
+
+def test_a_person_can_be_given_by_their_display_name(pulse, config):
+    Buffer(config).append(Message.new("user", "thank you", now=0, author="telegram:1", name="Ada"))
+    beat(config)
+    log = config.paths.log.read_text()
+    assert "Forgot telegram:1" in pulse("forget", "ada").out
+    assert config.paths.log.read_text().startswith(log)  # Its "read 1" is not their id.
+
+
+def test_a_running_beat_is_waited_for_only_as_long_as_asked(pulse, config):
+    pulse("buffer", "user", "hello", "--author", "ann")
+    with StateStore(config).one_beat_at_a_time(), pytest.raises(PulseError, match="nothing was forgotten"):
+        forget(config, "ann", wait=0)
+    assert texts(config) == ["hello"]

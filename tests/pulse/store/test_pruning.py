@@ -1,0 +1,78 @@
+import os
+import time
+
+import pytest
+
+from pulse.base.clock import DAY
+from pulse.heartbeat import beat
+from pulse.store.conversations import ConversationStore
+from pulse.store.document_folder import digest
+from pulse.store.locks import file_lock
+from pulse.store.pruning import prune, prune_a_little
+from pulse.store.run_files import RunFiles
+
+NOW = time.time()
+
+
+def write_aged(path, days):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("{}")
+    os.utime(path, (NOW - days * DAY,) * 2)
+    return path
+
+
+def profiles(folder, count, days):
+    return [write_aged(folder / digest(f"{days} {n}") / "user_profile.json", days) for n in range(count)]
+
+
+def left(paths):
+    return sum(path.exists() for path in paths)
+
+
+@pytest.fixture
+def router(config):
+    return ConversationStore(config).folder
+
+
+def test_a_beat_prunes_every_record_once_a_day(config, router):
+    old = [*profiles(router, 2, 200), write_aged(RunFiles(config.paths, dict).of("s", None).path, 40)]
+    fresh = profiles(router, 2, 100)
+    beat(config)
+    assert (left(old), left(fresh)) == (0, 2)
+
+    old = profiles(router, 1, 200)
+    beat(config)
+    assert left(old) == 1
+    prune(config, time.time() + DAY)
+    assert left(old) == 0
+
+
+def test_small_steps_resume_past_what_is_kept_until_all_is_pruned(config, router):
+    old, fresh = profiles(router, 100, 200), profiles(router, 100, 1)
+    prune_a_little(config, NOW)
+    assert 50 <= left(old) < 100
+    for _ in range(3):
+        prune_a_little(config, NOW)
+    assert (left(old), left(fresh)) == (0, 100)
+
+
+def test_a_hook_leaves_the_pruning_to_beats_that_are_running(config, router):
+    prune(config, NOW)
+    old = profiles(router, 1, 200)
+    prune_a_little(config, NOW + 1.5 * DAY)
+    assert left(old) == 1
+    prune_a_little(config, NOW + 2.5 * DAY)
+    assert left(old) == 0
+
+
+def test_a_step_does_not_wait_for_another_pruner(config, router):
+    old = profiles(router, 1, 200)
+    with file_lock(config.paths.memory / "pruning.json.lock"):
+        prune_a_little(config, NOW)
+    assert left(old) == 1
+
+
+def test_route_prunes_a_store_of_its_own(pulse, tmp_path):
+    old = profiles(tmp_path / "store", 1, 200)
+    assert pulse("route", "--store-dir", tmp_path / "store", "--message", "hi").code == 0
+    assert left(old) == 0
