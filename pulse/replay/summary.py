@@ -91,7 +91,7 @@ class Summary:
         if halts:
             parts += [f"Pulse would have halted {_count(len(halts), 'run')}:", *map(_describe, halts)]
         if warnings:
-            lead = "It would only have warned" if halts else "Pulse would have halted nothing, and warned"
+            lead = "It would also have warned" if halts else "Pulse would have halted nothing, and warned"
             shown = f"; the latest {_WARNINGS_SHOWN} are" if len(warnings) > _WARNINGS_SHOWN else ""
             parts += [
                 f"{lead} {_count(len(warnings), 'run')}{shown}:",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pulse.hosts.coding.hook import text_of
+from pulse.hosts.coding.fields import text_of
 from pulse.turn.events import AfterTool
 
 # How a result opens when the call failed, or when Claude Code refused to make it.

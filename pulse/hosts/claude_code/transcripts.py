@@ -7,7 +7,7 @@ from pulse.base import validate
 from pulse.base.validate import field, required
 from pulse.hosts.claude_code import NOTIFICATION
 from pulse.hosts.claude_code.calls import with_model_result
-from pulse.hosts.coding.hook import text_of, title_of
+from pulse.hosts.coding.fields import object_at, text_of, title_of
 from pulse.install.settings_file import located
 from pulse.replay import json_lines
 from pulse.replay.json_lines import Row
@@ -50,7 +50,7 @@ class _Reader:
             yield from self._assistant(required(row, "message", validate.mapping))
         elif row.get("type") == "user":
             yield from self._user(row, required(row, "message", validate.mapping).get("content"))
-        elif (attachment := field(row, "attachment", validate.mapping, {})).get("type") == "queued_command":
+        elif (attachment := object_at(row, "attachment")).get("type") == "queued_command":
             yield from self._user(attachment, attachment.get("prompt"))  # A prompt that came in mid-turn.
 
     def _assistant(self, message: Row) -> Iterator[Event]:
@@ -58,7 +58,7 @@ class _Reader:
         id = field(message, "id", validate.text, None)
         if id is None or id != self._round:
             self._round, self._round_tokens = id, 0
-        usage = field(message, "usage", validate.mapping, {})
+        usage = object_at(message, "usage")
         tokens = sum(field(usage, name, validate.whole(), 0) for name in _TOKENS)
         if tokens > self._round_tokens:
             yield Usage(tokens - self._round_tokens)

@@ -112,15 +112,16 @@ def _stop_order(verdict: Answer) -> str:
 def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
     """The round under way, and the calls that have finished in it and in the round before."""
     path = field(hook.event, "transcript_path", validate.text, "")
+    nothing: tuple[str | None, list[AfterTool]] = None, []
     if not os.path.isfile(path) or not os.path.getsize(path):  # An ephemeral session has no rollout.
-        return None, []
+        return nothing
 
     def read() -> tuple[str | None, list[AfterTool]]:
         calls = rollout.Calls(hook.session, hook.sub_agent)
         finished = [call for row in rollout.last_two_rounds(path) if (call := calls.read(row))]
         return calls.round, finished
 
-    return hook.attempt("transcript", read, (None, []))
+    return hook.attempt("transcript", read, nothing)
 
 
 def _notice_goal_turn(hook: Hook) -> None:

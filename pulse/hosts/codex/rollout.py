@@ -14,7 +14,7 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.decoding import parse_json
 from pulse.base.validate import field, required
-from pulse.hosts.coding.hook import text_of
+from pulse.hosts.coding.fields import object_at, text_of
 from pulse.turn.events import AfterTool
 
 Row = Mapping[str, Any]
@@ -67,12 +67,13 @@ class Calls:
         self._round_is_over = True
 
     def read(self, row: Row) -> AfterTool | None:
-        payload = field(row, "payload", validate.mapping, {})
+        payload = object_at(row, "payload")
         if payload.get("type") in _REQUESTS:
             self._request(payload)
         elif payload.get("type") in _OUTPUTS:
             self._round_is_over = True
-            request = self._requests.pop(required(payload, "call_id", validate.text), None)
+            # Codex gives the model a goal's objective as an output of no call.
+            request = self._requests.pop(field(payload, "call_id", validate.text, ""), None)
             return _answered(request, payload.get("output")) if request else None
         elif payload.get("type") == "item_completed":
             return self._completed(required(payload, "item", validate.mapping))
@@ -97,7 +98,7 @@ class Calls:
         call = self._blank._replace(id=id, round=self.round, error=item.get("status") == "failed")
         if item.get("type") == "CommandExecution":
             self._requests.pop(id, None)
-            duration = field(item, "duration", validate.mapping, {})
+            duration = object_at(item, "duration")
             return call._replace(
                 tool="Bash",
                 args={"command": _command_line(item.get("command"))},
@@ -128,7 +129,7 @@ def _answered(request: AfterTool, output: object) -> AfterTool | None:
         return None
     if request.tool == "Bash" and text.startswith('{"output":'):  # As early versions of Codex wrote it.
         fields = parse_json(text)
-        failed = bool(field(fields, "metadata", validate.mapping, {}).get("exit_code"))
+        failed = bool(object_at(fields, "metadata").get("exit_code"))
         return request._replace(result=fields["output"], error=failed)
     return with_output(request, output)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pulse.base import validate
 from pulse.base.validate import field
 from pulse.hosts.codex.rollout import Calls
-from pulse.hosts.coding.hook import text_of, title_of
+from pulse.hosts.coding.fields import object_at, text_of, title_of
 from pulse.install import json_text
 from pulse.install.settings_file import located
 from pulse.replay import json_lines
@@ -48,7 +48,7 @@ class _Reader:
     def events(self, row: Row) -> Iterator[Event]:
         if call := self._calls.read(row):
             yield call
-        payload = field(row, "payload", validate.mapping, {})
+        payload = object_at(row, "payload")
         match payload:
             case {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}:
                 yield Incoming(self._session, text_of(content))

@@ -3,29 +3,17 @@
 Neither client is ever told "allow", which would skip the user's own permission prompt.
 """
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pulse.base import validate
 from pulse.base.validate import field, required
+from pulse.hosts.coding.fields import title_of
 from pulse.hosts.coding.halt_list import HaltList
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
 from pulse.turn.pipeline import Pipeline
 
 _SEVERITY = ("go", "warn", "halt")
-
-
-def title_of(folder: object) -> str | None:
-    """A session is known by the project that it works in."""
-    return os.path.basename(folder.rstrip("/")) or None if isinstance(folder, str) else None
-
-
-def text_of(content: object) -> str:
-    """The text of a message or a result, which is given either whole or as a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join(text_of(block.get("text")) for block in content if isinstance(block, dict))
-    return content if isinstance(content, str) else ""
 
 
 class Hook:

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from pulse.hosts.coding.hook import Hook
-from pulse.store.document_folder import DocumentFolder
-from pulse.store.log import Log
-from pulse.store.run_files import KEEP_DAYS
+from pulse.store.sessions import host_notes
 
 T = TypeVar("T")
 
@@ -15,10 +13,8 @@ class Notes(Generic[T]):
     """`parse` makes the host's own named tuple of the stored fields. Failures are logged, not raised."""
 
     def __init__(self, hook: Hook, parse: Callable[[dict[str, Any]], T], agent: str | None = None) -> None:
-        paths = hook.pipeline.config.paths
-        folder = paths.workspace / "hosts" / f"{hook.host}-notes"
-        self._folder = DocumentFolder(folder, parse, Log(paths.log), keep_days=KEEP_DAYS)
-        self._document = self._folder.document(hook.session, agent or "")
+        folder = host_notes(hook.pipeline.config.paths, hook.host, parse)
+        self._document = folder.document(hook.session, agent or "")
         self._blank, self._attempt = parse({}), hook.attempt
 
     def read(self) -> T:
