@@ -104,6 +104,8 @@ class CodexSession(Session):
     def begin_turn(self, trigger):
         self._turn = self._new("turn")
         self.event("task_started", turn_attribution={"turn_trigger": trigger})
+        if trigger == "goal":
+            self.item("function_call_output", name="goal_objective", output="Make the build pass.")
 
     def stop(self, text="Done.", **fields):
         self._count_tokens()

@@ -1,0 +1,245 @@
+"""What the model and the person are told in the real Claude Code and Codex."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from real_hosts.coding_clients import TOKENS_PER_REQUEST, ClaudeCode, Codex, ScriptedModel
+
+pytestmark = pytest.mark.real_host
+
+SKEPTICAL = "Show me the basis before changing more files."
+GUIDANCE, WARNING, NOTICE = "[Pulse: guidance", "[Pulse] Warning", "Pulse stopped"
+ROUNDS = 16
+CLIENTS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "codex in code mode": lambda home, model: Codex(home, model, code_mode=True),
+}
+
+
+def only(*names):
+    return pytest.mark.parametrize(
+        "bare", [name for name in CLIENTS if name.startswith(names)], indirect=True
+    )
+
+
+@pytest.fixture(params=CLIENTS)
+def bare(request, tmp_path):
+    """A client without Pulse."""
+    home = tmp_path / "shop"
+    home.mkdir()
+    (home / "a.txt").write_text("old\n")
+    with ScriptedModel() as model:
+        yield CLIENTS[request.param](home, model)
+
+
+@pytest.fixture
+def client(bare):
+    """A client with Pulse. Silence proves nothing unless the hooks ran, and ran without a failure."""
+    bare.pulse("install", bare.host)
+    yield bare
+    assert (bare.workspace / "hosts" / bare.host).is_dir()
+    assert not (bare.workspace / "hosts" / f"{bare.host}-failure.json").exists()
+
+
+def loop(client):
+    """A failing command, again and again. Each run of it leaves a line in `ran`."""
+    return [[client.shell("sh build.sh")]] * ROUNDS
+
+
+@pytest.fixture(autouse=True)
+def build_script(bare):
+    (bare.home / "build.sh").write_text("echo >> ran; echo 'libfoo is version 1, and 2 is needed'; exit 2\n")
+
+
+def wait_for(file):
+    """A command that gives up after a minute, so that a failing test leaves no process behind."""
+    return f"for _ in $(seq 300); do test -e {file} && break; sleep 0.2; done"
+
+
+def times_run(client):
+    return (client.home / "ran").read_text().count("\n")
+
+
+def incidents(client):
+    return json.loads(client.pulse("govern", "list", "--json"))
+
+
+def replay(client):
+    """With no path, so that it must find the transcripts in the scratch home."""
+    return json.loads(client.pulse("govern", "replay", "--json"))
+
+
+def assert_warned_then_stopped(client, words, done):
+    assert WARNING not in client.model.asked(words)[1]
+    assert WARNING in client.model.asked(words)[-1]
+    assert NOTICE in done.stderr
+
+
+def test_guidance_reaches_the_model_and_a_plain_turn_has_none(client):
+    client.say("List the files.")
+    client.say(SKEPTICAL)
+    assert "[Pulse" not in client.model.asked("List the files.")[0]
+    assert GUIDANCE in client.model.asked(SKEPTICAL)[0]
+
+
+@only("claude-code", "codex in")
+def test_guidance_is_given_again_after_a_compaction(client):
+    client.model.input_tokens = {1: 990_000}
+    client.model.script("A summary.", ())
+    client.say(SKEPTICAL, [[client.shell("echo one")], [client.shell("echo two")], "A summary."])
+    after = client.model.requests[-1][1]
+    assert "A summary." in after
+    assert after.count(GUIDANCE) == 1
+
+
+def test_a_loop_is_warned_then_stopped_and_the_next_message_starts_afresh(client):
+    done = client.say("Build it.", loop(client))
+    assert_warned_then_stopped(client, "Build it.", done)
+    assert "already failed" in done.stderr, "the exit code was seen"
+    assert 3 < (ran := times_run(client)) < 10
+    assert '"shop"' in json.dumps(incidents(client))
+
+    done = client.say("Once more.", [[client.shell("sh build.sh")]], again=True)
+    assert times_run(client) == ran + 1
+    assert NOTICE not in done.stderr
+
+
+def test_calls_asked_for_together_are_one_attempt(client):
+    done = client.say(
+        "Build it twelve ways.", [[client.shell("sh build.sh")] * 12, [client.shell("touch end")]]
+    )
+    assert times_run(client) == 12
+    assert (client.home / "end").exists()
+    assert NOTICE not in done.stderr
+
+
+def test_edits_that_the_client_refuses_are_warned_then_stopped(client):
+    done = client.say("Edit it.", [[client.edit("absent", "new")]] * ROUNDS + [[client.edit("old", "new")]])
+    assert_warned_then_stopped(client, "Edit it.", done)
+    assert (client.home / "a.txt").read_text() == "old\n"
+
+
+def test_a_large_call_passes_the_check_that_does_not_read_it(client):
+    done = client.say("Write it.", [[client.edit("old", "x" * 300_000)]])
+    assert len((client.home / "a.txt").read_text()) > 300_000
+    assert "failed" not in done.stderr.lower()
+    assert "hook error" not in client.model.requests[-1][1]
+
+
+def test_the_hooks_that_the_first_release_installed_still_stop_a_loop(bare):
+    saved = Path(__file__).parents[1] / "compatibility/hooks-0.1.0" / f"{bare.host}.json"
+    text = (
+        saved.read_text()
+        .replace("/PYTHON", sys.executable)
+        .replace("/WORKSPACE", shlex.quote(str(bare.workspace)))
+    )
+    bare.settings.parent.mkdir(exist_ok=True)
+    bare.settings.write_text(text)
+    bare.say("Build it.", loop(bare))
+    assert WARNING in bare.model.asked("Build it.")[-1]
+    assert times_run(bare) < 10
+
+
+def test_replay_finds_the_halt_that_the_live_hooks_make(bare):
+    bare.say("Build it twelve ways.", [[bare.shell("sh build.sh")] * 12])
+    bare.say("Build it.", loop(bare), again=True)
+    (halt,) = (found := replay(bare))["halts"]
+    assert (found["calls"], found["damaged_lines"]) == (12 + ROUNDS, 0)
+    assert (halt["conversation"], halt["tool"], halt["cause"]) == ("shop", "Bash", "retried")
+    assert halt["calls_after"] == ROUNDS - halt["call"]
+    assert halt["tokens_after"] == (halt["calls_after"] + 1) * TOKENS_PER_REQUEST
+
+    bare.pulse("install", bare.host)
+    bare.say("Build it again.", loop(bare))
+    assert times_run(bare) == 12 + ROUNDS + halt["call"]
+
+
+def test_replay_sees_edits_that_the_client_refused(bare):
+    bare.say("Edit it.", [[bare.edit("absent", "new")]] * ROUNDS)
+    assert [halt["tool"] for halt in replay(bare)["halts"]] in (["Edit"], ["apply_patch"])
+
+
+@only("claude-code")
+def test_reading_a_quiet_background_job_is_not_a_loop(client):
+    def moves():
+        yield [("Bash", {"command": wait_for("end"), "run_in_background": True})]
+        (output,) = client.home.glob("tmp/**/tasks/*.output")
+        yield from [[("Read", {"file_path": str(output)})]] * 12
+        yield [client.shell("touch end")]
+
+    client.say("Run it.", moves())
+    assert (client.home / "end").exists()
+    assert "[Pulse]" not in client.model.requests[-1][1]
+
+
+@only("claude-code")
+def test_a_task_notification_does_not_lift_a_halt(client):
+    job = wait_for("the*/hosts/claude-code-halted.json")
+    client.model.script("<task-notification>", [[client.shell("touch end")]])
+    client.say("Build it.", [[("Bash", {"command": job, "run_in_background": True})], *loop(client)])
+    assert client.model.asked("<task-notification>")
+    assert not (client.home / "end").exists()
+
+
+@only("claude-code")
+@pytest.mark.parametrize("in_background", [False, True])
+def test_the_parent_of_a_halted_sub_agent_is_told_and_goes_on(client, in_background):
+    client.model.script("Build it.", loop(client))
+    task = {"description": "build", "prompt": "Build it.", "run_in_background": in_background}
+    done = client.say("Delegate.", [[("Agent", task)], [client.shell("touch end")]])
+    assert times_run(client) < 10
+    assert "already failed" in client.model.asked("Delegate.")[-1]
+    assert (client.home / "end").exists()
+    assert NOTICE not in done.stderr
+    assert [halt["sub_agent"] for halt in replay(client)["halts"]] == [True]
+
+
+@only("claude-code")
+def test_a_limit_on_time_counts_the_tools_time(bare):
+    (bare.workspace / "config.json").write_text('{"governor": {"max_seconds": 1}}')
+    bare.pulse("install", bare.host)
+    done = bare.say("Take your time.", [[bare.shell("sleep 1.1")], [bare.shell("touch end")]])
+    assert "time limit" in done.stderr
+    assert not (bare.home / "end").exists()
+
+
+@only("codex in")
+def test_sleeping_is_not_a_loop(client):
+    client.say("Wait.", [[("clock.sleep", {"duration_ms": 10})]] * 12)
+    assert "Sleep completed" in client.model.requests[-1][1]
+    assert "[Pulse]" not in client.model.requests[-1][1]
+
+
+@only("codex in")
+def test_a_halted_sub_agent_does_not_halt_its_parent(client):
+    client.model.script("Build it.", loop(client))
+    spawn = (
+        "collaboration.spawn_agent",
+        {"task_name": "build", "message": "Build it.", "fork_turns": "none"},
+    )
+    wait = ("collaboration.wait_agent", {"timeout_ms": 120_000})
+    client.say("Delegate.", [[spawn], [wait], [client.shell("touch end")]])
+    assert 3 < times_run(client) < 10
+    assert (client.home / "end").exists()
+    assert [halt["sub_agent"] for halt in replay(client)["halts"]] == [True]
+
+
+@only("codex")
+def test_under_a_goal_a_halt_outlasts_the_turn_and_the_goal_can_be_ended(client):
+    next_turn = [[client.shell("touch end")], [client.block_goal()]]
+    client.model.script("Build it.", ["Ready.", *loop(client), "I was halted.", *next_turn])
+    with client.app_server() as codex:
+        thread = codex.ask("thread/start", cwd=str(client.home))["thread"]["id"]
+        codex.ask("turn/start", threadId=thread, input=[{"type": "text", "text": "Build it."}])
+        codex.wait_for(lambda message: message.get("method") == "turn/completed")
+        codex.ask("thread/goal/set", threadId=thread, objective="Make the build pass.")
+        codex.wait_for(lambda message: message.get("params", {}).get("goal", {}).get("status") == "blocked")
+    assert times_run(client) < 10
+    assert not (client.home / "end").exists()
+    assert NOTICE in json.dumps(codex.heard)
+    assert replay(client)["damaged_lines"] == 0
