@@ -21,7 +21,7 @@ _WORDING: Mapping[str, Sequence[str]] = {
         "Be brief and civil, and skip the pleasantries.",
         "Be polite but a little firm.",
         "Be friendly and easy to work with.",
-        "Be generous, and give people the benefit of the doubt.",
+        "Be generous and encouraging.",
         "Be wholeheartedly kind and glad to oblige.",
     ),
     "warmth": (

@@ -121,10 +121,11 @@ class Room(NamedTuple):
         among = self.among(author)
         low, high = (-_MOST_DOWN / among, _MOST_UP / among) if among > 1 else (-1.0, 1.0)
         if author not in self.present:
-            # Whoever has left takes their coldness with them, and an abuser all that they lowered.
-            if name in _COLD_DIMENSIONS or self.people[author].regard < 0:
-                low = 0.0
-        elif among > 1 and not self.is_hostile and (name in _COLD_DIMENSIONS or author in self.offenders):
+            # Whoever has left takes their coldness with them, and someone unwelcome takes all that they did.
+            if self.people[author].regard < 0:
+                return 0.0, 0.0
+            return (0.0 if name in _COLD_DIMENSIONS else low), high
+        if among > 1 and not self.is_hostile and (name in _COLD_DIMENSIONS or author in self.offenders):
             low = max(low, -_MOST_COLD_AMONG_OTHERS)
         return low, high
 
