@@ -17,17 +17,21 @@ from pulse.store.set_aside import set_aside_files
 
 # Of each folder only this many files are read, the most recently used, since a busy host has thousands.
 _MOST_READ = 60
+# Listed by name, since an agent may keep files of its own in `memory/`.
+_IN_MEMORY = ("last-good-state.json", "model-usage.json", "presence.json")
+_JOURNALS = ("history.jsonl", "incidents.jsonl")
 
 
 def findings(config: Config) -> Iterator[Finding]:
     paths, log = config.paths, Log(config.paths.log)
     runs = RunFiles(paths, _check_run)
-    others = (paths.memory, paths.workspace / "hosts", *paths.workspace.glob("hosts/*/"))
+    others = (paths.workspace / "hosts", *paths.workspace.glob("hosts/*/"))
     folders = [runs, *(DocumentFolder(folder, dict, log, keep_days=0) for folder in others)]
 
-    documents = (document for folder in folders for document in folder.documents()[:_MOST_READ])
-    damaged = [one.path for one in documents if one.path not in paths and _is_damaged(one)]
-    damaged += [path for path in sorted(paths.memory.glob("*.jsonl")) if _ends_in_damage(path, log)]
+    documents = [document for folder in folders for document in folder.documents()[:_MOST_READ]]
+    documents += [Document(paths.memory / name, dict, log) for name in _IN_MEMORY]
+    damaged = [document.path for document in documents if _is_damaged(document)]
+    damaged += [paths.memory / name for name in _JOURNALS if _ends_in_damage(paths.memory / name, log)]
     if damaged:
         detail = f"{len(damaged)} file(s) are damaged, such as {damaged[0]}"
         yield Finding(

@@ -12,7 +12,7 @@ from pulse.reports.advice import how_to_allow
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.mood import MoodReport
 from pulse.reports.names import for_chat, person_name
-from pulse.store.state import StateStore
+from pulse.store.history import History
 
 # With these an answer stays well under Discord's 2,000 characters.
 _MOST_HALTS = 3
@@ -45,7 +45,7 @@ def why(config: Config, now: float, *, private: bool) -> str:
     if not private:  # Even unnamed, the details may tell a room what someone said in private.
         return f"{report.feeling} Ask in a private chat for the details."
     sentences = report.why(
-        StateStore(config).records(), lambda author, name: for_chat(person_name(author, name))
+        History(config.paths).recent(), lambda author, name: for_chat(person_name(author, name))
     )
     return "\n".join(sentences[:_MOST_SENTENCES])
 

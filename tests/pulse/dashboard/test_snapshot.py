@@ -110,6 +110,11 @@ def test_a_damaged_file_raises_an_alert_and_so_does_its_copy_once_set_aside(used
     assert "set aside" in faults(take())
 
 
+def test_an_agents_own_files_in_memory_are_not_taken_for_damage(used):
+    (used.paths.memory / "notes.json").write_text("[1, 2]")
+    assert not faults(take())
+
+
 def test_a_failing_hook_raises_an_alert(used):
     Sessions(used, "hermes").fail("buffer: No space left on device", NOW - 60)
     assert faults(take()) == "hermes: a hook failed a minute ago: buffer: No space left on device"
