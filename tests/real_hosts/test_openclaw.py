@@ -9,7 +9,9 @@ import urllib.request
 
 import pytest
 
+from pulse.config import load_config
 from pulse.hosts.openclaw import transcripts
+from pulse.store.state import StateStore
 from pulse.turn.events import AfterTool
 from real_hosts.openclaw_rig import CODERS, LISTED_OWNER, OWNER, QUIET_ROOM, READER, OpenClaw
 from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, assert_warned_then_ended
@@ -145,7 +147,7 @@ def test_anyone_may_ask_for_the_mood_and_the_model_is_not_asked(gateway, person)
 @pytest.mark.parametrize("owner", [OWNER, LISTED_OWNER], ids=["openclaw's", "pulse's"])
 def test_an_owner_can_pause_the_mood_and_a_stranger_cannot(gateway, person, owner):
     def is_paused():
-        return json.loads(gateway.pulse("status", "--json"))["paused"]
+        return StateStore(load_config(gateway.workspace)).peek().mood.paused
 
     assert "owner" in gateway.telegram.chat("/pulse pause", person)
     assert not is_paused()

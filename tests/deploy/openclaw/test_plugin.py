@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pulse.store.incidents import Incidents
+from pulse.store.state import StateStore
 from support.host_settings import OPENCLAW
 from support.openclaw_plugin import call_until_blocked, loaded, node
 
@@ -124,10 +125,9 @@ def test_an_agent_without_pulse_is_left_alone(pulse, workspace):
     assert not workspace.exists()
 
 
-def test_nobody_is_an_owner_when_openclaw_cannot_be_asked(call, pulse):
-    before = pulse("status", "--json").json()
+def test_nobody_is_an_owner_when_openclaw_cannot_be_asked(call, config):
     answer = call(
         "/pulse", {"args": "pause", "senderId": "ann", "channel": "discord", "isAuthorizedSender": True}
     )
-    assert "owner" in answer["text"]
-    assert pulse("status", "--json").json()["paused"] == before["paused"]
+    assert "Only my owner" in answer["text"]
+    assert not StateStore(config).peek().mood.paused
