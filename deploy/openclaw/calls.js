@@ -28,8 +28,17 @@ export class Calls {
   /** A result is on its way to the model. Adds any warning, including one for a call that a script made. */
   async result(turn, { toolCallId, toolName, args, result, isError }, ctx) {
     await this.#judge(turn, ctx, toolCallId, callOf(toolName, args, result, isError));
-    const warned = withInstruction(turn, result);
-    return warned && { result: warned };
+    const added = takeInstruction(turn);
+    return added && { result: { ...result, content: [...(result.content ?? []), added] } };
+  }
+
+  /**
+   * An invalid call never reaches `result`, so a loop of them would be halted unwarned. Its warning goes on
+   * the next one as that is saved. It is added in place, because a returned copy reaches only the transcript.
+   */
+  saving(turn, message) {
+    const added = message.isError && Array.isArray(message.content) && takeInstruction(turn);
+    if (added) message.content.push(added);
   }
 
   /** For the calls that never reach `result`: blocked, invalid and unknown ones, and those of a script. */
@@ -84,11 +93,11 @@ export class Calls {
   }
 }
 
-/** The result with the turn's unread instruction after it, or nothing if there is none. */
-export function withInstruction(turn, result) {
+/** The turn's unread instruction, as a part of a result. */
+function takeInstruction(turn) {
   const text = turn.instruction;
   turn.instruction = undefined;
-  return text && { ...result, content: [...(result.content ?? []), { type: "text", text }] };
+  return text && { type: "text", text };
 }
 
 /** A call as the governor wants it: unwrapped, and with its text apart from its timings. */

@@ -27,7 +27,7 @@ export class Inbox {
     const sessions = this.runtime.agent.session;
     await restoreQueueMode(sessions, message.session);
     // A queue mode matters only to a message that arrives during a run.
-    if (queue_mode && this.turns.isBusy(message.session))
+    if (queue_mode && this.turns.activeIn(message.session))
       await overrideQueueMode(sessions, message.session, queue_mode);
     return undefined;
   }

@@ -4,7 +4,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { Calls, withInstruction } from "./calls.js";
+import { Calls } from "./calls.js";
 import { commands } from "./commands.js";
 import { Inbox } from "./inbox.js";
 import { presenceService } from "./presence.js";
@@ -26,7 +26,7 @@ function register(api) {
   const warn = (text) => memory.copies.values().next().value?.logger.warn(text);
   const receipt = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
   const workspaces = new Workspaces(receipt, memory.sidecars, warn);
-  const turns = new Turns(workspaces, api.runtime, memory);
+  const turns = new Turns(workspaces, memory);
   const inbox = new Inbox(workspaces, turns, api.runtime, memory);
   const calls = new Calls(api.runtime);
 
@@ -62,10 +62,10 @@ function register(api) {
     },
   };
   for (const [name, handler] of Object.entries(hooks)) api.on(name, safely(handler));
-  api.on("tool_result_persist", (event, ctx) => {
-    const turn = [...memory.turns.values()].find((t) => t.active && t.sessionKey === ctx.sessionKey);
-    const message = turn && withInstruction(turn, event.message);
-    return message ? { message } : undefined;
+  // OpenClaw does not await this one.
+  api.on("tool_result_persist", ({ message }, ctx) => {
+    const turn = turns.activeIn(ctx.sessionKey);
+    if (turn) calls.saving(turn, message);
   });
   api.registerAgentToolResultMiddleware(
     safely(inTurn((turn, event, ctx) => calls.result(turn, event, ctx))),

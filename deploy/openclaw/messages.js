@@ -18,7 +18,7 @@ export function dispatchedMessage({ ctx, sessionKey }, config) {
     author: ctx.SenderId,
     name: ctx.SenderName,
     channel,
-    title: isDirect ? [platform, "chat", ctx.SenderName && `with ${ctx.SenderName}`].join(" ").trim() : room,
+    title: isDirect ? `${platform} ${ctx.SenderName ? `with ${ctx.SenderName}` : "chat"}` : room,
     private: isDirect,
     bot: ctx.SenderIsBot === true,
     from_host: isFromHost(ctx.InputProvenance),

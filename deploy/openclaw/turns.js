@@ -18,8 +18,8 @@ const CRON_NAME = /^\[cron:\S+ ([^\]\n]+)\]/m;
 
 export class Turns {
   /** `turns` are by run id. `waiting` holds the messages whose turns have not begun. */
-  constructor(workspaces, runtime, { turns, waiting }) {
-    Object.assign(this, { workspaces, runtime, turns, waiting });
+  constructor(workspaces, { turns, waiting }) {
+    Object.assign(this, { workspaces, turns, waiting });
   }
 
   /**
@@ -42,8 +42,8 @@ export class Turns {
     return this.turns.get(ctx.runId);
   }
 
-  isBusy(sessionKey) {
-    return this.turns.values().some((turn) => turn.sessionKey === sessionKey && turn.active);
+  activeIn(sessionKey) {
+    return this.turns.values().find((turn) => turn.sessionKey === sessionKey && turn.active);
   }
 
   /** Sent as it arrives, since a message that is steered into a running turn is heard nowhere else. */
@@ -134,5 +134,5 @@ export class Turns {
 
 function scheduleTitle(prompt, ctx) {
   const name = ctx.trigger === "cron" && CRON_NAME.exec(prompt)?.[1];
-  return name ? `cron job ${name}` : `${ctx.trigger} of agent ${ctx.agentId ?? agentOf(ctx.sessionKey)}`;
+  return name ? `cron ${name}` : `${ctx.trigger} of ${ctx.agentId ?? agentOf(ctx.sessionKey)}`;
 }

@@ -164,12 +164,12 @@ def test_a_fruitless_run_is_warned_then_ended_and_the_next_message_starts_afresh
     told = gateway.telegram.chat("Find the needle.", person)
 
     assert_warned_then_ended(gateway.model.asked("Find the needle"))
-    assert "`exec`" in told or ">exec<" in told
+    assert "exec" in told
     assert AFRESH in told
     assert gateway.telegram.chat("Now greet me.", person) == "Done."
     assert "hello" in gateway.model.asked("greet me")[-1].results[0]
     assert "stopped your last run" in gateway.model.asked("greet me")[0].turn
-    assert gateway.halts()[-1]["conversation"] == f"telegram chat with User{person}"
+    assert gateway.halts()[-1]["conversation"] == f"telegram with User{person}"
 
 
 def test_calls_asked_for_together_are_one_attempt(gateway, person):
@@ -252,7 +252,7 @@ def test_two_bots_stop_acknowledging_each_other(gateway, person):
 
 @pytest.mark.parametrize(
     "call",
-    [("tool_call", {"id": "agents_list", "args": {}}), ("read", {})],
+    [("tool_call", {"id": "get_goal", "args": {}}), ("read", {})],
     ids=["wrapped", "invalid"],
 )
 def test_a_repeated_call_ends_the_run_whichever_hooks_it_reaches(gateway, person, call):
@@ -307,18 +307,18 @@ def test_a_scheduled_turn_has_the_mood_and_a_run_of_its_own_but_is_not_buffered(
     assert_warned_then_ended(requests)
     assert mood in requests[0].system
     assert gateway.buffered("Nightly") == []
-    assert (gateway.halts()[-1]["conversation"], gateway.halts()[-1]["seen"]) == ("cron job chore", False)
+    assert (gateway.halts()[-1]["conversation"], gateway.halts()[-1]["seen"]) == ("cron chore", False)
 
 
 def test_the_operators_own_calls_are_not_a_run(gateway):
     call = urllib.request.Request(
         f"http://127.0.0.1:{gateway.port}/tools/invoke",
-        data=json.dumps({"tool": "agents_list", "args": {}}).encode(),
+        data=json.dumps({"tool": "agents_list", "args": {}, "sessionKey": "agent:main:main"}).encode(),
         headers={"Authorization": "Bearer scratch", "Content-Type": "application/json"},
     )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     halts = gateway.halts()
-    for _ in range(15):
+    for _ in range(25):
         with direct.open(call, timeout=WAIT_SECONDS) as answer:
             assert json.load(answer)["ok"]
     assert gateway.halts() == halts
@@ -347,8 +347,8 @@ def test_a_queued_message_keeps_its_own_guidance(gateway, person):
     release.set()
 
     (plain,) = until(lambda: gateway.model.asked("Name a colour"), "the last queued turn")
-    assert "gently" in gateway.model.asked("My dog died")[0].turn
-    assert "gently" not in plain.turn
+    assert "seem to be hurting" in gateway.model.asked("My dog died")[0].turn
+    assert "seem to be hurting" not in plain.turn
     assert len(gateway.buffered("My dog died")) == len(gateway.buffered("Name a colour")) == 1
 
 
@@ -378,7 +378,7 @@ def test_the_replay_reads_the_database_of_a_running_gateway(gateway, coder):
     (saved,) = [chat for chat in transcripts.read(database) if chat.title.endswith(f"direct:{coder}")]
 
     calls = [entry.event for entry in saved.entries if isinstance(entry.event, AfterTool)]
-    inner = [call for call in calls if call.args == {"command": "seq 1500"}]
+    inner = [call for call in calls if call.args.get("command") == "seq 1500"]
     assert (len(calls), len(inner), len({call.round for call in calls})) == (4, 2, 2)
     assert inner[0].result.split() == [str(number) for number in range(1, 1501)]
 

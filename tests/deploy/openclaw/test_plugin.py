@@ -25,13 +25,19 @@ def plugin(pulse, configure):
 @pytest.fixture
 def call(plugin):
     with loaded(plugin) as call:
-        call("/mood", {"channel": "discord"})  # No test then depends on how fast Pulse starts.
+        wait_for_pulse(call)
         yield call
 
 
 @pytest.fixture
 def buffered(workspace):
     return lambda: json.loads((workspace / "memory/heartbeat-buffer.json").read_text())["messages"]
+
+
+def wait_for_pulse(call):
+    """No test then depends on how fast Pulse starts."""
+    while "did not answer" in call("/mood", {})["text"]:
+        pass
 
 
 def say(call, text, sender, **details):
@@ -91,6 +97,19 @@ def test_a_queued_turn_does_not_inherit_the_halt_of_the_one_before(call):
     assert 3 < len(halted) < 30
 
 
+def test_a_heartbeat_does_not_lift_the_halt_of_the_chat_that_it_shares(call, pulse):
+    say(call, "Find it.", "ann")
+    call_until_blocked(call, turn := begin(call, "Find it.", "ann"))
+    end(call, turn)
+
+    heartbeat = {"runId": "beat", "sessionKey": ROOM, "trigger": "heartbeat"}
+    call("before_prompt_build", {"prompt": "Anything to do?"}, heartbeat)
+
+    assert call_until_blocked(call, heartbeat)[0] == "the same"
+    check = json.dumps({"event": "before_tool", "session": ROOM})
+    assert pulse("hook", "openclaw", stdin=check).json()["action"] == "halt"
+
+
 def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(call, config):
     failure = {"toolName": "web_fetch", "args": {"url": "a"}, "isError": True, "result": "404"}
     for number in range(20):
@@ -100,13 +119,14 @@ def test_a_job_that_fails_in_the_same_way_on_every_run_is_halted_under_its_name(
         end(call, turn, "It failed.")
 
     last = Incidents(config.paths).recent(time.time())[-1]
-    assert (last.action, last.conversation, last.seen) == ("halt", "cron job morning news", False)
+    assert (last.action, last.conversation, last.seen) == ("halt", "cron morning news", False)
     assert call("before_tool_call", {}, turn)["block"]
 
 
 @pytest.mark.parametrize("session_api", ["2026", "2027"])
 def test_stop_overrides_the_queue_mode_until_the_turn_ends(plugin, session_api):
     with loaded(plugin, session_api) as call:
+        wait_for_pulse(call)
         call("session", ROOM, {"queueMode": "followup"})
         turn = begin(call, "Take your time.", "ann")
         say(call, "stop, don't run that", "ann")
