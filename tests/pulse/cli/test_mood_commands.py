@@ -219,8 +219,8 @@ def test_forget_leaves_no_trace_of_a_person_and_everything_of_the_others(pulse, 
     def chat(count):
         for number in range(count):
             pulse("buffer", "user", f"xyzzy {INSULT} {number}", "--author", "mallory")
-            pulse("buffer", "user", f"thanks {number}", "--author", "ada")
             pulse("buffer", "assistant", "you said xyzzy")
+            pulse("buffer", "user", f"thanks {number}", "--author", "ada")
 
     chat(2)
     beat(config)
@@ -231,7 +231,7 @@ def test_forget_leaves_no_trace_of_a_person_and_everything_of_the_others(pulse, 
     chat(10)
 
     pulse("route", "--session", "s", "--author", "mallory", "--message", "wtf is this")
-    assert "20 message(s), the relationship, what the router learnt" in pulse("forget", "mallory").out
+    assert "1 router profile(s), 20 message(s)" in pulse("forget", "mallory").out
     assert list(workspace.rglob("user_profile.json")) == []
     left = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
     assert b"mallory" not in left
