@@ -21,6 +21,7 @@ from pulse.store.overflow import Overflow
 from pulse.store.pending_messages import PendingMessages, stored_fields
 from pulse.store.record import StoredRecord
 from pulse.store.replies import Addressees, numbers_of
+from pulse.store.set_aside import message_in
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
@@ -207,9 +208,7 @@ class Buffer(StoredRecord):
         """The messages of a damaged buffer whose own lines are whole."""
         with self._document.path.open("rb") as file:
             lines = decode(file.read(MAX_BYTES), errors="replace").split("\n")
-        for line in lines:
-            with contextlib.suppress(ValueError, RecursionError):
-                yield Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
+        return filter(None, map(message_in, lines))
 
     def _fresh_window(self) -> _Window:
         """An empty buffer in place of a lost one.

@@ -1,5 +1,6 @@
 """Whom a reply answers, and so which stored messages are one person's."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,9 @@ from pulse.base.message import Message
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
+
+# Shorter words are too common to show whose message a reply repeats.
+_TELLING_WORD = r"\w{5,}"
 
 
 class Addressees:
@@ -32,8 +36,13 @@ class Addressees:
 
 
 def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
-    """The numbers of the person's own messages and of the replies to them. `messages` are in order."""
+    """The numbers of the person's own messages and of the replies to them. `messages` are in order.
+
+    When several people wrote before a reply, it counts too if it repeats a word that only this person used.
+    """
     addressees, numbers = Addressees(), set()
+    # For each channel where they have written since its last reply, the words that nobody after them used.
+    unanswered: dict[str | None, set[str]] = {}
     for message in messages:
         if (party := addressees.follow(message)) is not None:
             is_theirs = person.has_id(party) or person.has_id(message.author)
@@ -41,6 +50,18 @@ def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
             is_theirs = person.is_named_in(message.channel) or person.is_named_in(message.text)
         else:
             is_theirs = message.private and person.is_named_in(message.channel)
+
+        if message.role == "assistant":
+            if their_words := unanswered.pop(message.channel, None):
+                is_theirs |= not their_words.isdisjoint(_words(message))
+        elif is_theirs:
+            unanswered.setdefault(message.channel, set()).update(_words(message))
+        elif message.channel in unanswered:
+            unanswered[message.channel] -= _words(message)
         if is_theirs:
             numbers.add(message.seq)
     return numbers
+
+
+def _words(message: Message) -> set[str]:
+    return set(re.findall(_TELLING_WORD, message.text.casefold()))

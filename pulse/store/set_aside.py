@@ -8,16 +8,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulse.base.decoding import decode
+from pulse.base.message import Message
 from pulse.config import Paths
 from pulse.store.files import ASIDE_MARK, is_leftover, names_after, replace_file
 from pulse.store.record import StoredRecord
+from pulse.store.replies import numbers_of
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
-# An id as the value of a message's or an incident's field, or as a key in a table of people.
-_ID = r'"((?:[^"\\]|\\.)*)"'
-_ID_IN_A_LINE = rf'"(?:author|answers)": *{_ID}|{_ID}: *\{{"seen"'
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_TIME = r"\d{4}-\d\d-\d\dT"
+# An id as the value of a message's or an incident's field, or as a key in the state's table of people.
+_ID_IN_A_LINE = rf'"(?:author|answers)": *{_STRING}|{_STRING}: *\{{"seen"'
+
+
+def message_in(line: str) -> Message | None:
+    """The message on one line of a damaged file, if that line is whole."""
+    try:
+        return Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
+    except (ValueError, RecursionError):
+        return None
 
 
 def set_aside_files(paths: Paths) -> list[Path]:
@@ -62,23 +73,21 @@ class SetAsideFiles(StoredRecord):
 
 
 def _lines_about(person: "Identity", lines: list[str]) -> Iterator[str]:
-    """Lines that name the person, but for other people's messages; and replies that may be to them."""
-    last_speaker_may_be_them = False
-    for line in lines:
-        ids = _ids(line)
-        if '"role": "user"' in line and ids:
-            is_theirs = last_speaker_may_be_them = any(map(person.has_id, ids))
-        elif '"role": "assistant"' in line:
-            is_theirs = any(map(person.has_id, ids)) or (
-                not ids and (last_speaker_may_be_them or person.is_named_in(line))
-            )
-        else:
-            # Numbers are left out, or the id 1 would be found in every line.
-            strings = " ".join(re.findall(rf'{_ID[:-1]}"?', re.sub(r'"\d{4}-[\d:T.+-]+"', '""', line)))
-            is_theirs = person.is_named_in(strings if line.lstrip().startswith(("{", '"')) else line)
-            last_speaker_may_be_them |= is_theirs
-        if is_theirs:
+    """A whole message is judged as in the buffer, and any other line by the ids and names in it."""
+    messages = list(map(message_in, lines))
+    theirs = numbers_of(person, filter(None, messages))
+    for line, message in zip(lines, messages, strict=True):
+        if message.seq in theirs if message else _may_be_about(person, line):
             yield line
+
+
+def _may_be_about(person: "Identity", line: str) -> bool:
+    if '"role": ' in line:  # A broken message. If it has lost its ids, it may be anyone's.
+        return any(map(person.has_id, ids)) if (ids := _ids(line)) else '"text": ' in line
+    if line.lstrip().startswith(("{", '"')):
+        # Only its strings count, and not its times, or the id 1 would be found in every line.
+        line = " ".join(text for text in re.findall(f"{_STRING}?", line) if not re.match(_TIME, text))
+    return person.is_named_in(line)
 
 
 def _ids(line: str) -> list[str]:

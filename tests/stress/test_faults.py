@@ -7,13 +7,16 @@ import shutil
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import pytest
 
 from pulse.base.clock import BEAT, DAY
+from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.store.state import StateStore
+from support.backlog import judge_by_first_word, pile_up
 from support.lived_in import TOOL, live_in
 from support.scale import FULL, scaled
 
@@ -80,7 +83,9 @@ def test_each_stored_file_damaged_in_turn(pulse, config, workspace, tmp_path, mo
     live_in(pulse)
     shutil.copytree(workspace, tmp_path / "sound")
     files = sorted(path for path in workspace.rglob("*") if path.is_file() and path.stat().st_size)
-    assert len(files) >= 15
+    assert len(files) >= 20
+    assert {"incidents.jsonl", "pruning.json", "scheduled.json"} <= {path.name for path in files}
+    assert "care" in {path.parent.name for path in files}
     rng = random.Random(seed)
     for path in files:
         path.write_bytes(damage(path.read_bytes(), rng))
@@ -89,11 +94,12 @@ def test_each_stored_file_damaged_in_turn(pulse, config, workspace, tmp_path, mo
         record = pulse("beat", "--json", "--dry-run").json()
         assert record["dims"]["snark"] > 0.75, path
         assert record["read"] == 22 or ("heartbeat-buffer" in path.name and record["read"] < 22), path
-        assert "guidance" in pulse("hook", "generic", stdin=json.dumps(MESSAGE)).json(), path
+        assert pulse("hook", "generic", stdin=json.dumps(MESSAGE)).json()["guidance"], path
         assert pulse("hook", "generic", stdin=json.dumps(TOOL)).json()["action"] == "go", path
         assert pulse("govern", "step", "--session", "s", "--reward", 1).code in (0, 3), path
         assert pulse("route", "--session", "s", "--message", "hi", "--ignore-bad-store").code == 0, path
         assert [pulse("beat", "--json").json()["read"] > 0 for _ in range(2)] == [True, False], path
+        assert pulse("forget", "ada").code == 0, path
         shutil.rmtree(workspace)
         shutil.copytree(tmp_path / "sound", workspace)
 
@@ -112,17 +118,35 @@ def test_a_clock_that_jumps_and_comes_back_or_a_weeks_suspend(pulse, config, jum
     assert len(StateStore(config).records()) == 4
 
 
-@pytest.mark.skipif(not FULL, reason="takes minutes; the rotations that it relies on have short tests")
+@pytest.mark.skipif(not FULL, reason="takes a minute; the rotations that it relies on have short tests")
 @pytest.mark.timeout(3600)
-def test_a_year_of_beats_stays_under_11_mib(pulse, config, workspace, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)  # Changes no file's size, and saves an hour.
+def test_months_of_beats_stay_under_11_mib(pulse, config, workspace, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # Changes no file's size, and saves most of the time.
+    judge_by_first_word(monkeypatch)
     rng, largest = random.Random(0), 0
-    for number in range(365 * 288):
+    for number in range(70 * 288):  # Long enough for the history and the log to reach their full size.
         if number % 4 == 0:
-            text = rng.choice(["thank you!", "you useless idiot", "what is the time?"])
+            text = rng.choice(["thank you!", "idiot", "what is the time?"])
             pulse("buffer", "user", text, "--author", rng.randrange(10**17, 10**17 + 20))
         beat(config, now=number * BEAT)
         if number % 288 == 0:
             largest = max(largest, sum(path.stat().st_size for path in workspace.rglob("*")))
     print(f"largest: {largest / 2**20:.1f} MiB")
+    assert (config.paths.memory / "history.1.jsonl").exists()
+    assert config.paths.log.with_name("pulse.log.1").exists()
     assert largest < 11 * 2**20
+
+
+@pytest.mark.skipif(not FULL, reason="takes a minute; tests/pulse/test_backlog.py has the short tests")
+def test_a_backlog_drains_in_flat_memory(tmp_path, monkeypatch):
+    judge_by_first_word(monkeypatch)
+    peaks = []
+    for count in (25_000, 100_000):
+        config = load_config(tmp_path / str(count))
+        pile_up(config, count, lambda number: (f"user {number % 50}", f"thanks {number} {'and so on ' * 20}"))
+        tracemalloc.start()
+        assert beat(config).read == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    print(f"peaks: {[round(peak / 2**20, 1) for peak in peaks]} MiB")
+    assert peaks[1] < 1.5 * peaks[0]

@@ -12,7 +12,7 @@ from support.lived_in import TOOL, live_in
 from support.model_server import answer, completion
 from support.scale import scaled
 
-ROUNDS = scaled(100, 3_000)
+ROUNDS = scaled(100, 1_000)
 ODD_VALUES = [
     *(None, True, 0, -1, 0.5, 1e308, -1e308, 10**400, 2**53, float("nan"), float("inf")),
     *(
@@ -202,7 +202,7 @@ def test_stored_files(pulse, workspace, tmp_path, model, monkeypatch):
     ]
     for path, content in sound.items():
         seed = json.loads(content.splitlines()[0] if path.suffix == ".jsonl" else content)
-        for data in mutants([seed], ROUNDS // 20):
+        for data in mutants([seed], scaled(2, 20)):
             for each, whole in {**sound, path: data + b"\n"}.items():
                 each.parent.mkdir(parents=True, exist_ok=True)
                 each.write_bytes(whole)

@@ -1,23 +1,28 @@
-"""Writers and beats run in processes of their own, and are killed at random."""
+"""Writers, resident hooks and beats run in processes of their own, and are killed at random."""
 
 import itertools
 import json
 import multiprocessing
-import os
 import random
+import subprocess
+import sys
 import time
 from collections import Counter
 
 import pytest
 
+from pulse import heartbeat
 from pulse.cli import main
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
+from support.backlog import judge_by_first_word
 from support.scale import scaled
 
 WRITERS, MESSAGES, KILLS = scaled((10, 600, 30), (50, 10_000, 200))
 BEATERS = 2
+# Writers below this number send through `pulse hook --serve`, and kill it after every so many messages.
+SERVED_WRITERS, SERVER_LIFE = 2, 20
 FORK = multiprocessing.get_context("fork")
 
 
@@ -41,17 +46,36 @@ def write(folder, writer, sent, acknowledged):
             acknowledged[writer] += 1
 
 
+def write_through_server(folder, writer, sent, acknowledged):
+    """The server is killed with a message in hand. If this writer dies first, it ends with its stdin."""
+    command = [sys.executable, "-m", "pulse", "hook", "generic", "--serve"]
+    rng = random.Random(writer)
+    while acknowledged[writer] < MESSAGES // WRITERS:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+            for left in reversed(range(SERVER_LIFE + 1)):
+                sent[writer] += 1
+                text = f"{writer}-{sent[writer]}"
+                event = {"event": "message", "session": "s", "author": f"writer {writer}", "text": text}
+                server.stdin.write(f"{json.dumps(event)}\n".encode())
+                if left:
+                    assert json.loads(server.stdout.readline())["action"] == "go"
+                    note(folder / "acknowledged", [text])
+                    acknowledged[writer] += 1
+            time.sleep(rng.uniform(0, 0.005))
+            server.kill()
+
+
 def beat_on_record(config, folder, now):
-    """Notes what the beat drained. Its time names it, so the history tells whether it committed."""
-    drain = Buffer.drain
+    """Notes each batch. The beat's time names it, so the history tells how far it committed."""
+    batches = Buffer.batches
 
     def noting(self, *args, **kwargs):
-        drained = drain(self, *args, **kwargs)
-        note(folder / "drained", [now, " ".join(message.text for message in drained.unread)])
-        return drained
+        for batch in batches(self, *args, **kwargs):
+            note(folder / "drained", [now, batch.cursor, " ".join(message.text for message in batch.unread)])
+            yield batch
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Buffer, "drain", noting)
+        patch.setattr(Buffer, "batches", noting)
         return beat(config, now=now)
 
 
@@ -63,12 +87,20 @@ def keep_beating(config, folder, first):
 
 @pytest.mark.timeout(1800)
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(config, tmp_path):
+def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
+    configure, tmp_path, monkeypatch
+):
+    config = configure(hosts={"generic": {"encoder": False, "router": False}})
+    judge_by_first_word(monkeypatch)
+    monkeypatch.setattr(heartbeat, "BATCH_SIZE", 5)  # So that beats are killed between batches too.
     rng, lives = random.Random(0), itertools.count(10**6, 10**6)
     sent, acknowledged = FORK.RawArray("i", WRITERS), FORK.RawArray("i", WRITERS)
 
     def start(slot):
-        work = (write, (tmp_path, slot, sent, acknowledged))
+        work = (
+            write_through_server if slot < SERVED_WRITERS else write,
+            (tmp_path, slot, sent, acknowledged),
+        )
         target, args = work if slot < WRITERS else (keep_beating, (config, tmp_path, next(lives)))
         process = FORK.Process(target=target, args=args, daemon=True)
         process.start()
@@ -76,14 +108,13 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
 
     beat(config, now=0)
     assert main(["buffer", "assistant", "start"]) == 0
-    injection_ends = config.paths.mood_injection.read_bytes()[-20:]
     processes = [start(slot) for slot in range(WRITERS + BEATERS)]
     kill_at = sorted(rng.sample(range(MESSAGES * 9 // 10), KILLS), reverse=True)
     try:
         while writing := [slot for slot in range(WRITERS) if processes[slot].is_alive()]:
             assert json.loads(config.paths.pulse_state.read_bytes())["dims"]
             assert json.loads(config.paths.heartbeat_buffer.read_bytes())["messages"]
-            assert config.paths.mood_injection.read_bytes().endswith(injection_ends)
+            assert config.paths.mood_injection.read_bytes().endswith(b".\n")
             if kill_at and sum(acknowledged) >= kill_at[-1]:
                 kill_at.pop()
                 slot = rng.choice(rng.choice([writing, range(WRITERS, WRITERS + BEATERS)]))
@@ -91,7 +122,7 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
                 processes[slot].kill()
                 processes[slot].join()
                 processes[slot] = start(slot)
-            os.sched_yield()
+            time.sleep(0.001)
         assert [process.exitcode for process in processes] == [0] * WRITERS + [None] * BEATERS
     finally:
         for process in processes:
@@ -100,8 +131,11 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
 
     beat_on_record(config, tmp_path, next(lives))
     records = StateStore(config).records()
-    drained = {now: texts.split() for now, texts in notes(tmp_path / "drained")}
-    counted = Counter(text for record in records[1:] for text in drained[record.at])
+    committed = {record.at: record.cursor for record in records}
+    batches = notes(tmp_path / "drained")
+    counted = Counter(
+        text for now, cursor, texts in batches if cursor <= committed.get(now, 0) for text in texts.split()
+    )
     promised = {text for [text] in notes(tmp_path / "acknowledged")}
     assert (kill_at, len(promised) >= MESSAGES) == ([], True)
     assert promised <= set(counted)

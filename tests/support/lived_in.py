@@ -2,19 +2,27 @@
 
 import json
 
+from pulse.appraisal import offline
+from pulse.config import load_config
+from pulse.store.scheduling import prepare_for_scheduler
+
 TOOL = {"event": "after_tool", "session": "chat", "tool": "read", "args": {"path": "a"}, "result": "x"}
 
 
 def live_in(pulse):
-    """Leaves an appraised beat, an owner's change, 22 unread messages, a conversation and two runs."""
+    """Leaves an appraised beat, an owner's change, 22 unread messages, and each other kind of stored file."""
 
     def hook(event):
         return pulse("hook", "generic", stdin=json.dumps(event))
 
+    offline.load()  # Ahead of the hook, whose time limit a busy machine could pass.
+    prepare_for_scheduler(load_config().paths)
     message = {"event": "message", "session": "chat", "id": "1", "author": "ada"}
     results = [
         hook({**message, "text": "Thank you! Now show me the evidence before you change more files."}),
         hook(TOOL),
+        hook({"event": "message", "session": "dm", "author": "bo", "name": "Bo", "text": "I want to die"}),
+        *(hook({**TOOL, "session": "loop"}) for _ in range(15)),
         pulse("buffer", "user", "you are a useless idiot", "--author", "mallory"),
         pulse("beat"),
         pulse("mood", "set", "snark=0.8"),
