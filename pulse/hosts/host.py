@@ -26,6 +26,8 @@ class Host(NamedTuple):
     """Every turn is work, as in a coding agent, so no encoder is needed to tell work from talk."""
     ids_name_turns: bool = False
     """A message's id is that of its turn, in which a person may say the same thing twice on purpose."""
+    reuses_call_ids: bool = False
+    """A tool call's id may be unique only within its turn and round, as some models make them."""
     only_a_person_lifts_a_halt: bool = False
     """Otherwise a scheduled turn may, so that one bad night does not stop a daily job for good."""
     switches: Mapping[str, bool] = {}

@@ -23,6 +23,8 @@ class Care(NamedTuple):
     """They may have spoken of harming themselves."""
     moved_on: float = 0.0
     """How many messages since then were clearly about something else."""
+    private: bool = False
+    """They said it in private."""
 
 
 class CareStore(DocumentFolder[Care]):
@@ -52,4 +54,5 @@ def _parse(fields: dict[str, Any]) -> Care:
         hurt_at=validate.required(fields, "hurt_at", validate.number(0, 1e12)),
         crisis=field(fields, "crisis", validate.flag, False),
         moved_on=field(fields, "moved_on", validate.number(0, 1e6), 0.0),
+        private=field(fields, "private", validate.flag, False),
     )

@@ -35,6 +35,8 @@ class Session(NamedTuple):
     private: bool = False
     scheduled: bool = False
     """No person began the run."""
+    has_replied: bool = False
+    """The host has reported a reply here, as a program of the owner's own need not."""
     worked_at: float = 0.0
     """When the agent last used a tool."""
     guidance: str = ""
@@ -51,7 +53,7 @@ class Session(NamedTuple):
     calls: tuple[str, ...] = ()
     """The same for tool calls."""
     answers: Mapping[str, Mapping[str, Any]] = {}
-    """The guidance and routing that each of `messages` got, unless it got none."""
+    """The guidance and routing that each of `messages` got."""
 
 
 class Failure(NamedTuple):
@@ -131,7 +133,7 @@ def _answer(value: Any) -> dict[str, Any]:
 _CHECKS: Mapping[str, validate.Check[Any]] = {
     **dict.fromkeys(("turn", "last_message", "author", "next_author", "channel", "title"), validate.text),
     **dict.fromkeys(("guidance", "halt_cause", "halt_tool"), validate.text),
-    **dict.fromkeys(("private", "scheduled"), validate.flag),
+    **dict.fromkeys(("private", "scheduled", "has_replied"), validate.flag),
     **dict.fromkeys(("active_at", "worked_at", "bot_idle"), validate.number(0, 1e12)),
     **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
     "stage": validate.one_of(("unknown", "live", "ended", "halted")),

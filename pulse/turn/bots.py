@@ -15,8 +15,13 @@ _IDLE_EXCHANGES = 6
 _PROMPTLY = 2 * MINUTE
 # A fresh way to say "noted" has a few new words, and a message with this many has something to say.
 _NEWS = 6
-# A new figure may be a result, a move or only a counter, so such an exchange counts for less.
-_WITH_A_NEW_FIGURE = 0.2
+# A short message with a new word may be a move, an item or only a counter, so it counts for little.
+_SHORT_BUT_NEW = 0.1
+# With one of these, a short message is an acknowledgement however it is worded.
+_ACKNOWLEDGES = (
+    r"(?i)\b(ack|acknowledged|noted|understood|thanks|thank you|welcome|got it|roger|standing by|sounds good"
+    r"|gracias|entendido|obrigad[oa]|спасибо|принято)\b|收到|谢谢|明白|了解|ありがとう"
+)
 _WORDS_KEPT = 200
 # So many words share a hash this short that the hashes do not give the words away.
 _HASH_MASK = 0xFFF
@@ -33,27 +38,35 @@ def after_message(session: Session, event: Incoming, now: float) -> Session:
     """An exchange is a reply of the agent's and a bot's answer to it. A person's message ends the count."""
     if not event.bot:
         return session if event.scheduled or event.from_host else session._replace(bot_idle=0.0, bot_words=())
-    session, new_words = _hear(session, event.text)
-    has_worked = session.worked_at > 0 and now - session.worked_at < _PROMPTLY
-    if len(new_words) >= _NEWS or has_worked or now - session.active_at > _PROMPTLY:
+    session, is_newcomer = _hear(session, [f"@{event.author}"])
+    session, new_words = _hear(session, _words(event.text))
+    has_worked = now - session.worked_at < _PROMPTLY
+    if is_newcomer or new_words >= _NEWS or has_worked or now - session.active_at > _PROMPTLY:
         return session._replace(bot_idle=0.0)
     if session.stage != "ended":
         return session
-    has_figure = any(character.isdigit() for word in new_words for character in word)
-    return session._replace(bot_idle=session.bot_idle + (_WITH_A_NEW_FIGURE if has_figure else 1.0))
+    says_something = new_words and not re.search(_ACKNOWLEDGES, event.text[:_LONGEST])
+    return session._replace(bot_idle=session.bot_idle + (_SHORT_BUT_NEW if says_something else 1.0))
 
 
 def after_reply(session: Session, text: str) -> Session:
     """The agent's side counts too: a bot may say only "next" to an agent that has plenty to tell."""
-    if not session.bot_words:
+    if not session.bot_words or is_loop(session):
         return session
-    session, new_words = _hear(session, text)
-    return session._replace(bot_idle=0.0) if len(new_words) >= 2 * _NEWS else session
+    if not text:  # An agent that keeps silent is not keeping a loop going.
+        return session._replace(bot_idle=0.0)
+    session, new_words = _hear(session, _words(text))
+    says_something = new_words and not re.search(_ACKNOWLEDGES, text[:_LONGEST])
+    return session._replace(bot_idle=max(session.bot_idle - 1, 0.0)) if says_something else session
 
 
-def _hear(session: Session, text: str) -> tuple[Session, list[str]]:
-    """The session with the words of `text` noted, and those that it had not heard."""
-    words = re.findall(_WORD, text[:_LONGEST].casefold()) or [""]
-    hashes = {int(digest(word), 16) & _HASH_MASK: word for word in words}
-    new = sorted(hashes.keys() - set(session.bot_words))
-    return session._replace(bot_words=(*session.bot_words, *new)[-_WORDS_KEPT:]), [hashes[one] for one in new]
+def _words(text: str) -> list[str]:
+    return re.findall(_WORD, text[:_LONGEST].casefold())
+
+
+def _hear(session: Session, words: list[str]) -> tuple[Session, int]:
+    """The session with these words noted as the latest, and how many of them it had not heard."""
+    heard = {int(digest(word), 16) & _HASH_MASK for word in words}
+    earlier = [one for one in session.bot_words if one not in heard]
+    latest = (*earlier, *sorted(heard))[-_WORDS_KEPT:]
+    return session._replace(bot_words=latest), len(heard.difference(session.bot_words))

@@ -4,10 +4,10 @@ from pulse.base.clock import HOUR
 from pulse.store.care import Care
 from pulse.turn.understanding import Understanding
 
-# Without a word from them, care lapses after this long: an evening for a bad day, and a day after a crisis.
-_LASTS = {False: 6 * HOUR, True: 24 * HOUR}
+# With no sign either way, care lapses after an evening, or a day after a crisis.
+_LASTS, _LASTS_AFTER_CRISIS = 6 * HOUR, 24 * HOUR
 # It ends sooner after this many messages that are clearly about something else.
-_MESSAGES_TO_MOVE_ON = {False: 3, True: 6}
+_MESSAGES, _MESSAGES_AFTER_CRISIS = 3, 6
 # "ok" or "lol yeah" does not show that someone feels better. Chinese needs fewer characters to say as much.
 _LEAST_BYTES = 24
 _GLAD = frozenset({"excitement", "playfulness"})
@@ -15,16 +15,26 @@ _GLAD = frozenset({"excitement", "playfulness"})
 _PLAIN_TALK = 0.25
 
 
-def after(care: Care | None, message: Understanding, now: float) -> Care | None:
-    """The care that a person is owed once they have written `message`."""
-    if care and abs(now - care.hurt_at) > _LASTS[care.crisis]:
+def after(
+    care: Care | None, message: Understanding, now: float, *, private: bool = False, is_new: bool = True
+) -> Care | None:
+    """The care that a person is owed once they have written `message`. An edit is no sign of moving on."""
+    if care and abs(now - care.hurt_at) > (_LASTS_AFTER_CRISIS if care.crisis else _LASTS):
         care = None
     if message.is_hurting:
-        return Care(now, crisis=message.crisis or bool(care and care.crisis))
-    if care is None:
-        return None
+        return Care(
+            now,
+            crisis=message.crisis or bool(care and care.crisis),
+            private=private or bool(care and care.private),
+        )
+    if care is None or not is_new:
+        return care
     moved_on = care.moved_on + _sign_of_moving_on(message)
-    return care._replace(moved_on=moved_on) if moved_on < _MESSAGES_TO_MOVE_ON[care.crisis] else None
+    return (
+        care._replace(moved_on=moved_on)
+        if moved_on < (_MESSAGES_AFTER_CRISIS if care.crisis else _MESSAGES)
+        else None
+    )
 
 
 def _sign_of_moving_on(message: Understanding) -> float:

@@ -10,8 +10,8 @@ from pulse.hosts import HOSTS
 from pulse.store.log import Log
 from pulse.store.run_files import has_run, watched_host
 from pulse.store.sessions import Session, Sessions
-from pulse.turn import ownership
-from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, RunEnded
+from pulse.turn import bots, ownership, repeats
+from pulse.turn.events import AfterTool, Answer, BeforeTool, RunEnded
 from pulse.turn.jobs import Jobs
 
 if TYPE_CHECKING:
@@ -51,16 +51,16 @@ class Governing:
     def after_tool(self, event: AfterTool) -> Answer:
         if self._setting == HOLD:
             return self.before_tool(BeforeTool(event.session, event.run))
-        marks = (ownership.mark(event.run or "", event.id),) if event.id else ()
+        host = HOSTS[self._host]
 
         def note(session: Session) -> Session:
-            session = ownership.after_call(session, time.time(), own_run=not event.run)
-            return session._replace(calls=ownership.with_marks(session.calls, *marks))
+            calls = repeats.with_mark(session.calls, repeats.call_mark(event, session, host))
+            return ownership.after_call(session, time.time(), own_run=not event.run)._replace(calls=calls)
 
         before, _ = self._attempt(
             "session", lambda: self._sessions.update(event.session, note), (Session(),) * 2
         )
-        if self._setting == "off" or any(mark in before.calls for mark in marks):
+        if self._setting == "off" or repeats.call_mark(event, before, host) in before.calls:
             return self.before_tool(BeforeTool(event.session, event.run))
         if before.stage == "ended" and not event.run:
             self.begin_run(event.session, automatic=True)
@@ -76,14 +76,13 @@ class Governing:
         self._attempt("governor", finish, None)
         return self.before_tool(BeforeTool(event.session, event.run))
 
-    def bot_loop(self, event: Incoming, session: Session, *, is_new: bool) -> Answer:
-        from pulse.turn import bots, notices
+    def bot_loop(self, name: str, session: Session, *, has_just_begun: bool) -> Answer:
+        from pulse.turn import notices
 
         if self._setting in ("off", HOLD):
             return Answer()
-        if is_new:
-            name, unseen = event.session, session._replace(scheduled=True)
-            self._attempt("incident", lambda: self._record("halt", bots.CAUSE, None, name, unseen), None)
+        if has_just_begun:
+            self._attempt("incident", lambda: self._record("halt", bots.CAUSE, None, name, session), None)
         if self._watching:
             return Answer()
         instruction = notices.for_model(f"Do not reply: {notices.problem(bots.CAUSE)}.")
@@ -142,7 +141,7 @@ class Governing:
             tool=tool,
             cause=cause,
             watched=self._watching,
-            seen=not session.scheduled,
+            seen=not session.scheduled and cause != bots.CAUSE,
             session=name[:MAX_ID],
             author=session.author,
             run=file,

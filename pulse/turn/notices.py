@@ -34,7 +34,9 @@ def for_person(cause: str, tool: str | None) -> str:
     return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
 
 
-def for_next_turn(cause: str, tool: str | None) -> str:
+def for_next_turn(cause: str, tool: str | None, *, brief: bool = False) -> str:
+    if brief:
+        return f"Pulse stopped your last run{_at(tool)}."
     return f"Pulse stopped your last run{_at(tool)}: {problem(cause)}. Say so if asked, and try another way."
 
 

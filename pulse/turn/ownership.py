@@ -6,14 +6,15 @@ import re
 from pulse.base.clock import MINUTE
 from pulse.base.message import MAX_ID
 from pulse.hosts.host import Host
-from pulse.store.document_folder import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 
 # A run with no event for this long is over, even if the host never reported a reply.
 _ABANDONED_AFTER = 10 * MINUTE
-# A host that repeats an event does so at once, or within one batch of parallel calls.
-_MARKS_KEPT = 128
+# Where no reply has ever been reported, a pause is the only sign that a run has ended.
+_PAUSE = MINUTE
+# The time of a call is rounded down to this, so that most calls change nothing and cost no write.
+_TICK = 10.0
 
 # `/new`, `/queue@bot steer` or `/plugin:review`, but not `/etc/hosts is empty`.
 _SLASH_WORD = r"\s*/([^\W\d][\w:@-]*)(?:\s+(\S+)|\s*$)"
@@ -32,8 +33,12 @@ def is_speech(event: Incoming) -> bool:
     command = re.match(_SLASH_WORD, event.text) if "/" in event.text else None
     if command is None:
         return True
-    name, next_word = command[1].lower(), (command[2] or "").lower()
-    return bool(next_word) and (name in _ROOT_FOLDERS.split() or next_word in _VERBS.split())
+    if command[2] is None:
+        return False
+    from pulse.appraisal.crisis import is_crisis
+
+    is_sentence = command[1].lower() in _ROOT_FOLDERS.split() or command[2].lower() in _VERBS.split()
+    return is_sentence or is_crisis(event.text)
 
 
 def is_automatic(event: Incoming) -> bool:
@@ -41,17 +46,20 @@ def is_automatic(event: Incoming) -> bool:
 
 
 def begins_run(session: Session, event: Incoming, host: Host, now: float) -> bool:
-    if event.from_host or not (event.scheduled or is_speech(event)):
-        return False
-    if session.stage == "halted" and host.only_a_person_lifts_a_halt and is_automatic(event):
+    if event.from_host or (
+        session.stage == "halted" and host.only_a_person_lifts_a_halt and is_automatic(event)
+    ):
         return False
     if session.stage not in ("live", "halted") or abs(now - session.active_at) > _ABANDONED_AFTER:
         return True
-    if session.scheduled:
+    if not (event.scheduled or is_speech(event)):
+        return False
+    if session.scheduled:  # A run that a schedule began belongs to nobody.
         return True
     if is_automatic(event):
         return False
-    return session.stage == "halted" or event.author == session.author
+    has_paused = not session.has_replied and now - session.active_at > _PAUSE + _TICK
+    return session.stage == "halted" or event.author == session.author or has_paused
 
 
 def after_message(session: Session, event: Incoming, host: Host, now: float) -> Session:
@@ -79,27 +87,13 @@ def after_call(session: Session, now: float, *, own_run: bool) -> Session:
     """A call of the session's own that follows a reply begins a turn that no message announced."""
     if own_run and session.stage == "ended":
         session = session._replace(stage="live")
-    # To the minute, so that most calls change nothing and cost no write.
-    minute = now // MINUTE * MINUTE
-    return session._replace(
-        active_at=minute if session.stage == "live" else session.active_at, worked_at=minute
-    )
+    tick = now // _TICK * _TICK
+    return session._replace(active_at=tick if session.stage == "live" else session.active_at, worked_at=tick)
 
 
 def after_reply(session: Session, now: float) -> Session:
     """A halt outlasts the reply in which the agent explains it, unless someone else is waiting their turn."""
-    return session._replace(
-        stage="halted" if session.stage == "halted" and not session.next_author else "ended",
-        active_at=now,
-        author=session.next_author or session.author,
-        next_author=None,
-    )
-
-
-def mark(*parts: str) -> str:
-    """A short digest by which an event is known when it comes again."""
-    return digest(*parts)[:16]
-
-
-def with_marks(marks: tuple[str, ...], *new: str) -> tuple[str, ...]:
-    return (*marks, *(one for one in new if one and one not in marks))[-_MARKS_KEPT:]
+    if session.stage == "halted" and not session.next_author:
+        return session._replace(has_replied=True)
+    author = session.next_author or session.author
+    return session._replace(stage="ended", active_at=now, author=author, next_author=None, has_replied=True)

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 from pulse.config import Config
 from pulse.hosts import HOSTS
 from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session, Sessions
-from pulse.turn import bots, ownership
+from pulse.turn import bots, ownership, repeats
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Command, Event, Incoming, Prompt, Reply, RunEnded
 from pulse.turn.governing import Governing
 from pulse.turn.jobs import Jobs
@@ -45,67 +44,51 @@ class Pipeline:
                 return Answer(notice=self._attempt("command", lambda: self._command(event), _COMMAND_FAILED))
 
     def _message(self, event: Incoming) -> Answer:
-        now = time.time()
-        delivery, identity = self._marks(event)
+        now, mark = time.time(), repeats.message_mark(event, self._host)
+        before, session = self._update(event.session, lambda old: self._after_message(old, event, mark, now))
+        arrival, begins_run = repeats.arrival(mark, before.messages), session.turn != before.turn
 
-        def starts_turn(session: Session) -> bool:
-            # Where an id names a whole turn, the same words again are the person's own repetition.
-            return self._host.ids_name_turns or {delivery, identity}.isdisjoint(session.messages)
-
-        def note(session: Session) -> Session:
-            if starts_turn(session):
-                session = bots.after_message(session, event, now)
-                if not (event.bot and bots.is_loop(session)):
-                    session = ownership.after_message(session, event, self._host, now)
-            return session._replace(messages=ownership.with_marks(session.messages, delivery, identity))
-
-        before, session = self._update(event.session, note)
         if event.bot and bots.is_loop(session):
-            answer = self._governing.bot_loop(event, session, is_new=not bots.is_loop(before))
+            answer = self._governing.bot_loop(event.session, session, has_just_begun=not bots.is_loop(before))
             if answer.action == "halt":
                 return answer
-        if session.turn != before.turn:
+        if begins_run:
             self._governing.begin_run(event.session, automatic=ownership.is_automatic(event))
 
-        if delivery in before.answers:
-            answer = Answer(**before.answers[delivery])
+        if mark in before.answers:
+            answer = Answer(**before.answers[mark])
         elif ownership.is_speech(event) and not ownership.is_automatic(event):
-            is_repeat = delivery in before.messages
-            is_edit = not is_repeat and identity in before.messages
-            if not is_repeat and self.config.settings_in(self._host.name, event.channel).mood:
-                self._attempt("buffer", lambda: self._buffer_message(event, identity, is_edit=is_edit), None)
-            answer = self._guide(event, session, delivery, now, is_new=not (is_repeat or is_edit))
-        elif session.turn != before.turn and session.halt_cause:
-            answer = self._guide(event._replace(text=""), session, delivery, now, is_new=False)
+            self._buffer(event, arrival)
+            answer = self._guide(event, session, mark, is_new=arrival == "new")
+        elif begins_run and session.halt_cause:  # An automatic turn is told of a halt, and nothing else.
+            answer = self._guide(event._replace(text=""), session, mark, is_new=False)
         else:
             answer = Answer()
         self._attempt("pruning", lambda: prune_a_little(self.config), None)
         return answer._replace(mood=self._mood(event.channel, event.author))
 
-    def _marks(self, event: Incoming) -> tuple[str, str]:
-        """One mark for this very delivery, and one that its edits share. Empty if there is no id."""
-        if not event.id:
-            return "", ""
-        delivery = ownership.mark(event.id, event.text)
-        if self._host.ids_name_turns:
-            return delivery, ""
-        return delivery, ownership.mark("message", event.id, event.author or "", event.channel or "")
+    def _after_message(self, session: Session, event: Incoming, mark: str, now: float) -> Session:
+        arrival = repeats.arrival(mark, session.messages)
+        session = session._replace(messages=repeats.with_mark(session.messages, mark))
+        # Editing the request is one way to try again after a halt.
+        tries_again = arrival == "edit" and session.stage == "halted"
+        if arrival != "new" and not tries_again and not self._host.ids_name_turns:
+            return session
+        session = bots.after_message(session, event, now)
+        if event.bot and bots.is_loop(session):
+            return session
+        return ownership.after_message(session, event, self._host, now)
 
-    def _guide(self, event: Incoming, session: Session, delivery: str, now: float, *, is_new: bool) -> Answer:
-        from pulse.turn.guidance import Guide
-
+    def _guide(self, event: Incoming, session: Session, mark: str, *, is_new: bool) -> Answer:
         def guide() -> Answer:
-            halt_note = ""
-            if session.halt_cause:
-                from pulse.turn import notices
+            from pulse.turn.guidance import Guide
 
-                halt_note = notices.for_next_turn(session.halt_cause, session.halt_tool)
-            return Guide(self.config, self._host.name, self.jobs, event, is_new=is_new).answer(
-                session, halt_note, now
+            return Guide(self.config, self._host, self.jobs, event, is_new=is_new).answer(
+                session, time.time()
             )
 
         def remember(session: Session) -> Session:
-            answers = {**session.answers, delivery: {"guidance": answer.guidance, "routing": answer.routing}}
+            answers = {**session.answers, mark: {"guidance": answer.guidance, "routing": answer.routing}}
             return session._replace(
                 guidance=answer.guidance,
                 halt_cause=None,
@@ -114,20 +97,17 @@ class Pipeline:
             )
 
         answer = self._attempt("guidance", guide, Answer(), seconds=None)  # Each part has its own limit.
-        if answer.guidance:
+        if answer.guidance or mark:
             self._update(event.session, remember)
         return answer
 
     def _overheard(self, event: Incoming) -> Answer:
-        settings = self.config.settings_in(self._host.name, event.channel)
-        if settings.overhear and settings.mood and ownership.is_speech(event) and not event.bot:
-            identity = self._marks(event)[1]
+        if self.config.hosts[self._host.name].overhear and ownership.is_speech(event) and not event.bot:
+            mark = repeats.message_mark(event, self._host)
             before, _ = self._update(
-                event.session,
-                lambda session: session._replace(messages=ownership.with_marks(session.messages, identity)),
+                event.session, lambda old: old._replace(messages=repeats.with_mark(old.messages, mark))
             )
-            is_edit = identity in before.messages
-            self._attempt("buffer", lambda: self._buffer_message(event, identity, is_edit=is_edit), None)
+            self._buffer(event, repeats.arrival(mark, before.messages))
         return Answer()
 
     def _prompt(self, event: Prompt) -> Answer:
@@ -140,25 +120,30 @@ class Pipeline:
         )
 
     def _reply(self, event: Reply) -> Answer:
-        now = time.time()
+        now, is_silent = time.time(), event.text.strip() in _SILENCE
 
-        def mark_in(session: Session) -> str:
-            return ownership.mark("reply", event.id or session.last_message, event.text)
-
-        def note(session: Session) -> Session:
-            if mark_in(session) in session.messages:
+        def after_reply(session: Session) -> Session:
+            marks = repeats.with_mark(session.messages, repeats.reply_mark(event, session))
+            if marks == session.messages:
                 return session
-            marks = ownership.with_marks(session.messages, mark_in(session))
-            return ownership.after_reply(bots.after_reply(session, event.text), now)._replace(messages=marks)
+            session = bots.after_reply(session, "" if is_silent else event.text)
+            return ownership.after_reply(session, now)._replace(messages=marks)
+
+        def buffer() -> None:
+            from pulse.turn.buffering import add_reply
+
+            add_reply(self.config, event, before, now)
 
         # If the session cannot be read, the reply may be to a private message.
-        before, after = self._update(event.session, note, Session(private=True))
+        before, after = self._update(event.session, after_reply, Session(private=True))
         if before.stage == "halted" and after.stage == "ended":
             self._governing.begin_run(event.session, automatic=False)
-        is_spoken = event.text.strip() not in _SILENCE and not before.scheduled
-        has_mood = self.config.settings_in(self._host.name, event.channel or before.channel).mood
-        if is_spoken and has_mood and mark_in(before) not in before.messages:
-            self._attempt("buffer", partial(self._buffer_reply, event, before, now), None)
+        if (
+            after != before
+            and not (is_silent or before.scheduled)
+            and self._has_mood(event.channel or before.channel)
+        ):
+            self._attempt("buffer", buffer, None)
         return Answer()
 
     def _update(
@@ -169,36 +154,18 @@ class Pipeline:
         stored = self._attempt("session", lambda: self._sessions.update(name, change), None)
         return stored or (unknown, change(unknown))
 
-    def _buffer_message(self, event: Incoming, key: str, *, is_edit: bool) -> None:
-        from pulse.base.message import MAX_ID, Message
-        from pulse.store.buffer import Buffer
+    def _buffer(self, event: Incoming, arrival: repeats.Arrival) -> None:
+        def buffer() -> None:
+            from pulse.turn.buffering import add_message
 
-        message = Message.new(
-            "user",
-            event.text,
-            now=time.time(),
-            author=event.author,
-            channel=event.channel,
-            private=event.private,
-            name=event.name and event.name[:MAX_ID],
-            overheard=event.overheard,
-            agent_names=tuple(name[:MAX_ID] for name in event.agent_names[:8]),
-            key=key or None,
-        )
-        buffer = Buffer(self.config)
-        (buffer.edit if is_edit else buffer.append)(message)
+            key = repeats.message_key(event, self._host)
+            add_message(self.config, event, key, time.time(), is_edit=arrival == "edit")
 
-    def _buffer_reply(self, event: Reply, session: Session, now: float) -> None:
-        from pulse.base.message import Message
-        from pulse.store.buffer import Buffer
+        if arrival != "repeat" and self._has_mood(event.channel):
+            self._attempt("buffer", buffer, None)
 
-        private = event.private or session.private
-        answers = event.to or session.author
-        Buffer(self.config).append(
-            Message.new(
-                "assistant", event.text, now=now, channel=event.channel, private=private, answers=answers
-            )
-        )
+    def _has_mood(self, channel: str | None) -> bool:
+        return self.config.settings_in(self._host.name, channel).mood
 
     def _mood(self, channel: str | None, author: str | None) -> str:
         def read() -> str:
@@ -206,9 +173,7 @@ class Pipeline:
 
             return mood_text(self.config, author, time.time())
 
-        return (
-            self._attempt("mood", read, "") if self.config.settings_in(self._host.name, channel).mood else ""
-        )
+        return self._attempt("mood", read, "") if self._has_mood(channel) else ""
 
     def _command(self, event: Command) -> str:
         from pulse.owner import commands

@@ -26,6 +26,7 @@ _STILL_CARING = (
     "They were having a hard time earlier: whatever your mood, answer gently, with no teasing, "
     "and let them choose whether to speak of it."
 )
+_DISCREETLY = "Whatever your mood, answer this person gently and sincerely, with no teasing."
 _AFTER_CRISIS = "If they seem at risk, take it seriously and gently point them to help."
 
 _COMPOSED = "Keep this reply calm, brief and self-respecting, and still help in full."
@@ -48,11 +49,14 @@ _TO_OFFENDER = {
 }
 
 
-def for_care(care: Care, message: Understanding) -> str:
+def for_care(care: Care, message: Understanding, *, private: bool = True) -> str:
+    """What a person said in private is not hinted at in a public room."""
     if message.crisis:
         return _IN_CRISIS
     if message.is_hurting:
         return _IN_DISTRESS if care.crisis or "distress" in message.themes else _SAD
+    if care.private and not private:
+        return _DISCREETLY
     return f"{_STILL_CARING} {_AFTER_CRISIS}" if care.crisis else _STILL_CARING
 
 

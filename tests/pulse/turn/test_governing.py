@@ -137,7 +137,11 @@ def test_only_a_real_message_lifts_a_fresh_halt(sidecar, event):
 def test_a_halt_does_not_stop_the_nights_heartbeats(sidecar, wait):
     sidecar.message("s", "find the file", author="ann")
     loop(sidecar)
-    wait(30 * MINUTE)
+    for _ in range(2):
+        wait(4 * MINUTE)
+        sidecar.message("s", "heartbeat", scheduled=True)
+        sidecar.reply("s", "HEARTBEAT_OK")
+    wait(4 * MINUTE)
     assert "stopped your last run" in sidecar.message("s", "heartbeat", scheduled=True).guidance
     assert sidecar.before_tool("s") == Answer()
 
@@ -160,12 +164,37 @@ def test_automatic_turns_are_halted_only_if_each_repeats_a_failure(sidecar, erro
 
 
 @pytest.mark.parametrize("run", [None, "helper"])
-def test_a_message_delivered_again_or_edited_lifts_no_halt(sidecar, run):
+def test_a_message_delivered_again_lifts_no_halt(sidecar, run):
     sidecar.message("s", "ping", id="1")
     loop(sidecar, run=run)
     sidecar.message("s", "ping", id="1")
-    sidecar.message("s", "ping!", id="1")
     assert sidecar.before_tool("s", run=run).action == "halt"
+
+
+def test_editing_the_request_after_a_halt_starts_afresh(sidecar):
+    sidecar.message("s", "find a.py", id=1)
+    loop(sidecar)
+    sidecar.message("s", "find b.py", id=1)
+    assert sidecar.before_tool("s") == Answer()
+
+
+def test_a_bot_driven_by_slash_commands_is_not_halted_for_good(sidecar, wait):
+    sidecar.message("s", "/ask find a.py")
+    loop(sidecar)
+    wait(HOUR)
+    sidecar.message("s", "/ask find b.py")
+    assert sidecar.before_tool("s") == Answer()
+
+
+def test_where_replies_are_never_reported_each_asker_after_a_pause_has_a_fresh_run(sidecar, wait):
+    for person in range(12):
+        sidecar.message("s", "what is the weather?", author=person)
+        assert call(sidecar).action == "go"
+        wait(2 * MINUTE)
+
+
+def test_call_ids_that_start_again_in_each_round_still_count(sidecar):
+    assert [call(sidecar, id="call_0", round=number).action for number in range(20)][-1] == "halt"
 
 
 def test_conversations_and_sub_agents_share_no_run(sidecar):
@@ -314,3 +343,20 @@ def test_bots_with_something_to_say_or_to_do_go_on(sidecar, wait):
         )
         is None
     )
+
+
+@pytest.mark.parametrize(
+    ("says", "replies"),
+    [
+        (lambda n: f"Translate: word{n}", lambda n: f"mot{n}"),
+        (lambda n: ("yes", "no")[n % 2], lambda n: f"Is it thing{n}?"),
+        (lambda n: f"Build failed on {('api', 'web')[n % 2]}", lambda _: "NO_REPLY"),
+    ],
+)
+def test_short_exchanges_that_get_somewhere_or_get_no_reply_go_on(sidecar, says, replies):
+    assert exchanges(sidecar, says, replies) is None
+
+
+def test_one_bots_loop_does_not_silence_another(sidecar):
+    assert exchanges(sidecar, lambda _: "Noted.", lambda _: "Thanks.") is not None
+    assert sidecar.message("s", "prod is down", author="pager", bot=True).action == "go"

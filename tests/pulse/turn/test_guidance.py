@@ -136,6 +136,36 @@ def test_care_follows_the_person_and_outlasts_a_joke(sidecar):
     assert "hard time" not in sidecar.message("room", "lol you're such a dork", author="bob").guidance
 
 
+def test_what_was_said_in_private_is_not_hinted_at_in_a_room(sidecar):
+    sidecar.message("dm", "I want to kill myself", author="ann", private=True)
+    guidance = sidecar.message("room", "anyone up for a game?", author="ann").guidance
+    assert guidance.endswith(
+        "\nWhatever your mood, answer this person gently and sincerely, with no teasing."
+    )
+
+
+def test_stop_is_obeyed_while_care_lasts(sidecar):
+    sidecar.message("s", GRIEF, author="ann")
+    answer = sidecar.message("s", "STOP, do not delete those files", author="ann")
+    assert answer.routing["queue_mode"] == "interrupt"
+    assert "Stop the current action" in answer.guidance
+
+
+def test_edits_are_no_sign_of_moving_on(sidecar):
+    sidecar.message("s", GRIEF, author="ann")
+    for number in range(5):
+        assert "gently" in sidecar.message("s", f"{TASKS[0]} {number}", id=1, author="ann").guidance
+
+
+@pytest.mark.parametrize("text", ["I want to kill myself", "/vent i want to kill myself"])
+def test_a_crisis_is_crowded_out_by_neither_a_halt_nor_a_command(sidecar, text):
+    for _ in range(20):
+        sidecar.after_tool("s", "ls", result="a.py")
+    guidance = sidecar.message("s", text).guidance
+    assert "stopped your last run" in guidance
+    assert guidance.endswith("be warm and do not joke.")
+
+
 def test_forgetting_a_person_ends_their_care(sidecar, pulse):
     sidecar.message("s", GRIEF, author=1, platform="discord")
     pulse("forget", 1)

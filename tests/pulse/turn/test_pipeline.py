@@ -67,6 +67,18 @@ def test_an_edit_counts_once_and_as_it_now_stands(sidecar, buffered, pulse):
     assert pulse("beat", "--json").json()["read"] == 0
 
 
+def test_an_edit_can_be_taken_back(sidecar, buffered):
+    for text in ("hello", "you idiot", "hello"):
+        sidecar.message("s", text, id=1, author="ann")
+    assert [m.text for m in buffered()] == ["hello"]
+
+
+def test_two_chats_of_one_session_may_use_the_same_id(sidecar, buffered):
+    for person in ("ann", "bob"):
+        sidecar.message("s", "thanks!", id=2, author=person, channel=person)
+    assert [m.author for m in buffered()] == ["ann", "bob"]
+
+
 def test_a_reply_records_whom_it_answers(sidecar, buffered):
     sidecar.message("room", "what time is it?", author=1, platform="discord")
     sidecar.message("room", "and the date?", author=2, platform="discord")

@@ -1,0 +1,55 @@
+"""Knows an event that comes again, by short digests of its id that the session keeps. Pure."""
+
+from typing import Literal
+
+from pulse.hosts.host import Host
+from pulse.store.document_folder import digest
+from pulse.store.sessions import Session
+from pulse.turn.events import AfterTool, Incoming, Reply
+
+Arrival = Literal["new", "repeat", "edit"]
+
+# A host that repeats an event does so at once, or within one batch of parallel calls.
+_MARKS_KEPT = 96
+_MARK_LENGTH = 16
+
+
+def message_key(event: Incoming, host: Host) -> str:
+    """What a message shares with its edits; empty if it has no id. An id is unique only within its chat."""
+    if not event.id:
+        return ""
+    return _mark(event.id, event.text if host.ids_name_turns else "", event.author or "", event.channel or "")
+
+
+def message_mark(event: Incoming, host: Host) -> str:
+    """The message's key, followed by a digest of its text."""
+    key = message_key(event, host)
+    return key and key + _mark(key, event.text)
+
+
+def call_mark(event: AfterTool, session: Session, host: Host) -> str:
+    if not event.id:
+        return ""
+    scope = (session.turn, event.round or "") if host.reuses_call_ids else ()
+    return _mark(event.run or "", event.id, *scope)
+
+
+def reply_mark(event: Reply, session: Session) -> str:
+    return _mark("reply", event.id or session.last_message, event.text)
+
+
+def arrival(mark: str, marks: tuple[str, ...]) -> Arrival:
+    if mark in marks:
+        return "repeat"
+    return "edit" if mark and any(other[:_MARK_LENGTH] == mark[:_MARK_LENGTH] for other in marks) else "new"
+
+
+def with_mark(marks: tuple[str, ...], mark: str) -> tuple[str, ...]:
+    """The latest marks, in which an edit replaces the text that came before it."""
+    if not mark or mark in marks:
+        return marks
+    return (*(other for other in marks if other[:_MARK_LENGTH] != mark[:_MARK_LENGTH]), mark)[-_MARKS_KEPT:]
+
+
+def _mark(*parts: str) -> str:
+    return digest(*parts)[:_MARK_LENGTH]
