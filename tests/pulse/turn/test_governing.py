@@ -331,7 +331,7 @@ def test_bots_with_something_to_say_or_to_do_go_on(sidecar, wait):
     def news(number):
         return " ".join(
             f"{stem}{chr(97 + number % 26)}{chr(97 + number // 26)}"
-            for stem in "ab cd ef gh ij kl mn op qr".split()
+            for stem in ["ab", "cd", "ef", "gh", "ij", "kl", "mn", "op", "qr"]
         )
 
     assert exchanges(sidecar, news, lambda _: "Noted.") is None
