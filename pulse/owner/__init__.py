@@ -1,1 +1,1 @@
-"""What the owner can do to a workspace: steer the mood, and forget a person."""
+"""What the owner can do to a workspace: steer the mood, forget a person, and hear of a halt."""

@@ -1,14 +1,13 @@
 """Forgets a person in a process of its own, since that may wait for a beat for longer than a hook can."""
 
-import subprocess
 import sys
-import threading
 from collections.abc import Mapping
 from typing import Literal
 
 from pulse.base.errors import InputError, explain
 from pulse.cli.arguments import Parser
 from pulse.config import Config
+from pulse.owner import background
 from pulse.store.log import Log
 
 Outcome = Literal["forgotten", "unknown", "ambiguous", "running", "failed"]
@@ -26,20 +25,7 @@ _OUTCOMES: Mapping[int | None, Outcome] = {
 
 
 def start(config: Config, author: str) -> Outcome:
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, *config.flags],
-        stdin=subprocess.PIPE,  # An argument would show the id to everyone who lists processes.
-        stdout=subprocess.DEVNULL,  # A host waits for the hook's own streams to close.
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    assert process.stdin
-    with process.stdin:
-        process.stdin.write(author.encode())
-    waiter = threading.Thread(target=process.wait, daemon=True)  # A resident hook must leave no zombie.
-    waiter.start()
-    waiter.join(_WAIT)
-    return _OUTCOMES.get(process.returncode, "failed")
+    return _OUTCOMES.get(background.start(__name__, config, author.encode(), wait=_WAIT), "failed")
 
 
 def _run(config: Config, author: str) -> int:

@@ -149,7 +149,7 @@ class Governing:
         )
         Incidents(self._config.paths).add(incident)
         if action == "halt" and self._config.on_halt and not (incident.seen or incident.watched):
-            from pulse.turn import halt_command
+            from pulse.owner import halt_command
 
             halt_command.start(self._config, incident)
 

@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-import threading
 
 from pulse.base.errors import PulseError, explain
 from pulse.cli.arguments import Parser
 from pulse.config import Config
+from pulse.owner import background
 from pulse.store.incidents import Incident
 from pulse.turn.jobs import Jobs
 
@@ -16,17 +16,7 @@ _LONGEST_SECONDS = 60
 
 
 def start(config: Config, incident: Incident) -> None:
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, *config.flags],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,  # A host waits for the hook's own streams to close.
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    assert process.stdin
-    with process.stdin:
-        process.stdin.write(json.dumps(incident.to_json()).encode() + b"\n")  # It fits the pipe's buffer.
-    threading.Thread(target=process.wait, daemon=True).start()  # A resident hook must leave no zombie.
+    background.start(__name__, config, json.dumps(incident.to_json()).encode() + b"\n")
 
 
 def _run(config: Config, record: bytes) -> None:

@@ -1,0 +1,25 @@
+"""Starts one of our modules as a process that outlives the hook, and that no host waits for."""
+
+import subprocess
+import sys
+import threading
+
+from pulse.config import Config
+
+
+def start(module: str, config: Config, data: bytes, *, wait: float = 0.0) -> int | None:
+    """`data`, which must fit a pipe's buffer, is its stdin. Gives its exit code if it ends in `wait` s."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *config.flags],
+        stdin=subprocess.PIPE,  # An argument would be shown to everyone who lists processes.
+        stdout=subprocess.DEVNULL,  # A host waits for the hook's own streams to close.
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(data)
+    waiter = threading.Thread(target=process.wait, daemon=True)  # A resident hook must leave no zombie.
+    waiter.start()
+    waiter.join(wait)
+    return process.returncode
