@@ -3,6 +3,7 @@
 `pulse install hermes` copies this folder, and adds the `pulse.json` that says how to run Pulse.
 """
 
+import sys
 from typing import Any
 
 from . import commands
@@ -27,3 +28,6 @@ def register(ctx: Any) -> None:
     for middleware in (turns.llm_request, turns.llm_execution):
         ctx.register_middleware(middleware.__name__, middleware)
     commands.register(ctx, workspaces)
+    # Hermes loads its plugins for other commands too, so Pulse starts early only for a chat.
+    if len(sys.argv) == 1 or "chat" in sys.argv:
+        workspaces.sidecar()

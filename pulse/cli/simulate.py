@@ -103,9 +103,11 @@ def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[
         text = read_text(file)
         exported = export_rows(text)
         entries = list(filter(None, parse_each(exported or json_lines(text), chat_log.read_entry)))
+    if not entries:
+        raise InputError(f"{file} holds no messages")
     chat = chat_log.as_heard(entries, chat_log.agent_accounts(entries, agent_names))
     if not chat:
-        raise InputError(f"{file} holds no messages" + (" from people" if entries else ""))
+        raise InputError(f"{file} holds no messages but those of bots")
     first, last = min(at for at, _ in chat), max(at for at, _ in chat)
     if not days and last - first >= _LONGEST_DAYS * DAY:
         raise InputError(

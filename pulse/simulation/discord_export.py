@@ -9,7 +9,7 @@ from pulse.base import validate
 from pulse.base.validate import field, mapping, required
 
 # Every other type is a notice, such as of a pin, for which the exporter makes up a text.
-_WRITTEN_BY_PEOPLE = ("Default", "Reply")
+_WRITTEN_BY_PEOPLE = ("default", "reply")
 # The CSV has no types, so there a notice is known only by that text.
 _NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Started a thread|Left the group|Changed the channel icon"
@@ -24,7 +24,8 @@ _HEADER_WITHIN = 4_096
 def json_rows(export: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     channel = field(export, "channel", mapping, {})
     for number, message in enumerate(required(export, "messages", validate.list_of(mapping)), 1):
-        if message.get("type", "Default") in _WRITTEN_BY_PEOPLE and message.get("content"):
+        kind = str(message.get("type", "Default")).strip().lower()
+        if kind in _WRITTEN_BY_PEOPLE and message.get("content"):
             author = validate.under(f"message {number}: author", mapping, message.get("author"))
             row = {
                 "at": message.get("timestamp"),
@@ -62,6 +63,7 @@ def csv_rows(text: str, header: re.Match[str]) -> Iterator[tuple[str, dict[str, 
             if len(cells) <= max(columns) or any(map(str.strip, cells[len(names) :])):
                 raise csv.Error(f"{len(cells)} cell(s), where the header has {len(names)}")
             author, name, at, content = (cells[column].strip() for column in columns)
+            author = author.removesuffix(".0")
             if not _NOTICE.fullmatch(content):
                 # A spreadsheet rounds an id to 1.23E+17, which many people then share.
                 yield (

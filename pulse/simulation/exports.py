@@ -20,7 +20,7 @@ def export_rows(text: str) -> Rows | None:
     if not first_line.startswith("{"):
         if header := discord_export.csv_header(text):
             return discord_export.csv_rows(text, header)
-        raise ValueError(f"not a chat in a format that Pulse reads; export it as {_FORMATS}")
+        raise ValueError(f"it begins with {first_line[:12]!r}, and so is not {_FORMATS}")
     if first_line.rstrip(",").endswith("}") and not _is_whole_export(first_line):
         return None
     if re.search(r'(?i)"\s*at\s*"\s*:', first_line):

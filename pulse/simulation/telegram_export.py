@@ -26,7 +26,7 @@ def _rows_of(chat: Mapping[str, Any], place: str) -> Iterator[tuple[str, dict[st
     # A chat with a bot has the bot's id.
     bot_ids = (f"user{chat.get('id')}", chat.get("id")) if chat.get("type") == "bot_chat" else ()
     for number, message in enumerate(required(chat, "messages", list_of(mapping)), 1):
-        if message.get("type", "message") != "message":
+        if message.get("type") in ("service", "unsupported"):
             continue
         text = _text_of(message.get("text") or message.get("rich_message"))
         if text and "forwarded_from" in message:

@@ -1,7 +1,9 @@
 """The real Hermes, after `pulse install hermes`, judged by what its model was sent."""
 
+import itertools
 import json
 import os
+import re
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, Rig, assert_warned_then_ended
-from real_hosts.stand_ins import LOOP_LENGTH, Model, Telegram, fruitless, until
+from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
@@ -45,8 +47,7 @@ group_sessions_per_user: false
 """
 BOT_ENVIRONMENT = {
     "TELEGRAM_BOT_TOKEN": "7000:unused",
-    "TELEGRAM_ALLOWED_USERS": f"{ADMIN},{STRANGER},{LISTED}",
-    "TELEGRAM_ALLOW_BOTS": "all",
+    "TELEGRAM_ALLOWED_USERS": f"{ADMIN},{STRANGER},{LISTED},{OTHER_BOT}",
     "TELEGRAM_HOME_CHANNEL": "1",
     "HERMES_TELEGRAM_DISABLE_FALLBACK_IPS": "1",
 }
@@ -68,6 +69,14 @@ class Hermes(Rig):
         self.model = model
         make_home(home / ".hermes", model, api, more)
         self.install("hermes", home / ".hermes/plugins/pulse")
+        self.wait_for_pulse(WAIT_SECONDS)
+
+    def wait_for_pulse(self, seconds):
+        """Sets the plugin's time limit. A busy machine can take longer than its own to start Pulse."""
+        file = self.home / ".hermes/plugins/pulse/sidecar.py"
+        text, count = re.subn(r"(?m)^WAIT_SECONDS = .*", f"WAIT_SECONDS = {seconds}", file.read_text())
+        assert count == 1
+        file.write_text(text)
 
     def chat(self, text, *flags):
         return self.run("hermes", "chat", "-Q", "-q", text, *flags).stdout
@@ -152,6 +161,14 @@ def test_the_message_after_a_halt_starts_afresh(hermes):
     assert "stopped your last run" in hermes.model.asked("greet")[0].turn
 
 
+def test_a_script_that_is_run_without_end_is_stopped(hermes):
+    script = ("execute_code", {"code": "print('no needle')"})
+    hermes.model.scripts["Script it"] = lambda step: script if step < LOOP_LENGTH else "Gave up."
+    assert AFRESH in hermes.chat("Script it.")
+    assert_warned_then_ended(hermes.model.asked("Script it"))
+    assert "no needle" in hermes.model.asked("Script it")[-1].results[0]
+
+
 def test_a_sub_agent_is_stopped_alone_and_is_not_taken_for_a_person(hermes):
     delegate = ("delegate_task", {"goal": "Find the needle."})
     # The sub-agent works in the background, and would end with its parent's process.
@@ -182,6 +199,7 @@ def test_a_halted_cron_job_is_recorded_as_unseen_under_its_name(hermes):
 @pytest.mark.parametrize("script", [None, "exec cat 3>&1 >/dev/null"], ids=["missing", "hung"])
 def test_a_turn_and_its_tools_go_on_without_pulse(hermes, script):
     hermes.model.scripts["greet"] = lambda step: "Done." if step else ("terminal", {"command": "echo hello"})
+    hermes.wait_for_pulse(1)
     with hermes.with_interpreter(script):
         assert "Done." in hermes.chat("Please greet me.")
     assert "hello" in hermes.model.asked("greet")[-1].results[0]
@@ -238,16 +256,36 @@ class TestOneGateway:
         gateway.telegram.chat("Survey the disks.", ADMIN, group=-4, holding="Surveyed")
         assert gateway.incidents() == before
 
-    def test_a_script_that_is_run_without_end_is_stopped(self, gateway):
-        script = ("execute_code", {"code": "print('no needle')"})
-        gateway.model.scripts["Script it"] = lambda step: script if step < LOOP_LENGTH else "Gave up."
-        gateway.telegram.chat("Script it.", ADMIN, group=-5, holding="Pulse stopped")
-        assert_warned_then_ended(gateway.model.asked("Script it"))
-
     def test_a_halt_pauses_the_goal(self, gateway):
         gateway.model.scripts["Dig for gold"] = fruitless("terminal")
         gateway.telegram.chat("/goal Dig for gold", ADMIN, group=-6, holding=AFRESH)
         assert "Pulse stopped a loop" in gateway.telegram.chat("/goal status", ADMIN, -6, holding="paused")
+
+    def test_a_bystander_who_interrupts_a_loop_does_not_reset_it(self, gateway):
+        steps = itertools.count()
+
+        def search(_):
+            if next(steps) == 3:
+                gateway.telegram.say("Comb the beach for shells too.", STRANGER, group=-30)
+                until(lambda: gateway.model.asked("shells"), "the bystander's turn")
+            return fruitless("terminal")(0)
+
+        gateway.model.scripts["Comb the beach"] = search
+        gateway.telegram.chat("Comb the beach.", ADMIN, group=-30, holding=AFRESH)
+
+        assert 0 < len(gateway.model.asked("shells")) < 4
+        assert [(m["author"], m["text"]) for m in gateway.buffered("shells")] == [
+            ("telegram:43", "Comb the beach for shells too.")
+        ]
+
+    def test_a_command_that_hermes_queued_does_not_reach_the_model(self, gateway):
+        def busy(_):
+            gateway.telegram.chat("/pulse pause", STRANGER, group=-31, holding="send it again")
+            return "Done."
+
+        gateway.model.scripts["Take your time"] = busy
+        gateway.telegram.chat("Take your time.", LISTED, group=-31, holding="send it again")
+        assert gateway.model.asked("/pulse") == []
 
     def test_a_silent_reply_is_not_buffered(self, gateway):
         gateway.model.scripts["Say nothing"] = lambda step: "[SILENT]"
@@ -305,11 +343,13 @@ def test_one_gateway_gives_each_profile_its_workspace_and_leaves_no_orphan(tmp_p
         hermes = Hermes(tmp_path, scripted, more=more, **BOT_ENVIRONMENT)
         profile, workspace = tmp_path / ".hermes/profiles/work", tmp_path / "work"
         make_home(profile, scripted, more=TELEGRAM.format(url=second.url))
-        variables = {**BOT_ENVIRONMENT, "TELEGRAM_BOT_TOKEN": "7001:unused"}
-        (profile / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+        for home, token in ((tmp_path / ".hermes", "7000:unused"), (profile, "7001:unused")):
+            variables = {**BOT_ENVIRONMENT, "TELEGRAM_BOT_TOKEN": token}
+            (home / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
         in_work = (hermes.interpreter, "-m", "pulse")
         hermes.run(*in_work, "install", "hermes", "--agent", "work", "--workspace", workspace)
         hermes.run(*in_work, "mood", "set", "warmth=0.05", "--workspace", workspace)
+        hermes.wait_for_pulse(WAIT_SECONDS)
         moods = hermes.set_mood("warmth=0.95"), (workspace / "mood_injection.md").read_text().strip()
 
         with hermes.serving(lambda: first.polls and second.polls, "hermes", "gateway", "run"):

@@ -44,19 +44,20 @@ def remove_plugin(text: str, key: str, name: str) -> str:
 
 
 def _edit(text: str, key: str, change: Callable[[list[Any]], None]) -> str:
-    text = text and text.removesuffix("\n") + "\n"
-    root, lines = _compose(text), text.split("\n")
+    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n") if text]
+    root = _compose("".join(lines))
     section = _find(root, _PLUGINS)
     mapping, path = (section, [key]) if _is_block(section) else (root, [_PLUGINS, key])
-    new_entry_line = section.start_mark.line if _is_block(section) else len(lines) - 1
+    new_entry_line = section.start_mark.line if _is_block(section) else len(lines)
     start, end = _span(mapping, path[0], lines) or (new_entry_line, new_entry_line)
     expected = plugins(text, key)
     change(expected)
     try:
         if not (_is_shared(root, _PLUGINS, text) or _is_shared(section, key, text)):
-            indent = " " * mapping.value[0][0].start_mark.column if _is_block(mapping) else ""
-            entry = textwrap.indent(_round_trip("\n".join(lines[start:end]), path, change), indent)
-            edited = "\n".join([*lines[:start], entry.rstrip("\n"), *lines[end:]])
+            first_line = lines[mapping.value[0][0].start_mark.line] if _is_block(mapping) else ""
+            indent = first_line.removesuffix(first_line.lstrip())
+            entry = textwrap.indent(_round_trip("".join(lines[start:end]), path, change), indent)
+            edited = "".join(lines[:start]) + entry + text[len("".join(lines[:end])) :]
             if plugins(edited, key) == expected:
                 return edited
     except (YAMLError, ValueError, RecursionError):
@@ -69,7 +70,7 @@ def _round_trip(entry: str, path: list[str], change: Callable[[list[Any]], None]
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     entry = textwrap.dedent(entry)
-    document = parent = yaml.load(f"{entry}\n") or {}
+    document = parent = yaml.load(entry) or {}
     for key in path:
         if parent.get(key) is None:
             parent[key] = [] if key == path[-1] else {}

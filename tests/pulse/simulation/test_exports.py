@@ -116,9 +116,10 @@ def test_only_an_insult_to_the_agents_account_is_felt(simulate):
         (discord_json().encode("utf-16"), ()),
         (discord_json((5, "98", "you rolled a 1, idiot")), ("--agent", "ann_0")),
         (discord_csv(), ("--agent", "@ann")),
+        (discord_csv().replace('"11"', "11.0"), ("--agent", "Ann")),
         (f"\ufeffsep=;\r\n{discord_csv(';')};;;;;\r\n", ("--agent", AGENT)),
     ],
-    ids=["json", "one line", "utf-16", "another bot", "csv", "csv from a spreadsheet"],
+    ids=["json", "one line", "utf-16", "another bot", "csv", "ids as numbers", "csv from a spreadsheet"],
 )
 def test_a_discord_export_gives_what_json_lines_give(simulate, export, flags):
     assert simulate(export, *flags) == simulate(json_lines())
@@ -159,9 +160,10 @@ def test_an_export_with_no_agent_says_how_to_name_one(pulse):
         (discord_csv() + '"11","Ada","2026', (), "the row at line 9 is not valid CSV"),
         (discord_json()[:400], (), "not valid JSON at line"),
         ('{\n"name": "Room"\n}', (), "no list of messages"),
+        ("", ("--agent", "Ann"), "holds no messages"),
         ("<!DOCTYPE html>", (), "DiscordChatExporter's JSON or CSV"),
     ],
-    ids=["no agent", "two agents", "column", "date", "cut csv", "cut json", "other json", "html"],
+    ids=["no agent", "two agents", "column", "date", "cut csv", "cut json", "other json", "empty", "html"],
 )
 def test_a_file_that_cannot_be_followed_is_refused_with_the_cause(pulse, text, flags, cause):
     assert pulse("simulate", "-", *flags, stdin=text).refused(cause)

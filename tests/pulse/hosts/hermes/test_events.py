@@ -13,7 +13,8 @@ BYSTANDER = (
 
 
 @pytest.fixture
-def stored(workspace):
+def stored(configure):
+    configure(hosts={"hermes": {"encoder": False}})
     return lambda: [(m.author, m.name, m.text) for m in Buffer(load_config()).drain(0).unread]
 
 
