@@ -102,7 +102,7 @@ def _faults(config: Config, line: str) -> Iterator[Finding]:
     try:
         command, log = words[words.index("-P") - 1 : words.index(">>")], words[words.index(">>") + 1]
     except (IndexError, ValueError):
-        command = []
+        command, log = [], ""
     if not command:
         yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
     elif (folder := workspace_of(line)) and not same_folder(folder, config.paths.workspace):

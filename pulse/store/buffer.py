@@ -4,7 +4,6 @@ Every message has a sequence number, and the state holds the number of the last 
 stored twice after a crash, but it has one number, so it is read once.
 """
 
-import contextlib
 import json
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from pulse.base.decoding import decode
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.config import Config
-from pulse.store.document import MAX_BYTES, DamagedError, Document
+from pulse.store.document import MAX_BYTES, DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
 from pulse.store.overflow import Overflow
 from pulse.store.pending_messages import PendingMessages, stored_fields
@@ -69,21 +68,21 @@ class Buffer(StoredRecord):
 
     def append(self, message: Message) -> None:
         """Once this returns the message is on disk. It costs the same whatever the backlog."""
-        with contextlib.ExitStack() as held:
-            try:
-                held.enter_context(self._document.locked())
-            except PulseError as error:  # The lock's time limit, or a hook's shorter one.
+        try:
+            with self._document.locked():
+                window = self._load()
+                message = message._replace(seq=window.next_seq())
+                if message.role == "assistant":
+                    message = message._replace(answers=Addressees(window.recent).follow(message))
+                self._push(window, message)
+        except NewerFormatError:
+            raise
+        except PulseError as error:  # The lock's time limit, or a hook's, which can end any step above.
+            if message not in self._peek().recent:
                 self._pending.add(message)
-                self._log.warn(f"the buffer is locked ({error}); a message was kept for the next beat")
-                return
-            window = self._load()
-            message = message._replace(seq=window.next_seq())
-            if message.role == "assistant":
-                message = message._replace(answers=Addressees(window.recent).follow(message))
-            messages = [*window.messages, (message, stored_fields(message))]
-            if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
-                self._overflow.append(fallen)
-            self._save(window._replace(messages=messages[-CAPACITY:], last_seq=message.seq))
+                self._log.warn(
+                    f"the buffer is locked or slow ({error}); a message was kept for the next beat"
+                )
 
     def edit(self, message: Message) -> None:
         """Give the unread message that has this one's key its text. If there is none, nothing happens."""
@@ -186,6 +185,12 @@ class Buffer(StoredRecord):
             messages = [(message, new) for message, old in window.messages if (new := kept(message, old))]
             self._save(window._replace(messages=messages))
         return len(theirs)
+
+    def _push(self, window: _Window, message: Message) -> None:
+        messages = [*window.messages, (message, stored_fields(message))]
+        if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
+            self._overflow.append(fallen)
+        self._save(window._replace(messages=messages[-CAPACITY:], last_seq=message.seq))
 
     def _take_number(self) -> int:
         window = self._load()

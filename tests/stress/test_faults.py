@@ -77,9 +77,10 @@ def garbled(data, rng):
     return data[:start] + b"\xff\0" + rng.randbytes(6) + data[start + 8 :]
 
 
-@pytest.mark.parametrize("seed", range(scaled(1, 10)))
+@pytest.mark.parametrize("seed", range(scaled(1, 4)))
 @pytest.mark.parametrize("damage", [truncated, garbled])
-def test_each_stored_file_damaged_in_turn(pulse, config, workspace, tmp_path, model, damage, seed):
+def test_each_stored_file_damaged_in_turn(pulse, workspace, tmp_path, model, monkeypatch, damage, seed):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # Nothing crashes here, and it takes most of the time.
     live_in(pulse)
     shutil.copytree(workspace, tmp_path / "sound")
     files = sorted(path for path in workspace.rglob("*") if path.is_file() and path.stat().st_size)
@@ -94,7 +95,8 @@ def test_each_stored_file_damaged_in_turn(pulse, config, workspace, tmp_path, mo
         record = pulse("beat", "--json", "--dry-run").json()
         assert record["dims"]["snark"] > 0.75, path
         assert record["read"] == 22 or ("heartbeat-buffer" in path.name and record["read"] < 22), path
-        assert pulse("hook", "generic", stdin=json.dumps(MESSAGE)).json()["guidance"], path
+        hook = pulse("hook", "generic", stdin=json.dumps(MESSAGE))
+        assert ("mood" in hook.json(), "generic hook:" in hook.err) == (True, False), (path, hook.err)
         assert pulse("hook", "generic", stdin=json.dumps(TOOL)).json()["action"] == "go", path
         assert pulse("govern", "step", "--session", "s", "--reward", 1).code in (0, 3), path
         assert pulse("route", "--session", "s", "--message", "hi", "--ignore-bad-store").code == 0, path

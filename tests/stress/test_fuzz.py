@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import random
 from pathlib import Path
 
@@ -182,6 +183,7 @@ def test_model_replies(pulse, config, model):
 
 @pytest.mark.timeout(3600)
 def test_stored_files(pulse, workspace, tmp_path, model, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # Nothing crashes here, and it takes most of the time.
     live_in(pulse)
     monkeypatch.delenv("PULSE_BASE_URL")
     monkeypatch.delenv("PULSE_API_KEY")

@@ -1,7 +1,9 @@
 import json
+import os
 
 import pytest
 
+from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.log import Log
@@ -70,3 +72,17 @@ def test_batches_are_in_order_though_the_overflow_is_not(config):
     numbers = [message.seq for batch in batches for message in batch.unread]
     assert (len(numbers), numbers) == (29, sorted(set(numbers)))
     assert [(len(batch.unread), batch.is_last) for batch in batches] == [(3, False)] * 3 + [(20, True)]
+
+
+@pytest.mark.parametrize("was_saved", [False, True])
+def test_a_hooks_time_limit_in_mid_write_neither_loses_nor_doubles_a_message(config, monkeypatch, was_saved):
+    def slow_replace(source, target):
+        monkeypatch.setattr(os, "replace", replace)
+        if was_saved:
+            replace(source, target)
+        raise PulseError("gave up after 2 s")
+
+    replace = os.replace
+    monkeypatch.setattr(os, "replace", slow_replace)
+    Buffer(config).append(said("hi"))
+    assert [message.text for message in Buffer(config).drain(0, repair=True).unread] == ["hi"]
