@@ -61,6 +61,8 @@ class Search:
             return f"{path} does not exist"
         if problem := next((problem for problem in self.problems if problem.startswith(str(path))), None):
             return problem
+        if path.is_file() and not path.stat().st_size:
+            return f"{path} is empty"
         hosts = ", ".join(host.name for host, _ in self._readers)
         if path.is_dir():
             return f"{path} holds no transcript of a host that Pulse can read ({hosts})"

@@ -208,6 +208,16 @@ def test_a_limit_on_time_counts_the_tools_time(bare):
     assert not (bare.home / "end").exists()
 
 
+@only("claude-code")
+def test_the_installed_status_line_shows_the_halt_of_a_real_session(bare):
+    (bare.workspace / "config.json").write_text('{"hosts": {"claude-code": {"status_line": true}}}')
+    bare.pulse("install", bare.host)
+    result = json.loads(bare.say("Build it.", loop(bare), flags=("--output-format", "json")).stdout)
+    command = json.loads(bare.settings.read_text())["statusLine"]["command"]
+    event = json.dumps({"session_id": result["session_id"]})
+    assert "halted at Bash" in bare.run("sh", "-c", f"echo {shlex.quote(event)} | {command}").stdout
+
+
 @only("codex in")
 def test_sleeping_is_not_a_loop(client):
     client.say("Wait.", [[("clock.sleep", {"duration_ms": 10})]] * 12)

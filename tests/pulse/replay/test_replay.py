@@ -185,6 +185,8 @@ def test_with_no_transcripts_it_says_where_it_looked(pulse, replay):
 
 def test_a_path_with_no_transcript_is_refused_with_the_cause(pulse, tmp_path):
     (tmp_path / "chat.jsonl").write_text('{"role": "user", "text": "hi"}\n')
+    (tmp_path / "empty.jsonl").touch()
+    assert pulse("govern", "replay", tmp_path / "empty.jsonl").refused("is empty")
     os.mkfifo(tmp_path / "pipe.jsonl")
     assert pulse("govern", "replay", tmp_path / "gone").refused("gone does not exist")
     assert pulse("govern", "replay", tmp_path / "chat.jsonl").refused("is not a transcript", "pulse simulate")

@@ -117,12 +117,17 @@ def test_the_halt_list_exists_only_while_some_run_is_halted(client, halt_list):
 
 
 def test_an_abandoned_halt_leaves_the_list_and_returns_with_its_session(client, halt_list, monkeypatch):
+    client.prompt("Build it.")
     client.loop()
     later = time.time() + 2 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
     client.before(session_id="other")
     assert not halt_list.exists()
-    client.prompt("")
+    if client.host == "codex":
+        client.begin_turn("goal")
+        client.stop()
+    else:
+        client.prompt("<task-notification>")
     assert halt_list.exists()
 
 
