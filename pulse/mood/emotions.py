@@ -5,6 +5,7 @@ discounted or forgotten.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -122,21 +123,21 @@ def stirred_by(
     messages: Iterable[Judged], theme_counts: Mapping[str, float], personality: Personality
 ) -> list[Emotions]:
     """What each of one person's messages in a beat stirs, after damping."""
-    earlier: dict[str, float] = {}
+    earlier: Counter[str] = Counter()
     stirred: list[Emotions] = []
     for message in messages:
-        causes, scale = causes_of(message.verdict), habituation(message.verdict.themes, theme_counts)
+        causes = causes_of(message.verdict)
+        scale = message.weight * habituation(message.verdict.themes, theme_counts)
         if message.overheard:
             causes = {heard: c for cause, c in causes.items() if (heard := _WHEN_OVERHEARD.get(cause, cause))}
             scale *= _OVERHEARD_WEIGHT
-        # A weight above 1 stands for that many messages, each of which counts for less than the last.
-        scale *= min(message.weight, (1 - _FURTHER_MESSAGE**message.weight) / (1 - _FURTHER_MESSAGE))
-        new = {}
-        for cause, clarity in causes.items():
-            count = earlier.get(cause, 0.0)
-            new[cause] = _strength(cause, personality) * clarity * scale * _FURTHER_MESSAGE**count
-            earlier[cause] = count + message.weight
-        stirred.append(new)
+        stirred.append(
+            {
+                cause: _strength(cause, personality) * clarity * scale * _FURTHER_MESSAGE ** earlier[cause]
+                for cause, clarity in causes.items()
+            }
+        )
+        earlier.update(causes.keys())
     return stirred
 
 

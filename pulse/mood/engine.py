@@ -152,7 +152,13 @@ def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
     }
     placed = {**mood.dims, **dims}
     mood = mood._replace(
-        dims=placed, bands=bands_of(placed), people=people, emotions={}, emotion_shift={}, status_at=None
+        dims=placed,
+        bands=bands_of(placed),
+        people=people,
+        emotions={},
+        emotion_shift={},
+        status_at=None,
+        cause="unknown",
     )
     return express(mood, personality, now)
 

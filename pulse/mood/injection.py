@@ -60,7 +60,7 @@ _WORDING: Mapping[str, Sequence[str]] = {
         "Go straight to the heart of the matter.",
     ),
 }
-_UP, _DOWN = (HIGH, HIGHEST), (LOWEST, LOW)
+_UP, _DOWN, _USUAL, _COLDEST = (HIGH, HIGHEST), (LOWEST, LOW), (USUAL, USUAL), (LOWEST, LOWEST)
 _NOT_UP, _NOT_DOWN = (LOWEST, USUAL), (USUAL, HIGHEST)
 # The bands that each feeling allows. They make the tone follow an emotion before the slow mood has moved,
 # and keep the slow mood from asking for banter beside grief.
@@ -73,19 +73,15 @@ _ALLOWED_BANDS: Mapping[str, Mapping[str, tuple[int, int]]] = {
     "focused": {"focus": _UP},
     "mellow": {"energy": _DOWN},
     "thoughtful": {"snark": _DOWN, "energy": _NOT_UP},
-    "tender": {"snark": _DOWN, "energy": _NOT_UP, "agreeableness": _NOT_DOWN, "warmth": _NOT_DOWN},
-    "guarded": {"warmth": _DOWN, "agreeableness": _NOT_UP, "snark": _NOT_UP, "energy": _NOT_UP},
-    "frosty": {"warmth": _DOWN, "agreeableness": _NOT_UP, "snark": _NOT_UP, "energy": _NOT_UP},
+    "tender": {**dict.fromkeys(DIMENSIONS, _USUAL), "snark": (LOW, LOW), "warmth": _NOT_DOWN},
+    "guarded": {**dict.fromkeys(DIMENSIONS, _USUAL), "warmth": (LOW, LOW), "agreeableness": (LOW, LOW)},
+    "frosty": {**dict.fromkeys(DIMENSIONS, _USUAL), "warmth": _COLDEST, "agreeableness": _COLDEST},
 }
 
 
 def injection_text(mood: Mood, personality: Personality) -> str:
     """It depends on the tag, the cause and the bands alone, so its bytes change only when they do."""
     return _compose(describe(mood, "You"), personality.voice, _tone(tone_bands(mood), personality))
-
-
-def render(bands: Bands, personality: Personality) -> str:
-    return injection_text(Mood(personality.baseline, bands), personality)
 
 
 def tone_bands(mood: Mood) -> Bands:
@@ -113,7 +109,7 @@ def _tone(bands: Bands, personality: Personality) -> Iterator[str]:
         band = bands[name]
         if name in personality.wording:
             yield personality.wording[name][band]
-        elif band != personality.preset_bands[name] or (band != USUAL and not voice_is_presets):
+        elif band != USUAL and (band != personality.preset_bands[name] or not voice_is_presets):
             yield _WORDING[name][band]
 
 

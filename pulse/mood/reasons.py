@@ -122,9 +122,7 @@ def _what_happened(record: Record, name_people: bool) -> str:
         f"{_listed([_noun(cause) for cause in causes[:2]])} from {_who(author, name, name_people)}"
         for author, (name, causes, _) in record.movers.items()
     ]
-    what = (
-        "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
-    )
+    what = "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
     if record.triggered and (moves := _moves(record.deltas)):
         return f"{what} triggered a full shift, with {moves}"
     return what

@@ -61,7 +61,7 @@ class Room(NamedTuple):
         """How many people `author` shares the mood with. A troll does not dilute everyone else's kindness."""
         if author is None:
             return 1
-        return max(len(self.present if author in self.offenders else self.present - self.offenders), 1)
+        return max(len(self.present) - (0 if author in self.offenders else len(self.offenders)), 1)
 
     def emotions(self) -> Iterator[Mapping[str, float]]:
         """What counts of each person's emotions.

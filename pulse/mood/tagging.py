@@ -59,7 +59,8 @@ def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tupl
         felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
     tag = max(felt, key=lambda tag: (_priority(tag, felt[tag]), felt[tag]), default=None)
     if slow_tag in COLD and tag != "tender":
-        return slow_tag, "abuse" if abused else slow_cause
+        # A coldness that began with abuse keeps that cause for as long as it lasts.
+        return slow_tag, "abuse" if abused or mood.cause == "abuse" else slow_cause
     if tag is None:
         return slow_tag, slow_cause
     causes = (cause for cause in emotions if EMOTIONS[cause].tag == tag)

@@ -14,8 +14,6 @@ from pulse.mood.state import Mood
 from pulse.mood.status import STATUSES
 from pulse.mood.undo import Undo
 
-__all__ = ["State", "Undo", "dump_state", "parse_state"]
-
 _UNIT = validate.number(0, 1)
 _SIGNED = validate.number(-1, 1)
 _COUNT = validate.number(0, 1e9)

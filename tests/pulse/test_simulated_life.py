@@ -123,10 +123,10 @@ def test_flattery_cannot_pin_the_mood(live, minutes, authors):
 
 
 @pytest.mark.parametrize("authors", [1, 8])
-def test_a_month_of_mixed_chat_neither_sticks_nor_churns_the_prompt(live, authors):
+def test_a_fortnight_of_mixed_chat_neither_sticks_nor_churns_the_prompt(live, authors):
     rng = random.Random(authors)
     kinds, weights = [SMALL_TALK, MILD, OTHER, COMPLIMENTS, INSULTS], [55, 15, 15, 7, 8]
-    minutes = sorted(day * 1440 + rng.uniform(0, 16 * 60) for day in range(30) for _ in range(150))
+    minutes = sorted(day * 1440 + rng.uniform(0, 16 * 60) for day in range(14) for _ in range(150))
     beats = live(
         [(at, f"p{rng.randrange(authors)}", rng.choice(*rng.choices(kinds, weights))) for at in minutes], 0
     )

@@ -2,7 +2,6 @@ import pytest
 
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.emotions import EMOTIONS
-from pulse.mood.engine import felt_emotions
 from pulse.mood.feelings import CAUSES, COLD, UPBEAT
 from pulse.mood.personality import preset_names
 from pulse.mood.verdict import Judged, Verdict
@@ -96,11 +95,6 @@ def test_a_busy_room_is_lively_but_a_flood_or_a_quarrel_is_not():
     assert Life().beat(**crowd).cause == "liveliness"
     assert Life().beat(ada=[PLAIN] * 12).tag == "neutral"
     assert Life().beat(**crowd, troll=INSULT).tag == "neutral"
-
-
-def test_a_weight_above_one_counts_as_that_many_messages():
-    merged, apart = Life().beat(Judged(JOKE, "ada", 4.0)), Life().beat(ada=[JOKE] * 4)
-    assert felt_emotions(merged) == pytest.approx(felt_emotions(apart))
 
 
 def test_overheard_talk_colours_the_mood_and_builds_no_relationship():

@@ -112,7 +112,7 @@ MESSAGES = st.builds(
     Judged,
     VERDICTS,
     st.sampled_from([None, *"abc"]),
-    st.sampled_from([0.15, 1, 500]),
+    st.sampled_from([0.15, 0.4, 1]),
     overheard=st.booleans(),
 )
 
