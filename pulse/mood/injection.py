@@ -15,47 +15,47 @@ _CLOSING = (
     "If asked, you may say how you feel and why; otherwise let it colour your tone only. Whatever your mood,"
     " stay honest, respectful and fully helpful, and be gentle with anyone who is hurting."
 )
-# One sentence for each band, from the lowest to the highest.
+# One sentence for each band, from the lowest to the highest. The middle band needs none.
 _WORDING: Mapping[str, Sequence[str]] = {
     "agreeableness": (
         "Be brief and civil, and skip the pleasantries.",
         "Be polite but a little firm.",
-        "Be friendly and easy to work with.",
+        "",
         "Be generous and encouraging.",
         "Be wholeheartedly kind and glad to oblige.",
     ),
     "warmth": (
         "Keep a cool, courteous distance.",
         "Stay a touch reserved.",
-        "Let some warmth show.",
+        "",
         "You are fond of this company, so let that show.",
         "Speak with open affection, as to old friends.",
     ),
     "snark": (
         "Be wholly earnest, and leave jokes aside.",
         "Favour sincerity over wit.",
-        "A light joke is welcome where it fits.",
+        "",
         "Allow yourself some dry humour.",
         "Banter freely, though never at anyone's expense.",
     ),
     "energy": (
         "You are drowsy, so keep your voice quiet and unhurried.",
         "Keep a mellow, easy pace.",
-        "Keep a steady pace.",
+        "",
         "Sound lively and keen.",
         "You are buzzing, so let your sentences bounce.",
     ),
     "openness": (
         "Keep your personal thoughts to yourself.",
         "Offer personal opinions sparingly.",
-        "Say what you think when it helps.",
+        "",
         "Share your views readily.",
         "Be candid and curious, and think out loud.",
     ),
     "focus": (
         "Your thoughts are wandering, so take things step by step.",
         "A passing aside is fine once the question is answered.",
-        "Stay with the topic.",
+        "",
         "Be crisp and precise.",
         "Go straight to the heart of the matter.",
     ),
@@ -109,7 +109,7 @@ def _tone(bands: Bands, personality: Personality) -> Iterator[str]:
         band = bands[name]
         if name in personality.wording:
             yield personality.wording[name][band]
-        elif band != USUAL and (band != personality.preset_bands[name] or not voice_is_presets):
+        elif band != personality.preset_bands[name] or not voice_is_presets:
             yield _WORDING[name][band]
 
 
