@@ -114,7 +114,8 @@ def _faults(config: Config, line: str) -> Iterator[Finding]:
 
 
 def _blocked_on_macos(config: Config) -> Iterator[Finding]:
-    if sys.platform == "darwin":
+    on_macos = sys.platform == "darwin"
+    if on_macos:
         needed = [path.resolve() for path in (*config.paths, *config.files, Path(sys.prefix), Path(__file__))]
         for name in _PROTECTED_ON_MACOS:
             if any(path.is_relative_to(Path.home().resolve() / name) for path in needed):

@@ -72,7 +72,7 @@ class Document(Generic[T]):
         return value
 
     def peek(self) -> T | None:
-        """As `read`, but a damaged file counts as none, and is left for the next writer to deal with."""
+        """As `read`, but a damaged file gives None. It stays where it is until the next `load`."""
         try:
             return self.read()
         except DamagedError:

@@ -47,7 +47,7 @@ def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
 def _queue_for(descriptor: int, wait: float) -> bool:
     """`flock` has no timeout, so a thread blocks on a duplicate of the descriptor while we watch the clock.
 
-    The two share one lock, which lasts until both are closed: if we have given up, the thread lets go of it.
+    The two share one lock, which lasts until both are closed. So if we give up, it is not left held.
     """
     import threading
 

@@ -1,4 +1,4 @@
-"""What the presence bridge keeps between runs: its login budget, how it last fared, and its lock."""
+"""What the presence bridge keeps between runs: its login budget, its last condition, and its lock."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +47,7 @@ class BridgeState(NamedTuple):
 
 
 class BridgeStore:
-    """`state` is the truth while a bridge runs, so that losing the file does not refill the budget."""
+    """A running bridge trusts `state` over the file, so that deleting the file does not refill the budget."""
 
     def __init__(self, paths: Paths) -> None:
         self._document = Document(paths.memory / "presence.json", _parse, Log(paths.log))

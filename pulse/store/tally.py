@@ -1,4 +1,4 @@
-"""How many turns were routed to each mode: a file a day, a letter a turn, and nothing about who spoke."""
+"""How many turns were routed to each mode: one file a day, with one letter a turn. It names nobody."""
 
 import time
 from pathlib import Path
@@ -22,7 +22,7 @@ _LETTERS = {
 
 
 class Tally:
-    """A one-byte append cannot tear, so counting needs neither a lock nor an fsync."""
+    """A one-byte append is never half written, so counting needs neither a lock nor an fsync."""
 
     def __init__(self, parent: Path) -> None:
         self._folder = parent / "tally-v1"
