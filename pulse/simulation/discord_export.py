@@ -22,7 +22,7 @@ _HEADER_WITHIN = 4_096
 
 
 def json_rows(export: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    channel = field(export, "channel", mapping, {})
+    channel = validate.under("channel", mapping, export.get("channel") or {})
     for number, message in enumerate(required(export, "messages", validate.list_of(mapping)), 1):
         kind = str(message.get("type", "Default")).strip().lower()
         if kind in _WRITTEN_BY_PEOPLE and message.get("content"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pulse.base.validate import field, list_of, mapping, required
+from pulse.base.validate import list_of, mapping, required, under
 
 _DIRECT_CHATS = ("personal_chat", "bot_chat", "saved_messages")
 # The keys under which a rich message keeps further blocks, each on a line of its own.
@@ -16,9 +16,8 @@ def rows(export: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from _rows_of(export, "")
         return
     for key in ("chats", "left_chats"):
-        for number, chat in enumerate(
-            field(field(export, key, mapping, {}), "list", list_of(mapping), ()), 1
-        ):
+        section = under(key, mapping, export.get(key, {}))
+        for number, chat in enumerate(under(f"{key}.list", list_of(mapping), section.get("list", [])), 1):
             yield from _rows_of(chat, f"{key} {number}, ")
 
 

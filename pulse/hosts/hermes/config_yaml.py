@@ -10,8 +10,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode, YAMLError
-from ruamel.yaml.error import ReusedAnchorWarning
+from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.error import ReusedAnchorWarning, YAMLError
 
 _PLUGINS = "plugins"
 
@@ -70,7 +70,8 @@ def _round_trip(entry: str, path: list[str], change: Callable[[list[Any]], None]
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     entry = textwrap.dedent(entry)
-    document = parent = yaml.load(entry) or {}
+    document: Any = yaml.load(entry) or {}
+    parent = document
     for key in path:
         if parent.get(key) is None:
             parent[key] = [] if key == path[-1] else {}
