@@ -7,7 +7,7 @@ from pulse.mood.feelings import CAUSES, FEELINGS, describe, sentence
 from pulse.mood.personality import Personality
 from pulse.mood.state import Mood
 
-# Leaves at least 90 words for the voice and the wording, which configs already rely on.
+# Must leave at least 91 words for the voice and the wording, since configs already rely on that many.
 MAX_WORDS = 145
 
 _HEADING = "## Your mood"

@@ -56,9 +56,9 @@ def test_the_owners_voice_wording_and_baseline_are_said_at_rest_too():
     )
 
 
-def test_the_ninety_words_that_owners_have_always_had_still_fit():
+def test_the_longest_voice_and_wording_that_were_ever_allowed_still_fit():
     wording = dict.fromkeys(DIMENSIONS, ("word " * 10,) * BAND_COUNT)
-    assert most_words(load_preset("balanced")._replace(voice="word " * 30, wording=wording)) <= MAX_WORDS
+    assert most_words(load_preset("balanced")._replace(voice="word " * 31, wording=wording)) <= MAX_WORDS
 
 
 def test_the_prompt_holds_still_while_the_feeling_does():
