@@ -206,17 +206,18 @@ def test_a_turn_and_its_tools_go_on_without_pulse(hermes, script):
     assert hermes.buffered() == []
 
 
+@pytest.fixture(scope="class")
+def gateway(tmp_path_factory):
+    with Model() as model, Telegram() as telegram:
+        more = TELEGRAM.format(url=telegram.url) + GATEWAY
+        hermes = Hermes(tmp_path_factory.mktemp("gateway"), model, more=more, **BOT_ENVIRONMENT)
+        hermes.telegram = telegram
+        with hermes.serving(lambda: telegram.polls, "hermes", "gateway", "run"):
+            yield hermes
+
+
 class TestOneGateway:
     """A gateway is slow to start, so these tests share one, and each has a chat of its own."""
-
-    @pytest.fixture(scope="class")
-    def gateway(self, tmp_path_factory):
-        with Model() as model, Telegram() as telegram:
-            more = TELEGRAM.format(url=telegram.url) + GATEWAY
-            hermes = Hermes(tmp_path_factory.mktemp("gateway"), model, more=more, **BOT_ENVIRONMENT)
-            hermes.telegram = telegram
-            with hermes.serving(lambda: telegram.polls, "hermes", "gateway", "run"):
-                yield hermes
 
     def test_it_says_who_spoke_where_and_whom_a_reply_answers(self, gateway):
         gateway.telegram.chat("Just us.", ADMIN, holding="Noted")
