@@ -101,7 +101,9 @@ class Sessions(DocumentFolder[Session]):
 
     def forget(self, person: "Identity") -> int:
         def without_them(session: Session) -> dict[str, Any]:
-            ids = {key: None for key in ("author", "next_author") if person.has_id(getattr(session, key))}
+            ids: dict[str, Any] = {
+                key: None for key in ("author", "next_author") if person.has_id(getattr(session, key))
+            }
             is_theirs = "author" in ids and session.private
             places = (
                 key for key in ("channel", "title") if is_theirs or person.is_named_in(getattr(session, key))

@@ -127,7 +127,8 @@ def _divide_verdict(shared: Verdict, batch: Batch, new: Sequence[Message]) -> di
     """Divide one verdict among the batch, so that the parts add up to it.
 
     One author's messages share it equally. Among several authors it goes to the messages that the offline
-    appraiser reads the same way, so that bystanders are not blamed for a troll.
+    appraiser reads the same way, so that bystanders are not blamed for a troll. Beside abuse, the other
+    messages keep their offline verdicts.
     """
     shares = dict.fromkeys(new, 0.0)
     if len({message.author for message in new}) > 1:
@@ -144,6 +145,6 @@ def _divide_verdict(shared: Verdict, batch: Batch, new: Sequence[Message]) -> di
             deltas={name: delta * share / total for name, delta in shared.deltas.items()}
         )
         if share
-        else Verdict({})
+        else (batch.offline_verdict(message) if shared.is_abuse else Verdict({}))
         for message, share in shares.items()
     }
