@@ -63,10 +63,6 @@ class Rig:
             finally:
                 process.kill()
 
-    def halts(self):
-        log = self.workspace / "pulse.log"
-        return log.read_text().count("was halted") if log.exists() else 0
-
     def pulse(self, *words):
         return self.run(sys.executable, "-m", "pulse", *words, "--workspace", self.workspace).stdout
 

@@ -9,7 +9,7 @@ import time
 from aiohttp import WSMsgType, web
 
 # A busy machine can make a host very slow; a passing test never waits this long.
-WAIT_SECONDS = PATIENCE = 300
+WAIT_SECONDS = 300
 # A loop that nothing stops ends by itself here, so that a failing test fails and does not hang.
 LOOP_LENGTH = 60
 

@@ -5,6 +5,7 @@ A gateway takes most of a minute to start, so the tests share one, and each talk
 
 import itertools
 import json
+import re
 import urllib.request
 
 import pytest
@@ -141,7 +142,7 @@ def test_anyone_may_ask_for_the_mood_and_the_model_is_not_asked(gateway, person)
     gateway.set_mood("warmth=0.95")
     assert gateway.telegram.chat("/mood", person, -501).startswith("I ")
     assert gateway.model.asked("/mood") == []
-    assert "Plugin command" not in (gateway.home / "gateway.log").read_text(), "a command's name was taken"
+    assert not re.search('command "/(mood|pulse)"', (gateway.home / "gateway.log").read_text()), "name taken"
 
 
 @pytest.mark.parametrize("owner", [OWNER, LISTED_OWNER], ids=["openclaw's", "pulse's"])
