@@ -69,7 +69,7 @@ def _from_spelling(text: str) -> "datetime":
         re.sub(r"(UTC|GMT)(?=[+-])", "", text),  # dateutil would read GMT+3 as three hours behind.
         default=datetime.min,  # A date without its year falls before 1970, and is refused.
         dayfirst=bool(re.match(r"\d\d?\.", text)),
-        tzinfos=offset_of,  # type: ignore[arg-type]
+        tzinfos=offset_of,
     )
 
 

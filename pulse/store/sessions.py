@@ -128,7 +128,7 @@ def _answer(value: Any) -> dict[str, Any]:
     fields = validate.mapping(value)
     return {
         "guidance": field(fields, "guidance", validate.text, ""),
-        "routing": field(fields, "routing", validate.mapping, {}),
+        "routing": validate.required(fields, "routing", validate.mapping),
     }
 
 

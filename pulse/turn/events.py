@@ -156,12 +156,13 @@ def read_event(fields: Mapping[str, Any]) -> Event:
     A `platform` is joined to the ids of people. Raises ValidationError.
     """
     event_type = _TYPES[validate.required(fields, "event", validate.one_of(_TYPES))]
-    values = {
+    values: dict[str, Any] = {
         name: validate.field(fields, name, _CHECKS[name], event_type._field_defaults[name])
         if name in event_type._field_defaults
         else validate.required(fields, name, _CHECKS[name])
         for name in event_type._fields
     }
     platform = validate.field(fields, "platform", _optional_id, None)
-    people = {name: person_id(values[name], platform) for name in ("author", "to") if name in values}
-    return event_type(**{**values, **people})
+    for name in values.keys() & {"author", "to"}:
+        values[name] = person_id(values[name], platform)
+    return event_type(**values)

@@ -163,7 +163,9 @@ def test_a_broken_config_keeps_a_recorded_halt_until_the_next_message(hook, conf
     (config.paths.workspace / "config.json").write_text("{broken")
 
     assert hook("generic", event="before_tool", session="s") == recorded
-    assert "stopped your last run" in hook("generic", event="message", session="s", text=SKEPTICAL)["guidance"]
+    assert (
+        "stopped your last run" in hook("generic", event="message", session="s", text=SKEPTICAL)["guidance"]
+    )
     assert hook("generic", event="before_tool", session="s") == GO
     assert not config.paths.heartbeat_buffer.exists(), "the owner may have switched mood off"
     assert "config.json" in Sessions(config, "generic").last_failure().problem
