@@ -22,7 +22,7 @@ from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
 from pulse.turn.pipeline import Pipeline
 
 # Once an event has taken this long, each job left gets only a moment. Hosts stop waiting at five seconds.
-_EVENT_SECONDS = 3.5
+_EVENT_SECONDS = 4.0
 _MOMENT = 0.25
 
 

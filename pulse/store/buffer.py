@@ -111,7 +111,7 @@ class Buffer(StoredRecord):
         fallen = sum(seq > cursor and seq not in in_window for seq in self._overflow.numbers())
         return len(in_window) + fallen + len(self._pending.paths())
 
-    def batches(self, cursor: int, size: float, *, repair: bool = False) -> Iterator[Drained]:
+    def batches(self, cursor: int, size: int, *, repair: bool = False) -> Iterator[Drained]:
         """All that comes after `cursor`, in order, `size` at a time. Nothing is removed until `mark_read`.
 
         There is always a last batch. It has all that is unread in the buffer itself, on top of its `size`.
@@ -140,10 +140,6 @@ class Buffer(StoredRecord):
                 batch.append(message)
                 cursor = message.seq
         yield Drained(batch, recent, cursor)
-
-    def drain(self, cursor: int, *, repair: bool = False) -> Drained:
-        """All of `batches` as one."""
-        return next(self.batches(cursor, float("inf"), repair=repair))
 
     def check(self) -> None:
         """Raises DamagedError if the file is damaged."""

@@ -2,8 +2,8 @@
 
 import contextlib
 import os
+from _blake2 import blake2b  # The one in hashlib, which would first load OpenSSL on every hook.
 from collections.abc import Callable, Iterator, Mapping
-from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.clock import DAY, parse_time
 from pulse.config import Config
 from pulse.store.document import Document
 from pulse.store.locks import LockBusyError
@@ -64,7 +64,7 @@ def _step(
         # Damage is overwritten and not set aside, since all that is lost is our place.
         done = list(islice(_walk(records(), document.peek() or _Progress(), now), size))
         progress = done[-1] if len(done) == size else _Progress(finished_at=now)
-        document.write({**progress._asdict(), "finished_at": stamp(progress.finished_at)})
+        document.write(progress._asdict())
         return len(done) == size
     return False
 

@@ -15,6 +15,7 @@ import pytest
 
 from pulse.store.buffer import Buffer
 from pulse.store.incidents import Incidents
+from support.backlog import drain
 from support.host_settings import HERMES
 
 THREAD = "agent:main:discord:thread:9:9"
@@ -63,7 +64,7 @@ def test_a_turn_gets_mood_and_guidance_and_only_its_own_words_are_buffered(hooks
     system, turn = (message["content"] for message in request["messages"])
     assert (config.paths.workspace / "mood_injection.md").read_text().strip() in system
     assert "[Pulse" in turn
-    assert [(m.author, m.text) for m in Buffer(config).drain(0).unread] == [("discord:7", "stop")]
+    assert [(m.author, m.text) for m in drain(Buffer(config), 0).unread] == [("discord:7", "stop")]
 
 
 def test_a_cron_job_that_loops_is_warned_then_stopped_and_recorded_as_unseen(hooks, config):

@@ -4,6 +4,7 @@ import pytest
 
 from pulse.config import load_config
 from pulse.store.buffer import Buffer
+from support.backlog import drain
 
 
 @pytest.fixture
@@ -20,4 +21,4 @@ def hook(pulse):
 
 @pytest.fixture
 def buffered(workspace):
-    return lambda: Buffer(load_config()).drain(0).unread
+    return lambda: drain(Buffer(load_config()), 0).unread

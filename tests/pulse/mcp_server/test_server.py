@@ -18,6 +18,7 @@ from pulse.mcp_server.server import build_server
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.store.state import StateStore
+from support.backlog import drain
 from support.model_server import answer, verdict
 from support.sample_day import contents, govern, stuck, take_turn
 
@@ -135,7 +136,7 @@ def test_no_name_and_no_words_of_a_model_come_back(config, model):
 
 def test_a_message_is_stored_as_given(config):
     said = call("buffer_message", role="user", text='["null"]', author=80351110224678912, private=True)
-    [message] = Buffer(config).drain(0).unread
+    [message] = drain(Buffer(config), 0).unread
     assert said == {"buffered": True, "cut": False}
     assert (message.text, message.author, message.private) == ('["null"]', "80351110224678912", True)
 
@@ -149,12 +150,12 @@ def test_messages_sent_at_once_are_all_kept(config):
     talk(
         lambda c: asyncio.gather(*(c.call_tool("buffer_message", {"role": "user", "text": t}) for t in texts))
     )
-    assert sorted(message.text for message in Buffer(config).drain(0).unread) == sorted(texts)
+    assert sorted(message.text for message in drain(Buffer(config), 0).unread) == sorted(texts)
 
 
 def test_a_reply_says_whom_it_answers(config):
     call("buffer_message", role="assistant", text="You are welcome.", answers=4711)
-    assert Buffer(config).drain(0).unread[0].answers == "4711"
+    assert drain(Buffer(config), 0).unread[0].answers == "4711"
 
 
 def test_halts_are_told_without_their_conversation(config):

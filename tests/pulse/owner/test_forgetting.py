@@ -14,6 +14,7 @@ from pulse.store.log import Log
 from pulse.store.pending_messages import PendingMessages
 from pulse.store.state import StateStore
 from pulse.turn.routing import Conversations
+from support.backlog import drain
 
 
 def files_holding(workspace, *words):
@@ -27,7 +28,7 @@ def files_holding(workspace, *words):
 
 
 def texts(config):
-    return [message.text for message in Buffer(config).drain(0, repair=True).unread]
+    return [message.text for message in drain(Buffer(config), 0, repair=True).unread]
 
 
 def store_as_released(config, *messages):
@@ -152,7 +153,7 @@ def test_an_id_on_two_platforms_is_refused_and_each_can_be_forgotten_alone(pulse
     assert pulse("forget", "1001").refused("discord:1001", "telegram:1001")
     assert len(texts(config)) == 2
     pulse("forget", "telegram:1001")
-    assert [(m.author, m.channel) for m in Buffer(config).drain(0).unread] == [
+    assert [(m.author, m.channel) for m in drain(Buffer(config), 0).unread] == [
         ("discord:1001", "discord:1001:dm")
     ]
 

@@ -8,6 +8,7 @@ from pulse.base.message import Message
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.log import Log
 from pulse.store.pending_messages import PendingMessages
+from support.backlog import drain
 
 
 def said(text, **details):
@@ -25,21 +26,21 @@ def test_an_edit_replaces_the_unread_text_wherever_it_is(config, later):
     buffer.append(said("teh", key="k"))
     fill(buffer, later)
     buffer.edit(said("the", key="k"))
-    unread = buffer.drain(0).unread
+    unread = drain(buffer, 0).unread
     assert (unread[0].text, len(unread)) == ("the", later + 1)
 
 
 def test_an_edit_reaches_a_message_that_waits_for_the_lock(config):
     PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log)).add(said("teh", key="k"))
     Buffer(config).edit(said("the", key="k"))
-    assert [message.text for message in Buffer(config).drain(0, repair=True).unread] == ["the"]
+    assert [message.text for message in drain(Buffer(config), 0, repair=True).unread] == ["the"]
 
 
 @pytest.mark.parametrize("key", ["read", "unknown", None])
 def test_any_other_edit_changes_nothing(config, key):
     buffer = Buffer(config)
     buffer.append(said("old", key="read"))
-    buffer.mark_read(buffer.drain(0).cursor)
+    buffer.mark_read(drain(buffer, 0).cursor)
     buffer.append(said("without a key"))
     before = config.paths.heartbeat_buffer.read_bytes()
     buffer.edit(said("new", key=key))
@@ -56,7 +57,7 @@ def test_unread_messages_are_counted_without_parsing_the_overflow(config, monkey
     buffer = Buffer(config)
     buffer.append(said('a trap: "seq": 1'))
     fill(buffer, 29)
-    third = buffer.drain(0).unread[2].seq
+    third = drain(buffer, 0).unread[2].seq
     monkeypatch.setattr("pulse.store.journal.parse_json", pytest.fail)
     assert (buffer.count_unread(0), buffer.count_unread(third)) == (30, 27)
 
@@ -66,7 +67,7 @@ def test_batches_are_in_order_though_the_overflow_is_not(config):
     fill(buffer, 5)
     for number in range(4):
         pending.add(said(f"waited {number}"))
-    buffer.drain(0, repair=True)  # These now lie in the overflow, ahead of the five older messages.
+    drain(buffer, 0, repair=True)  # These now lie in the overflow, ahead of the five older messages.
     fill(buffer, CAPACITY)
     batches = list(buffer.batches(0, 3))
     numbers = [message.seq for batch in batches for message in batch.unread]
@@ -85,4 +86,4 @@ def test_a_hooks_time_limit_in_mid_write_neither_loses_nor_doubles_a_message(con
     replace = os.replace
     monkeypatch.setattr(os, "replace", slow_replace)
     Buffer(config).append(said("hi"))
-    assert [message.text for message in Buffer(config).drain(0, repair=True).unread] == ["hi"]
+    assert [message.text for message in drain(Buffer(config), 0, repair=True).unread] == ["hi"]

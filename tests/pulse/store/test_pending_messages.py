@@ -8,6 +8,7 @@ from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.document import Document
 from pulse.store.locks import file_lock, lock_beside
+from support.backlog import drain
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def waiting(config):
 def test_waiting_messages_are_read_whole_and_in_order(config, while_locked):
     while_locked("one", author="ada", private=True)
     while_locked("two")
-    unread = Buffer(config).drain(0, repair=True).unread
+    unread = drain(Buffer(config), 0, repair=True).unread
     assert [(m.text, m.author, m.private) for m in unread] == [("one", "ada", True), ("two", None, False)]
     assert not waiting(config)
 

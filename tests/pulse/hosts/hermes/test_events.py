@@ -5,6 +5,7 @@ import pytest
 from pulse.config import load_config
 from pulse.hosts import HOSTS
 from pulse.store.buffer import Buffer
+from support.backlog import drain
 
 THREAD = {"session": "s", "author": "7", "channel": "discord:9", "private": False}
 BYSTANDER = (
@@ -15,7 +16,7 @@ BYSTANDER = (
 @pytest.fixture
 def stored(configure):
     configure(hosts={"hermes": {"encoder": False}})
-    return lambda: [(m.author, m.name, m.text) for m in Buffer(load_config()).drain(0).unread]
+    return lambda: [(m.author, m.name, m.text) for m in drain(Buffer(load_config()), 0).unread]
 
 
 @pytest.mark.parametrize("name", ["Ada", None])
