@@ -1,4 +1,34 @@
+"""A large backlog, and an appraiser that costs nothing."""
+
+import json
 import sys
+
+from pulse.appraisal.batch import Batch
+from pulse.base.message import Message
+from pulse.mood.effects import deltas
+from pulse.mood.verdict import Verdict
+from pulse.store.buffer import CAPACITY, Buffer
+
+_INSULT = Verdict(deltas({"insult": 1.0}, -1.0), 4, ("insult",))
+_THANKS = Verdict(deltas({"gratitude": 1.0}, 1.0), 0, ("gratitude",))
+
+
+def judge_by_first_word(monkeypatch):
+    """In place of the encoder, `idiot` is an insult and anything else is thanks."""
+    monkeypatch.setattr(
+        Batch, "offline_verdict", lambda _, message: _INSULT if message.text.startswith("idiot") else _THANKS
+    )
+
+
+def pile_up(config, count, message):
+    """`message(number)` gives an author and a text. The overflow is written in one go, which is quicker."""
+    config.paths.memory.mkdir(parents=True, exist_ok=True)
+    with (config.paths.memory / "heartbeat-buffer.overflow.jsonl").open("w") as file:
+        for number in range(count - CAPACITY):
+            author, text = message(number)
+            print(json.dumps({"seq": number + 1, "role": "user", "author": author, "text": text}), file=file)
+    for author, text in map(message, range(count - CAPACITY, count)):
+        Buffer(config).append(Message.new("user", text, now=0, author=author))
 
 
 def drain(buffer, cursor=0, *, repair=False):
