@@ -21,7 +21,6 @@ from pulse.mcp_server.server import build_server
 MODULES = ("pulse", "router", "governor", "governor.langchain", "governor.openai_agents")
 PROGRAMS = (
     *(f"pulse {command}" for command in COMMANDS),
-    "pulse govern list",
     "pulse govern replay",
     "router host",
     "router explain",
