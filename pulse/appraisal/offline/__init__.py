@@ -1,5 +1,6 @@
 """Reads a message with a small multilingual encoder, with no network and no key."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +26,9 @@ _NOTHING_SAID = Scores(
 )
 # The encoder never sees a block of code, but a message that holds one is at least this likely to be work.
 _WORK_WITH_CODE = 0.9
+_WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
+# The training data counts a swear word on its own as abuse, but it is aimed at nobody.
+_LONE_SWEAR_WORD = r"(?i)(?:(?:oh|ah|well) )?(?:fu+c+k+|fucking hell|shi+t+)[.!]*"
 
 
 class Reading(NamedTuple):
@@ -45,7 +49,8 @@ def read(
     if is_crisis(speech.text):
         certain.add("distress")
     heads, modes = load().score(words) if _says_something(words) else _NOTHING_SAID
-    may_be_hostile = speech.to_agent and not overheard and not is_role_play(text)
+    is_aimed_elsewhere = overheard or not speech.to_agent or is_role_play(text)
+    may_be_hostile = not is_aimed_elsewhere and not re.fullmatch(_LONE_SWEAR_WORD, words)
     return Reading(
         verdict=to_verdict(heads, certain, may_be_hostile=may_be_hostile),
         hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
@@ -79,7 +84,5 @@ def findings() -> Iterator[Finding]:
 
 
 def _says_something(words: str) -> bool:
-    """Whether there is a word or an emoji, and not only punctuation."""
-    return any(character.isalnum() or character >= "\u2600" for character in words) or any(
-        face in words for face in (":)", ":(", ":-)", ":-(", ";)", ":'(")
-    )
+    """Whether there is a word, an emoji or a face. Alone, 😭 is as often joy as grief, so it says nothing."""
+    return re.search(_WORD_OR_FACE, words.replace("😭", "")) is not None

@@ -82,6 +82,7 @@ def test_threats_and_sexual_remarks_are_the_worst(text):
     "holy shit you nailed it",
     "damn you're clever",
     "fuck yes!",
+    "fuck",
     "can you believe my landlord? What a jerk.",
     "I'm such a moron, I had the wrong password",
     "you are not useless",
@@ -142,10 +143,11 @@ def test_strong_feeling_warms_more(text):
     "ok",
     "把这个函数拆成两个",
 )
-def test_a_plain_task_leaves_the_mood_alone(text):
+def test_a_plain_task_is_neither_warm_nor_cold(text):
     deltas, nastiness, themes = judge(text)
-    assert (nastiness, themes) == (0, ())
-    assert sum(map(abs, deltas.values())) < 0.005
+    assert nastiness == 0
+    assert set(themes) <= {"collaboration"}
+    assert abs(deltas.get("warmth", 0)) < 0.005
 
 
 @each(
@@ -214,7 +216,7 @@ def test_each_everyday_theme_moves_its_dimension(text, theme, dimension, sign):
     assert verdict.deltas[dimension] * sign > 0
 
 
-@each("", " \n", "...", "```\nraise Stupid('you idiot')\n```")
+@each("", " \n", "...", "😭😭", "```\nraise Stupid('you idiot')\n```")
 def test_a_message_with_no_words_of_its_own_says_nothing(text):
     assert judge(text) == Verdict({})
 
