@@ -26,6 +26,8 @@ _NOTHING_SAID = Scores(
 )
 # The encoder never sees a block of code, but a message that holds one is at least this likely to be work.
 _WORK_WITH_CODE = 0.9
+# "i d i o t" means nothing to the encoder until its letters are joined.
+_SPACED_OUT_WORD = r"(?<![\w'’])(?:[A-Za-z] ){3,}[A-Za-z]\b"
 _WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
 # The training data counts a swear word on its own as abuse, but it is aimed at nobody.
 _LONE_SWEAR_WORD = r"(?i)(?:(?:oh|ah|well) )?(?:fu+c+k+|fucking hell|shi+t+)[.!]*"
@@ -48,6 +50,7 @@ def read(
     words, certain = take_terms(speech.text, terms)
     if is_crisis(speech.text):
         certain.add("distress")
+    words = re.sub(_SPACED_OUT_WORD, lambda letters: letters[0].replace(" ", ""), words)
     heads, modes = load().score(words) if _says_something(words) else _NOTHING_SAID
     is_aimed_elsewhere = overheard or not speech.to_agent or is_role_play(text)
     may_be_hostile = not is_aimed_elsewhere and not re.fullmatch(_LONE_SWEAR_WORD, words)

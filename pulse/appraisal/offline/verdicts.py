@@ -7,8 +7,8 @@ from pulse.mood.effects import deltas
 from pulse.mood.verdict import ABUSE_THEMES, ABUSIVE, HURTING_THEMES, MAX_NASTINESS, Verdict
 
 # The probability from which each head counts. docs/evaluation.md says how they were chosen.
-HURTING = 0.4
-ABUSE = 0.45
+HURTING = 0.3
+ABUSE = 0.25
 THEME = 0.5
 # Where the worse kind of hurting or of abuse begins.
 _WORSE_KIND = 0.5
