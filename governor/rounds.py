@@ -14,7 +14,7 @@ from .limits import Limits
 ROUND_CALLS = 100
 # Ids of rounds that are remembered, since a slow call may finish after the next round has begun.
 OPEN_ROUNDS = 4
-# The share of the bound N after which a series of rounds without progress is warned of.
+# `core.stall_bound` steps without progress halt any run (20 in BALANCED). This share of them earns a warning.
 _WARN_SHARE = 0.75
 
 

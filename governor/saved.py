@@ -6,7 +6,7 @@ from typing import Any
 
 from . import checks, wording
 from .core import Budget, FailureType, Mode, Pressure, State
-from .detector.memory import MOST_IN_ROUND, RECENT, LastResult, Memory, Sighting
+from .detector.memory import MOST_IN_ROUND, RECENT, Digests, LastResult, Memory
 from .detector.turns import Turns
 from .rounds import OPEN_ROUNDS, Rounds
 
@@ -25,7 +25,7 @@ _TABLES = {
     "turns": (">IQ?", 1),
 }
 # The attributes that are saved under their own names. Each is a count or a flag.
-_OF_MEMORY = ("looks", "gestured", "unchanged", "saw_picture")
+_OF_MEMORY = ("looks", "gestured", "unchanged", "effect_unknown", "input_rejected", "stalling")
 _OF_ROUNDS = (
     "waits",
     "idle",
@@ -130,7 +130,7 @@ def _run(data: Mapping[str, Any]) -> RunState:
             check = checks.flag if isinstance(getattr(part, name), bool) else checks.count
             setattr(part, name, check(name, data[name]))
     memory.seen, memory.rewrites = dict(_rows(data, "seen")), dict(_rows(data, "rewrites"))
-    memory.recent = [Sighting(*row) for row in _rows(data, "recent")]
+    memory.recent = [Digests(*row) for row in _rows(data, "recent")]
     memory.last = {call: LastResult(*result) for call, *result in _rows(data, "last")}
     memory.in_round = [key for (key,) in _rows(data, "in_round")]
     run.rounds.ids = [key for (key,) in _rows(data, "rounds")]

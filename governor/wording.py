@@ -7,6 +7,10 @@ LOOPS = {
         "Use the result you already have, or try a different tool or different arguments. "
         "If you are waiting for something, sleep between checks.",
     ),
+    "drifted": (
+        "the same call keeps returning results that differ only in a number, a name or their order",
+        "Use the result you already have. If you are waiting for something, sleep between checks.",
+    ),
     "revisited": (
         "earlier calls are being repeated with the same results",
         "Sum up what you know, then take a step you have not tried.",

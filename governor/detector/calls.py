@@ -25,6 +25,7 @@ class Call(NamedTuple):
     runs_code: bool = False  # it is a shell command or a script
     path: str = ""  # the one file that it replaces whole, or that it only shows
     recipient: str = ""  # if it sends a message, the call less the text of that message
+    searches: bool = False  # it is given words to look for, which can be put in many ways
     labels: tuple[str, ...] = ()  # headings that a command prints around its real output
 
     def has(self, words: frozenset[str]) -> bool:
@@ -44,6 +45,20 @@ class Call(NamedTuple):
     def is_gesture(self) -> bool:
         return self.kind == "write" and self.has(vocabulary.GESTURES)
 
+    @property
+    def is_step(self) -> bool:
+        return self.kind in ("write", UNKNOWN) and not self.runs_code and self.has(vocabulary.STEPS)
+
+    @property
+    def is_random(self) -> bool:
+        return not self.runs_code and self.has(vocabulary.CHANCE_WORDS)
+
+    @property
+    def is_housekeeping(self) -> bool:
+        """Whether it is the agent's note on its own work, or closes a job or a tab."""
+        closes = self.has(vocabulary.CLOSING) and self.has(vocabulary.CLOSABLE)
+        return self.kind == "write" and not self.runs_code and (closes or self.has(vocabulary.NOTES))
+
 
 class Classifier:
     """Decides a call's kind. The owner's tables come first, then the host's hint, then the shipped tables."""
@@ -59,6 +74,7 @@ class Classifier:
         fields = arguments if isinstance(arguments, dict) else {}
         action = _action(fields)
         words = frozenset(f"{name} {action}".split())
+        words |= set() if vocabulary.STEP_KEYS.isdisjoint(fields) else {"step"}
         stated = self._own_tools.get(_words(tool)) or self._own_tools.get(name) or hint
         kind = stated or _kind_of_name(name, action) or _kind_of_arguments(arguments, fields)
 
@@ -75,7 +91,9 @@ class Classifier:
         text = as_text(essential if essential or (fields and kind != UNKNOWN) else arguments)
         words |= {"select"} if _is_select(text) else set()
         path = _first_text(fields, vocabulary.PATH_KEYS) if kind == "read" else ""
-        return Call(kind, " ".join([tool, *text.split()]), words, path=path)
+        has_query = not vocabulary.QUERY_KEYS.isdisjoint(fields)
+        searches = has_query or "select" in words or not (fields or words.isdisjoint(vocabulary.SEARCHES))
+        return Call(kind, " ".join([tool, *text.split()]), words, path=path, searches=searches)
 
     def _shell_call(self, tool: str, arguments: object, fields: Fields) -> Call:
         from . import shell  # compiles a pattern that other tools do not need
@@ -102,6 +120,7 @@ class Classifier:
             frozenset(_words(parsed.heads).split()),
             runs_code=True,
             path=parsed.replaced if kind == "write" else parsed.shown if kind == "read" else "",
+            searches=any(words[0] in vocabulary.SEARCH_PROGRAMS for words in parsed.commands[:1]),
             labels=parsed.labels,
         )
 
@@ -192,7 +211,8 @@ def _kind_of_arguments(arguments: object, fields: Fields) -> str:
     if _first_text(fields, vocabulary.CODE_KEYS):
         return UNKNOWN
     kind = _kind_of_script(as_text(arguments))
-    return "read" if kind == UNKNOWN and not vocabulary.QUERY_KEYS.isdisjoint(fields) else kind
+    asks = "url" in fields or not vocabulary.QUERY_KEYS.isdisjoint(fields)
+    return "read" if kind == UNKNOWN and asks else kind
 
 
 def _kind_of_script(script: str) -> str:

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
+from . import phrases
 from .calls import UNKNOWN, Call
 from .fingerprint import digest
-from .memory import MOST_SIGHTINGS, LastResult, Memory, Sighting, put
+from .memory import ERROR, JOB_FILE, MAX_COUNT, Digests, LastResult, Memory, put
 from .results import MESSAGE, Result
 
 # This many reads after a sleep are part of the same poll, as in `sleep 30`, `ps`, `tail log`.
@@ -19,14 +20,18 @@ class Evidence(NamedTuple):
 
     call: Call
     result: Result
-    sighting: Sighting
+    digests: Digests
     new_call: bool
-    times_exchanged: int  # how often this call has had this result before
-    times_answered: int  # how often any call has
+    call_repeats: int  # how often this call has had this result before
+    result_repeats: int  # how often any call has had it before
     similar_error: bool  # it failed as another call did, apart from the words that each error quotes
     polling: bool
     drifted: bool  # it differs from its own last result only by a counter, a name or its order
     by_chance: bool  # it is one more answer of a call that behaves like a die
+
+    @property
+    def only_ids_are_new(self) -> bool:
+        return self.call_repeats > 0 and not self.result_repeats
 
 
 def compare(memory: Memory, call: Call, result: Result) -> Evidence | None:
@@ -35,41 +40,43 @@ def compare(memory: Memory, call: Call, result: Result) -> Evidence | None:
     echoes_call = (call.kind == "wait" or call.is_gesture) and not result.failed
     text, ids = (result.without_echo(call), "") if echoes_call else (result.text, result.ids)
     key = digest(call.text)
-    sighting = Sighting(digest(f" {digest(text)}", key), digest(text + ids), result.failed)
-    error = digest(f"!{result.without_echo(call)}") if result.failed else None
+    digests = Digests(digest(f" {digest(text)}", key), digest(text + ids), result.failed)
+    error = digest(ERROR + result.without_echo(call)) if result.failed else None
 
     # Different writes share one acknowledgement, and each is still its own piece of work.
     may_act = call.kind in ("write", UNKNOWN) and not result.failed
-    shared = (sighting.exchange,) if may_act else (sighting.exchange, sighting.answer, error)
+    shared = (digests.call_and_result,) if may_act else (digests.call_and_result, digests.result, error)
     if any(part in memory.in_round for part in shared):
         return None
 
-    polling = call.kind == "wait" or (call.kind != "write" and memory.looks > 0) or _reads_job(memory, call)
+    only_looks = call.kind != "write" and not (call.runs_code and result.says(phrases.JOB_STARTED))
+    polling = call.kind == "wait" or (only_looks and memory.looks > 0) or _reads_job(memory, call)
     memory.looks = LOOKS_PER_WAIT if call.kind == "wait" else max(memory.looks - 1, 0) if polling else 0
     _note_job_files(memory, call, result)
     new_call = not memory.count(key)
-    drifted, by_chance = _compare_with_last(memory, key, sighting.exchange, result)
-    if call.kind == "write" and not result.failed:
-        memory.keep_only_latest_result()
-    counts = memory.count(sighting.exchange), memory.count(sighting.answer)
+    drifted, by_chance = _compare_with_last(memory, call, digests.call_and_result, result)
+    if call.kind == "write" and not (result.failed or call.is_housekeeping):
+        memory.forget_results_of_other_calls()
+    counts = memory.count(digests.call_and_result), memory.count(digests.result)
     similar = error is not None and memory.count(error) > 0
     return Evidence(
-        call, result, sighting, new_call, *counts, similar, polling, drifted and not polling, by_chance
+        call, result, digests, new_call, *counts, similar, polling, drifted and not polling, by_chance
     )
 
 
-def _compare_with_last(memory: Memory, key: int, exchange: int, result: Result) -> tuple[bool, bool]:
+def _compare_with_last(memory: Memory, call: Call, call_and_result: int, result: Result) -> tuple[bool, bool]:
     """Whether the result only drifted from this call's last one, and whether it looks like chance."""
-    shape, total = result.outline, result.total
+    key, shape, total = digest(call.text), result.outline, result.total
     last = memory.last.get(key)
     if last is None:
-        put(memory.last, key, LastResult(exchange, shape, total, False, 0))
+        put(memory.last, key, LastResult(call_and_result, shape, total, False, 0))
         return False, False
-    same = exchange == last.exchange
+    same = call_and_result == last.call_and_result
     drifted = not same and shape == last.outline and total >= last.total
-    varies = result.is_short and not result.failed and (last.varies or not same)
-    repeats = min(last.repeats + 1, MOST_SIGHTINGS) if same else 0
-    put(memory.last, key, LastResult(exchange, shape, total, varies, repeats))
+    may_be_chance = result.is_short or call.is_random
+    varies = may_be_chance and not result.failed and (last.varies or not same)
+    repeats = min(last.repeats + 1, MAX_COUNT) if same else 0
+    put(memory.last, key, LastResult(call_and_result, shape, total, varies, repeats))
     return drifted, varies and repeats < LONGEST_STREAK
 
 
@@ -77,11 +84,11 @@ def _note_job_files(memory: Memory, call: Call, result: Result) -> None:
     """Remember the files that a background job is said to write, since reading one is waiting for it."""
     if call.kind != "read" and "background" in result.text[:MESSAGE]:
         for path in _paths(result.raw):
-            memory.count(digest(f"&{path}"))
+            memory.count(digest(JOB_FILE + path))
 
 
 def _reads_job(memory: Memory, call: Call) -> bool:
-    return call.kind == "read" and any(digest(f"&{path}") in memory.seen for path in _paths(call.text))
+    return call.kind == "read" and any(digest(JOB_FILE + path) in memory.seen for path in _paths(call.text))
 
 
 def _paths(text: str) -> list[str]:

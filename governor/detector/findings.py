@@ -23,6 +23,7 @@ FINDINGS = {
     "waited": Finding("overdue", waits=1),
     "inconclusive": Finding("nothing_new", waits=1),
     "same_short_answer": Finding("nothing_new", waits=3),
+    "meant_to_repeat": Finding("repeated", waits=3),
     # Costs nothing, and is warned of at once.
     "many_messages": Finding("chatter"),
     # Common in honest work too, so only a long unbroken series of these halts a run.
@@ -30,7 +31,7 @@ FINDINGS = {
     "known_error": Finding("same_error", 1),
     "unfinished": Finding("impatient", 1),
     "same_gesture": Finding("repeated", 1),
-    "drifted": Finding("repeated", 1),
+    "drifted": Finding("drifted", 1),
     "redrafted": Finding("redrafted", 1),
     "chatter": Finding("chatter", 1),
     # Signs of a loop.

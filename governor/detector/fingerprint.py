@@ -23,7 +23,7 @@ _COUNTERS = "attempt|retry|try|poll|ts|seed|pytest|call_?count"
 _NOISE = (
     r"\d{4}[-/]\d\d[-/]\d\d[t ]\d\d:\d\d[\d:.,]*z?",  # 2026-01-02T03:04:05.678Z
     r"20\d{6}[-t_]\d{6}z?",  # 20260102-030405
-    r"\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<=at )\d\d?:\d\d|\d\d?:\d\d ?[ap]m",  # 03:04:05, at 3:04
+    r"\d\d?:\d\d:\d\d(?:[.,]\d+)?",  # 03:04:05
     r"1[6-9]\d{8}(?:\d{3}|\.\d+)?",  # Unix time, in seconds or milliseconds
     r"(?:pt)?(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",
     r"\d[\d.]{0,16}(?= ?毫?秒)",  # the same in Chinese
@@ -38,7 +38,7 @@ _NOISE = (
 _IDS = (
     r"\w{8}(?:-\w{4}){3}-\w{12}",  # a UUID
     r"(?=(?:[a-z]{0,16}\d{1,9}[a-z]){2})[0-9a-z]{20,64}",  # a random token, such as a ULID
-    r"\d\d?/\d\d?/20\d\d|20\d\d-\d\d-\d\d",  # a date
+    r"(?<=at )\d\d?:\d\d|\d\d?:\d\d ?[ap]m",  # at 3:04, which may be a clock or an appointment
     r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]{7,64}",  # a hash
     r"(?:msg|call|run|job|txn)(?:[_-]| #)(?=[a-z]{0,64}\d)\w{3,64}",  # job_8fK2, job #4711
     r"(?:\w{0,16}_|message|session|p)?id[\"':=# ]{1,4}(?=[a-z_-]{0,64}\d)[\w-]{1,64}",  # "id": 17
@@ -50,11 +50,12 @@ _WRAPPER = r"<<<\w{1,64} id=[\\\"\w-]{1,80}>>>"
 # A host's own figures about a call, as a field of a JSON result.
 _TELEMETRY = r'"telemetry": ?\{(?:[^{}]|\{[^{}]{0,200}\}){0,400}\}'
 
-# A number that says how far a job has come: 40%, 3/7, 3 of 7, 120 rows, epoch 4.
+# A number that says how far a job has come: 40%, 3/7, 3 of 7, 120 rows, epoch 4, a date.
 _PROGRESS = (
     r"\d ?(?:%|/ ?\d|of \d|[kmg]i?b\b|(?:row|item|file|record|byte|line|test|page)s\b|done|pass|complet)"
     r"|\b(?:progress|percent|processed|completed|done|epoch|step|page|offset|cursor|level|score|size|bytes"
     r"|rows|block|height|\w{2,5}loaded|indexed|copied|written|synced)\w{0,12}\W{1,4}\d"
+    r"|\b20\d\d-\d\d-\d\d\b"
 )
 # What a program makes up: a word with a digit in it, or words joined into a name such as calm-pond.
 _GENERATED = r"\b(?:[a-z]+[-_][\w-]+|[a-z]*\d\w*)"
@@ -97,16 +98,19 @@ def normalise(text: str) -> tuple[str, list[str]]:
     return re.sub(_VOLATILE, mask, text) if has_digits else text, ids
 
 
-def outline(text: str) -> tuple[int, int]:
-    """A digest of a normalised text that ignores counters, generated names and the order of its parts.
+def outline(text: str, *, order_only: bool) -> tuple[int, int]:
+    """A digest of a normalised text that ignores the order of its parts, counters and generated names.
 
-    With it comes the sum of the text's numbers, which rises when a counter does.
+    With it comes the sum of the text's numbers, which rises when a counter does. With `order_only`,
+    numbers and names are kept.
     """
     numbers = re.findall(r"\b\d{1,9}\b", text)
     if len(numbers) > len(re.findall(r"[^\W\d]{2,}", text)):  # the numbers are the content
         return digest(text), 0
     parts = re.split(r"\s?[\n,;{}\[\]]\s?", text)
-    kept = (part if re.search(_PROGRESS, part) else re.sub(_GENERATED, MASK, part) for part in parts)
+    kept = (
+        part if order_only or re.search(_PROGRESS, part) else re.sub(_GENERATED, MASK, part) for part in parts
+    )
     return digest("\n".join(sorted(kept))), sum(map(int, numbers)) % 2**32
 
 

@@ -5,25 +5,30 @@ from typing import NamedTuple, TypeVar
 # Digests kept, at about three a call: enough to see a cycle of 600 calls, in 18 kB of saved state.
 MOST_DIGESTS = 1830
 # Counts stop at what fits in a byte.
-MOST_SIGHTINGS = 255
+MAX_COUNT = 255
 # Calls that count as recent. A longer cycle still halts, at one stalled step a call.
 RECENT = 16
 # Digests kept of the current round, which covers its last 20 calls or so.
 MOST_IN_ROUND = 64
 
+# One table counts digests of every sort. Each sort has its own prefix, so equal texts do not collide.
+ERROR, JOB_FILE, READ_PATH, RECEIPT, WRITE_TARGET = "!", "&", "/", "<", ">"
+
 Value = TypeVar("Value")
 
 
-class Sighting(NamedTuple):
-    exchange: int  # the call together with its result, less any ids in that
-    answer: int  # the result alone
+class Digests(NamedTuple):
+    """What is kept of one finished call."""
+
+    call_and_result: int  # the two together, less any ids in the result
+    result: int  # the result alone, with its ids
     failed: bool
 
 
 class LastResult(NamedTuple):
     """What one call returned the last time that it was made."""
 
-    exchange: int
+    call_and_result: int
     outline: int  # with `total`, as fingerprint.outline gives them
     total: int
     varies: bool  # the call has given different short answers by itself, as a die does
@@ -34,13 +39,15 @@ class Memory:
     def __init__(self) -> None:
         self.seen: dict[int, int] = {}  # how often each digest was seen, least recently seen first
         self.in_round: list[int] = []  # the digests seen in the current round
-        self.recent: list[Sighting] = []  # calls that nothing has since given a reason to make again
+        self.recent: list[Digests] = []  # calls that nothing has since given a reason to make again
         self.last: dict[int, LastResult] = {}  # by call, since the agent last did something else
         self.rewrites: dict[int, int] = {}  # writes to each file or recipient, since any other progress
         self.looks = 0  # reads that may still belong to the last wait
+        self.stalling = False  # the latest call, other than a wait, brought nothing new
         self.gestured = False  # the agent has worked a user interface since it last looked
         self.unchanged = False  # and when it last looked after doing so, nothing had changed
-        self.saw_picture = False  # its last look was at a picture, so we cannot tell what changed
+        self.effect_unknown = False  # we cannot tell what its last look showed, as with a picture
+        self.input_rejected = False  # a page keeps turning down what the agent types
 
     def begin_round(self) -> None:
         self.in_round = []
@@ -50,15 +57,15 @@ class Memory:
         before = self.seen.get(key, 0)
         if key not in self.in_round:
             self.in_round = [*self.in_round[1 - MOST_IN_ROUND :], key]
-            put(self.seen, key, min(before + 1, MOST_SIGHTINGS), MOST_DIGESTS)
+            put(self.seen, key, min(before + 1, MAX_COUNT), MOST_DIGESTS)
         return before
 
-    def keep_only_latest_result(self) -> None:
-        """The latest call may be the reason why any other now answers differently."""
+    def forget_results_of_other_calls(self) -> None:
+        """Empty `last` but for the latest call, so that a change which it caused is not taken for drift."""
         self.last = dict([self.last.popitem()])
 
-    def add_recent(self, sighting: Sighting) -> None:
-        self.recent = [*self.recent[1 - RECENT :], sighting]
+    def add_recent(self, digests: Digests) -> None:
+        self.recent = [*self.recent[1 - RECENT :], digests]
 
 
 def put(table: dict[int, Value], key: int, value: Value, most: int = RECENT) -> None:

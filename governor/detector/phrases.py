@@ -48,6 +48,32 @@ MALFORMED = (
     *(f"{fault} {part}" for fault in ("unknown", "invalid") for part in _PARTS_OF_CALLS),
 )
 
+# The command goes on in the background, and the result is only the host's receipt.
+JOB_STARTED = ("command still running", "in background", "background process", "running with session")
+# A result with one of these reports on one item of a queue.
+ITEM_DONE = (
+    *("handled", "processed", "applied", "applying", "migrated", "resolved", "closed", "merged", "archived"),
+    *("imported", "converted", "deleted", "removed", "claimed", "popped", "dequeued", "consumed", "rebasing"),
+)
+# In a message with one of these, a number or name that changes is a counter or was made up by the tool.
+NO_ITEM_DONE = (
+    *UNFINISHED,
+    *("started", "spawned", "launched", "created", "background", "empty", "unchanged", "already", "still"),
+    *("times", "check ", "call ", "request ", "idle", "fail"),
+)
+# A page with one of these stands in front of the one that was asked for.
+ACCESS_BARRED = ("sign in", "log in", "captcha", "access denied", "enable javascript", "just a moment")
+# A page with one of these has turned down what was typed into it.
+INPUT_REJECTED = (
+    "wrong password",
+    "wrong code",
+    "incorrect",
+    "invalid",
+    "not valid",
+    "login failed",
+    "try again",
+)
+
 # A job that is polled has ended if the answer has one of these and nothing of UNFINISHED.
 ENDED = (
     *("status completed", "status exited", "status killed", "status failed", "status not found"),

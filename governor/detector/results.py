@@ -2,7 +2,7 @@
 
 import re
 
-from . import phrases
+from . import phrases, vocabulary
 from .calls import Call
 from .fingerprint import MASK, as_text, normalise, outline
 
@@ -33,8 +33,12 @@ class Result:
         self.raw = raw
         self.text, ids = normalise(raw)
         self._words = _spaced(self.text) if self.is_message else ""
-        self.outline, self.total = outline(self.text)
-        if len(set(ids)) > FEW_IDS:
+        names_item = self._names_item(call)
+        self.outline, self.total = outline(
+            " ".join([self.text, *ids]) if names_item else self.text,
+            order_only=names_item or self._may_name_item(call),
+        )
+        if names_item or len(set(ids)) > FEW_IDS:
             self.text, ids = " ".join([self.text, *ids]), []
         elif self.text == MASK:  # a time or a duration that is the whole result was asked for
             ids = [raw.strip()]
@@ -104,6 +108,18 @@ class Result:
             return text
         quoted = set(re.findall(r"\w+", call.text.replace("\\n", " ").lower()))
         return " ".join(word for word in re.findall(r"\w+", text) if word not in quoted)
+
+    def _names_item(self, call: Call) -> bool:
+        """Whether the call works through a series, so that a new number, name or id means a new item."""
+        if self.failed or self.found_nothing or self.says(phrases.JOB_STARTED):
+            return False
+        may_act = call.kind != "read" and not (call.is_edit or call.recipient)
+        return call.has(vocabulary.NEXT_WORDS) or (may_act and self.reports(phrases.ITEM_DONE))
+
+    def _may_name_item(self, call: Call) -> bool:
+        """Whether a new number or name, though not a new id, is more likely to be news than a counter."""
+        may_act = call.is_step or (call.runs_code and call.kind != "read" and self.is_message)
+        return may_act and not (self.failed or self.found_nothing or self.says(phrases.NO_ITEM_DONE))
 
     def _has_only(self, words: frozenset[str]) -> bool:
         found = re.findall(r"[^\W\d]+", self.text) if self.is_message else None

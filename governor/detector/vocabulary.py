@@ -51,12 +51,28 @@ TEST_WORDS = _words("""test, tests, pytest, unittest, jest, vitest, mocha, rspec
     tox, playwright, cypress, bench, benchmark, spec""")
 # A write with one of these in its name or action works a user interface. It may well have no effect.
 GESTURES = _words("click, press, scroll, hover, tap, swipe, drag, key, keypress, keys, undo")
+# A write with one of these fills in a form.
+TYPING = _words("type, fill")
+# A tool with one of these in its name, action or argument names moves something one step further each time.
+STEPS = _words("""press, key, keys, keypress, scroll, swipe, undo, move, step, turn, rotate, up, down,
+    forward, back, next, previous, skip, advance, increase, decrease, increment, decrement""")
+STEP_KEYS = _words("direction, delta, dx, dy")
+# A call with one of these takes the next item of a series.
+NEXT_WORDS = _words("next, pop, dequeue, claim")
+# A call with one of these is meant to answer at random.
+CHANCE_WORDS = _words("roll, dice, random, draw, flip, generate")
+# A write with one of these is the agent's note on its own work, and changes nothing else.
+NOTES = _words("todo, todos, think, plan, progress")
+# A write with one of the first and one of the second only tidies up after the agent.
+CLOSING = _words("kill, close, remove, clear")
+CLOSABLE = _words("process, shell, browser, tab")
 # A read with one of these returns a picture, of which we may be given only the caption.
 PICTURES = _words("screenshot, image, zoom, photo, camera")
 PICTURE_FILES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # A write with one of these changes a file, and a read with one of the next searches.
 EDITS = _words("write, edit, editor, patch, replace")
 SEARCHES = _words("search, grep, glob, lookup, select")
+SEARCH_PROGRAMS = _words("grep, egrep, rg, ag, find, fd")
 # A write with one of these sends its text to someone.
 SENDING = _words("message, send, reply, notify, say")
 
@@ -74,7 +90,7 @@ MESSAGE_KEYS = _words("message, text, content, body, summary")
 PAYLOAD_KEYS = _words(
     "content, contents, file_text, new_string, new_str, new_text, newText, edits, patch, diff"
 )
-QUERY_KEYS = _words("query, q, pattern, search, keyword, keywords, term, question, url")
+QUERY_KEYS = _words("query, q, pattern, search, keyword, keywords, term, topic, question")
 # Arguments that say why or how long, and not what. A call is the same call whatever they hold.
 INCIDENTAL_KEYS = _words("""description, explanation, justification, thought, timeout, timeout_ms, timeoutMs,
     yield_time_ms, yieldMs, max_output_tokens""")

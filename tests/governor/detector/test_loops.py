@@ -38,7 +38,7 @@ LOOPS = {
     "changing reads, nothing but an id": lambda i: [("find", {"q": i}, f"0 results ({an_id(i)})", False)],
     "an unnamed poll": lambda i: [bash("curl ci/7", "pending")],
     "a fault that never passes": lambda i: [("fetch", "/a", "503 Service Unavailable", True)],
-    "one key for ever": lambda i: [("press_key", "Down", "ok", False)],
+    "one key for ever": lambda i: [("click", "Send", "ok", False)],
     "a uuid": lambda i: [("get", {"path": "/"}, f"busy, trace {an_id(i)}", False)],
     "changing reads, request ids": lambda i: [("find", {"q": i}, f"none (request id {an_id(i)})", False)],
     "a bare time": lambda i: [bash("date +%T", f"03:04:{i:02}")],
@@ -167,7 +167,8 @@ def test_a_call_that_is_sensibly_repeated_is_given_room(call, times):
         (bash("./report", "All is well."), 6, 8),
         (bash("pytest", "4 passed"), 9, 11),
         (("process", {"action": "poll", "id": "a"}, "No session found for a", False), 9, 11),
-        (("press_key", "Down", "ok", False), 16, 21),
+        (("click", "Send", "ok", False), 16, 21),
+        (("press_key", "Down", "ok", False), 49, 54),
         (bash("sleep 30"), 116, 121),
     ],
 )
