@@ -9,6 +9,7 @@ _ENCODER_SHARE_IF_FOREIGN = 0.9
 # The share moves from the first value to the second as the share of known words falls through this range.
 _FAMILIAR, _FOREIGN = 0.8, 0.55
 # Added to the neutral logit. A higher value misroutes fewer plain turns, and finds fewer needs.
+# docs/evaluation.md says how it was chosen.
 _NEUTRAL_BIAS = -0.25
 # Smaller probabilities count as this one, so the encoder alone cannot rule a mode out.
 _MIN_PROBABILITY = 0.002
