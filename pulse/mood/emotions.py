@@ -75,6 +75,10 @@ _FURTHER_MESSAGE = 0.6
 # What a message leaves of the abuse that its author stirred before, by its cause and for any other.
 _AMENDS = {"apology": 0.25, "gratitude": 0.6, "praise": 0.6, "affection": 0.6, "criticism": 1.0, "abuse": 1.0}
 _MOVING_ON = 0.8
+# What a person's sorrow leaves of their own abuse: a trace, by which their outburst can still be forgiven.
+_ABUSE_BESIDE_SORROW = 0.15
+# What a person's own joke or good news leaves of their earlier sorrow.
+_LIGHT_HEARTED, _CHEERING_UP = frozenset({"playfulness", "excitement"}), 0.55
 # What someone's sorrow leaves of the high spirits that other people stirred.
 _SOBERING = 0.6
 # Up to this many messages in a beat are ordinary talk, and more are lively. A flood counts no further.
@@ -153,9 +157,11 @@ def add(held: Emotions, stirred: Iterable[Emotions], among: int) -> Emotions:
     for new in stirred:
         # Someone who has turned from jokes to sorrow, or to abuse, is no longer joking.
         if "hurting" in new:
-            emotions = _only(emotions, "hurting")
+            emotions = {**fade(_only(emotions, "abuse"), _ABUSE_BESIDE_SORROW), **_only(emotions, "hurting")}
         elif "abuse" in new:
             emotions = _only(emotions, "abuse", "hurting")
+        elif "hurting" in emotions and not _LIGHT_HEARTED.isdisjoint(new):
+            emotions["hurting"] *= _CHEERING_UP
         if "abuse" in emotions:
             emotions["abuse"] *= min((_AMENDS[c] for c in new if c in _AMENDS), default=_MOVING_ON)
         for cause, strength in new.items():

@@ -67,6 +67,12 @@ def test_sorrow_ends_a_long_run_of_jokes_at_once():
     assert "Favour sincerity" in life.prompt
 
 
+def test_someone_who_goes_back_to_joking_takes_the_mood_with_them_but_not_at_the_first_joke():
+    life = Life()
+    life.beat(ada=GRIEF)
+    assert [mood.tag for mood in life.beats(3, ada=JOKE)][::2] == ["tender", "playful"]
+
+
 def test_grief_never_leaves_a_good_mood_behind_however_warmly_a_model_rates_it():
     life = Life()
     moods = life.beats(12, ada=Verdict({"warmth": 0.2, "snark": -0.1}, 0, ("sadness",))) + life.beats(288)
