@@ -1,5 +1,6 @@
 """A chat message, checked once where it enters."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ ROLES = ("user", "assistant")
 # Discord's longest message. The tone of anything longer is clear well before its end.
 MAX_TEXT = 4_000
 MAX_ID = 256
+# A Matrix id such as `@ada:example.org` has a colon too, but no platform before it.
+_PLATFORM = r"\A[a-z][\w.-]*:(?=.)"
 
 
 class Message(NamedTuple):
@@ -99,4 +102,4 @@ def person_id(author: str | None, platform: str | None) -> str | None:
 
 def bare_id(person: str) -> str:
     """The id without its platform, as an owner may type it, and as it is stored when no platform is known."""
-    return person.partition(":")[2] or person
+    return re.sub(_PLATFORM, "", person)

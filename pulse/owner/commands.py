@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from pulse.base import validate
-from pulse.base.message import MAX_ID
+from pulse.base.message import MAX_ID, bare_id
 from pulse.config import Config
 from pulse.mood.record import Record
 from pulse.owner import background_forget
@@ -18,8 +18,6 @@ from pulse.turn.events import Command
 # The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
 _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
 _DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
-# A Matrix id such as `@ada:example.org` has a colon too, but no platform before it.
-_PLATFORM = re.compile(r"^[a-z][\w-]*:")
 _MOST_IDS_LISTED = 5
 
 _HELP = """`/mood`: how I feel, for anyone
@@ -75,8 +73,8 @@ def _is_owner(config: Config, command: Command) -> bool:
         return True
     if not command.author:
         return False
-    bare_entries = [entry for entry in config.owners if not _PLATFORM.match(entry)]
-    return command.author in config.owners or _PLATFORM.sub("", command.author) in bare_entries
+    bare_entries = [entry for entry in config.owners if bare_id(entry) == entry]
+    return command.author in config.owners or bare_id(command.author) in bare_entries
 
 
 def _steer(config: Config, verb: str, now: float) -> str:

@@ -9,11 +9,10 @@ from unicodedata import normalize
 
 from pulse.base import validate
 from pulse.base.errors import InputError
+from pulse.base.message import bare_id
 
 REDACTED = "[forgotten]"
 
-# The colon in a Matrix id, such as @ann:example.org, does not follow a platform's name.
-_PLATFORM = re.compile(r"\A[a-z][\w-]*:(?=.)")
 # What a script or a form leaves around an id.
 _PADDING = ("", " ", "  ", "\t", "\n", "\r\n")
 
@@ -32,12 +31,12 @@ class Identity:
         """
         pairs = {(_canonical(stored), name) for stored, name in known if stored}
         typed, everyone = _canonical(typed), {person for person, _ in pairs}
-        ids = {typed, *(person for person in everyone if _bare(person) == typed)}
+        ids = {typed, *(person for person in everyone if bare_id(person) == typed)}
         if len(candidates := sorted(ids - {typed})) > 1:
             raise InputError(f"{typed} could be {' or '.join(candidates)}; give the one that you mean")
         # An id that was stored without a platform is theirs too, unless another platform also has it.
-        if not any(_bare(other) == _bare(typed) != other for other in everyone - ids):
-            ids.add(_bare(typed))
+        if not any(bare_id(other) == bare_id(typed) != other for other in everyone - ids):
+            ids.add(bare_id(typed))
         own = {name for person, name in pairs if name and person in ids}
         return cls(ids, own - {name for person, name in pairs if person not in ids})
 
@@ -69,7 +68,3 @@ def _canonical(stored: str) -> str:
     """An id that passed through a float, as 1001.0, is the id 1001."""
     one = validate.identifier(stored)
     return one[:-2] if one.endswith(".0") and one[:-2].isdecimal() else one
-
-
-def _bare(person: str) -> str:
-    return _PLATFORM.sub("", person)
