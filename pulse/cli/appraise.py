@@ -10,7 +10,7 @@ from pulse.base import validate
 from pulse.base.errors import print_error
 from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser
-from pulse.cli.lines import read_lines
+from pulse.cli.input_file import read_lines
 from pulse.config.credentials import model_endpoint
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.record import rounded

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, fields
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from pulse.libraries.governor import Decision, FailureType, Observation, Run, Si
 from pulse.store.document import DamagedError
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.pruning import prune_a_little
-from pulse.store.run_files import RunFiles
+from pulse.store.run_files import has_run
 from pulse.store.runs import Runs
 from pulse.turn.notices import tool_name
 
@@ -55,22 +56,15 @@ def govern(argv: list[str]) -> int:
         parser.error("--session is required, and must not be empty")
 
     try:
-        if args.action in ("step", "observe"):
-            judge: Judge = _step if args.action == "step" else _observe
-            code = _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
-            with contextlib.suppress(PulseError, OSError):  # The verdict's exit code matters more.
-                prune_a_little(config)
-            return code
-        runs = Runs(config)
-        found = RunFiles(config.paths, dict).of(args.session, args.host).path.exists()
-        if not found:
-            _say_not_found(config, args.session, resetting=args.action == "reset")
-        elif args.action == "reset":
-            runs.reset(args.session, args.host, reason=args.reason)
-        run = runs.peek(args.session, args.host, strict=True).run
-        return _answer(run, run.check(), **({"found": found} if args.action == "reset" else {}))
+        if args.action in ("status", "reset"):
+            return _status_or_reset(config, args)
+        judge: Judge = _step if args.action == "step" else _observe
+        code = _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
     except DamagedError as damage:
         return _answer_damage(damage)
+    with contextlib.suppress(PulseError, OSError):  # The verdict's exit code matters more.
+        prune_a_little(config)
+    return code
 
 
 def _parser() -> Parser:
@@ -84,6 +78,17 @@ def _parser() -> Parser:
     for name in _SIGNALS:
         parser.add_argument(f"--{name}", metavar="-1..1" if name == "reward" else "0..1", help="for step")
     return parser
+
+
+def _status_or_reset(config: Config, args: Namespace) -> int:
+    runs, resetting = Runs(config), args.action == "reset"
+    found = has_run(config.paths, args.session, args.host)
+    if not found:
+        _say_not_found(config, args.session, resetting=resetting)
+    elif resetting:
+        runs.reset(args.session, args.host, reason=args.reason)
+    run = runs.peek(args.session, args.host, strict=True).run
+    return _answer(run, run.check(), found=found) if resetting else _answer(run, run.check())
 
 
 def _judge_all(
@@ -108,13 +113,13 @@ def _judge_all(
             incident = Incident(
                 time.time(), decision.action, host, name, tool, run.cause or "", session=name, run=file
             )
-            _keep(config, incident)
+            _record(config, incident)
         if _answer(run, decision) == HALTED:
             return HALTED
     return 0
 
 
-def _keep(config: Config, incident: Incident) -> None:
+def _record(config: Config, incident: Incident) -> None:
     """The caller must get its verdict even if the record of it cannot be written."""
     try:
         Incidents(config.paths).add(incident)

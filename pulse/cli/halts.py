@@ -13,7 +13,7 @@ from pulse.hosts import HOSTS
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.names import is_host_id
 from pulse.store.incidents import KEEP_DAYS, Incidents
-from pulse.store.run_files import RunFiles
+from pulse.store.run_files import has_run
 
 # About two screens. `--json` has them all.
 _MOST_LISTED = 20
@@ -67,9 +67,8 @@ def runs_meant(config: Config, session: str) -> list[str]:
     similar = get_close_matches(typed[:256], called, _MOST_SUGGESTED)
     similar += [name for name in called if typed in name]
     candidates = [*((session, other) for other in (None, *HOSTS)), *(called[name] for name in similar)]
-    files = RunFiles(config.paths, dict)
     return [
         f"{f'--host {other} ' if other else ''}--session={shlex.quote(name)}"
         for name, other in dict.fromkeys(candidates)
-        if (name == session or is_host_id(name)) and files.of(name, other).path.exists()
+        if (name == session or is_host_id(name)) and has_run(config.paths, name, other)
     ][:_MOST_SUGGESTED]

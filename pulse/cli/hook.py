@@ -21,9 +21,9 @@ from pulse.turn.governing import HOLD
 from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
 from pulse.turn.pipeline import Pipeline
 
-# Once an event has taken this long, each job left gets only a moment. Hosts stop waiting at five seconds.
+# Hosts stop waiting at 5 s. Once an event has taken _EVENT_SECONDS, each job left gets _LATE_JOB_SECONDS.
 _EVENT_SECONDS = 4.0
-_MOMENT = 0.25
+_LATE_JOB_SECONDS = 0.25
 
 
 def hook(argv: list[str]) -> int:
@@ -103,7 +103,7 @@ def _time_limit() -> TimeLimit:
     deadline = time.monotonic() + _EVENT_SECONDS
 
     def limit(seconds: float) -> AbstractContextManager[None]:
-        return _alarm(min(seconds, max(deadline - time.monotonic(), _MOMENT)))
+        return _alarm(min(seconds, max(deadline - time.monotonic(), _LATE_JOB_SECONDS)))
 
     return limit
 

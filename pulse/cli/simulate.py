@@ -11,7 +11,7 @@ from pulse.base.errors import InputError, print_error, printable
 from pulse.base.message import Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
-from pulse.cli.lines import json_lines, parse_each, read_text, refusing
+from pulse.cli.input_file import json_lines, parse_each, read_text, refusing
 from pulse.cli.prose import say
 from pulse.config.credentials import model_endpoint
 from pulse.mood.engine import at_rest
@@ -24,7 +24,7 @@ from pulse.simulation import chat_log
 from pulse.simulation.exports import export_rows
 from pulse.simulation.replay import Simulation
 
-# Every five minutes cost a beat, so one wrong date could cost hours.
+# A beat is simulated for every five minutes of the log, so one wrong date could make it run for hours.
 _LONGEST_DAYS = 3 * 365
 
 

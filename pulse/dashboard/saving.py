@@ -14,7 +14,7 @@ from pulse.dashboard.page import Page
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
-from pulse.store.files import naming, private
+from pulse.store.files import naming_in_errors, open_private
 
 
 def write_simulated(
@@ -34,10 +34,10 @@ def write_page(name: str, config: Config, snapshot: Mapping[str, Any]) -> None:
     page = Page(live=False).render(snapshot)
     with contextlib.ExitStack() as stack:
         try:
-            file = stack.enter_context(open(path, "wb", opener=private))
+            file = stack.enter_context(open(path, "wb", opener=open_private))
         except OSError as error:
             raise InputError(f"--output {explain(error)}") from None
-        with naming(path):
+        with naming_in_errors(path):
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # An existing file has kept its old mode.
                 os.fchmod(file.fileno(), 0o600)
             file.write(page)

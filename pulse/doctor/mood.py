@@ -36,7 +36,7 @@ def mood_findings(config: Config, now: float) -> list[Finding]:
 
 
 def last_beat_time(state: State) -> float | None:
-    """A hand-made state has no records, and only a beat can have dated it. In ours, so can `pulse mood`."""
+    """A hand-made state file has no records and no `last_beat`, so the mood's own time stands in for it."""
     return state.last_beat or (None if state.records else state.mood.updated)
 
 

@@ -25,7 +25,7 @@ class Host(NamedTuple):
     only_work: bool = False
     """Every turn is work, as in a coding agent, so no encoder is needed to tell work from talk."""
     ids_name_turns: bool = False
-    """A message's id is that of its turn, in which a person may say the same thing twice on purpose."""
+    """Messages carry their turn's id, so a repeated id does not show that a message was delivered again."""
     reuses_call_ids: bool = False
     """A tool call's id may be unique only within its turn and round, as some models make them."""
     only_a_person_lifts_a_halt: bool = False

@@ -12,7 +12,7 @@ from pulse.store.log import Log
 
 Outcome = Literal["forgotten", "unknown", "ambiguous", "running", "failed"]
 
-# Seconds. Usually enough to give the result, and inside the two that a hook allows.
+# Seconds to wait for the result: usually enough, and less than a hook's time limit for one job.
 _WAIT = 1.4
 _FAILED, _AMBIGUOUS, _NOTHING_STORED = 1, 2, 3
 # By the process's exit code, which is None while it runs.

@@ -8,9 +8,9 @@ from pulse.store.incidents import Incident
 from pulse.turn import bots, notices
 
 _LIMITS = ("max_steps", "max_tokens", "max_seconds")
-# These are counted across turns, whatever the tool's kind and the profile.
+# Causes that are counted across turns, so that neither a tool's kind nor the profile affects them.
 _ACROSS_TURNS = (bots.CAUSE, "failing_turns")
-# These halt a tool that is already treated as a wait.
+# Causes that halt a tool which is already treated as a wait.
 _OF_WAITS = ("dead_job", "overdue")
 # Calling a whole shell a wait would take the brake off every command.
 _SHELL = re.compile(r"bash|shell|terminal|command|^exec$", re.IGNORECASE)

@@ -13,7 +13,7 @@ from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun
 from pulse.turn import notices
 
-# Each is a file to read. A halt in a run that was used less recently than all of these counts as over.
+# Only this many runs' files are read, the most recently used. A halt in an older run counts as over.
 MOST_RUNS = 60
 # A host may never report a sub-agent's end, and none lingers this long once it can call no tool.
 _SUB_AGENT_LINGERS = HOUR

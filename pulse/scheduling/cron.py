@@ -162,16 +162,16 @@ def _read() -> list[str]:
     listed = _crontab("-l")
     if listed.returncode == 0:
         return os.fsdecode(listed.stdout).removesuffix("\n").split("\n") if listed.stdout else []
-    complaint = _complaint(listed).lower()
+    complaint = _error_text(listed).lower()
     if listed.returncode == 1 and (not listed.stderr or any(words in complaint for words in _NO_CRONTAB)):
         return []
-    raise PulseError(f"your crontab could not be read, and is unchanged: {_complaint(listed)}")
+    raise PulseError(f"your crontab could not be read, and is unchanged: {_error_text(listed)}")
 
 
 def _write(table: list[str]) -> None:
     written = _crontab("-", os.fsencode("".join(f"{line}\n" for line in table)))
     if written.returncode:
-        raise PulseError(f"crontab refused the change: {_complaint(written)}")
+        raise PulseError(f"crontab refused the change: {_error_text(written)}")
 
 
 def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -187,5 +187,5 @@ def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[b
         raise PulseError(f"crontab did not answer within {COMMAND_TIMEOUT} s") from None
 
 
-def _complaint(ended: subprocess.CompletedProcess[bytes]) -> str:
+def _error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
     return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"

@@ -77,7 +77,8 @@ class Buffer(StoredRecord):
                 self._push(window, message)
         except NewerFormatError:
             raise
-        except PulseError as error:  # The lock's time limit, or a hook's, which can end any step above.
+        except PulseError as error:
+            # The wait for the lock ran out, or a hook's alarm went off, perhaps after the message was saved.
             if message not in self._peek().recent:
                 self._pending.add(message)
                 self._log.warn(
@@ -92,8 +93,8 @@ class Buffer(StoredRecord):
             window = self._load()
 
             def edited(old: Message, fields: _Fields) -> _Fields:
-                is_it = old.key == message.key and old.seq > window.read_through
-                return {**fields, "text": message.text} if is_it else fields
+                is_target = old.key == message.key and old.seq > window.read_through
+                return {**fields, "text": message.text} if is_target else fields
 
             messages = [(old, edited(old, fields)) for old, fields in window.messages]
             if messages != window.messages:
@@ -114,7 +115,7 @@ class Buffer(StoredRecord):
     def batches(self, cursor: int, size: int, *, repair: bool = False) -> Iterator[Drained]:
         """All that comes after `cursor`, in order, `size` at a time. Nothing is removed until `mark_read`.
 
-        There is always a last batch. It has all that is unread in the buffer itself, on top of its `size`.
+        The last batch always comes, even if empty, and may be up to CAPACITY messages over `size`.
         With `repair`, which needs the beat's lock, pending messages are taken in and damage is set aside.
         """
         if repair:
@@ -131,10 +132,11 @@ class Buffer(StoredRecord):
                 self._overflow.rewrite(lambda _, fields: fields)
 
         batch: list[Message] = []
-        last_cut = recent[0].seq if recent else window.last_seq
+        # The buffer's own messages all go into the last batch, so no batch starts after the first of them.
+        latest_start = recent[0].seq if recent else window.last_seq
         for message in messages:
             if cursor < message.seq <= window.last_seq:
-                if len(batch) >= size and message.seq <= last_cut:
+                if len(batch) >= size and message.seq <= latest_start:
                     yield Drained(batch, recent, cursor, is_last=False)
                     batch = []
                 batch.append(message)

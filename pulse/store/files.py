@@ -25,13 +25,13 @@ def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
     make_directory(path.parent)
     temporary = path.with_name(f".{path.name}.tmp")
     try:
-        with naming(path), open(temporary, "wb", opener=private) as file:
+        with naming_in_errors(path), open(temporary, "wb", opener=open_private) as file:
             with contextlib.suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
-        with naming(path):
+        with naming_in_errors(path):
             os.replace(temporary, path)
     except BaseException:
         with contextlib.suppress(OSError):
@@ -62,13 +62,13 @@ def names_after(folder: Path, after: str = "") -> list[str]:
         return []
 
 
-def private(path: str, flags: int) -> int:
+def open_private(path: str, flags: int) -> int:
     """An `opener` that creates a file readable by its owner alone."""
     return os.open(path, flags, 0o600)
 
 
 @contextlib.contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming_in_errors(path: Path) -> Iterator[None]:
     """Name `path` in an error from a write, which a full disk otherwise reports without a file."""
     try:
         yield

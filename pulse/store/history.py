@@ -13,7 +13,7 @@ from pulse.store.record import StoredRecord
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
-# About a month of beats. One older file of this size is kept; a limit by age would fail with a wrong clock.
+# About a month of beats, and one older file is kept. A limit by age would let a wrong clock erase it all.
 MAX_BYTES = 4 * 1024 * 1024
 # About three days of beats.
 _RECENT_BYTES = 512 * 1024

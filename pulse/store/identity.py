@@ -18,7 +18,7 @@ _PADDING = ("", " ", "  ", "\t", "\n", "\r\n")
 
 
 class Identity:
-    """`ids` are the person's ids, with and without their platform. `names` identify nobody else."""
+    """`ids` are the person's ids, with and without their platform. `names` are theirs alone."""
 
     def __init__(self, ids: Collection[str], names: Collection[str] = ()) -> None:
         self.ids, self.names = frozenset(ids), frozenset(names)

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from pulse.base import validate
 from pulse.base.decoding import parse_json
 from pulse.store.document import check_version
-from pulse.store.files import aside_name, make_directory, naming, private, replace_file
+from pulse.store.files import aside_name, make_directory, naming_in_errors, open_private, replace_file
 from pulse.store.log import Log
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Journal(Generic[T]):
         """Add to the end, in a time that does not depend on the length. A failed write is taken back."""
         data = b"".join(map(_line, entries))
         make_directory(self.path.parent)
-        with naming(self.path), open(self.path, "a+b", buffering=0, opener=private) as file:
+        with naming_in_errors(self.path), open(self.path, "a+b", buffering=0, opener=open_private) as file:
             size = file.seek(0, os.SEEK_END)
             if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
                 data = b"\n" + data

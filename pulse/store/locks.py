@@ -35,7 +35,7 @@ def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
         except BlockingIOError:
             if not wait:
                 raise LockBusyError(f"{path} is held by another Pulse process") from None
-            if not _queue_for(descriptor, wait):
+            if not _wait_for_lock(descriptor, wait):
                 raise LockBusyError(
                     f"{path} stayed locked for {wait:g} s; is a Pulse process stuck?"
                 ) from None
@@ -44,7 +44,7 @@ def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _queue_for(descriptor: int, wait: float) -> bool:
+def _wait_for_lock(descriptor: int, wait: float) -> bool:
     """`flock` has no timeout, so a thread blocks on a duplicate of the descriptor while we watch the clock.
 
     The two share one lock, which lasts until both are closed. So if we give up, it is not left held.

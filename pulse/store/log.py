@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulse.base.errors import PulseError, explain, print_error, printable
-from pulse.store.files import make_directory, private, replace_file
+from pulse.store.files import make_directory, open_private, replace_file
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.record import StoredRecord
 
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # About three weeks of beats. One older file of this size is kept.
 MAX_BYTES = 1024 * 1024
 _MAX_LINE = 1_000
-# A line's time, and all of a line that holds only our own words and numbers. A short id may look like those.
+# What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
+# of line that hold only our own words and numbers.
 _NAMES_NOBODY = r"(?:\d{4}-\S+Z )?(?:(?:beat: read|beat skipped|mood \w+ by the owner|forgot one person).*)?"
 
 
@@ -76,7 +77,7 @@ class Log(StoredRecord):
     def _append(self, event: str) -> None:
         line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
         make_directory(self.path.parent)
-        with open(self.path, "ab", opener=private) as file:
+        with open(self.path, "ab", opener=open_private) as file:
             if file.tell() >= MAX_BYTES:
                 self._rotate()
             file.write(line.encode())

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
 # Shorter words are too common to show whose message a reply repeats.
-_TELLING_WORD = r"\w{5,}"
+_DISTINCTIVE_WORD = r"\w{5,}"
 
 
 class Addressees:
@@ -41,7 +41,7 @@ def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
     When several people wrote before a reply, it counts too if it repeats a word that only this person used.
     """
     addressees, numbers = Addressees(), set()
-    # For each channel where they have written since its last reply, the words that nobody after them used.
+    # By channel, the words that the person has written since its last reply, less any that others then used.
     unanswered: dict[str | None, set[str]] = {}
     for message in messages:
         if (party := addressees.follow(message)) is not None:
@@ -64,4 +64,4 @@ def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
 
 
 def _words(message: Message) -> set[str]:
-    return set(re.findall(_TELLING_WORD, message.text.casefold()))
+    return set(re.findall(_DISTINCTIVE_WORD, message.text.casefold()))

@@ -8,7 +8,7 @@ from pulse.store.document import Document
 from pulse.store.document_folder import DocumentFolder, T
 from pulse.store.log import Log
 
-# Counted from a run's last use, so a halt that is still being asked about never lapses.
+# Counted from when a run was last read or written, so a halt that a caller still checks is never pruned.
 KEEP_DAYS = 30
 
 
@@ -26,5 +26,5 @@ def watched_host(host: str) -> str:
     return f"{host} (watched)"
 
 
-def has_run(paths: Paths, session: str, host: str) -> bool:
+def has_run(paths: Paths, session: str, host: str | None) -> bool:
     return RunFiles(paths, dict).of(session, host).path.exists()

@@ -13,7 +13,7 @@ from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
 from pulse.store.run_files import RunFiles
 
-# Longer than the slide from full effort to any halt, and short enough to rewrite on every tool call.
+# Steps whose budgets are kept: enough to show how any halt came about, and cheap to rewrite on every call.
 TRACE_LENGTH = 60
 
 _fractions = validate.list_of(validate.number(0, 1))
@@ -50,7 +50,7 @@ class Runs:
         """
         document = self._files.of(session, host)
         with document.locked():
-            _keep(document)
+            _mark_in_use(document)
             stored = (document.read() if strict else document.load()) or StoredRun(self._new())
             run, steps = stored.run, stored.run.step_count
             yield run
@@ -65,7 +65,7 @@ class Runs:
     def peek(self, session: str, host: str | None = None, *, strict: bool = False) -> StoredRun:
         """The run as it stands, without a lock. Damage counts as a new run, or raises if `strict`."""
         document = self._files.of(session, host)
-        _keep(document)
+        _mark_in_use(document)
         stored = document.read() if strict else document.peek()
         return stored or StoredRun(self._new())
 
@@ -151,7 +151,7 @@ def _name(document: Document[StoredRun]) -> str:
     return document.path.stem[:8]
 
 
-def _keep(document: Document[StoredRun]) -> None:
-    """Mark a run as in use, since one that is halted or damaged is never rewritten."""
+def _mark_in_use(document: Document[StoredRun]) -> None:
+    """Pruning goes by a file's time, and the file of a halted or damaged run is never rewritten."""
     with contextlib.suppress(OSError):
         os.utime(document.path)

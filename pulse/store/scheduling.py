@@ -16,7 +16,7 @@ def daemon_lock(paths: Paths) -> Path:
 
 
 def is_running(lock: Path) -> bool:
-    """Whether a daemon holds its lock. A file that it wrote would outlive a crash."""
+    """Whether a daemon holds its lock. Unlike a pid file, a lock does not outlive a crash."""
     if not lock.exists():
         return False
     try:
@@ -39,7 +39,7 @@ def prepare_for_scheduler(paths: Paths) -> None:
 
 
 def was_moved_from(paths: Paths, folder: str) -> bool:
-    """Whether this workspace was once installed at `folder`. A copy would have left the note there."""
+    """Whether this workspace was once installed at `folder`, and was moved from there, not copied."""
     was_there = os.path.realpath(folder) in (_places(paths).peek() or ())
     return was_there and not os.path.exists(_places(Paths.inside(Path(folder))).path)
 

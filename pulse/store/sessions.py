@@ -22,7 +22,7 @@ class Session(NamedTuple):
     turn: str = ""
     """A random token that changes when a message begins a new run."""
     last_message: str = ""
-    """A random token that changes with every message, so that the same reply to the next one is new."""
+    """A random token that changes with every message, so that two equal replies are not taken for one."""
     stage: str = "unknown"
     """The run is `live`, has `ended` with a reply, or was `halted`."""
     active_at: float = 0.0
@@ -36,13 +36,13 @@ class Session(NamedTuple):
     scheduled: bool = False
     """No person began the run."""
     has_replied: bool = False
-    """The host has reported a reply here, as a program of the owner's own need not."""
+    """The host has reported a reply here. An owner's own program may never report any."""
     worked_at: float = 0.0
     """When the agent last used a tool."""
     guidance: str = ""
     """What the agent was told with the latest message."""
     halt_cause: str | None = None
-    """Of a halt that the agent's next turn has yet to be told of."""
+    """The cause of the last halt, until the agent has been told of it in its next turn."""
     halt_tool: str | None = None
     bot_idle: float = 0.0
     """How many exchanges in a row with another bot brought nothing new."""

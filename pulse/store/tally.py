@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from pulse.base.clock import DAY
-from pulse.store.files import make_directory, naming, private
+from pulse.store.files import make_directory, naming_in_errors, open_private
 
 KEEP_DAYS = 30
 # A turn a second, all day. Later turns go uncounted.
@@ -29,7 +29,7 @@ class Tally:
 
     def add(self, mode: str, now: float) -> None:
         make_directory(self._folder)
-        with naming(self._day(now)), open(self._day(now), "ab", opener=private) as file:
+        with naming_in_errors(self._day(now)), open(self._day(now), "ab", opener=open_private) as file:
             if file.tell() < _MAX_TURNS_A_DAY:
                 file.write(_LETTERS[mode])
 

@@ -24,7 +24,7 @@ _SCHEDULES_KEPT = 100
 _COMPARED_CHARACTERS = 500
 
 
-class _Remembered(NamedTuple):
+class _HookNotes(NamedTuple):
     schedules: tuple[str, ...]
     """Digests of the prompts that are scheduled."""
     stopped: dict[str, str]
@@ -33,8 +33,8 @@ class _Remembered(NamedTuple):
     """The time that tools have taken in the round under way."""
 
 
-def _parse(fields: dict[str, Any]) -> _Remembered:
-    return _Remembered(
+def _parse(fields: dict[str, Any]) -> _HookNotes:
+    return _HookNotes(
         field(fields, "schedules", validate.list_of(validate.text), ()),
         field(fields, "stopped", validate.table_of(validate.text), {}),
         field(fields, "seconds", validate.number(0, 1e12), 0.0),

@@ -20,15 +20,15 @@ _HOW_TO_END_GOAL = (
 )
 
 
-class _Remembered(NamedTuple):
+class _HookNotes(NamedTuple):
     turn: str
     """The id of the latest turn."""
     merged_rounds: dict[str, str]
-    """A round that the model asked for before it could read a late warning, and the round that earned it."""
+    """Maps a round to the earlier one that it counts as part of. See `_judge`."""
 
 
-def _parse(fields: dict[str, Any]) -> _Remembered:
-    return _Remembered(
+def _parse(fields: dict[str, Any]) -> _HookNotes:
+    return _HookNotes(
         field(fields, "turn", validate.text, ""),
         field(fields, "merged_rounds", validate.table_of(validate.text), {}),
     )
@@ -52,7 +52,7 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
             Notes(hook, _parse).update(lambda _: {"turn": _turn(hook)})
             return hook.context(hook.begin_turn(_turn(hook) or None, text, scheduled=False))
         case "Stop":
-            _notice_goal_turn(hook)
+            _detect_goal_turn(hook)
             hook.end_turn()
     return {}
 
@@ -61,7 +61,7 @@ def _before_tool(hook: Hook) -> dict[str, Any]:
     tool = hook.event.get("tool_name")
     if tool == _END_GOAL:
         return {}
-    _notice_goal_turn(hook)
+    _detect_goal_turn(hook)
     current, calls = _recent_calls(hook) if tool == rollout.PATCH else (None, [])
     verdict = _judge(hook, current, [call for call in calls if rollout.is_refused_patch(call)])
     if verdict.action == "halt":
@@ -73,7 +73,7 @@ def _after_tool(hook: Hook) -> dict[str, Any]:
     call = rollout.with_output(hook.call(hook.event), hook.event.get("tool_response"))
     with suppress(OSError):
         os.rmdir(hook.pipeline.config.paths.workspace / PATCH_MARKER)
-    _notice_goal_turn(hook)
+    _detect_goal_turn(hook)
     current, calls = _recent_calls(hook)
     recorded = next((other for other in calls if other.id == call.id and other.tool == "Bash"), call)
     refused = [other for other in calls if rollout.is_refused_patch(other)]
@@ -124,7 +124,7 @@ def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
     return hook.attempt("transcript", read, nothing)
 
 
-def _notice_goal_turn(hook: Hook) -> None:
+def _detect_goal_turn(hook: Hook) -> None:
     """A turn that a goal starts has a new id, and no `UserPromptSubmit`."""
     notes, turn = Notes(hook, _parse), _turn(hook)
     if hook.sub_agent or not turn or notes.read().turn in ("", turn):

@@ -14,7 +14,7 @@ def object_at(fields: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def title_of(folder: object) -> str | None:
     """A session is known by the project that it works in."""
-    return os.path.basename(folder.rstrip("/")) or None if isinstance(folder, str) else None
+    return (os.path.basename(folder.rstrip("/")) or None) if isinstance(folder, str) else None
 
 
 def text_of(content: object) -> str:

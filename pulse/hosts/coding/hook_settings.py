@@ -17,7 +17,7 @@ from pulse.install import host_report, json_text
 from pulse.install.settings_file import SettingsFile, located
 from pulse.install.templates import template
 
-# Every version has installed all of the first, and one of the second. Without them Pulse does not work.
+# Pulse needs every hook of _ESSENTIAL and one of _AFTER_TOOLS. Every release has installed those.
 _ESSENTIAL = ("UserPromptSubmit", "PreToolUse", "Stop")
 _AFTER_TOOLS = ("PostToolUse", "PostToolBatch")
 
@@ -58,7 +58,7 @@ class HookSettings:
         return located(self.variable, self.folder) / self.name
 
     def install(self, config: Config, *, dry_run: bool) -> Iterator[str]:
-        file = SettingsFile(self.path, "{}\n")
+        file = self._file()
         with file.refusing():
             text = self.added(file.text, config)
         runs = f"On {', '.join(self.hooks(config))} it runs: {self.placeholders(config)['pulse']}"
@@ -66,13 +66,13 @@ class HookSettings:
         return host_report.after_install(config, self.host, changes, runs, f"To finish, {self.to_finish}.")
 
     def uninstall(self, config: Config, *, dry_run: bool) -> Iterator[str]:
-        file = SettingsFile(self.path, "{}\n")
+        file = self._file()
         changes = file.uninstall(lambda text: self.added(text, config), self.removed, dry_run=dry_run)
         return host_report.after_uninstall(self.host, chain(self._displacing(config, file), changes))
 
     def findings(self, config: Config) -> Iterator[Finding]:
         try:
-            file = SettingsFile(self.path, "{}\n")
+            file = self._file()
             with file.refusing():
                 ours = self._ours(file.text) if self._mark in file.text else []
         except (InputError, OSError) as error:
@@ -127,6 +127,9 @@ class HookSettings:
     @property
     def _mark(self) -> str:
         return f" -P -m pulse hook {self.host} --workspace "
+
+    def _file(self) -> SettingsFile:
+        return SettingsFile(self.path, "{}\n")
 
     def _displacing(self, config: Config, file: SettingsFile) -> list[str]:
         with file.refusing():
