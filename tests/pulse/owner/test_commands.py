@@ -5,7 +5,7 @@ import pytest
 
 from pulse.base.message import Message
 from pulse.heartbeat import beat
-from pulse.owner import background_forget
+from pulse.owner import background, background_forget
 from pulse.owner.commands import answer
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
@@ -134,9 +134,9 @@ def test_an_id_that_two_platforms_share_forgets_neither(config, wait_for_forgett
 
 
 def test_forgetting_does_not_wait_for_a_running_beat_and_ends_after_it(config, monkeypatch):
-    started, real = [], background_forget.subprocess.Popen
+    started, real = [], background.subprocess.Popen
     monkeypatch.setattr(
-        background_forget.subprocess, "Popen", lambda *a, **k: started.append(real(*a, **k)) or started[0]
+        background.subprocess, "Popen", lambda *a, **k: started.append(real(*a, **k)) or started[0]
     )
     hear(config, ("discord:77", "Ada"))
     with StateStore(config).one_beat_at_a_time():
