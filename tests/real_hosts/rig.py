@@ -40,7 +40,7 @@ class Rig:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=WAIT_SECONDS,
+            timeout=2 * WAIT_SECONDS,  # The command may have to start a whole host.
         )
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
