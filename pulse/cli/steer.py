@@ -9,8 +9,6 @@ from pulse.cli.arguments import Parser
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.owner import forgetting
 from pulse.owner.steering import Steering
-from pulse.reports.names import people_called
-from pulse.store.state import StateStore
 
 _VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.pause, "resume": Steering.resume}
 
@@ -43,9 +41,6 @@ def forget(argv: list[str]) -> int:
     if author is None:
         raise InputError("the author is empty")
 
-    if len(called := people_called(StateStore(config).peek().mood, author)) > 1:
-        raise InputError(f"{author} could be {' or '.join(called)}; give the one that you mean")
-    author = called[0] if called else author
     removed = forgetting.summary(forgetting.forget(config, author))
     print(printable(f"Forgot {author}: {removed}." if removed else f"Nothing is stored about {author}."))
     return 0

@@ -12,12 +12,12 @@ from pulse.owner import background_forget
 from pulse.owner.steering import Steering
 from pulse.reports import chat
 from pulse.reports.names import for_chat, people_called, shown_id
+from pulse.store.relationships import Relationships
 from pulse.store.state import StateStore
 from pulse.turn.events import Command
 
 # The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
 _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
-_DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
 _MOST_IDS_LISTED = 5
 
 _HELP = """`/mood`: how I feel, for anyone
@@ -36,7 +36,7 @@ _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
 _AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
     "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
     "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
-    "ambiguous": "Several people have that id, so nobody was forgotten. Write it like telegram:1001.",
+    "ambiguous": "Several people go by that, so nobody was forgotten. Give an id, such as telegram:1001.",
     "running": "Forgetting them now, which may take a minute. Send the same command again to check.",
     "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }
@@ -86,13 +86,13 @@ def _steer(config: Config, verb: str, now: float) -> str:
 
 
 def _forget(config: Config, typed: str, *, private: bool) -> str:
-    mention = _DISCORD_MENTION.fullmatch(typed)
-    who = mention[1] if mention else validate.identifier(typed)
+    who = validate.identifier(typed)
     if not 0 < len(who) <= MAX_ID:
         return "Say whom to forget: `/pulse forget NAME`, or their id."
-    matches = people_called(StateStore(config).peek().mood, who)
+    # Only the relationships are quick enough to search here. The forgetting itself searches every record.
+    matches = people_called(Relationships(config).people(), who)
     if len(matches) > 1:
         ids = ", ".join(for_chat(shown_id(author)) for author in matches[:_MOST_IDS_LISTED])
         next_step = f"Give one of their ids: {ids}" if private else "Ask in a private chat to see their ids."
         return f"{len(matches)} people go by that, so nobody was forgotten. {next_step}"
-    return _AFTER_FORGETTING[background_forget.start(config, matches[0] if matches else who)]
+    return _AFTER_FORGETTING[background_forget.start(config, who)]

@@ -4,8 +4,9 @@ from collections import Counter
 from contextlib import ExitStack
 from itertools import chain
 
-from pulse.base.errors import PulseError
+from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
+from pulse.reports.names import people_called
 from pulse.store.identity import Identity
 from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
@@ -17,8 +18,9 @@ _TIME_TO_COMMIT = 30.0
 
 
 def forget(config: Config, author: str, *, wait: float | None = None) -> Counter[str]:
-    """Returns how much was removed, by each record's label. It is safe to run again if it is interrupted.
+    """`author` is an id or a name. Returns how much was removed, by each record's label.
 
+    It is safe to run again if it is interrupted.
     It waits `wait` seconds for a running beat, or by default as long as a beat with a model can take.
     Raises PulseError if the beat outlasts that, and InputError if `author` could be several people.
     """
@@ -30,7 +32,10 @@ def forget(config: Config, author: str, *, wait: float | None = None) -> Counter
             held.enter_context(StateStore(config).one_beat_at_a_time(wait))
         except LockBusyError:
             raise PulseError("a beat is running, so nothing was forgotten; try again in a minute") from None
-        person = Identity.find(author, chain.from_iterable(record.people() for record in records))
+        known = set(chain.from_iterable(record.people() for record in records))
+        if len(called := people_called(known, author)) > 1:
+            raise InputError(f"{author} could be {' or '.join(called)}; give the one that you mean")
+        person = Identity.find(called[0] if called else author, known)
         for record in records:
             removed[record.label] += record.forget(person)
     Log(config.paths.log).write("forgot one person, at the owner's request")

@@ -9,6 +9,7 @@ from pulse.doctor.halts import is_unseen_halt
 from pulse.hosts import HOSTS
 from pulse.reports.advice import how_to_allow
 from pulse.reports.names import conversation_name, is_host_id
+from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun
 from pulse.turn import notices
@@ -103,7 +104,8 @@ def recent_reports(config: Config, now: float) -> list[HaltReport]:
     reports = []
     for incident in reversed(incidents):
         in_force = incident.action == "halt" and not incident.watched and incident.run in halted
-        is_sub_agent = in_force and incident.run != runs.name_of(incident.session, incident.host)
+        is_known = REDACTED not in incident.session
+        is_sub_agent = in_force and is_known and incident.run != runs.name_of(incident.session, incident.host)
         if in_force:
             halted.remove(incident.run)  # Any earlier halt of that run was lifted.
             in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS

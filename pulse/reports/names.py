@@ -1,10 +1,10 @@
 """Cuts a name that a stranger chose to a few plain words, so that it can hold no real instruction."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import category
 
 from pulse.base.message import bare_id
-from pulse.mood.state import Mood
 from pulse.store.document_folder import digest
 
 # Sizes are in UTF-8 bytes, since Chinese says as much in 8 characters as English does in 24.
@@ -14,6 +14,7 @@ _CONVERSATION_WORDS, _CONVERSATION_BYTES = 3, 40
 _HOST_ID = re.compile(r"[\w#@+-][\w:#@+./-]{0,127}", re.ASCII)
 # Some hosts let people choose their own id. Room for an e-mail address, whose parts are words too.
 _MOST_LETTERS_IN_ID = 32
+_DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
 _PUNCTUATION_KEPT = "'-_:#"
 
 
@@ -49,18 +50,27 @@ def for_chat(name: str) -> str:
     return " ".join(re.sub(r"[@#./+]", " ", name).split()) or "unnamed"
 
 
-def people_called(mood: Mood, text: str) -> list[str]:
-    """The ids of the people whom an owner may mean by `text`. An id wins over anyone's name."""
-    if text in mood.people:
+def people_called(known: Iterable[tuple[str | None, str | None]], text: str) -> list[str]:
+    """The ids that an owner may mean by `text`, among pairs of an id and a name. An id wins over a name."""
+    pairs = {(author, name) for author, name in known if author}
+    if mention := _DISCORD_MENTION.fullmatch(text):
+        text = mention[1]
+    ids = {author for author, _ in pairs}
+    if text in ids:
         return [text]
-    if with_that_id := [author for author in mood.people if bare_id(author) == text]:
-        return with_that_id
-    wanted = text.casefold()
-    return [
+    with_that_id = {author for author in ids if bare_id(author) == text}
+    wanted = _letters(text)
+    with_that_name = {
         author
-        for author, person in mood.people.items()
-        if wanted in (person_name(author, person.name).casefold(), (person.name or author).casefold())
-    ]
+        for author, name in pairs
+        if wanted in (_letters(name or author), _letters(person_name(author, name)))
+    }
+    return sorted(with_that_id or (with_that_name if wanted else ()))
+
+
+def _letters(name: str) -> list[str]:
+    """A name as it is typed from memory: in any case, and without its `@`, emoji or closing ellipsis."""
+    return re.findall(r"[^\W_]+", name.casefold())
 
 
 def _shortened(text: str, most_words: int, most_bytes: int) -> str:

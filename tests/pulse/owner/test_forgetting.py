@@ -162,7 +162,7 @@ def test_a_person_can_be_given_by_their_display_name(pulse, config):
     Buffer(config).append(Message.new("user", "thank you", now=0, author="telegram:1", name="Ada"))
     beat(config)
     log = config.paths.log.read_text()
-    assert "Forgot telegram:1" in pulse("forget", "ada").out
+    assert "1 relationship(s)" in pulse("forget", "ada").out
     assert config.paths.log.read_text().startswith(log)  # Its "read 1" is not their id.
 
 
@@ -171,3 +171,22 @@ def test_a_running_beat_is_waited_for_only_as_long_as_asked(pulse, config):
     with StateStore(config).one_beat_at_a_time(), pytest.raises(PulseError, match="nothing was forgotten"):
         forget(config, "ann", wait=0)
     assert texts(config) == ["hello"]
+
+
+@pytest.mark.parametrize("mood", [True, False])
+@pytest.mark.parametrize("typed", ["Mary Jane Watson", "mary jane...", "@Mary Jane Watson", "<@616161>"])
+def test_a_name_is_found_as_it_is_typed_and_before_any_beat(configure, hook, pulse, workspace, typed, mood):
+    configure(hosts={"generic": {"mood": mood, "encoder": False}})
+    name = "Mary Jane Watson 🔥"
+    person = {"author": 616161, "platform": "discord", "name": name, "title": name, "private": True}
+    hook("generic", event="message", session="s", text="my wombat says hi", **person)
+    assert pulse("forget", typed).out.startswith("Forgot")
+    stored = b"".join(path.read_bytes() for path in workspace.rglob("*") if path.is_file())
+    assert [word for word in (b"616161", b"Mary", b"wombat") if word in stored] == []
+
+
+def test_a_name_that_an_unread_message_shares_is_refused(hook, pulse):
+    hook("generic", event="message", session="s", text="thanks", author=1, name="Carl")
+    pulse("beat")
+    hook("generic", event="message", session="s", text="hello", author=2, name="carl")
+    assert pulse("forget", "Carl").refused("could be 1 or 2")
