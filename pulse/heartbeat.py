@@ -21,7 +21,7 @@ from pulse.mood.record import Record
 from pulse.mood.undo import Undo
 from pulse.mood.verdict import Appraisal
 from pulse.store import pruning
-from pulse.store.buffer import Buffer, Drained
+from pulse.store.buffer import Buffer, UnreadBatch
 from pulse.store.history import History
 from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
@@ -104,7 +104,7 @@ class _Beat:
         self._latest = (Appraisal(), 0)
         self.failure: str | None = None
 
-    def read(self, batch: Drained) -> bool:
+    def read(self, batch: UnreadBatch) -> bool:
         """Appraise a batch. If the encoder cannot load, it stays unread and this returns False."""
         new, appraisal = self._backlog.new_in(batch.unread), Appraisal()
         if new and not self.start.mood.paused:

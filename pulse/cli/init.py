@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 
 from pulse.base.errors import InputError
 from pulse.base.validate import one_of
@@ -9,6 +10,7 @@ from pulse.cli.arguments import Parser, checked
 from pulse.config import default_workspace, load_config
 from pulse.config.credentials import PLACEHOLDER_TOKEN
 from pulse.mood.personality import DEFAULT_PRESET, preset_names
+from pulse.owner.steering import Steering
 from pulse.store.files import replace_file
 from pulse.store.state import StateStore
 
@@ -24,6 +26,9 @@ def init(argv: list[str]) -> int:
         starter = {"preset": args.preset or DEFAULT_PRESET, "timezone": None, "token": PLACEHOLDER_TOKEN}
         replace_file(file, f"{json.dumps(starter, indent=2)}\n".encode())
         config = load_config(args.workspace, args.config)
+        mood = StateStore(config).peek().mood
+        if args.preset and mood.updated is not None and mood.cause == "quiet":
+            Steering(config, time.time()).reset()  # A mood at rest takes on its new nature at once.
         print(f"Wrote {file}, with the {config.personality.name} preset.")
     elif args.preset in (None, config.personality.name):
         print(f"Kept {config.files[-1]}, which was already there.")

@@ -30,7 +30,7 @@ CAPACITY = 20
 _Fields = dict[str, Any]
 
 
-class Drained(NamedTuple):
+class UnreadBatch(NamedTuple):
     """`cursor` is the number to commit once `unread` has been read."""
 
     unread: list[Message]
@@ -112,7 +112,7 @@ class Buffer(StoredRecord):
         fallen = sum(seq > cursor and seq not in in_window for seq in self._overflow.numbers())
         return len(in_window) + fallen + len(self._pending.paths())
 
-    def batches(self, cursor: int, size: int, *, repair: bool = False) -> Iterator[Drained]:
+    def batches(self, cursor: int, size: int, *, repair: bool = False) -> Iterator[UnreadBatch]:
         """All that comes after `cursor`, in order, `size` at a time. Nothing is removed until `mark_read`.
 
         The last batch always comes, even if empty, and may be up to CAPACITY messages over `size`.
@@ -137,11 +137,11 @@ class Buffer(StoredRecord):
         for message in messages:
             if cursor < message.seq <= window.last_seq:
                 if len(batch) >= size and message.seq <= latest_start:
-                    yield Drained(batch, recent, cursor, is_last=False)
+                    yield UnreadBatch(batch, recent, cursor, is_last=False)
                     batch = []
                 batch.append(message)
                 cursor = message.seq
-        yield Drained(batch, recent, cursor)
+        yield UnreadBatch(batch, recent, cursor)
 
     def check(self) -> None:
         """Raises DamagedError if the file is damaged."""

@@ -1,6 +1,7 @@
 """A versioned JSON object in a file of its own."""
 
 import json
+import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -57,7 +58,8 @@ class Document(Generic[T]):
         self.stored = {}
         try:
             with self.path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+                # Asking for MAX_BYTES outright would allocate that much for a tiny file.
+                data = file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES) + 1)
         except FileNotFoundError:
             return None
         try:

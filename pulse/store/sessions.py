@@ -86,7 +86,7 @@ class Sessions(DocumentFolder[Session]):
     def last_heard(self) -> float | None:
         return self.folder.stat().st_mtime if self.folder.exists() else None
 
-    def fail(self, problem: str, now: float) -> None:
+    def record_failure(self, problem: str, now: float) -> None:
         with self._failure.locked(wait=0):
             self._failure.load()
             self._failure.write({"at": stamp(now), "problem": problem})
@@ -97,7 +97,10 @@ class Sessions(DocumentFolder[Session]):
     def people(self) -> Iterator[tuple[str | None, str | None]]:
         for session in filter(None, (document.peek() for document in self.documents())):
             yield session.next_author, None
-            yield session.author, session.channel if session.private else None
+            yield from (
+                (session.author, place if session.private else None)
+                for place in (session.channel, session.title)
+            )
 
     def forget(self, person: "Identity") -> int:
         def without_them(session: Session) -> dict[str, Any]:

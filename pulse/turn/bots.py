@@ -38,8 +38,8 @@ def after_message(session: Session, event: Incoming, now: float) -> Session:
     """An exchange is a reply of the agent's and a bot's answer to it. A person's message ends the count."""
     if not event.bot:
         return session if event.scheduled or event.from_host else session._replace(bot_idle=0.0, bot_words=())
-    session, is_newcomer = _hear(session, [f"@{event.author}"])
-    session, new_words = _hear(session, _words(event.text))
+    session, is_newcomer = _note_words(session, [f"@{event.author}"])
+    session, new_words = _note_words(session, _words(event.text))
     has_worked = now - session.worked_at < _PROMPTLY
     if is_newcomer or new_words >= _NEWS or has_worked or now - session.active_at > _PROMPTLY:
         return session._replace(bot_idle=0.0)
@@ -55,7 +55,7 @@ def after_reply(session: Session, text: str) -> Session:
         return session
     if not text:  # An agent that keeps silent is not keeping a loop going.
         return session._replace(bot_idle=0.0)
-    session, new_words = _hear(session, _words(text))
+    session, new_words = _note_words(session, _words(text))
     says_something = new_words and not re.search(_ACKNOWLEDGES, text[:_LONGEST])
     return session._replace(bot_idle=max(session.bot_idle - 1, 0.0)) if says_something else session
 
@@ -64,7 +64,7 @@ def _words(text: str) -> list[str]:
     return re.findall(_WORD, text[:_LONGEST].casefold())
 
 
-def _hear(session: Session, words: list[str]) -> tuple[Session, int]:
+def _note_words(session: Session, words: list[str]) -> tuple[Session, int]:
     """The session with these words noted as the latest, and how many of them it had not heard."""
     heard = {int(digest(word), 16) & _HASH_MASK for word in words}
     earlier = [one for one in session.bot_words if one not in heard]

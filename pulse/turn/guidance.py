@@ -33,7 +33,7 @@ class Guide:
 
     def answer(self, session: Session, now: float) -> Answer:
         if not (self._settings.mood or self._settings.router):
-            return _told(_halt_note(session))
+            return _answer(_halt_note(session))
         speech = own_words(self._event.text, self._names)
         reading = None
         if self._settings.encoder and speech.text:
@@ -55,11 +55,11 @@ class Guide:
 
         if owed:
             caring = wording.for_care(owed, message, private=self._event.private)
-            return _told(_halt_note(session, brief=True), instruction, caring, routing=routing)
+            return _answer(_halt_note(session, brief=True), instruction, caring, routing=routing)
         if work or session.halt_cause:
-            return _told(_halt_note(session), instruction, routing=routing)
+            return _answer(_halt_note(session), instruction, routing=routing)
         if self._settings.mood and is_for_agent:
-            return _told(self._attempt("reaction", partial(self._tone, message, now), ""))
+            return _answer(self._attempt("reaction", partial(self._tone, message, now), ""))
         return Answer()
 
     def _read(self) -> "Reading":
@@ -103,7 +103,7 @@ class Guide:
         return wording.for_tone(message, speaker.standing(now) if speaker else None)
 
 
-def _told(*parts: str, routing: Mapping[str, Any] | None = None) -> Answer:
+def _answer(*parts: str, routing: Mapping[str, Any] | None = None) -> Answer:
     return Answer(guidance=wording.guidance(parts), routing=routing or {})
 
 

@@ -41,4 +41,4 @@ class Jobs:
         problem = f"{name}: {error if isinstance(error, ValidationError) else explain(error)}"
         with suppress(Exception), self._time_limit(JOB_SECONDS):
             Log(self._config.paths.log).warn(f"{self._host} hook: {problem}")
-            Sessions(self._config, self._host).fail(problem, time.time())
+            Sessions(self._config, self._host).record_failure(problem, time.time())

@@ -116,7 +116,7 @@ def test_an_agents_own_files_in_memory_are_not_taken_for_damage(used):
 
 
 def test_a_failing_hook_raises_an_alert(used):
-    Sessions(used, "hermes").fail("buffer: No space left on device", NOW - 60)
+    Sessions(used, "hermes").record_failure("buffer: No space left on device", NOW - 60)
     assert faults(take()) == "hermes: a hook failed a minute ago: buffer: No space left on device"
 
 
