@@ -82,7 +82,9 @@ def _all_records(config: Config) -> Sequence[StoredRecord]:
 
 
 def _progress(config: Config, folder: Path | None = None) -> Document[_Progress]:
-    return Document((folder or config.paths.memory) / "pruning.json", _parse, Log(config.paths.log))
+    # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there it is hidden.
+    path = folder / ".pruning" if folder else config.paths.memory / "pruning.json"
+    return Document(path, _parse, Log(config.paths.log))
 
 
 def _parse(fields: dict[str, Any]) -> _Progress:

@@ -118,7 +118,7 @@ def test_a_message_outlives_a_process_stuck_on_the_buffer(hook, config, pulse):
     with file_lock(lock_beside(config.paths.heartbeat_buffer)):
         answer = hook("generic", event="message", session="s", text=SKEPTICAL)
     assert "basis" in answer["guidance"]
-    assert "the buffer is locked (gave up after" in config.paths.log.read_text()
+    assert "the buffer is locked or slow (gave up after" in config.paths.log.read_text()
     assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [1, 0]
 
 
