@@ -8,6 +8,7 @@ from importlib import import_module
 
 from pulse.base.errors import InputError, PulseError, discard_stdout, explain, print_error
 from pulse.cli.parser import OneLineParser
+from pulse.cli.start_up import no_garbage_collection
 
 # Each command is the function of its name in the module given here. It takes the arguments that follow.
 COMMANDS = {
@@ -76,7 +77,8 @@ def _dispatch(argv: list[str]) -> int:
     # Flags that came before the command's name are handed on to it, ahead of any `--`.
     shared = [f"--{flag}={value}" for flag in ("workspace", "config") if (value := getattr(args, flag))]
     end = words.index("--") if "--" in words else len(words)
-    command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
+    with no_garbage_collection():
+        command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
     return int(command([*words[:end], *shared, *words[end:]]))
 
 

@@ -1,6 +1,5 @@
 """`pulse hook`. It always exits 0, since hosts read 2 as "block the user", and it gives up before they do."""
 
-import gc
 import json
 import signal
 import sys
@@ -15,6 +14,7 @@ from typing import Any, cast
 from pulse.base.errors import PulseError, discard_stdout, explain, print_error
 from pulse.cli import hook_input
 from pulse.cli.arguments import Parser
+from pulse.cli.start_up import no_garbage_collection
 from pulse.config import Config, HostSettings, default_config, load_config
 from pulse.hosts import HOSTS
 from pulse.turn.governing import HOLD
@@ -45,13 +45,9 @@ def hook(argv: list[str]) -> int:
 
 
 def _answer_once(args: Namespace, stdin: BufferedReader) -> None:
-    gc.disable()  # The process ends in milliseconds, and would spend several on looking for garbage.
-    try:
+    with no_garbage_collection():
         if answer := _answer(args, lambda: hook_input.parse_event(hook_input.one_object(stdin))):
             print(json.dumps(answer), flush=True)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _serve(args: Namespace, stdin: BufferedReader) -> None:
