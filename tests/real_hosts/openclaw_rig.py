@@ -130,13 +130,6 @@ class OpenClaw(Rig):
         status = Path(f"/proc/{self.resident_children()[0]}/stat").read_text()
         os.kill(int(status.rpartition(")")[2].split()[1]), signal.SIGKILL)
 
-    def incidents(self):
-        path = self.workspace / "memory/incidents.jsonl"
-        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-
-    def halts(self):
-        return [incident for incident in self.incidents() if incident["action"] == "halt"]
-
     def begin_slow_turn(self, words, person):
         """Under the user's own choice of `followup`. The turn lasts until the returned event is set."""
         self.telegram.chat("/queue followup", person)

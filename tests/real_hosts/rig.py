@@ -76,6 +76,13 @@ class Rig:
         messages = json.loads(path.read_text())["messages"] if path.exists() else []
         return [message for message in messages if words in message["text"]]
 
+    def incidents(self):
+        path = self.workspace / "memory/incidents.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def halts(self):
+        return [incident for incident in self.incidents() if incident["action"] == "halt"]
+
     @contextmanager
     def with_interpreter(self, script):
         """For a while the plugin's interpreter is this shell script, or is gone if it is None."""

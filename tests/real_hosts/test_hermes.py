@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -80,10 +81,6 @@ class Hermes(Rig):
 
     def chat(self, text, *flags):
         return self.run("hermes", "chat", "-Q", "-q", text, *flags).stdout
-
-    def incidents(self):
-        path = self.workspace / "memory/incidents.jsonl"
-        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
     def children(self):
         """The ids of the resident processes that serve a workspace in this scratch home."""
@@ -164,7 +161,10 @@ def test_the_message_after_a_halt_starts_afresh(hermes):
 def test_a_script_that_is_run_without_end_is_stopped(hermes):
     script = ("execute_code", {"code": "print('no needle')"})
     hermes.model.scripts["Script it"] = lambda step: script if step < LOOP_LENGTH else "Gave up."
-    assert AFRESH in hermes.chat("Script it.")
+    # Hermes opens a socket in TMPDIR for each script, and the scratch home's path is too long for one.
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        hermes.env["TMPDIR"] = short
+        assert AFRESH in hermes.chat("Script it.")
     assert_warned_then_ended(hermes.model.asked("Script it"))
     assert "no needle" in hermes.model.asked("Script it")[-1].results[0]
 

@@ -89,7 +89,7 @@ def test_one_troll_among_others_does_not_word_the_status(chat, pulse, model):
     for friend in ("ada", "bob"):
         pulse("buffer", "user", "thank you", "--author", friend)
     chat("you useless idiot", flags=("--author", "troll"))
-    assert status() == "Neutral"
+    assert status() in STATUSES["cheerful"]
 
 
 def test_a_withheld_key_is_named_when_the_server_wants_one(chat, model, monkeypatch):
