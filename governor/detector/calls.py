@@ -76,7 +76,8 @@ class Classifier:
         words = frozenset(f"{name} {action}".split())
         words |= set() if vocabulary.STEP_KEYS.isdisjoint(fields) else {"step"}
         stated = self._own_tools.get(_words(tool)) or self._own_tools.get(name) or hint
-        kind = stated or _kind_of_name(name, action) or _kind_of_arguments(arguments, fields)
+        known = stated or _kind_of_name(name, action)
+        kind = known or _kind_of_arguments(arguments, fields)
 
         code = _first_text(fields, vocabulary.CODE_KEYS)
         if code and (kind == UNKNOWN or (kind == "shell" and "code" in fields)):
@@ -86,10 +87,15 @@ class Classifier:
 
         if kind == "write":
             return _write_call(tool, words, arguments, fields)
-        # For a tool that we do not know, a lone "description" may be the whole point.
-        essential = _without(fields, vocabulary.INCIDENTAL_KEYS)
+        if not stated and any(fields.get(key) for key in vocabulary.BLOCKING_KEYS):
+            kind = "wait"
+        incidental = vocabulary.INCIDENTAL_KEYS
+        if not (known or _first_text(fields, vocabulary.COMMAND_KEYS)):
+            incidental -= vocabulary.PROSE_KEYS
+        essential = _without(fields, incidental)
         text = as_text(essential if essential or (fields and kind != UNKNOWN) else arguments)
         words |= {"select"} if _is_select(text) else set()
+        words |= {"scroll"} if any(cue in text for cue in vocabulary.SCROLL_CUES) else set()
         path = _first_text(fields, vocabulary.PATH_KEYS) if kind == "read" else ""
         has_query = not vocabulary.QUERY_KEYS.isdisjoint(fields)
         searches = has_query or "select" in words or not (fields or words.isdisjoint(vocabulary.SEARCHES))
@@ -128,7 +134,7 @@ class Classifier:
         for table in (self._own_commands, vocabulary.COMMANDS):
             if entries := [entry for entry in table if words[0] in entry and _matches(entry, words)]:
                 return table[max(entries, key=lambda entry: (len(entry), entry))]
-        return UNKNOWN
+        return UNKNOWN if vocabulary.GESTURE_SUBCOMMANDS.isdisjoint(words[1:2]) else "write"
 
 
 def _write_call(tool: str, words: frozenset[str], arguments: object, fields: Fields) -> Call:
@@ -210,6 +216,8 @@ def _kind_of_arguments(arguments: object, fields: Fields) -> str:
         return "write"
     if _first_text(fields, vocabulary.CODE_KEYS):
         return UNKNOWN
+    if fields and vocabulary.DURATION_KEYS.issuperset(fields):
+        return "wait"
     kind = _kind_of_script(as_text(arguments))
     asks = "url" in fields or not vocabulary.QUERY_KEYS.isdisjoint(fields)
     return "read" if kind == UNKNOWN and asks else kind

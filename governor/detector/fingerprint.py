@@ -25,7 +25,7 @@ _NOISE = (
     r"20\d{6}[-t_]\d{6}z?",  # 20260102-030405
     r"\d\d?:\d\d:\d\d(?:[.,]\d+)?",  # 03:04:05
     r"1[6-9]\d{8}(?:\d{3}|\.\d+)?",  # Unix time, in seconds or milliseconds
-    r"(?:pt)?(?:\d{1,9}(?:\.\d+)? ?(?:[nµum]?s|[mh]|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?)){1,3}",
+    r"(?:pt)?(?:\d{1,9}(?:\.\d+)?(?:m| ?(?:[nµum]?s|h|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?))){1,3}",
     r"\d[\d.]{0,16}(?= ?毫?秒)",  # the same in Chinese
     rf"(?:(?:{_CLOCKS})\w{{0,12}}|{_COUNTERS})[\"':=# -]{{1,4}}\d[\d.]*",  # "durationMs": 12, attempt 3
     r"0x[0-9a-f]{8,16}",  # the address of an object
@@ -33,6 +33,7 @@ _NOISE = (
     r"(?:request|req|trace)(?:[_ -]?id[\"':=# ]{1,4}|(?:[_-]| (?=[\w-]{8}))(?=[a-z-]{0,64}\d))[\w-]{1,64}",
     r"chunk id: \w{1,16}",  # the head of a shell's output
     r"(?<=\[)ref[=_]\w{1,12}",  # an element of a page, numbered afresh in each snapshot
+    r"uid=\d{1,6}_\d{1,6}",  # the same, where the first number counts the snapshots
 )
 # Unlike the noise above, an id is news when a call that has not been made before returns it.
 _IDS = (
@@ -47,6 +48,8 @@ _IDS = (
 _VOLATILE = rf"(?a)\b(?:(?P<noise>{'|'.join(_NOISE)})|{'|'.join(_IDS)})\b"
 # A marker that a host puts around untrusted text, with a new random id each time: <<<CONTENT id="9f6a">>>.
 _WRAPPER = r"<<<\w{1,64} id=[\\\"\w-]{1,80}>>>"
+# A size as `du -h` prints it. In lower case, 120M would read as minutes.
+_SIZE = r"\b(\d[\d.]{0,8}[MG])\b"
 # A host's own figures about a call, as a field of a JSON result.
 _TELEMETRY = r'"telemetry": ?\{(?:[^{}]|\{[^{}]{0,200}\}){0,400}\}'
 
@@ -59,6 +62,8 @@ _PROGRESS = (
 )
 # What a program makes up: a word with a digit in it, or words joined into a name such as calm-pond.
 _GENERATED = r"\b(?:[a-z]+[-_][\w-]+|[a-z]*\d\w*)"
+# Where a result divides into parts. The first and last lines of a JSON field's text are parts like the rest.
+_PART_END = r'"?\s?[\n,;{}\[\]]\s?|(?:text|output|stdout|content|result|value)": ?"'
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
@@ -85,6 +90,8 @@ def normalise(text: str) -> tuple[str, list[str]]:
     """The text in lower case with plain spacing and its times and ids masked; and the ids that it had."""
     text = text.replace("\\n", "\n").replace('\\"', '"')  # a result may be JSON text
     text = re.sub(_TELEMETRY, "", text) if '"telemetry"' in text else text
+    has_digits = any(digit in text for digit in "0123456789")
+    text = re.sub(_SIZE, r"\1B", text) if has_digits and ("M" in text or "G" in text) else text
     lines = (" ".join(line.split()) for line in _without_wrappers(text).lower().split("\n"))
     text = "\n".join(filter(None, lines))
     ids: list[str] = []
@@ -94,7 +101,6 @@ def normalise(text: str) -> tuple[str, list[str]]:
             ids.append(token[0])
         return MASK
 
-    has_digits = any(digit in text for digit in "0123456789")
     return re.sub(_VOLATILE, mask, text) if has_digits else text, ids
 
 
@@ -107,7 +113,7 @@ def outline(text: str, *, order_only: bool) -> tuple[int, int]:
     numbers = re.findall(r"\b\d{1,9}\b", text)
     if len(numbers) > len(re.findall(r"[^\W\d]{2,}", text)):  # the numbers are the content
         return digest(text), 0
-    parts = re.split(r"\s?[\n,;{}\[\]]\s?", text)
+    parts = re.split(_PART_END, text)
     kept = (
         part if order_only or re.search(_PROGRESS, part) else re.sub(_GENERATED, MASK, part) for part in parts
     )

@@ -8,6 +8,8 @@ ERROR_ENDINGS = ("Error:", "ERROR:", "FAILED")
 ERROR_FIELDS = ('"error":"', '"ok":false', '"success":false', '"iserror":true', '"status":"error"')
 # Some hosts report a refusal as a success. A write that is answered like this changed nothing.
 REFUSALS = ("blocked by ", "blocked:", "permission denied", "<tool_use_error>")
+# When the caller does not say, an edit also failed if its result has one of these near its start.
+EDIT_FAILURES = ("failed to ", " failed:", "could not find ")
 # The host dropped the call, because another that was asked for with it failed or a person wrote.
 CANCELLED = (
     *("sibling tool call", "cancelled parallel tool call", "skipped due to queued"),
@@ -31,10 +33,19 @@ ENVELOPE_WORDS = frozenset(
     | {"success", "completed", "ok", "done"}
 )
 
+
+def _statuses(*words: str) -> list[str]:
+    """Words that say how a job stands only when they follow a label: "working" is also in "working tree"."""
+    return [f"{label} {word}" for label in ("status", "state") for word in words]
+
+
 # A result with one of these asks to be tried again: a job that is not done, or a fault that passes.
 UNFINISHED = (
     *("running", "pending", "queued", "in progress", "starting", "processing", "not ready", "waiting"),
     *("building", "compiling", "deploying", "installing", "loading", "downloading", "no new output"),
+    *("inprogress", "in queue", "provisioning", "initializing", "containercreating", "done false"),
+    *("still being", "not yet", "check back", "eta "),
+    *_statuses("working", "creating", "generating", "rendering", "uploading", "scheduled"),
 )
 PASSING_FAULTS = (
     *("429", "502", "503", "504", "rate limit", "too many requests", "overloaded", "try again later"),
@@ -76,7 +87,7 @@ INPUT_REJECTED = (
 
 # A job that is polled has ended if the answer has one of these and nothing of UNFINISHED.
 ENDED = (
-    *("status completed", "status exited", "status killed", "status failed", "status not found"),
+    *_statuses("completed", "exited", "killed", "failed", "not found", "cancel", "terminated", "expired"),
     *("process exited", "has exited", "already exited", "already finished", "already completed"),
 )
 _JOB = "(?:session|process|task|job|shell|agent|container|pane|run)"

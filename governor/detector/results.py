@@ -25,7 +25,7 @@ class Result:
             error = _FLAGS.get(error.strip().lower(), error)
         raw = as_text(result)
         refused = call.kind == "write" and _opening(raw).startswith(phrases.REFUSALS)
-        self.failed = refused or (_looks_failed(raw) if error is None else bool(error))
+        self.failed = refused or (_looks_failed(call, raw) if error is None else bool(error))
         if error and error is not True and (reason := as_text(error)) != raw:
             raw = f"{reason}\n{raw}"
         for label in call.labels:
@@ -144,11 +144,15 @@ def _opening(raw: str) -> str:
     return raw[:MESSAGE].lstrip().lower()
 
 
-def _looks_failed(raw: str) -> bool:
+def _looks_failed(call: Call, raw: str) -> bool:
     opening = _opening(raw)
     if opening.startswith("{"):
         fields = opening.replace(": ", ":").replace('"error":""', "").replace('"error":"false"', "")
         if any(field in fields for field in phrases.ERROR_FIELDS):
+            return True
+    elif call.is_edit:
+        head = opening[:SHORT].partition("\n")[0]
+        if any(mark in head and mark not in call.text.lower() for mark in phrases.EDIT_FAILURES):
             return True
     first_word = opening.partition(" ")[0].partition(":")[0].rstrip(".")
     is_file_name = any(mark in first_word for mark in "/\\._-")  # as in "errors/a.py written"

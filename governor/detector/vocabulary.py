@@ -32,10 +32,14 @@ VERBS = _table(
         kill, stop, cancel, close, book, notify, react, mark, archive, label, assign, schedule, install,
         modify, upsert, click, type, press, fill, scroll, drag, generate, editor, overwrite, rewrite, change,
         undo, remember, tag, submit, approve, import, register, deploy, download, key, tap, swipe, hover""",
-    wait="wait, sleep, poll, await, watch, yield, heartbeat, keepalive",
+    wait="wait, sleep, poll, await, watch, yield, heartbeat, keepalive, alive, receive, listen",
 )
 # These verbs are also names of jobs: "deploy_status" asks about a deploy, where "set_status" writes.
 JOB_VERBS = _words("deploy, upload, download, import, install, merge, commit, push, publish, copy, generate")
+# A tool whose name says nothing is a pause if it is given only these.
+DURATION_KEYS = _words("seconds, secs, ms, milliseconds, minutes, duration, duration_ms, durationMs")
+# A read that is given one of these blocks until there is something to return.
+BLOCKING_KEYS = _words("wait_seconds, waitSeconds, wait_time_seconds, WaitTimeSeconds, long_poll")
 # Some hosts join a namespace to a tool's name with nothing between, as in "clocksleep".
 JOINED_VERBS = ("sleep", "wait")
 # A tool that is named for a job and for its output, such as "BashOutput" or "job_status", waits on that job.
@@ -57,6 +61,8 @@ TYPING = _words("type, fill")
 STEPS = _words("""press, key, keys, keypress, scroll, swipe, undo, move, step, turn, rotate, up, down,
     forward, back, next, previous, skip, advance, increase, decrease, increment, decrement""")
 STEP_KEYS = _words("direction, delta, dx, dy")
+# So does a script for a page with one of these in it.
+SCROLL_CUES = (".scrollBy(", ".scrollTo(")
 # A call with one of these takes the next item of a series.
 NEXT_WORDS = _words("next, pop, dequeue, claim")
 # A call with one of these is meant to answer at random.
@@ -81,18 +87,20 @@ ACTION_KEYS = ("action", "command", "operation", "kind")
 # Where a shell tool keeps its command, and where an interpreter keeps its program.
 COMMAND_KEYS = ("command", "cmd", "script", "commands", "input")
 CODE_KEYS = ("code", "script")
-PATH_KEYS = ("path", "file_path", "filePath", "filename", "file")
+PATH_KEYS = ("path", "file_path", "filePath", "filepath", "filename", "file_name", "fileName", "file")
 # A tool that is handed one of these with a path replaces the whole file, unless it is named as an addition.
 CONTENT_KEYS = _words("content, contents, file_text, text")
-ADDITIONS = _words("append, insert, add, edit, replace, patch")
+ADDITIONS = _words("append, insert, add, edit, replace, patch, comment, annotate, annotation, post")
 MESSAGE_KEYS = _words("message, text, content, body, summary")
 # A tool whose name says nothing writes if it is handed one of the first, and reads if one of the second.
 PAYLOAD_KEYS = _words(
     "content, contents, file_text, new_string, new_str, new_text, newText, edits, patch, diff"
 )
 QUERY_KEYS = _words("query, q, pattern, search, keyword, keywords, term, topic, question")
-# Arguments that say why or how long, and not what. A call is the same call whatever they hold.
-INCIDENTAL_KEYS = _words("""description, explanation, justification, thought, timeout, timeout_ms, timeoutMs,
+# Arguments that say why or how long, and not what. A call is the same call whatever they hold, except that
+# the first few may be the whole point of a tool that we do not know, as in `report_bug(description=...)`.
+PROSE_KEYS = _words("description, thought, reason, reasoning, rationale")
+INCIDENTAL_KEYS = PROSE_KEYS | _words("""explanation, justification, timeout, timeout_ms, timeoutMs,
     yield_time_ms, yieldMs, max_output_tokens""")
 
 # A program, then any words that must follow it somewhere: "sed -i" matches "sed -E -i.bak s/a/b/ f".
@@ -118,6 +126,8 @@ COMMANDS = _table(
     wait="""sleep, wait, watch, tail -f, tail -F, gh watch, gh checks, kubectl wait, kubectl rollout status,
         docker wait, squeue, qstat, Start-Sleep, gh run view""",
 )
+# Any other program works a user interface if this is its subcommand, as in `xdotool key Down`.
+GESTURE_SUBCOMMANDS = _words("click, press, scroll, swipe, key")
 # Programs that only show the file that they are given.
 VIEWERS = _words("cat, head, tail, wc, nl, less")
 # Programs whose arguments are only names and text, and say nothing of what the command is for.
