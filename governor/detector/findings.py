@@ -23,6 +23,7 @@ FINDINGS = {
     "waited": Finding("overdue", waits=1),
     "inconclusive": Finding("nothing_new", waits=1),
     "same_short_answer": Finding("nothing_new", waits=3),
+    "missed": Finding("nothing_new", waits=3),  # may be the check of a list, and may be guesswork
     "meant_to_repeat": Finding("repeated", waits=3),
     # Costs nothing, and is warned of at once.
     "many_messages": Finding("chatter"),

@@ -116,8 +116,8 @@ def _no_effect(memory: Memory, seen: Evidence) -> str | None:
     is_look = call.kind in ("read", UNKNOWN) and not (result.failed or result.is_empty)
     if not (memory.gestured and is_look and seen.call_repeats) or _is_caption(call, result):
         return None
-    if seen.only_ids_are_new:  # it may show the next record, or only a new token
-        return "inconclusive"
+    if seen.only_ids_are_new and not result.reports(phrases.BOT_CHECKS):
+        return "inconclusive"  # it may show the next record, or only a new token
     memory.unchanged = True
     return "no_effect"
 
@@ -137,7 +137,7 @@ def _excuse(memory: Memory, seen: Evidence) -> str | None:
     if result.failed and result.says(phrases.PASSING_FAULTS):
         return "passing_fault" if seen.call_repeats else "known_error"
     if result.failed:
-        return None
+        return "missed" if _misses_another_thing(memory, seen) else None
     if call.is_step or call.is_random:
         return "inconclusive" if memory.effect_unknown else "meant_to_repeat"
     if call.is_gesture:
@@ -198,6 +198,16 @@ def _asks_about_another_thing(memory: Memory, call: Call, result: Result) -> boo
     return not (call.searches or result.reports(phrases.ACCESS_BARRED))
 
 
+def _misses_another_thing(memory: Memory, seen: Evidence) -> bool:
+    """Whether a new call failed only because the file, record or name that it looked up does not exist."""
+    call, result = seen.call, seen.result
+    if not seen.new_call or call.kind == "write" or not result.is_absent:
+        return False
+    # A longer error names what is missing, so if it comes again the same thing is missing.
+    is_same_thing = seen.result_repeats > 0 and not result.is_short
+    return not is_same_thing and _asks_about_another_thing(memory, call, result)
+
+
 def _asks_status(call: Call) -> bool:
     return call.has(vocabulary.STATUS_WORDS) or call.path.endswith((".log", ".out", ".output"))
 
@@ -209,7 +219,8 @@ def _is_dead(call: Call, result: Result) -> bool:
     # The status of a shell command or a sleep is its own, and not that of the job which it waits for.
     if call.kind != "wait" or call.runs_code or not call.has(vocabulary.POLL_WORDS):
         return False
-    return result.reports(phrases.ENDED) and not any(word in result.text for word in phrases.UNFINISHED)
+    text = result.text.replace("no new output", "")  # which is as true of a job that has ended
+    return result.reports(phrases.ENDED) and not any(word in text for word in phrases.UNFINISHED)
 
 
 def _is_caption(call: Call, result: Result) -> bool:

@@ -22,6 +22,8 @@ NOTHING_FOUND = (
     *("no such file", "file not found", "file does not exist"),
 )
 NOTHING_FOUND_WORDS = frozenset({"results", "matches", "total_count", "items", "hits", "found", "no"})
+# A short failure with one of these says that the file, record or name that was asked for does not exist.
+ABSENT = ("not found", "no such", "does not exist")
 # A short failure with one of these is also a miss: the page is not there, or not for us.
 MISSED_PAGES = ("403", "404")
 # A short result is silent if it has one of these phrases, or only words that hosts put around output.
@@ -72,8 +74,10 @@ NO_ITEM_DONE = (
     *("started", "spawned", "launched", "created", "background", "empty", "unchanged", "already", "still"),
     *("times", "check ", "call ", "request ", "idle", "fail"),
 )
+# A page with one of these asks for proof that a person is there. Any id on it is new at each visit.
+BOT_CHECKS = ("captcha", "you are human", "not a robot", "unusual traffic")
 # A page with one of these stands in front of the one that was asked for.
-ACCESS_BARRED = ("sign in", "log in", "captcha", "access denied", "enable javascript", "just a moment")
+ACCESS_BARRED = (*BOT_CHECKS, "sign in", "log in", "access denied", "enable javascript", "just a moment")
 # A page with one of these has turned down what was typed into it.
 INPUT_REJECTED = (
     "wrong password",

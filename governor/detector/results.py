@@ -68,6 +68,11 @@ class Result:
         return says_none or self._has_only(phrases.ENVELOPE_WORDS | phrases.NOTHING_FOUND_WORDS)
 
     @property
+    def is_absent(self) -> bool:
+        """It says that the thing asked for does not exist, and finds no fault in the call itself."""
+        return self.says(phrases.ABSENT) and not self.says(phrases.MALFORMED)
+
+    @property
     def _is_missed_page(self) -> bool:
         """A host may follow the status with a long notice, so only the first line need be a message."""
         first_line = self.text.partition("\n")[0]

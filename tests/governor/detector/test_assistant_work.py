@@ -15,6 +15,7 @@ PAGE = "\n".join(f'- link "About {word(i)}" [ref=e{i}]' for i in range(20))
 SETTINGS = {"two_factor": True, "role": "member", "locale": "en-GB", "newsletter": False}
 CLEAN = "On branch main\nYour branch is up to date.\n\nnothing to commit, working tree clean"
 NO_VITE = "Error: Cannot find module vite\n\nProcess exited with code 1."
+NO_SETTINGS = "Error: cannot start, because the settings in /etc/report/main.toml were not found"
 OK = {"ok": True}
 
 
@@ -82,6 +83,12 @@ WORK = {
     "one search in many folders": (lambda i: [call("grep", "No matches", pattern="a", path=word(i))], 100),
     "healthy sites": (lambda i: [call("web_fetch", SETTINGS, url=f"https://{word(i)}.example")], 100),
     "jobs that end alike": (lambda i: [launch(f"./lint {i}", i), job("poll", "Process exited", i)], 150),
+    "days with no notes": (
+        lambda i: [call("read", f"ENOENT: no such file, {day(i)}.md", True, path=f"{day(i)}.md")],
+        40,
+    ),
+    "names that are free": (lambda i: [shell(f"whois {word(i)}.example", "Domain not found.", True)], 40),
+    "people with no account": (lambda i: [call("get_user", "Error: user not found", True, name=word(i))], 40),
     # Steps
     "the next day": (lambda i: click_and_look(f'- heading "{day(i)}"\nno slots'), 150),
     "the next day, by a tool": (lambda i: [call("calendar", f"{day(i)}: no slots", action="show")], 150),
@@ -153,6 +160,19 @@ LOOPS = {
         15,
     ),
     "a dead button on a page with a clock": (lambda i: click_and_look(f"12:00:{i:02}"), 20),
+    "a bot check with a new id each time": (
+        lambda i: click_and_look(f"Verify you are human\nRay ID: {an_id(i).hex[:16]}"),
+        24,
+    ),
+    "a quiet job that has exited": (
+        lambda i: [job("poll", "(no new output)\n\nProcess exited with code 1.", 0)],
+        11,
+    ),
+    "guessing names for ever": (lambda i: [call("get_user", "User not found", True, name=word(i))], 60),
+    "new options that meet one missing file": (
+        lambda i: [shell(f"./report --{word(i)}", NO_SETTINGS, True)],
+        12,
+    ),
     "a browser that will not start": (
         lambda i: [
             call("browser", "Error: Chrome was not found", True, action="start"),
