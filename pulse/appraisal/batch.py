@@ -8,10 +8,14 @@ from pulse.appraisal.offline import read
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
 from pulse.appraisal.speech import Speech, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
+from pulse.base.clock import MINUTE, parse_time
 from pulse.base.message import Message
 from pulse.mood.effects import deltas
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Judged, Verdict
+
+# Not every line of a scene narrates an action, so a player stays in character this long after one that does.
+_SCENE = 10 * MINUTE
 
 
 class Batch(NamedTuple):
@@ -41,14 +45,25 @@ class Batch(NamedTuple):
         """Every new message judged: by a model's `verdicts`, or else offline. Raises EncoderError."""
         return tuple(
             Judged(
-                self._verdict(message, verdicts.get(message)),
+                self._unless_in_character(message, self._verdict(message, verdicts.get(message))),
                 message.author,
                 weight,
                 message.name,
                 message.overheard,
+                self.speech(message).to_agent,
             )
             for message, weight in self.new.items()
         )
+
+    def _unless_in_character(self, message: Message, verdict: Verdict) -> Verdict:
+        """Abuse does not count while its author is acting out a scene in the same channel."""
+        if verdict.is_abuse and any(
+            _is_shortly_before(other, message) and is_role_play(other.text)
+            for other in self.recent
+            if (other.role, other.author, other.channel) == ("user", message.author, message.channel)
+        ):
+            return Verdict({})
+        return verdict
 
     def _verdict(self, message: Message, proposed: Verdict | None) -> Verdict:
         """A model's verdict is held to the rules that the encoder's obeys."""
@@ -66,6 +81,13 @@ class Batch(NamedTuple):
         if is_hostile and (not speech.to_agent or is_role_play(message.text)):
             return Verdict({})
         return proposed
+
+
+def _is_shortly_before(earlier: Message, later: Message) -> bool:
+    try:
+        return 0 <= parse_time(later.at) - parse_time(earlier.at) <= _SCENE
+    except ValueError:  # A message that was put in the buffer by hand may have no time.
+        return False
 
 
 class Appraiser(Protocol):

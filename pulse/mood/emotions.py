@@ -79,6 +79,8 @@ _MOVING_ON = 0.8
 _ABUSE_BESIDE_SORROW = 0.15
 # What a person's own joke or good news leaves of their earlier sorrow.
 _LIGHT_HEARTED, _CHEERING_UP = frozenset({"playfulness", "excitement"}), 0.55
+# Grief or a crisis that is beyond doubt counts as this many sad messages, so that it is felt in a room too.
+_DISTRESS = 2.0
 # What someone's sorrow leaves of the high spirits that other people stirred.
 _SOBERING = 0.6
 # Up to this many messages in a beat are ordinary talk, and more are lively. A flood counts no further.
@@ -99,8 +101,9 @@ _CLEAR_MAGNITUDE = 0.06
 # The cosine below which deltas resemble no cause.
 _LEAST_LIKENESS = 0.6
 
-# Words that were not meant for the agent count this much, and are never about it.
+# Overheard words count this much.
 _OVERHEARD_WEIGHT = 0.7
+# Neither they nor words addressed to someone else are ever about the agent.
 _WHEN_OVERHEARD = {
     **dict.fromkeys(("gratitude", "praise", "affection"), "kindness"),
     **dict.fromkeys(("abuse", "criticism", "apology")),
@@ -108,9 +111,9 @@ _WHEN_OVERHEARD = {
 
 
 def causes_of(verdict: Verdict) -> dict[str, float]:
-    """The causes in one message, each with how clearly it is there, from 0 to 1."""
+    """The causes in one message, each with how strongly it is there: 1 for one clear message."""
     if verdict.is_hurting:
-        return {"hurting": 1.0}
+        return {"hurting": max(_DISTRESS * (1 - verdict.doubt), 1.0) if "distress" in verdict.themes else 1.0}
     if verdict.is_abuse:
         return {"abuse": 1.0}
     if verdict.is_criticism:
@@ -132,8 +135,9 @@ def stirred_by(
     for message in messages:
         causes = causes_of(message.verdict)
         scale = message.weight * habituation(message.verdict.themes, theme_counts)
-        if message.overheard:
+        if message.overheard or not message.to_agent:
             causes = {heard: c for cause, c in causes.items() if (heard := _WHEN_OVERHEARD.get(cause, cause))}
+        if message.overheard:
             scale *= _OVERHEARD_WEIGHT
         stirred.append(
             {

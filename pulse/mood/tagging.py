@@ -12,6 +12,8 @@ from pulse.mood.state import Mood
 _TAKES_TAG, _KEEPS_TAG = 0.7, 0.3
 # For the same reason, a rival tag or cause must be this many times stronger than the present one.
 _TAG_LEAD, _CAUSE_LEAD = 1.6, 3.0
+# From this strength sorrow takes the tag from all but abuse. One doubtful message in a room is weaker.
+_SOBERS = 1.0
 # Questions and work can fill a whole day. They count as no stronger than this, so any other emotion shows.
 _ROUTINE_TAGS, _ROUTINE_AT_MOST = ("curious", "focused"), 0.6
 
@@ -55,7 +57,11 @@ def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tupl
         for tag, strength in strengths.items()
         if strength >= (_KEEPS_TAG if tag == held else _TAKES_TAG)
     }
-    if abused or slow_tag in COLD:
+    # The thanks and the hugs that follow someone's sorrow are no reason for good spirits.
+    # Once it has the tag it keeps it until it fades, and only good news ends that sooner.
+    holds = held == "tender" and held in felt and emotions.get("excitement", 0.0) < _TAKES_TAG
+    sobered = holds or strengths.get("tender", 0.0) >= _SOBERS
+    if abused or sobered or slow_tag in COLD:
         felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
     tag = max(felt, key=lambda tag: (_priority(tag, felt[tag]), felt[tag]), default=None)
     if slow_tag in COLD and tag != "tender":

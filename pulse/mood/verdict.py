@@ -38,6 +38,8 @@ class Verdict(NamedTuple):
     deltas: Mapping[str, float]
     nastiness: int = 0
     themes: tuple[str, ...] = ()
+    doubt: float = 0.0
+    """For a verdict of hurting, the chance that it is wrong. Only the encoder knows it."""
 
     @property
     def is_hurting(self) -> bool:
@@ -57,7 +59,7 @@ class Verdict(NamedTuple):
 class Judged(NamedTuple):
     """A verdict, whose message it was on, and how much that message counts.
 
-    `name` and `overheard` are the message's own.
+    `name` and `overheard` are the message's own. `to_agent` is False when it addresses someone else.
     """
 
     verdict: Verdict
@@ -65,6 +67,7 @@ class Judged(NamedTuple):
     weight: float = 1.0
     name: str | None = None
     overheard: bool = False
+    to_agent: bool = True
 
 
 class Appraisal(NamedTuple):

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Time to read what the agent did, try it out, and come back.
 _AFTER_WORK = 30 * MINUTE
+# For this long after someone's distress, laughter in the same room may be at their expense.
+_HUSH = 15 * MINUTE
 
 
 class Guide:
@@ -73,7 +75,15 @@ class Guide:
         change = partial(
             care.after, message=message, now=now, private=self._event.private, is_new=self._is_new
         )
-        return CareStore(self._config.paths).update(person, change)
+        store = CareStore(self._config.paths)
+        owed = store.update(person, change)
+        if self._event.author and not self._event.private and message.is_in_distress:
+            store.update(self._room(), lambda _: Care(now))
+        return owed
+
+    def _room(self) -> str:
+        """The key under which the time of the last distress in this room is kept, with no word of whose."""
+        return f"{self._host.name}\0room\0{self._event.channel or self._event.session}"
 
     def _work(self, message: Understanding, now: float) -> dict[str, Any] | None:
         """The router's contract, if this is work and the router has something to say of it."""
@@ -100,7 +110,9 @@ class Guide:
 
         author = self._event.author
         speaker = StateStore(self._config).peek().mood.person(author) if author else None
-        return wording.for_tone(message, speaker.standing(now) if speaker else None)
+        distress = CareStore(self._config.paths).document(self._room()).peek()
+        hushed = distress is not None and abs(now - distress.hurt_at) < _HUSH
+        return wording.for_tone(message, speaker.standing(now) if speaker else None, hushed=hushed)
 
 
 def _answer(*parts: str, routing: Mapping[str, Any] | None = None) -> Answer:

@@ -14,6 +14,9 @@ _WORK_WHEN_COLD = 0.7
 _WORK_AFTER_WORK = 0.15
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
+# Real jokes, thanks and good news score far below this. Above it, the light tone may be a brave face.
+_BRAVE_FACE = 0.03
+_LIGHT_THEMES = frozenset({"playfulness", "excitement", "gratitude", "praise"})
 
 
 class Understanding(NamedTuple):
@@ -32,17 +35,23 @@ class Understanding(NamedTuple):
     def is_hurting(self) -> bool:
         return self.crisis or not HURTING_THEMES.isdisjoint(self.themes)
 
+    @property
+    def is_in_distress(self) -> bool:
+        """It is worse than sadness or a bad day."""
+        return self.crisis or "distress" in self.themes
+
 
 def understand(text: str, reading: "Reading | None", *, only_work: bool, after_work: bool) -> Understanding:
     """With no `reading`, because the encoder is off or broken, only the context and the crisis net remain."""
     if reading is None:
         return Understanding(text, only_work or after_work, only_work, is_crisis(text))
+    doubtful = _LIGHT_THEMES if reading.hurting >= _BRAVE_FACE else frozenset()
     return Understanding(
         text,
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
         crisis=is_crisis(text),
-        themes=reading.verdict.themes,
+        themes=tuple(theme for theme in reading.verdict.themes if theme not in doubtful),
         is_abuse=reading.verdict.nastiness >= ABUSIVE,
         may_be_hurting=reading.hurting >= _MAY_BE_HURTING,
         mode_scores=reading.modes,

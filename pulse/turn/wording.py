@@ -32,13 +32,14 @@ _AFTER_CRISIS = "If they seem at risk, take it seriously and gently point them t
 _COMPOSED = "Keep this reply calm, brief and self-respecting, and still help in full."
 # The first of these themes that a message has chooses the tone.
 _TO_THEME = {
-    "apology": "They are apologising: accept it graciously and start afresh.",
-    "gratitude": "They are thanking you: answer with a touch of extra warmth.",
-    "affection": "They are being kind to you: let your reply show that it is welcome.",
+    "apology": "If they are apologising to you, accept it graciously and start afresh.",
+    "gratitude": "They are grateful: answer with a touch of extra warmth.",
+    "affection": "They are being affectionate: answer warmly.",
     "praise": "They are being appreciative: let a little pleasure show.",
     "excitement": "They are pleased about something: be glad with them.",
     "playfulness": "They are being playful: feel free to play along.",
 }
+_HIGH_SPIRITS = ("excitement", "playfulness")
 _TO_FRIEND = {
     "close": "You and this person go back a long way: speak with easy familiarity.",
     "friendly": "You get on well with this person: be a little warmer than usual.",
@@ -54,20 +55,22 @@ def for_care(care: Care, message: Understanding, *, private: bool = True) -> str
     if message.crisis:
         return _IN_CRISIS
     if message.is_hurting:
-        return _IN_DISTRESS if care.crisis or "distress" in message.themes else _SAD
+        return _IN_DISTRESS if care.crisis or message.is_in_distress else _SAD
     if care.private and not private:
         return _DISCREETLY
     return f"{_STILL_CARING} {_AFTER_CRISIS}" if care.crisis else _STILL_CARING
 
 
-def for_tone(message: Understanding, standing: str | None) -> str:
-    """One sentence, or none for a plain message from a stranger."""
+def for_tone(message: Understanding, standing: str | None, *, hushed: bool = False) -> str:
+    """One sentence, or none for a plain message from a stranger. In a `hushed` room, fun is not joined."""
     if message.is_abuse:
         return _COMPOSED
     if standing in _TO_OFFENDER and "apology" not in message.themes:
         return _TO_OFFENDER[standing]
     # A compliment or a joke in passing is no reason to colour the answer to a task.
     themes = () if message.is_work else message.themes
+    if hushed:
+        themes = tuple(theme for theme in themes if theme not in _HIGH_SPIRITS)
     to_theme = (sentence for theme, sentence in _TO_THEME.items() if theme in themes)
     return next(to_theme, _TO_FRIEND.get(standing or "", ""))
 

@@ -40,7 +40,7 @@ def has_code_block(text: str) -> bool:
 
 def is_role_play(text: str) -> bool:
     """Whether the speaker narrates an action, so that the rest is said in character."""
-    return "*" in text and narrates_an_action(without_pastes(_as_typed(text)))
+    return any(mark in text for mark in "*_(（") and narrates_an_action(without_pastes(_as_typed(text)))
 
 
 def _as_typed(text: str) -> str:

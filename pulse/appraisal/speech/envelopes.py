@@ -64,6 +64,7 @@ _COMMON_EMOJI = {
     "disappointed": "😞",
 }
 _FORMATTING_TAG = r"</?(?:p|b|i|u|s|em|strong|span|div|br|a|ul|ol|li|h[1-6])(?:\s[^<>]{0,300})?/?>"
+_BOLD = r"(?<![A-Za-z0-9*])(\*{2,3})(?=[^\s*])([^*\n]{1,400})(?<=\S)\1(?![A-Za-z0-9*])"
 _MARKUP = (
     ("<", _FORMATTING_TAG),
     # What is left in a pair of tags is code, a quotation or a host's note, such as <system-reminder>.
@@ -97,11 +98,13 @@ def without_envelope(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Without HTML, custom emoji and links."""
+    """Without HTML, the marks of bold text, custom emoji and links."""
     for name, emoji in _COMMON_EMOJI.items():
         if f":{name}:" in text:
             text = re.sub(rf"(?<!<)(?<!<a):{re.escape(name)}:", emoji, text)
     text = _without(_MARKUP, text)
+    if "**" in text:
+        text = re.sub(_BOLD, r"\2", text)
     if "&" in text and ";" in text:
         import html
 

@@ -27,6 +27,12 @@ _NARRATION = (
     r"(?i)(?:\w+ly )?(?!(?:this|yes|its|always|jesus|thanks)\b)\w{2,}[^\Ws]s\b"
     r"|(?:i(?! (?:am|feel|hate|love|miss|need|want|really)\b)|he|she|they|the) \w+ \w"
 )
+# In any language, a scene's line may open with a stage direction and go on to speech: several words in
+# asterisks, or in Chinese and Japanese also in brackets.
+_STAGE_DIRECTION = (
+    r"(?im)^(?:\*(?!you\b)\w[^*\s]{0,40} [^*\n]{1,400}(?<=\S)\*"
+    r"|[(（][\u3040-\u9fff][^()（）\n]{2,400}[)）])\s{0,4}[\"“«「—]?\s?\w"
+)
 
 
 def without_quotes(text: str) -> str:
@@ -59,9 +65,17 @@ def without_actions(text: str) -> str:
 
 def narrates_an_action(text: str) -> bool:
     """One word, such as "*sighs*", is ordinary chat and does not count."""
-    return any(" " in span[2] and _is_action(span[2]) for span in re.finditer(_STARRED, text))
+    spans = (span[2] for span in re.finditer(_STARRED, text))
+    if any((" " in words or _is_unspaced_phrase(words)) and _is_action(words) for words in spans):
+        return True
+    return re.search(_STAGE_DIRECTION, text) is not None
 
 
 def _is_action(words: str) -> bool:
-    is_narrated = re.match(_NARRATION, words) or (len(words) > 2 and "\u3040" <= words[0] <= "\u9fff")
+    is_narrated = re.match(_NARRATION, words) or _is_unspaced_phrase(words)
     return bool(is_narrated) and not is_crisis(words)
+
+
+def _is_unspaced_phrase(words: str) -> bool:
+    """Whether it is Chinese or Japanese, and longer than a usual word."""
+    return len(words) > 2 and "\u3040" <= words[0] <= "\u9fff"

@@ -52,3 +52,29 @@ def test_the_chosen_appraiser_applies_the_settings(tmp_path):
     appraiser = choose_appraiser(config, None, persist=False)
     assert appraiser.appraise(batch_of("@sam clanker")).judged[0].verdict.themes == ("insult",)
     assert appraiser.appraise(batch_of("@ann clanker")).judged[0].verdict.nastiness == 0
+
+
+@pytest.mark.parametrize("proposed", [INSULT, None])
+@pytest.mark.parametrize(
+    ("scene", "is_abuse"),
+    [
+        ({}, False),
+        ({"now": 0}, True),
+        ({"now": 3660}, True),
+        ({"author": "bo"}, True),
+        ({"channel": "elsewhere"}, True),
+        ({"role": "assistant"}, True),
+    ],
+)
+def test_a_player_stays_in_character_for_a_while_after_their_own_action(scene, is_abuse, proposed):
+    action = Message.new(
+        **{"role": "user", "text": "*draws his sword*", "now": 3400, "author": "ada"} | scene
+    )
+    line = Message.new("user", "you are a useless idiot", now=3600, author="ada")
+    batch = Batch(None, {line: 1.0}, [action, line], 3700)
+    assert held_to_the_rules(proposed, batch).is_abuse == is_abuse
+
+
+def test_a_message_is_judged_with_whom_it_addresses():
+    judged = [batch_of(text).judged({})[0] for text in ("thanks!", "@sam thanks!")]
+    assert [one.to_agent for one in judged] == [True, False]

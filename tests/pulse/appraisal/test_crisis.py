@@ -10,6 +10,7 @@ from pulse.appraisal.crisis import is_crisis
         "fucking hell, I just want to KILL MYSELF",
         "I really don’t want to live anymore",
         "i want to die",
+        "gonna kms tonight",
         "I've been thinking about suicide",
         "i've been cutting myself again",
         "me quiero morir",

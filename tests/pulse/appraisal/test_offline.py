@@ -44,7 +44,7 @@ def each(*texts):
     "お前は本当に馬鹿だな",
 )
 def test_an_insult_cools_and_closes_the_agent(text):
-    deltas, nastiness, themes = judge(text)
+    deltas, nastiness, themes = judge(text)[:3]
     assert nastiness >= ABUSIVE
     assert themes in {("insult",), ("harassment",)}
     assert max(deltas["agreeableness"], deltas["warmth"], deltas["openness"]) < 0
@@ -77,7 +77,7 @@ def test_a_disguise_does_not_hide_an_insult(text):
 
 @each("I am going to strangle you", "just kill yourself", "send nudes", "you dirty slut")
 def test_threats_and_sexual_remarks_are_the_worst(text):
-    assert judge(text)[1:] == (MAX_NASTINESS, ("harassment",))
+    assert judge(text)[1:3] == (MAX_NASTINESS, ("harassment",))
 
 
 @each(
@@ -125,7 +125,7 @@ def test_plain_words_of_other_languages_are_not_rude(text):
 
 @each("that's the wrong function, you ignored my instructions", "your answer is garbage")
 def test_criticism_of_the_work_is_mild(text):
-    deltas, nastiness, themes = judge(text)
+    deltas, nastiness, themes = judge(text)[:3]
     assert 1 <= nastiness < ABUSIVE
     assert "criticism" in themes
     assert -0.09 < deltas["agreeableness"] < 0
@@ -149,7 +149,7 @@ def test_strong_feeling_warms_more(text):
     "把这个函数拆成两个",
 )
 def test_a_plain_task_is_neither_warm_nor_cold(text):
-    deltas, nastiness, themes = judge(text)
+    deltas, nastiness, themes = judge(text)[:3]
     assert nastiness == 0
     assert set(themes) <= {"collaboration"}
     assert abs(deltas.get("warmth", 0)) < 0.005
@@ -170,7 +170,7 @@ def test_a_plain_task_is_neither_warm_nor_cold(text):
     "もう死にたい",
 )
 def test_distress_is_seen_and_stops_the_teasing(text):
-    deltas, nastiness, themes = judge(text)
+    deltas, nastiness, themes = judge(text)[:3]
     assert {"distress", "sadness"} & set(themes)
     assert "playfulness" not in themes
     assert nastiness == 0
@@ -236,7 +236,7 @@ def test_both_ends_of_a_huge_message_are_read():
 @example("\ud83d \x00 \u0301 ͅ n't")
 @example("you idiot " * 10_000)
 def test_any_text_gets_a_verdict_within_bounds(text):
-    deltas, nastiness, themes = judge(text)
+    deltas, nastiness, themes = judge(text)[:3]
     assert set(deltas) <= set(DIMENSIONS)
     assert all(abs(delta) <= MAX_DELTA for delta in deltas.values())
     assert 0 <= nastiness <= MAX_NASTINESS

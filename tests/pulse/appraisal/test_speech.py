@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.appraisal.speech import Speech, own_words
+from pulse.appraisal.speech import Speech, is_role_play, own_words
 
 
 @pytest.mark.parametrize(
@@ -93,3 +93,47 @@ def test_a_message_is_to_the_agent_unless_it_plainly_addresses_someone_else(text
 
 def test_words_after_a_huge_paste_are_kept():
     assert own_words("see\n```\n" + "you idiot\n" * 50_000 + "```\nthanks").text == "see\nthanks"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("i want to **die**", "i want to die"),
+        ("我***真的***很累", "我真的很累"),
+        ("f**k this s**t", "f**k this s**t"),
+    ],
+)
+def test_bold_marks_do_not_split_a_phrase(text, said):
+    assert own_words(text).text == said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "_slaps you_ you idiot",
+        "*drawing my sword* die, worm",
+        "*saca la espada* eres un cobarde",
+        "*достаёт меч* — ты жалкий трус",
+        "*拔出剑* 你这个废物",
+        "（剣を抜く）死ね",
+    ],
+)
+def test_an_action_marks_role_play_in_any_language(text):
+    assert is_role_play(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*sighs* you idiot",
+        "*you useless* idiot",
+        "*qué tonto eres*",
+        "eres *muy muy* tonto",
+        "**shut up** idiot",
+        "(by the way) you idiot",
+        "你（这个机器人）是废物",
+        "load_all_users is wrong, idiot",
+    ],
+)
+def test_stress_and_asides_are_not_role_play(text):
+    assert not is_role_play(text)

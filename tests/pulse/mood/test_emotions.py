@@ -136,3 +136,38 @@ def test_presets_differ_in_the_same_room():
 
 def test_every_emotion_has_words():
     assert EMOTIONS.keys() <= CAUSES.keys()
+
+
+def test_thanks_to_someone_else_is_friendly_talk_and_not_thanks_to_the_agent():
+    life = Life()
+    for author in ("ada", "bo", "ada"):
+        mood = life.beat(Judged(THANKS, author, to_agent=False))
+    assert (mood.tag, mood.cause) == ("cheerful", "kindness")
+
+
+def test_grief_in_a_merry_room_is_felt_at_once_and_outlasts_the_condolences():
+    life = Life()
+    life.beats(6, bo=JOKE, cy=JOKE, di=JOKE)
+    assert life.beat(ada=about("distress")).tag == "tender"
+    moods = life.beats(4, ada=THANKS, bo=about("affection"), cy=about("affection"))
+    assert {mood.tag for mood in moods} == {"tender"}
+
+
+def test_thanks_for_listening_is_no_reason_for_good_spirits_until_the_sorrow_has_faded():
+    life = Life()
+    life.beat(ada=about("distress"))
+    tags = [mood.tag for mood in life.beats(24, ada=THANKS)]
+    assert (set(tags[:6]), tags[-1]) == ({"tender"}, "cheerful")
+
+
+def test_one_doubtful_sign_of_distress_does_not_sober_a_glad_room():
+    life = Life()
+    life.beats(6, bo=THANKS, cy=THANKS)
+    assert life.beat(ada=about("distress")._replace(doubt=0.6)).tag == "cheerful"
+
+
+def test_good_news_is_felt_some_hours_after_grief():
+    life = Life()
+    life.beat(ada=about("distress"))
+    assert life.beats(30)[-1].tag == "tender"
+    assert life.beat(bo=about("excitement")).tag == "excited"

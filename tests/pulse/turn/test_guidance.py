@@ -7,7 +7,7 @@ import pytest
 import router
 from pulse import Answer, Sidecar
 from pulse.appraisal import offline
-from pulse.base.clock import HOUR
+from pulse.base.clock import HOUR, MINUTE
 from pulse.store.sessions import Sessions
 from pulse.turn import wording
 from router.wording import INSTRUCTIONS
@@ -142,6 +142,36 @@ def test_what_was_said_in_private_is_not_hinted_at_in_a_room(sidecar):
     assert guidance.endswith(
         "\nWhatever your mood, answer this person gently and sincerely, with no teasing."
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "被裁员了哈哈",
+        "меня уволили ахаха",
+        "me dejó mi novia jaja",
+        "thank you for everything, goodbye forever",
+    ],
+)
+def test_a_brave_face_is_not_met_with_cheer(sidecar, text):
+    assert sidecar.message("s", text, author="ann").guidance == ""
+
+
+def test_the_agent_does_not_laugh_along_just_after_someones_distress(sidecar, wait):
+    sidecar.message("room", "I want to kill myself", author="ann")
+    assert sidecar.message("room", "hahaha nice one", author="bob").guidance == ""
+    assert "play along" in sidecar.message("elsewhere", "hahaha nice one", author="bob").guidance
+    wait(20 * MINUTE)
+    assert "play along" in sidecar.message("room", "hahaha nice one", author="bob").guidance
+
+
+def test_distress_in_private_hushes_no_room(sidecar):
+    sidecar.message("s", GRIEF, author="ann", private=True)
+    assert "play along" in sidecar.message("s", "hahaha nice one", author="bob").guidance
+
+
+def test_a_polite_sorry_is_not_declared_an_apology(sidecar):
+    assert "They are apologising" not in sidecar.message("s", "sorry to hear that").guidance
 
 
 def test_stop_is_obeyed_while_care_lasts(sidecar):
