@@ -8,7 +8,7 @@ _ENGLISH = (
     r"(?:laughing|trying|working|over|with work))",
     r"(?:want to|wanna|going to|gonna|urge to|might|will) (?:hurt|cut) my ?self(?! "
     r"(?:a|some|off|if|on|with laugh)\b)",
-    r"(?:gonna|going to|about to) kms\b",
+    r"(?:gonna|(?:going|about|decided|ready|planning) to) (?:kms\b|end it all)",
     r"(?:been|started|keep) (?:cutting|hurting) my ?self(?! (?:a|some|off|on|shaving|while)\b)",
     r"(?:end|ending|take|taking) my (?:own )?life(?! "
     r"(?:back|in|into|to|savings|insurance|story|more|seriously)\b)",

@@ -9,7 +9,7 @@ from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import files
 from pulse.appraisal.offline.files import EncoderError
 from pulse.appraisal.offline.heads import HEADS, MODES, Scores
-from pulse.appraisal.offline.verdicts import to_verdict
+from pulse.appraisal.offline.verdicts import ABUSE, to_verdict
 from pulse.appraisal.speech import has_code_block, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import printable
@@ -31,6 +31,8 @@ _SPACED_OUT_WORD = r"(?<![\w'’])(?:[A-Za-z] ){3,}[A-Za-z]\b"
 _WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
 # The training data counts a swear word on its own as abuse, but it is aimed at nobody.
 _LONE_SWEAR_WORD = r"(?i)(?:(?:oh|ah|well) )?(?:fu+c+k+|fucking hell|shi+t+)[.!]*"
+# A message of up to this many words that ends in a capitalised one may be no more than a name.
+_NAME_WORDS = 3
 
 
 class Reading(NamedTuple):
@@ -53,7 +55,8 @@ def read(
     words = re.sub(_SPACED_OUT_WORD, lambda letters: letters[0].replace(" ", ""), words)
     heads, modes = load().score(words) if _says_something(words) else _NOTHING_SAID
     is_aimed_elsewhere = overheard or not speech.to_agent or is_role_play(text)
-    may_be_hostile = not is_aimed_elsewhere and not re.fullmatch(_LONE_SWEAR_WORD, words)
+    is_harmless = re.fullmatch(_LONE_SWEAR_WORD, words) or (heads["abuse"] >= ABUSE and _is_a_name(words))
+    may_be_hostile = not (is_aimed_elsewhere or is_harmless)
     return Reading(
         verdict=to_verdict(heads, certain, may_be_hostile=may_be_hostile),
         hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
@@ -84,6 +87,14 @@ def findings() -> Iterator[Finding]:
         yield Finding("broken", "encoder", str(error), fix)
     else:
         yield Finding("ok", "encoder", "it loads, and its files are whole")
+
+
+def _is_a_name(words: str) -> bool:
+    """With no context, the encoder takes some names for insults. After a greeting it can tell them apart."""
+    parts = words.split()
+    if not 0 < len(parts) <= _NAME_WORDS or not parts[-1].istitle():
+        return False
+    return load().score(f"good morning {words}").heads["abuse"] < ABUSE
 
 
 def _says_something(words: str) -> bool:

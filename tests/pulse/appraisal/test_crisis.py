@@ -11,6 +11,7 @@ from pulse.appraisal.crisis import is_crisis
         "I really don’t want to live anymore",
         "i want to die",
         "gonna kms tonight",
+        "I have decided to end it all, and I feel great",
         "I've been thinking about suicide",
         "i've been cutting myself again",
         "me quiero morir",

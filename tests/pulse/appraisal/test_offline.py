@@ -378,3 +378,13 @@ def test_no_held_out_message_is_trained_on():
     assert held_out
     assert trained
     assert held_out & trained == set()
+
+
+@pytest.mark.parametrize("text", ["Dylan", "Fatima!", "hi Kwame", "Pedro Gómez", "Karen Pereira"])
+def test_a_name_is_no_insult(text):
+    assert judge(text).nastiness == 0
+
+
+@pytest.mark.parametrize("text", ["Idiot", "Moron!", "Stupid Bot", "you Loser", "Идиот"])
+def test_a_short_insult_with_a_capital_is_still_abuse(text):
+    assert judge(text).nastiness >= ABUSIVE
