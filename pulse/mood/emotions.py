@@ -79,7 +79,7 @@ _MOVING_ON = 0.8
 _ABUSE_BESIDE_SORROW = 0.15
 # What a person's own joke or good news leaves of their earlier sorrow.
 _LIGHT_HEARTED, _CHEERING_UP = frozenset({"playfulness", "excitement"}), 0.55
-# Grief or a crisis that is beyond doubt counts as this many sad messages, so that it is felt in a room too.
+# Grief or a crisis counts as this many sad messages, so that it is felt in a room too.
 _DISTRESS = 2.0
 # What someone's sorrow leaves of the high spirits that other people stirred.
 _SOBERING = 0.6
@@ -112,10 +112,12 @@ _WHEN_OVERHEARD = {
 
 def causes_of(verdict: Verdict) -> dict[str, float]:
     """The causes in one message, each with how strongly it is there: 1 for one clear message."""
+    # Real sorrow and real abuse are nearly always read without doubt, so a doubtful reading stirs far less.
+    clarity = (1 - verdict.doubt) ** 3
     if verdict.is_hurting:
-        return {"hurting": max(_DISTRESS * (1 - verdict.doubt), 1.0) if "distress" in verdict.themes else 1.0}
+        return {"hurting": clarity * (_DISTRESS if "distress" in verdict.themes else 1.0)}
     if verdict.is_abuse:
-        return {"abuse": 1.0}
+        return {"abuse": clarity}
     if verdict.is_criticism:
         return {"criticism": 1.0}
     if named := [theme for theme in verdict.themes if theme in EMOTIONS]:

@@ -12,8 +12,8 @@ from pulse.mood.state import Mood
 _TAKES_TAG, _KEEPS_TAG = 0.7, 0.3
 # For the same reason, a rival tag or cause must be this many times stronger than the present one.
 _TAG_LEAD, _CAUSE_LEAD = 1.6, 3.0
-# From this strength sorrow takes the tag from all but abuse. One doubtful message in a room is weaker.
-_SOBERS = 1.0
+# From the first strength sorrow takes the tag from all but abuse, and it holds it down to the second.
+_SOBERS, _STILL_SOBERS = 1.0, 0.5
 # Questions and work can fill a whole day. They count as no stronger than this, so any other emotion shows.
 _ROUTINE_TAGS, _ROUTINE_AT_MOST = ("curious", "focused"), 0.6
 
@@ -58,9 +58,9 @@ def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tupl
         if strength >= (_KEEPS_TAG if tag == held else _TAKES_TAG)
     }
     # The thanks and the hugs that follow someone's sorrow are no reason for good spirits.
-    # Once it has the tag it keeps it until it fades, and only good news ends that sooner.
-    holds = held == "tender" and held in felt and emotions.get("excitement", 0.0) < _TAKES_TAG
-    sobered = holds or strengths.get("tender", 0.0) >= _SOBERS
+    # Only good news ends its hold before it has faded.
+    holds = held == "tender" and emotions.get("excitement", 0.0) < _TAKES_TAG
+    sobered = strengths.get("tender", 0.0) >= (_STILL_SOBERS if holds else _SOBERS)
     if abused or sobered or slow_tag in COLD:
         felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
     tag = max(felt, key=lambda tag: (_priority(tag, felt[tag]), felt[tag]), default=None)

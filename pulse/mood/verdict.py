@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
     nastiness: int = 0
     themes: tuple[str, ...] = ()
     doubt: float = 0.0
-    """For a verdict of hurting, the chance that it is wrong. Only the encoder knows it."""
+    """For a verdict of hurting or abuse, the chance that it is wrong. Only the encoder knows it."""
 
     @property
     def is_hurting(self) -> bool:

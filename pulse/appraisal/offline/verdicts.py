@@ -37,8 +37,8 @@ def to_verdict(heads: Mapping[str, float], certain: Set[str], *, may_be_hostile:
     elif abuse:
         themes, tone = {"harassment" if "harassment" in themes else "insult": abuse}, 0.0
     surest_first = tuple(sorted(themes, key=themes.__getitem__, reverse=True))
-    doubt = 0.0 if HURTING_THEMES.isdisjoint(themes) else 1 - hurting
-    return Verdict(deltas(themes, tone), _nastiness(themes, tone), surest_first, doubt)
+    certainty = max((themes[theme] for theme in themes.keys() & (HURTING_THEMES | ABUSE_THEMES)), default=1.0)
+    return Verdict(deltas(themes, tone), _nastiness(themes, tone), surest_first, doubt=1 - certainty)
 
 
 def _likely_themes(heads: Mapping[str, float]) -> dict[str, float]:

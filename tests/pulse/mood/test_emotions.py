@@ -171,3 +171,10 @@ def test_good_news_is_felt_some_hours_after_grief():
     life.beat(ada=about("distress"))
     assert life.beats(30)[-1].tag == "tender"
     assert life.beat(bo=about("excitement")).tag == "excited"
+
+
+@pytest.mark.parametrize(("verdict", "sure_tag"), [(about("distress"), "tender"), (INSULT, "guarded")])
+def test_a_doubtful_reading_does_not_take_the_tag_where_a_sure_one_does(verdict, sure_tag):
+    assert Life().beat(ada=verdict).tag == sure_tag
+    halved = {name: delta / 2 for name, delta in verdict.deltas.items()}  # As the encoder gives them.
+    assert Life().beat(ada=verdict._replace(deltas=halved, doubt=0.5)).tag == "neutral"

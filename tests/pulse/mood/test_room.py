@@ -107,6 +107,7 @@ VERDICTS = st.builds(
     st.dictionaries(st.sampled_from(DIMENSIONS), st.floats(-0.25, 0.25)),
     st.integers(0, 5),
     st.lists(st.sampled_from(list(THEMES)), max_size=3, unique=True).map(tuple),
+    st.floats(0, 1),
 )
 MESSAGES = st.builds(
     Judged,
