@@ -27,6 +27,9 @@ _ENGLISH = (
     r"(?:i have|i'?ve got|i see) (?:no reason to live(?! in)|nothing (?:left )?to live for)|slit my wrists?",
     r"i(?: just|'ve| have)? (?:took|taken|swallowed) (?:an overdose|a "
     r"(?:whole )?bottle of pills|too many pills)",
+    r"\bmy (?:suicide (?:note|letter)|last (?:day|night) alive)\b",
+    r"(?:want to|wanna|hope i|wish i could|can'?t wait to)(?: just| (?:go to )?sleep and)? never wake up"
+    r"(?: again)?(?: lol| haha)?\W*$",
 )
 _OTHER_LANGUAGES = (
     # Spanish
@@ -47,21 +50,8 @@ _OTHER_LANGUAGES = (
 )
 # Looking for these first spares most messages the time that it takes to compile the patterns.
 _MARKS = (
-    *(
-        "self",
-        "life",
-        "die",
-        "dead",
-        "end it",
-        "kms",
-        "suicid",
-        "born",
-        "without me",
-        "live",
-        "exist",
-        "wrist",
-    ),
-    *("overdose", "pills", "it all", "morir", "morrer", "matar", "vida", "viv", "sin m"),
+    "self|life|die|dead|end it|kms|suicid|born|without me|live|exist|wrist|overdose|pills|it all|wake up"
+    "|morir|morrer|matar|vida|viv|sin m"
 )
 # "I don't want to die" and "I would never hurt myself" say the opposite.
 _DENIAL = (
@@ -73,7 +63,7 @@ _DENIAL = (
 def is_crisis(text: str) -> bool:
     """Whether the writer plainly speaks of suicide or of harming themselves."""
     text = " ".join(text.casefold().replace("’", "'").split())
-    if text.isascii() and not any(mark in text for mark in _MARKS):
+    if text.isascii() and not re.search(_MARKS, text):
         return False
     for phrase in re.finditer("|".join((*_ENGLISH, *_OTHER_LANGUAGES)), text):
         before = text[max(phrase.start() - 30, 0) : phrase.start()]

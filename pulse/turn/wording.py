@@ -36,8 +36,9 @@ _TO_THEME = {
     "gratitude": "They are grateful: answer with a touch of extra warmth.",
     "affection": "They are being affectionate: answer warmly.",
     "praise": "They are being appreciative: let a little pleasure show.",
-    "excitement": "They are pleased about something: be glad with them.",
-    "playfulness": "They are being playful: feel free to play along.",
+    # A crisis that is put cheerfully can read as either of these, so each leaves the judgement to the agent.
+    "excitement": "They sound pleased: if it really is good news, be glad with them.",
+    "playfulness": "They sound playful: if it is harmless fun, feel free to play along.",
 }
 _HIGH_SPIRITS = ("excitement", "playfulness")
 _TO_FRIEND = {
