@@ -1,1 +1,1 @@
-"""What every other part builds on: errors, times, the checking of input, and the chat message."""
+"""What every other part builds on: errors, times, names, the checking of input, and the chat message."""

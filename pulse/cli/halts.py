@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import groupby
 
+from pulse.base.names import is_host_id
 from pulse.cli.prose import say
 from pulse.config import Config
 from pulse.hosts import HOSTS
 from pulse.reports.halts import HaltReport, recent_reports
-from pulse.reports.names import is_host_id
 from pulse.store.incidents import KEEP_DAYS, Incidents
 from pulse.store.run_files import has_run
 

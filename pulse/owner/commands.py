@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 
 from pulse.base import validate
 from pulse.base.message import MAX_ID, bare_id
+from pulse.base.names import for_chat, people_called, shown_id
 from pulse.config import Config
 from pulse.mood.record import Record
 from pulse.owner import background_forget
 from pulse.owner.steering import Steering
 from pulse.reports import chat
-from pulse.reports.names import for_chat, people_called, shown_id
 from pulse.store.relationships import Relationships
 from pulse.store.state import StateStore
 from pulse.turn.events import Command

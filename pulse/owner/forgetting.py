@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from itertools import chain
 
 from pulse.base.errors import InputError, PulseError
+from pulse.base.names import people_called
 from pulse.config import Config
-from pulse.reports.names import people_called
 from pulse.store.identity import Identity
 from pulse.store.locks import LockBusyError
 from pulse.store.log import Log

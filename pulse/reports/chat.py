@@ -5,13 +5,13 @@ server's address, so chat gets only its subject.
 """
 
 from pulse.base.clock import span
+from pulse.base.names import for_chat, person_name
 from pulse.config import Config
 from pulse.doctor.checks import routine_findings
 from pulse.mood.feelings import describe
 from pulse.reports.advice import how_to_allow
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.mood import MoodReport
-from pulse.reports.names import for_chat, person_name
 from pulse.store.history import History
 
 # With these an answer stays well under Discord's 2,000 characters.

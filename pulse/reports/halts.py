@@ -4,11 +4,11 @@ import shlex
 from typing import Any, Literal, NamedTuple
 
 from pulse.base.clock import HOUR, stamp
+from pulse.base.names import conversation_name, is_host_id
 from pulse.config import Config
 from pulse.doctor.halts import is_unseen_halt
 from pulse.hosts import HOSTS
 from pulse.reports.advice import how_to_allow
-from pulse.reports.names import conversation_name, is_host_id
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pulse.base.clock import span, stamp
+from pulse.base.names import person_name, short_name, shown_id
 from pulse.config import Config
 from pulse.doctor.mood import STALE_AFTER, last_beat_time, unread_count
 from pulse.mood.feelings import FEELINGS, describe
@@ -11,7 +12,6 @@ from pulse.mood.reasons import reasons
 from pulse.mood.record import Record, rounded
 from pulse.mood.status import own_status
 from pulse.mood.verdict import THEMES
-from pulse.reports.names import person_name, short_name, shown_id
 from pulse.store.state import StateStore
 
 # What to call a person, given their id and display name.

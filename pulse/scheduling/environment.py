@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from pulse.base.digest import digest
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
 from pulse.doctor.finding import Finding
 from pulse.install.launch import launch_faults
 from pulse.scheduling.commands import how_to_remove, same_folder
-from pulse.store.document_folder import digest
 from pulse.store.scheduling import was_moved_from
 
 T = TypeVar("T")

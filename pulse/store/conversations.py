@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pulse.base.clock import DAY
+from pulse.base.digest import digest
 from pulse.config import Config
 from pulse.store.document import Document
-from pulse.store.document_folder import digest
 from pulse.store.files import names_after
 from pulse.store.locks import file_lock
 from pulse.store.log import Log

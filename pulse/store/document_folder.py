@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-from _blake2 import blake2b  # The one in hashlib, which would first load OpenSSL on every hook.
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pulse.base.clock import DAY
 from pulse.base.decoding import decode
+from pulse.base.digest import digest
 from pulse.store.document import Document
 from pulse.store.files import is_leftover, names_after
 from pulse.store.locks import file_lock
@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
 T = TypeVar("T")
-
-
-def digest(*parts: str) -> str:
-    """A safe file name for untrusted ids, from which they cannot be read back."""
-    return blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
 class DocumentFolder(StoredRecord, Generic[T]):

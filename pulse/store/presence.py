@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import MINUTE, parse_time, stamp
+from pulse.base.digest import digest
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.document import Document
-from pulse.store.document_folder import digest
 from pulse.store.log import Log
 
 # Enough for the restarts of someone setting Pulse up.

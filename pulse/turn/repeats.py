@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from pulse.base.digest import digest
 from pulse.hosts.host import Host
-from pulse.store.document_folder import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import AfterTool, Incoming, Reply
 

@@ -9,11 +9,11 @@ from pulse.appraisal.model.prompt import WINDOW, build_prompt
 from pulse.appraisal.model.reply import Reply, parse_reply
 from pulse.appraisal.model.vetting import vet_status
 from pulse.base.clock import span
+from pulse.base.digest import digest
 from pulse.base.message import Message
 from pulse.config import ModelSettings
 from pulse.config.credentials import Endpoint
 from pulse.mood.verdict import Appraisal, Verdict
-from pulse.store.document_folder import digest
 from pulse.store.model_usage import Usage, UsageStore
 
 

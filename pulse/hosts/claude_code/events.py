@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pulse.base import validate
+from pulse.base.digest import digest
 from pulse.base.validate import field, required
 from pulse.hosts.claude_code import HOST, NOTIFICATION, TIMING_ONLY
 from pulse.hosts.claude_code.calls import with_model_result, with_tool_response
 from pulse.hosts.coding.hook import Hook
 from pulse.hosts.coding.notes import Notes
-from pulse.store.document_folder import digest
 from pulse.store.sessions import Sessions
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline

@@ -8,9 +8,9 @@ import time
 
 from pulse.base import validate
 from pulse.base.clock import DAY
+from pulse.base.digest import digest
 from pulse.config import Paths
 from pulse.store.document import Document
-from pulse.store.document_folder import digest
 from pulse.store.log import Log
 
 # An abandoned session stops slowing the others after this long. If it is resumed, it is listed again.

@@ -4,9 +4,9 @@ import time
 import pytest
 
 from pulse.base.clock import DAY
+from pulse.base.digest import digest
 from pulse.heartbeat import beat
 from pulse.store.conversations import ConversationStore
-from pulse.store.document_folder import digest
 from pulse.store.locks import file_lock
 from pulse.store.pruning import prune, prune_a_little
 from pulse.store.run_files import RunFiles

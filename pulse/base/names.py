@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from unicodedata import category
 
+from pulse.base.digest import digest
 from pulse.base.message import bare_id
-from pulse.store.document_folder import digest
 
 # Sizes are in UTF-8 bytes, since Chinese says as much in 8 characters as English does in 24.
 _PERSON_WORDS, _PERSON_BYTES = 2, 24

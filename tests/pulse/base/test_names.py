@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.reports.names import conversation_name, for_chat, person_name, shown_id
+from pulse.base.names import conversation_name, for_chat, person_name, shown_id
 
 
 @pytest.mark.parametrize(
