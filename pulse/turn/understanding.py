@@ -14,8 +14,8 @@ _WORK_WHEN_COLD = 0.7
 _WORK_AFTER_WORK = 0.15
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
-# Real jokes, thanks and good news score far below this. Above it, the light tone may be a brave face.
-_BRAVE_FACE = 0.03
+# Most jokes, thanks and good news score below this for hurting. Above it, the light tone may be a brave face.
+_BRAVE_FACE = 0.005
 _LIGHT_THEMES = frozenset({"playfulness", "excitement", "gratitude", "praise"})
 
 
