@@ -53,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv and argv[0] in COMMANDS:
+        return _run(argv[0], argv[1:])
     parser = OneLineParser(prog="pulse", add_help=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("--version", action="store_true")
@@ -77,9 +79,13 @@ def _dispatch(argv: list[str]) -> int:
     # Flags that came before the command's name are handed on to it, ahead of any `--`.
     shared = [f"--{flag}={value}" for flag in ("workspace", "config") if (value := getattr(args, flag))]
     end = words.index("--") if "--" in words else len(words)
+    return _run(name, [*words[:end], *shared, *words[end:]])
+
+
+def _run(name: str, words: list[str]) -> int:
     with no_garbage_collection():
         command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
-    return int(command([*words[:end], *shared, *words[end:]]))
+    return int(command(words))
 
 
 def _usage() -> str:

@@ -24,7 +24,6 @@ from pulse.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES
-from pulse.mood.verdict import THEMES
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -120,6 +119,8 @@ def _ids(value: Any) -> tuple[str, ...]:
 
 
 def _terms(value: Any) -> dict[str, str | None]:
+    from pulse.mood.verdict import THEMES
+
     terms = table_of(lambda theme: None if theme is None else one_of(THEMES)(theme))(value)
     if not all(phrase.strip() for phrase in terms):
         raise ValueError("must not hold a blank phrase")

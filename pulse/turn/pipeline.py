@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from pulse.config import Config
 from pulse.hosts import HOSTS
-from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session, Sessions
 from pulse.turn import bots, ownership, repeats
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Command, Event, Incoming, Prompt, Reply, RunEnded
@@ -64,7 +63,7 @@ class Pipeline:
             answer = self._guide(event._replace(text=""), session, mark, is_new=False)
         else:
             answer = Answer()
-        self._attempt("pruning", lambda: prune_a_little(self.config), None)
+        self._attempt("pruning", self._prune, None)
         return answer._replace(mood=self._mood(event.channel, event.author))
 
     def _after_message(self, session: Session, event: Incoming, mark: str, now: float) -> Session:
@@ -163,6 +162,11 @@ class Pipeline:
 
         if arrival != "repeat" and self._has_mood(event.channel):
             self._attempt("buffer", buffer, None)
+
+    def _prune(self) -> None:
+        from pulse.store.pruning import prune_a_little
+
+        prune_a_little(self.config)
 
     def _has_mood(self, channel: str | None) -> bool:
         return self.config.settings_in(self._host.name, channel).mood
