@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    if argv and argv[0] in COMMANDS:
+    if argv and argv[0] in COMMANDS:  # No flag comes first, so a hook is spared the parser below.
         return _run(argv[0], argv[1:])
     parser = OneLineParser(prog="pulse", add_help=False)
     parser.add_argument("-h", "--help", action="store_true")

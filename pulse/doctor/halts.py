@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from pulse.base.clock import DAY, span
-from pulse.base.names import conversation_name
 from pulse.config import Config
 from pulse.doctor.finding import Finding
 from pulse.store.incidents import Incident, Incidents
@@ -24,6 +23,7 @@ def unseen_halts(config: Config, now: float) -> list[Incident]:
 
 def findings(config: Config, now: float) -> Iterator[Finding]:
     if unseen := unseen_halts(config, now):
+        from pulse.base.names import conversation_name
         from pulse.turn import notices
 
         last = unseen[-1]
