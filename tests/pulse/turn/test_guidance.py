@@ -49,8 +49,8 @@ def test_no_mix_of_instructions_passes_sixty_words_or_ends_in_mid_sentence():
     [
         ("thanks, that was lovely!", "warmth"),
         ("everyone would be better off without me", "point them to help"),
-        ("don't tell anyone but I got the job!!", "be glad with them"),
-        ("i hate you so much lol", "play along"),
+        ("don't tell anyone but I got the job!!", "if it really is good news, be glad with them"),
+        ("i hate you so much lol", "if it is harmless fun, feel free to play along"),
         ("ann is best bot!", "They are being"),
         ("you are a useless idiot", "calm, brief"),
     ],
