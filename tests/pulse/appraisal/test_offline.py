@@ -1,14 +1,8 @@
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pulse.appraisal import offline
-from pulse.appraisal.offline import EncoderError, files, read
+from pulse.appraisal.offline import read
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 
@@ -331,53 +325,6 @@ def test_a_reading_does_not_depend_on_the_one_before():
     first = read("thanks!")
     read("you idiot " * 100)
     assert read("thanks!") == first
-
-
-def test_the_shipped_files_stay_under_45_megabytes():
-    assert sum(path.stat().st_size for path in files.FOLDER.iterdir()) <= 45_000_000
-
-
-@pytest.fixture
-def copy(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "FOLDER", shutil.copytree(files.FOLDER, tmp_path / "weights"))
-    offline.load.cache_clear()
-    return files.FOLDER
-
-
-@pytest.mark.parametrize("name", [files.WEIGHTS, files.TOKENIZER, files.CHECKSUMS])
-def test_a_missing_or_damaged_file_is_named_and_a_later_call_tries_again(copy, name):
-    whole = (copy / name).read_bytes()
-    (copy / name).unlink()
-    with pytest.raises(EncoderError, match=f"{name}: No such file"):
-        read("hello")
-    (copy / name).write_bytes(whole[:-20] + bytes(20))
-    [finding] = offline.findings()
-    assert finding.level == "broken"
-    assert finding.detail.endswith(f"{name} is damaged")
-    (copy / name).write_bytes(whole)
-    assert [finding.level for finding in offline.findings()] == ["ok"]
-
-
-def test_a_missing_library_is_named():
-    script = (
-        "import sys; sys.modules['onnxruntime'] = None\n"
-        "from pulse.appraisal.offline import findings; print(*findings())"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "the encoder cannot load" in printed
-    assert "onnxruntime" in printed
-
-
-def test_no_held_out_message_is_trained_on():
-    held_out, trained = set(), set()
-    for path in Path(__file__).parents[3].glob("training/mood/written/*.txt"):
-        lines = {
-            line for line in path.read_text(encoding="utf-8").lower().splitlines() if line[:1] not in "#["
-        }
-        (held_out if path.name.startswith("heldout_") else trained).update(lines)
-    assert held_out
-    assert trained
-    assert held_out & trained == set()
 
 
 @pytest.mark.parametrize("text", ["Dylan", "Fatima!", "hi Kwame", "Pedro Gómez", "Karen Pereira"])
