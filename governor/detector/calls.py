@@ -54,6 +54,10 @@ class Call(NamedTuple):
         return not self.runs_code and self.has(vocabulary.CHANCE_WORDS)
 
     @property
+    def measures_time(self) -> bool:
+        return self.has(vocabulary.TIMING_WORDS) and (self.runs_code or self.kind != "write")
+
+    @property
     def is_housekeeping(self) -> bool:
         """Whether it is the agent's note on its own work, or closes a job or a tab."""
         closes = self.has(vocabulary.CLOSING) and self.has(vocabulary.CLOSABLE)
@@ -123,7 +127,7 @@ class Classifier:
         return Call(
             kind,
             f"{tool} {parsed.canonical} {rest}",
-            frozenset(_words(parsed.heads).split()),
+            frozenset(_words(parsed.heads).split()) | ({"timing"} if parsed.is_timed else set()),
             runs_code=True,
             path=parsed.replaced if kind == "write" else parsed.shown if kind == "read" else "",
             searches=any(words[0] in vocabulary.SEARCH_PROGRAMS for words in parsed.commands[:1]),

@@ -1,12 +1,13 @@
 """Decides what a finished call was: progress, a repeat with a good excuse, or a sign of a loop."""
 
+import re
 from itertools import takewhile
 
 from . import phrases, vocabulary
 from .calls import UNKNOWN, Call
 from .evidence import Evidence, compare
-from .fingerprint import digest
-from .memory import MAX_COUNT, READ_PATH, RECEIPT, WRITE_TARGET, Memory, put
+from .fingerprint import MASK, digest
+from .memory import HOST, MAX_COUNT, READ_PATH, RECEIPT, WRITE_TARGET, Memory, put
 from .results import Result
 
 # From this many repeats on, a known error or answer is no longer a coincidence.
@@ -134,12 +135,16 @@ def _excuse(memory: Memory, seen: Evidence) -> str | None:
         return "drifted"
     if seen.by_chance or _is_caption(call, result):
         return "inconclusive"
+    if _misses_another_host(memory, seen):
+        return "missed"
     if result.failed and result.says(phrases.PASSING_FAULTS):
         return "passing_fault" if seen.call_repeats else "known_error"
     if result.failed:
         return "missed" if _misses_another_thing(memory, seen) else None
     if call.is_step or call.is_random:
         return "inconclusive" if memory.effect_unknown else "meant_to_repeat"
+    if call.measures_time and MASK in result.text:  # the mask stands where the duration was
+        return "meant_to_repeat"
     if call.is_gesture:
         return "inconclusive" if memory.effect_unknown else "same_gesture"
     if seen.new_call and _asks_about_another_thing(memory, call, result):
@@ -206,6 +211,15 @@ def _misses_another_thing(memory: Memory, seen: Evidence) -> bool:
     # A longer error names what is missing, so if it comes again the same thing is missing.
     is_same_thing = seen.result_repeats > 0 and not result.is_short
     return not is_same_thing and _asks_about_another_thing(memory, call, result)
+
+
+def _misses_another_host(memory: Memory, seen: Evidence) -> bool:
+    """Whether a new call failed because a host that had not been tried yet did not answer."""
+    if not (seen.new_call and seen.result.failed and seen.result.says(phrases.UNREACHABLE)):
+        return False
+    if url := re.search(r"://([\w.-]+)", seen.call.text):
+        return not memory.count(digest(HOST + url[1]))
+    return not seen.result_repeats  # the error names the host, so it comes again only for the same one
 
 
 def _asks_status(call: Call) -> bool:

@@ -12,7 +12,7 @@ RECENT = 16
 MOST_IN_ROUND = 64
 
 # One table counts digests of every sort. Each sort has its own prefix, so equal texts do not collide.
-ERROR, JOB_FILE, READ_PATH, RECEIPT, WRITE_TARGET = "!", "&", "/", "<", ">"
+ERROR, HOST, JOB_FILE, READ_PATH, RECEIPT, WRITE_TARGET = "!", "@", "&", "/", "<", ">"
 
 Value = TypeVar("Value")
 

@@ -24,6 +24,12 @@ NOTHING_FOUND = (
 NOTHING_FOUND_WORDS = frozenset({"results", "matches", "total_count", "items", "hits", "found", "no"})
 # A short failure with one of these says that the file, record or name that was asked for does not exist.
 ABSENT = ("not found", "no such", "does not exist")
+# A short failure with one of these says that one host did not answer, which tells nothing about another.
+UNREACHABLE = (
+    *("connection refused", "connection timed out", "no route to host", "host unreachable", "100% packet"),
+    *("could not resolve host", "name or service not known", "name not resolved", "nxdomain"),
+    *("econnrefused", "etimedout", "ehostunreach", "enotfound"),
+)
 # A short failure with one of these is also a miss: the page is not there, or not for us.
 MISSED_PAGES = ("403", "404")
 # A short result is silent if it has one of these phrases, or only words that hosts put around output.

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .vocabulary import PREFIXES, TAKE_NO_SUBCOMMAND, VIEWERS
+from .vocabulary import PREFIXES, TAKE_NO_SUBCOMMAND, TIMERS, VIEWERS
 
 # A command line is understood up to here. The rest still tells one call from another.
 MAX_PARSED = 8192
@@ -32,6 +32,12 @@ class CommandLine(NamedTuple):
         """Each program with the words that may be its subcommand, as in `npm run test`."""
         heads = (words[: 1 if words[0] in TAKE_NO_SUBCOMMAND else 3] for words in self.commands)
         return " ".join(word for words in heads for word in words if " " not in word)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether a command starts with a program that takes a timing, or asks curl for one."""
+        starts = (line.partition(" ")[0] for line in self.canonical.split("\n"))
+        return not TIMERS.isdisjoint(starts) or "%{time_" in self.canonical
 
     @property
     def shown(self) -> str:

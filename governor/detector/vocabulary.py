@@ -53,6 +53,10 @@ STATUS_WORDS = _words("""status, progress, health, ps, pgrep, jobs, tasks, task,
 # A command or tool with one of these words runs tests, which people repeat to see whether they are flaky.
 TEST_WORDS = _words("""test, tests, pytest, unittest, jest, vitest, mocha, rspec, phpunit, ctest, nextest,
     tox, playwright, cypress, bench, benchmark, spec""")
+# A call with one of these measures how long something takes, so a new duration is what it asks for.
+TIMING_WORDS = _words("timing, timeit, bench, benchmark, hyperfine, perf, latency, speedtest, measure")
+# So does a command that starts with one of these. As a tool's name, "ping" is more often a health check.
+TIMERS = _words("time, /usr/bin/time, ping")
 # A write with one of these in its name or action works a user interface. It may well have no effect.
 GESTURES = _words("click, press, scroll, hover, tap, swipe, drag, key, keypress, keys, undo")
 # A write with one of these fills in a form.

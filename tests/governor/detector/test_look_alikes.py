@@ -149,6 +149,13 @@ LOOPS = {
     # Searches, which are not acknowledged actions even if the tool is unknown
     "an unknown search that finds nothing": lambda i: [call("kb", "[]", query=word(i))],
     "an unknown tool that finds nothing": lambda i: [call("kb", "No results.", topic=word(i))],
+    # One host that is down, and timings that nobody asked for
+    "new pages of a dead host": lambda i: [
+        call("fetch", f"GET /{word(i)}: connection refused", True, url=f"http://api:80/{word(i)}")
+    ],
+    "new commands for a dead host": lambda i: [bash(f"ssh db {word(i)}", "db: No route to host", True)],
+    "a timed test that fails": lambda i: [bash("time pytest", f"1 failed in 1.{i}s", True)],
+    "a benchmark without end": lambda i: [bash("./bench", f"sorted in 1.{i}s")],
 }
 
 # Each gives the calls of lap i, and how many calls pass with no warning.
@@ -157,6 +164,20 @@ WORK = {
     "reruns of any program": (lambda i: [bash("./smoke.sh", "fine")], 5),
     "a flaky test": (lambda i: [bash("npm run test:e2e", "1 failing: invalid token", True)], 8),
     "a flaky test tool": (lambda i: [call("run_tests", "FAILED test_login", True)], 8),
+    "samples of a benchmark": (lambda i: [bash("python bench.py", f"sorted in 1.{i}s")], 40),
+    "a timed program": (lambda i: [bash("cd a && time ./solve", f"42\nreal\t0m1.{i}s")], 40),
+    "pings": (lambda i: [bash("ping -c1 db", f"64 bytes from db: ttl=56 time=1{i} ms")], 40),
+    "a timed request": (lambda i: [bash("curl -o /dev/null -w '%{time_total}s' a.example", f"0.{i}s")], 40),
+    "a probe's latency": (lambda i: [call("measure", {"host": "db", "latency_ms": 10 + i}, host="db")], 40),
+    "a fleet that is down": (
+        lambda i: [bash(f"ssh {word(i)} uptime", f"{word(i)} port 22: Connection timed out", True)],
+        40,
+    ),
+    "a sweep of addresses": (lambda i: [bash(f"ping 10.0.0.{i}", f"10.0.0.{i}: 100% packet loss", True)], 40),
+    "links to sites that are gone": (
+        lambda i: [call("fetch", "net::ERR_NAME_NOT_RESOLVED", True, url=f"https://{word(i)}.example/a")],
+        40,
+    ),
     "dice": (lambda i: [call("roll", str(draw(i, 1, 2, 3, 4, 5, 6)), sides=6)], 100),
     "dice in words": (lambda i: [call("dice", f"You rolled {draw(i, *range(20))}!")], 100),
     "a coin": (lambda i: [bash("shuf -n1 -e heads tails", draw(i, "heads", "tails"))], 60),

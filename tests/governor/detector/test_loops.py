@@ -169,6 +169,7 @@ def test_a_call_that_is_sensibly_repeated_is_given_room(call, times):
         (("process", {"action": "poll", "id": "a"}, "No session found for a", False), 9, 11),
         (("click", "Send", "ok", False), 16, 21),
         (("press_key", "Down", "ok", False), 49, 54),
+        (bash("./bench", "sorted in 1.2s"), 49, 54),
         (bash("sleep 30"), 116, 121),
     ],
 )
