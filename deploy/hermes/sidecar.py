@@ -4,6 +4,7 @@ Pulse has its own interpreter, and Hermes puts no time limit on a hook, so Pulse
 It ends when its stdin closes, which happens however Hermes ends.
 """
 
+import atexit
 import json
 import logging
 import os
@@ -62,7 +63,8 @@ class Sidecar:
         self._lock = threading.Lock()
         self._unanswered: deque[_Request] = deque()
         self._to_child: SimpleQueue[bytes] | None = None
-        self._is_backing_off = self._is_late = False
+        self._is_backing_off = self._is_late = self._has_reported_loss = False
+        atexit.register(self._report_unheard)
         threading.Thread(target=self._keep_running, name="pulse", daemon=True).start()
 
     def ask(self, event: str, **fields: object) -> dict[str, Any]:
@@ -151,7 +153,7 @@ class Sidecar:
             if not self._unanswered:
                 raise ValueError("an answer to nothing")
             request = self._unanswered.popleft()
-        request.answer, self._is_late = answer, False
+        request.answer, self._is_late, self._has_reported_loss = answer, False, False
         request.done.set()
 
     def _keep_only_chat(self) -> None:
@@ -163,7 +165,18 @@ class Sidecar:
                 kept.append(request)
             if self._is_backing_off or not is_kept:
                 request.done.set()
+        if len(kept) < self._unheard() and not self._has_reported_loss:
+            _log.warning("Pulse keeps failing, so some chat will not reach it; run `pulse doctor`")
+            self._has_reported_loss = True
         self._unanswered = deque(kept)
+
+    def _unheard(self) -> int:
+        return sum(request.event in _RESENT for request in self._unanswered)
+
+    def _report_unheard(self) -> None:
+        with self._lock:
+            if unheard := self._unheard():
+                _log.warning("Stopping with %d message(s) that Pulse may not have heard", unheard)
 
 
 def _write_lines(lines: "SimpleQueue[bytes]", stdin: IO[bytes]) -> None:

@@ -40,7 +40,8 @@ def rig(tmp_path):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     module.WAIT_SECONDS = 60
-    pauses, may_restart = [], module.threading.Semaphore(0)
+    pauses, at_exit, may_restart = [], [], module.threading.Semaphore(0)
+    module.atexit = SimpleNamespace(register=at_exit.append)
 
     def sleep(seconds):
         pauses.append(seconds)
@@ -52,6 +53,7 @@ def rig(tmp_path):
         module=module,
         start=lambda: module.Sidecar([sys.executable, "-S", "-c", CHILD, str(tmp_path)]),
         pauses=pauses,
+        exit=lambda: at_exit.pop()(),
         end_pause=may_restart.release,
         handled=lambda: (
             (tmp_path / "handled").read_text().splitlines() if (tmp_path / "handled").exists() else []
@@ -112,9 +114,28 @@ def test_restarts_back_off_while_turns_go_on_and_their_chat_is_kept(rig, tmp_pat
     assert rig.handled() == ["message", "reply"]
 
 
-def test_a_message_that_kills_every_child_does_not_block_the_rest(rig):
+def test_a_message_that_kills_every_child_does_not_block_the_rest(rig, caplog):
     sidecar = rig.start()
     assert sidecar.ask("message", text="poison") == {}
     sidecar.ask("message", text="next")
     rig.end_pause()
     assert until(rig.handled, "the next message") == ["next"]
+    assert "some chat will not reach it" in caplog.text
+
+
+def test_chat_that_cannot_be_kept_is_logged_once(rig, tmp_path, caplog):
+    (tmp_path / "broken").touch()
+    rig.module._MOST_KEPT = 2
+    sidecar = rig.start()
+    until(lambda: len(rig.pauses) == 2, "two failures")
+    for reported in (0, 0, 1, 1):
+        sidecar.ask("message", text="hello")
+        assert caplog.text.count("some chat will not reach it") == reported
+    rig.exit()
+    assert "Stopping with 2 message(s)" in caplog.text
+
+
+def test_stopping_with_all_chat_heard_logs_nothing(rig, caplog):
+    rig.start().ask("message", text="hello")
+    rig.exit()
+    assert "Stopping" not in caplog.text
