@@ -56,4 +56,4 @@ def _understand(config: Config, text: str) -> Understanding:
             reading = offline.read(text, terms=config.terms, names=config.names)
         except offline.EncoderError as error:
             Log(config.paths.log).warn(f"mcp: {error}")
-    return understand(words, reading, only_work=False, after_work=False)
+    return understand(text, words, reading, only_work=False, after_work=False)

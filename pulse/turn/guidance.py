@@ -41,7 +41,9 @@ class Guide:
         if self._settings.encoder and speech.text:
             reading = self._attempt("encoder", self._read, None, seconds=ENCODER_SECONDS)
         after_work = 0 <= now - session.worked_at < _AFTER_WORK
-        message = understand(speech.text, reading, only_work=self._host.only_work, after_work=after_work)
+        message = understand(
+            self._event.text, speech.text, reading, only_work=self._host.only_work, after_work=after_work
+        )
         is_for_agent = speech.to_agent or self._host.only_work
 
         # If the store fails, this message alone still decides.

@@ -41,16 +41,21 @@ class Understanding(NamedTuple):
         return self.crisis or "distress" in self.themes
 
 
-def understand(text: str, reading: "Reading | None", *, only_work: bool, after_work: bool) -> Understanding:
-    """With no `reading`, because the encoder is off or broken, only the context and the crisis net remain."""
+def understand(
+    typed: str, words: str, reading: "Reading | None", *, only_work: bool, after_work: bool
+) -> Understanding:
+    """`typed` is the whole message, and `words` are the speaker's own words in it.
+
+    With no `reading`, because the encoder is off or broken, only the context and the crisis phrases remain.
+    """
     if reading is None:
-        return Understanding(text, only_work or after_work, only_work, is_crisis(text))
+        return Understanding(words, only_work or after_work, only_work, is_crisis(typed))
     doubtful = _LIGHT_THEMES if reading.hurting >= _BRAVE_FACE else frozenset()
     return Understanding(
-        text,
+        words,
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
-        crisis=is_crisis(text),
+        crisis=is_crisis(typed),
         themes=tuple(theme for theme in reading.verdict.themes if theme not in doubtful),
         is_abuse=reading.verdict.nastiness >= ABUSIVE,
         may_be_hurting=reading.hurting >= _MAY_BE_HURTING,
