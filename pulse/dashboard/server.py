@@ -1,8 +1,9 @@
-"""Serves the page and its data on loopback. No request names a file or changes anything."""
+"""Serves the page and its data on loopback, at a secret address. No request changes anything."""
 
 import contextlib
 import errno
 import re
+import secrets
 import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -38,7 +39,10 @@ class Server(ThreadingTCPServer):
         except OSError as error:
             why = "it is in use" if error.errno == errno.EADDRINUSE else explain(error)
             raise PulseError(f"cannot listen on port {port}: {why}; --port 0 picks a free one") from None
-        self.url = f"http://{_ADDRESS}:{self.server_address[1]}/"
+        # Every account on the machine can reach loopback. The secret is in the path and not in a cookie,
+        # which a browser would also send to anyone else's server on another port.
+        self.root = f"/{secrets.token_hex(16)}/"
+        self.url = f"http://{_ADDRESS}:{self.server_address[1]}{self.root}"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -52,25 +56,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self) -> None:
         hosts, path = self.headers.get_all("Host", []), self.path.partition("?")[0]
+        root, name = path[: len(self.server.root)], path[len(self.server.root) :]
         if len(hosts) != 1 or not _OWN_HOST.fullmatch(hosts[0].strip()):
             self._refuse(HTTPStatus.FORBIDDEN, "The dashboard answers only to 127.0.0.1 and localhost.")
+        elif not secrets.compare_digest(root.encode(), self.server.root.encode()):
+            self._refuse(HTTPStatus.FORBIDDEN, "Open the whole address that `pulse dashboard` last printed.")
         elif self.command not in ("GET", "HEAD"):
             self._refuse(HTTPStatus.METHOD_NOT_ALLOWED, "The dashboard is read-only.")
-        elif path not in ("/", "/data.json"):
-            self._refuse(HTTPStatus.NOT_FOUND, "The dashboard is at /.")
+        elif name not in ("", "data.json"):
+            self._refuse(HTTPStatus.NOT_FOUND, "The dashboard has no such page.")
         else:
-            self._show(path)
+            self._show(name)
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _answer
 
-    def _show(self, path: str) -> None:
+    def _show(self, name: str) -> None:
         try:
             snapshot = self.server.snapshots.take(time.time())
         except Exception as error:
             print_error(explain(error))
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{explain(error)}; run `pulse doctor`.")
             return
-        if path == "/":
+        if name == "":
             self._send(HTTPStatus.OK, "text/html", self.server.page.render(snapshot))
         else:
             self._send(HTTPStatus.OK, "application/json", as_json(snapshot).encode())
@@ -92,4 +99,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """Logs nothing, since a line for each refresh would scroll the address out of the terminal."""
+        """Logs nothing, since each request holds the secret."""

@@ -1,13 +1,15 @@
+import os
 import re
 import signal
 import socket
 import subprocess
+import time
 from urllib.request import urlopen
 
 import pytest
 
 from pulse.heartbeat import beat
-from support.sample_day import contents
+from support.sample_day import contents, live_a_day, stuck, take_turn
 
 
 @pytest.fixture
@@ -22,7 +24,8 @@ def test_it_prints_its_address_serves_and_stops_quietly(config, workspace, inter
     command = config.command("dashboard", "--port", "0")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            with urlopen(re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]) as response:
+            address = re.search(r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", process.stdout.readline())[0]
+            with urlopen(address) as response:
                 assert b"Mood over time" in response.read()
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=60) == ("", "")
@@ -74,3 +77,17 @@ def test_the_page_never_replaces_a_stored_file(pulse, config, workspace, name):
     assert pulse("dashboard", "--output", workspace / name).refused("Pulse's own files")
     assert contents(workspace) == before
     assert pulse("dashboard", "--output", workspace / "page.html").code == 0
+
+
+def test_all_that_the_page_is_made_from_is_private_whatever_the_umask(pulse, config, workspace, hook):
+    before = os.umask(0)
+    try:
+        live_a_day(config, time.time(), hours=1, chance=lambda: 0.0)
+        take_turn(config, "Zelda", stuck(50))
+        hook("generic", event="message", session="s", text="I want to die", author=1, name="Zelda")
+        pulse("dashboard", "--output", workspace / "page.html")
+    finally:
+        os.umask(before)
+    modes = {path.name: path.stat().st_mode & 0o077 for path in workspace.rglob("*")}
+    assert {"page.html", "history.jsonl", "incidents.jsonl"} <= set(modes)
+    assert [name for name, mode in modes.items() if mode] == []

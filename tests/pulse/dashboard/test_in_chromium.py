@@ -318,3 +318,21 @@ def test_a_narrowed_window_redraws_the_charts_to_fit(page, show, day, width):
     room = page.evaluate("document.querySelector('#timeline .chart').clientWidth")
     expect(page.locator("#lines")).to_have_attribute("width", str(room))
     assert not overflows(page)
+
+
+def test_the_page_needs_its_secret_and_hands_it_to_nobody(browser, page, day):
+    with serving(lambda: day) as server, serving(lambda: day) as elsewhere:
+        page.goto(server.url)
+        with page.expect_response("**/data.json") as refreshed:
+            page.clock.run_for(3000)
+        assert refreshed.value.ok
+        assert page.reload().ok
+        assert server.root.strip("/") not in page.content()
+
+        with page.expect_request(elsewhere.url) as leaving:
+            page.evaluate("(address) => { location.href = address; }", elsewhere.url)
+        assert not {"referer", "cookie"} & set(leaving.value.all_headers())
+
+        with browser.new_page() as stranger:
+            assert stranger.goto(server.url.replace(server.root, "/")).status == 403
+            expect(stranger.locator("body")).to_contain_text("Open the whole address")

@@ -12,9 +12,10 @@ def server(workspace):
         yield server
 
 
-def ask(server, path="/", method="GET", hosts=("localhost",)):
+def ask(server, path="/", method="GET", hosts=("localhost",), root=None):
+    root = server.root.rstrip("/") if root is None else root
     connection = HTTPConnection(*server.server_address)
-    connection.putrequest(method, path, skip_host=True)
+    connection.putrequest(method, root + path, skip_host=True)
     for host in hosts:
         connection.putheader("Host", host)
     connection.endheaders()
@@ -49,6 +50,28 @@ def test_any_other_host_header_gets_no_data(server, path, hosts):
     status, _, body = ask(server, path, hosts=hosts)
     assert status == 403
     assert b"neutral" not in body
+
+
+@pytest.mark.parametrize("method", ["GET", "HEAD", "POST"])
+@pytest.mark.parametrize("path", ["/", "/data.json", "/favicon.ico"])
+def test_nothing_is_served_without_the_whole_secret(server, path, method):
+    secret = server.root.strip("/")
+    for root in ("", f"/{secret[:-1]}", f"/{secret}0", f"/{'0' * len(secret)}", "/%C3%A9"):
+        status, headers, body = ask(server, path, method, root=root)
+        assert status == 403
+        assert body in (b"", b"Open the whole address that `pulse dashboard` last printed.\n")
+        assert secret not in str(headers)
+
+
+def test_each_start_has_a_secret_of_its_own(server):
+    with serving() as other:
+        assert ask(other, root=server.root.rstrip("/"))[0] == 403
+
+
+def test_the_secret_is_in_no_answer_and_no_log(server, capfd):
+    answers = [ask(server, path) for path in ("/", "/data.json", "/missing")]
+    said = "".join(f"{headers}{body}" for _, headers, body in answers) + "".join(capfd.readouterr())
+    assert server.root.strip("/") not in said
 
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
