@@ -1,11 +1,9 @@
 """Cuts a name that a stranger chose to a few plain words, so that it can hold no real instruction."""
 
 import re
-from collections.abc import Iterable
 from unicodedata import category
 
 from pulse.base.digest import digest
-from pulse.base.message import bare_id
 
 # Sizes are in UTF-8 bytes, since Chinese says as much in 8 characters as English does in 24.
 _PERSON_WORDS, _PERSON_BYTES = 2, 24
@@ -14,7 +12,6 @@ _CONVERSATION_WORDS, _CONVERSATION_BYTES = 3, 40
 _HOST_ID = re.compile(r"[\w#@+-][\w:#@+./-]{0,127}", re.ASCII)
 # Some hosts let people choose their own id. Room for an e-mail address, whose parts are words too.
 _MOST_LETTERS_IN_ID = 32
-_DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
 _PUNCTUATION_KEPT = "'-_:#"
 
 
@@ -48,29 +45,6 @@ def conversation_name(title: str, session: str) -> str:
 def for_chat(name: str) -> str:
     """A name from above, without the marks by which chat services find a mention, a link or a command."""
     return " ".join(re.sub(r"[@#./+]", " ", name).split()) or "unnamed"
-
-
-def people_called(known: Iterable[tuple[str | None, str | None]], text: str) -> list[str]:
-    """The ids that an owner may mean by `text`, among pairs of an id and a name. An id wins over a name."""
-    pairs = {(author, name) for author, name in known if author}
-    if mention := _DISCORD_MENTION.fullmatch(text):
-        text = mention[1]
-    ids = {author for author, _ in pairs}
-    if text in ids:
-        return [text]
-    with_that_id = {author for author in ids if bare_id(author) == text}
-    wanted = _letters(text)
-    with_that_name = {
-        author
-        for author, name in pairs
-        if wanted in (_letters(name or author), _letters(person_name(author, name)))
-    }
-    return sorted(with_that_id or (with_that_name if wanted else ()))
-
-
-def _letters(name: str) -> list[str]:
-    """A name as it is typed from memory: in any case, and without its `@`, emoji or closing ellipsis."""
-    return re.findall(r"[^\W_]+", name.casefold())
 
 
 def _shortened(text: str, most_words: int, most_bytes: int) -> str:

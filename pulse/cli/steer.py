@@ -34,15 +34,18 @@ def mood(argv: list[str]) -> int:
 def forget(argv: list[str]) -> int:
     parser = Parser("forget")
     parser.add_argument(
-        "author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001, or their name"
+        "author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001, or their whole name"
     )
     args, config = parser.read(argv)
     author = clean_id("author", args.author)
     if author is None:
         raise InputError("the author is empty")
 
-    removed = forgetting.summary(forgetting.forget(config, author))
-    print(printable(f"Forgot {author}: {removed}." if removed else f"Nothing is stored about {author}."))
+    who, removed = forgetting.forget(config, author)
+    if removed:
+        print(printable(f"Forgot {who}: {forgetting.summary(removed)}."))
+    else:
+        print(printable(f"Nothing is stored about {who}. If Pulse was never told that name, give their id."))
     return 0
 
 

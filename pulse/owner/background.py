@@ -7,12 +7,17 @@ import threading
 from pulse.config import Config
 
 
-def start(module: str, config: Config, data: bytes, *, wait: float = 0.0) -> int | None:
-    """`data`, which must fit a pipe's buffer, is its stdin. Gives its exit code if it ends in `wait` s."""
+def start(
+    module: str, config: Config, data: bytes, *, wait: float = 0.0, output: int = subprocess.DEVNULL
+) -> int | None:
+    """`data`, which must fit a pipe's buffer, is its stdin. Gives its exit code if it ends in `wait` s.
+
+    `output` is the descriptor of a file for its stdout.
+    """
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", module, *config.flags],
         stdin=subprocess.PIPE,  # An argument would be shown to everyone who lists processes.
-        stdout=subprocess.DEVNULL,  # A host waits for the hook's own streams to close.
+        stdout=output,  # A host waits for the hook's own streams to close.
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )

@@ -6,19 +6,17 @@ from collections.abc import Callable, Mapping
 
 from pulse.base import validate
 from pulse.base.message import MAX_ID, bare_id
-from pulse.base.names import for_chat, people_called, shown_id
+from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.mood.record import Record
 from pulse.owner import background_forget
 from pulse.owner.steering import Steering
 from pulse.reports import chat
-from pulse.store.relationships import Relationships
 from pulse.store.state import StateStore
 from pulse.turn.events import Command
 
 # The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
 _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
-_MOST_IDS_LISTED = 5
 
 _HELP = """`/mood`: how I feel, for anyone
 `/pulse status`: the mood, and anything that needs a look
@@ -26,7 +24,7 @@ _HELP = """`/mood`: how I feel, for anyone
 `/pulse halts`: the latest runs that were stopped
 `/pulse pause`, `/pulse resume`: hold the mood still, or let it move
 `/pulse undo`: take back the last change to the mood
-`/pulse forget NAME`: erase a person, by name or id"""
+`/pulse forget NAME`: erase a person, by id or whole name"""
 _NOT_AN_OWNER = "Only my owner can use `/pulse`. Anyone can ask `/mood`."
 _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
     "pause": (Steering.pause, "The mood is paused, and holds still until `/pulse resume`."),
@@ -36,8 +34,8 @@ _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
 _AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
     "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
     "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
-    "ambiguous": "Several people go by that, so nobody was forgotten. Give an id, such as telegram:1001.",
-    "running": "Forgetting them now, which may take a minute. Send the same command again to check.",
+    "unclear": "That is not one person's id or whole name, so nobody was forgotten.",
+    "running": "Not done yet, and it may take a minute. To check, send it again or run `pulse forget`.",
     "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }
 
@@ -89,10 +87,10 @@ def _forget(config: Config, typed: str, *, private: bool) -> str:
     who = validate.identifier(typed)
     if not 0 < len(who) <= MAX_ID:
         return "Say whom to forget: `/pulse forget NAME`, or their id."
-    # Only the relationships are quick enough to search here. The forgetting itself searches every record.
-    matches = people_called(Relationships(config).people(), who)
-    if len(matches) > 1:
-        ids = ", ".join(for_chat(shown_id(author)) for author in matches[:_MOST_IDS_LISTED])
-        next_step = f"Give one of their ids: {ids}" if private else "Ask in a private chat to see their ids."
-        return f"{len(matches)} people go by that, so nobody was forgotten. {next_step}"
-    return _AFTER_FORGETTING[background_forget.start(config, who)]
+    outcome, candidates = background_forget.start(config, who)
+    said = _AFTER_FORGETTING[outcome]
+    if not candidates:
+        return said
+    if not private:
+        return f"{said} Ask in a private chat to see who it could be."
+    return f"{said} Give one of these ids: {', '.join(map(for_chat, candidates))}"

@@ -29,6 +29,7 @@ class Care(NamedTuple):
 
 class CareStore(DocumentFolder[Care]):
     label = "note(s) that they were hurting"
+    named_by_digest = True
 
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths.workspace / "care", _parse, Log(paths.log), keep_days=_KEEP_DAYS)

@@ -40,6 +40,7 @@ class ConversationStore(StoredRecord):
     """`folder` stands in for the workspace's `router/`."""
 
     label = "router profile(s)"
+    named_by_digest = True
 
     def __init__(self, config: Config, folder: Path | None = None) -> None:
         self.folder = folder or config.paths.workspace / "router"

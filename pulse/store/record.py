@@ -12,6 +12,8 @@ class StoredRecord:
 
     label = ""
     """What `pulse forget` calls the things that it removed, such as `message(s)`."""
+    named_by_digest = False
+    """Its files are named by a digest of an id, so it holds people whom `people` cannot list."""
 
     def people(self) -> Iterable[tuple[str | None, str | None]]:
         """Pairs of an id, as stored, and something that names that person: a display name or private channel.

@@ -47,9 +47,12 @@ def numbers_of(person: "Identity", messages: Iterable[Message]) -> set[int]:
         if (party := addressees.follow(message)) is not None:
             is_theirs = person.has_id(party) or person.has_id(message.author)
         elif message.role == "assistant":
-            is_theirs = person.is_named_in(message.channel) or person.is_named_in(message.text)
+            is_named = person.is_named_in(message.channel) or person.is_named_in(message.text)
+            is_theirs = is_named or message.channel in unanswered
         else:
-            is_theirs = message.private and person.is_named_in(message.channel)
+            is_theirs = message.name in person.names or (
+                message.private and person.is_named_in(message.channel)
+            )
 
         if message.role == "assistant":
             if their_words := unanswered.pop(message.channel, None):

@@ -112,12 +112,21 @@ def test_a_person_is_forgotten_by_name_id_or_mention(config, wait_for_forgetting
     assert owner_says(config, f"/pulse forget {typed}").startswith("Nothing is stored")
 
 
-def test_nobody_is_forgotten_on_a_guess(config):
+def test_nobody_is_forgotten_on_a_guess(config, wait_for_forgetting):
     hear(config, ("discord:77", "Ada"), ("discord:78", "ada"))
     assert "discord:77, discord:78" in owner_says(config, "/pulse forget Ada")
     assert "discord:77" not in owner_says(config, "/pulse forget Ada", private=False)
     assert owner_says(config, "/pulse forget").startswith("Say whom")
     assert len(known(config)) == 2
+
+
+def test_part_of_a_name_is_refused_and_only_a_private_chat_is_told_who(config, wait_for_forgetting):
+    hear(config, ("discord:77", "Zelda Quimby"))
+    assert owner_says(config, "/pulse forget zelda").endswith("discord:77 (Zelda Quimby)")
+    in_public = owner_says(config, "/pulse forget zelda", private=False)
+    assert "nobody was forgotten" in in_public
+    assert not re.search("Zelda|Quimby|discord", in_public + config.paths.log.read_text())
+    assert known(config) == {"discord:77"}
 
 
 def test_a_stranger_cannot_take_anothers_id_for_a_name(config, wait_for_forgetting):
@@ -129,7 +138,7 @@ def test_a_stranger_cannot_take_anothers_id_for_a_name(config, wait_for_forgetti
 def test_an_id_that_two_platforms_share_forgets_neither(config, wait_for_forgetting):
     for author in ("discord:77", "telegram:77"):
         Buffer(config).append(Message.new("user", "hello", now=time.time(), author=author))
-    assert owner_says(config, "/pulse forget 77").startswith("Several people")
+    assert owner_says(config, "/pulse forget 77").endswith("discord:77, telegram:77")
     assert Buffer(config).count_unread(0) == 2
 
 
@@ -140,7 +149,7 @@ def test_forgetting_does_not_wait_for_a_running_beat_and_ends_after_it(config, m
     )
     hear(config, ("discord:77", "Ada"))
     with StateStore(config).one_beat_at_a_time():
-        assert owner_says(config, "/pulse forget Ada").startswith("Forgetting them now")
+        assert owner_says(config, "/pulse forget Ada").startswith("Not done yet")
     assert (started[0].wait(60), known(config)) == (0, set())
 
 
