@@ -17,7 +17,6 @@ from pulse.cli.arguments import Parser
 from pulse.cli.start_up import no_garbage_collection
 from pulse.config import Config, HostSettings, default_config, load_config
 from pulse.hosts import HOSTS
-from pulse.turn.governing import HOLD
 from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
 from pulse.turn.pipeline import Pipeline
 
@@ -88,7 +87,7 @@ def _open_workspace(args: Namespace, time_limit: TimeLimit) -> tuple[Config, Job
             config = load_config(args.workspace, args.config)
     except (PulseError, OSError) as error:
         # With the owner's wishes unreadable nothing new is done, but a recorded halt stays in force.
-        idle = HostSettings(mood=False, router=False, governor=HOLD, switches=HOSTS[args.host].switches)
+        idle = HostSettings(mood=False, router=False, governor="on", switches=HOSTS[args.host].switches)
         config = default_config(args.workspace)._replace(hosts={args.host: idle})
         Jobs(config, args.host, time_limit).report("config", error)
     return config, Jobs(config, args.host, time_limit)

@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulse.appraisal import offline
-from pulse.appraisal.speech import own_words
-from pulse.config import Config
+from pulse.config import Config, HostSettings
+from pulse.hosts.host import Host
 from pulse.libraries import router
-from pulse.store.care import CareStore
-from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
-from pulse.turn import care, wording
+from pulse.store.sessions import Session
+from pulse.turn.events import Incoming
+from pulse.turn.guidance import Guide
+from pulse.turn.jobs import Jobs
 from pulse.turn.routing import Conversations
-from pulse.turn.understanding import Understanding, understand
+from pulse.turn.turn import Effects, Guidance, take_turn
 
+# An agent that asks how to work on a turn takes it for work. Nothing is buffered, and no run is governed.
+_HOST = Host("mcp", only_work=True)
+_SETTINGS = HostSettings(mood=False, router=True, governor="off", encoder=True)
 # The router finds no need in this, so its contract has every field and asks for nothing.
 _PLAIN_TURN = {"message": "hello"}
 
@@ -27,33 +30,22 @@ def contract_for(
     session: str | None,
     author: str | None,
 ) -> dict[str, Any]:
-    message = _understand(config, text)
-    if person := author or (session and f"mcp\0{session}"):
-        owed = CareStore(config.paths).update(person, lambda owed: care.after(owed, message, now))
-    else:
-        owed = care.after(None, message, now)
+    def route(payload: dict[str, Any], now: float) -> dict[str, Any]:
+        return Conversations(config).route(session, {**payload, "history": history}, now, author=author)
 
-    if owed:
-        instruction = wording.for_care(owed, message)
-        contract = {**router.host(_PLAIN_TURN), "overlay_prompt": instruction, "response_constraints": []}
-        contract["guidance"] = {
-            **contract["guidance"],
-            "tone": "gentle",
-            "system_prompt_addendum": instruction,
-        }
-    else:
-        payload = {"message": text, "history": history, "mode_scores": dict(message.mode_scores)}
-        contract = Conversations(config).route(session, payload, now, author=author)
+    event = Incoming(session or "", text, author=author, private=True)
+    guide = Guide(config, _HOST, _SETTINGS, Jobs(config, _HOST.name), event, route)
+
+    class OnlyGuidance(Effects):
+        def guide(self, session: Session, *, is_new: bool) -> Guidance:
+            return guide.advise(session, now, is_new=is_new)
+
+    guidance = take_turn(Session(), event, now, _HOST, _SETTINGS, OnlyGuidance()).guidance
+    contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
+    if guidance.care:
+        told = f"{contract['guidance']['system_prompt_addendum']} {guidance.care}".strip()
+        contract["guidance"] = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": told}
+        contract["overlay_prompt"] = told
     prune_a_little(config, now)
     del contract["memory"]  # It is for a caller that stores the conversation itself.
     return contract
-
-
-def _understand(config: Config, text: str) -> Understanding:
-    words, reading = own_words(text, config.names).text, None
-    if words:
-        try:
-            reading = offline.read(text, terms=config.terms, names=config.names)
-        except offline.EncoderError as error:
-            Log(config.paths.log).warn(f"mcp: {error}")
-    return understand(text, words, reading, only_work=False, after_work=False)

@@ -1,20 +1,21 @@
-"""Puts saved conversations before the governor, in memory, under the rules that the live hooks follow."""
+"""Puts saved conversations before the governor, in memory, through the turn function of the live hooks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pulse.base.errors import PulseError, explain
-from pulse.config import GovernorSettings
+from pulse.config import GovernorSettings, HostSettings
 from pulse.libraries.governor import Run
 from pulse.replay.sources import Source
 from pulse.replay.summary import FlaggedRun, Summary
 from pulse.replay.transcript import Conversation, Damaged, Entry, Usage
 from pulse.store.sessions import Session
-from pulse.turn import notices, ownership
-from pulse.turn.events import AfterTool, Incoming, Reply
+from pulse.turn.events import AfterTool
+from pulse.turn.turn import Effects, Ruling, judge_call, take_turn
 
 # Progress is reported for each file, and within a long one after this many entries.
 _PROGRESS_EVERY = 500
+_ONLY_THE_GOVERNOR = HostSettings(mood=False, router=False, governor="on")
 
 
 def replay_all(
@@ -42,7 +43,7 @@ class _Governed:
     flagged: FlaggedRun | None = None
 
 
-class _Replay:
+class _Replay(Effects):
     """One conversation. It adds what it finds to `summary`."""
 
     def __init__(
@@ -51,79 +52,56 @@ class _Replay:
         self._source, self._conversation, self._summary = source, conversation, summary
         self._settings = settings._asdict()
         self._session, self._now = Session(), 0.0
-        # By the `run` of their calls, which is None for the session's own.
-        self._runs: dict[str | None, _Governed] = {}
-        self._latest: str | None = None
+        self._runs: dict[str, _Governed] = {}
+        self._latest: _Governed | None = None
+        self._at: float | None = None
 
     def play(self, entry: Entry) -> None:
-        before, self._now = self._session, entry.at or self._now
+        self._at, self._now = entry.at, entry.at or self._now
         match event := entry.event:
-            case Incoming():
-                self._session = ownership.after_message(before, event, self._source.host, self._now)
-                if self._session.turn != before.turn:
-                    self._runs = {name: governed for name, governed in self._runs.items() if name is None}
-                    self._begin_run(automatic=ownership.is_automatic(event))
-            case Reply():
-                self._session = ownership.after_reply(before, self._now)
-                if before.stage == "halted" and self._session.stage == "ended":
-                    self._begin_run(automatic=False)
-            case AfterTool():
-                self._session = ownership.after_call(before, self._now, own_run=not event.run)
-                if before.stage == "ended" and not event.run:
-                    self._begin_run(automatic=True)
-                self._call(event, entry.at)
             case Usage(tokens):
                 self._summary.tokens += tokens
-                if (governed := self._runs.get(self._latest)) and governed.flagged:
-                    governed.flagged.tokens_after += tokens
+                if self._latest and self._latest.flagged:
+                    self._latest.flagged.tokens_after += tokens
             case Damaged():
                 self._summary.damaged_lines += 1
+            case _:
+                host = self._source.host
+                self._session = take_turn(self._session, event, self._now, host, _ONLY_THE_GOVERNOR, self)[0]
 
-    def _begin_run(self, *, automatic: bool) -> None:
+    def begin_run(self, run: str, *, automatic: bool) -> None:
         self._latest = None
-        if (own := self._runs.pop(None, None)) and automatic:
+        if (own := self._runs.pop(run, None)) and automatic:
             own.run.next_turn()
-            self._runs[None] = _Governed(own.run)
+            self._runs[run] = _Governed(own.run)
 
-    def _call(self, call: AfterTool, at: float | None) -> None:
+    def judge(self, run: str, call: AfterTool) -> Ruling | None:
         self._summary.calls += 1
-        self._latest = call.run or None
-        if self._latest not in self._runs:
-            self._runs[self._latest] = _Governed(Run(**self._settings))
-        governed = self._runs[self._latest]
+        if run not in self._runs:
+            self._runs[run] = _Governed(Run(**self._settings))
+        governed = self._latest = self._runs[run]
         if governed.flagged:
             governed.flagged.calls_after += 1
-        if governed.run.halted:
-            return
-        decision = governed.run.record(
-            call.tool,
-            call.args,
-            call.result,
-            call.error,
-            tokens=call.tokens,
-            seconds=call.seconds,
-            round=call.round,
-            kind=call.kind or self._source.host.tool_kind(call.tool, call.args),
-        )
-        if decision.halted or (decision.action == "warn" and not governed.flagged):
-            self._flag(governed, decision.action, call, at)
-        if decision.halted and not call.run:
-            self._session = self._session._replace(stage="halted", active_at=self._now)
+        ruling = judge_call(governed.run, call)
+        if ruling and ruling.is_new and (ruling.action == "halt" or not governed.flagged):
+            self._flag(governed, ruling, call)
+        return ruling
 
-    def _flag(self, governed: _Governed, action: str, call: AfterTool, at: float | None) -> None:
+    def _flag(self, governed: _Governed, ruling: Ruling, call: AfterTool) -> None:
         warning, conversation, step = governed.flagged, self._conversation, governed.run.step_count
+        at = self._at
         governed.flagged = FlaggedRun(
-            action=action,
+            action=ruling.action,
             at=at,
             host=self._source.host.name,
             conversation=conversation.title,
             session=conversation.id,
             sub_agent=conversation.sub_agent or bool(call.run),
             path=str(self._source.path),
-            tool=notices.tool_name(call.tool),
-            cause=governed.run.cause or "",
+            tool=ruling.tool,
+            cause=ruling.cause,
             call=step,
-            warned_at_call=step if action == "warn" else warning.call if warning else None,
+            warned_at_call=step if ruling.action == "warn" else warning.call if warning else None,
             key=warning.key if warning else (conversation.title, call.id, at) if call.id and at else object(),
         )
         self._summary.add(governed.flagged)

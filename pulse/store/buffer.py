@@ -1,7 +1,8 @@
 """The newest messages, and the unread ones that fell off the end.
 
 Every message has a sequence number, and the state holds the number of the last one read. A message may be
-stored twice after a crash, but it has one number, so it is read once.
+stored twice after a crash, but it has one number, so it is read once. The numbers of the latest messages that
+had an id are remembered, in the same write as the message, so one that a host sends again is known too.
 """
 
 import json
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.decoding import decode
+from pulse.base.digest import digest
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.config import Config
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
 CAPACITY = 20
+# A host sends a message again within seconds of a crash, long before this many others have come.
+_DELIVERIES_KEPT = 200
 
 _Fields = dict[str, Any]
 
@@ -46,14 +50,23 @@ class _Window(NamedTuple):
     messages: list[tuple[Message, _Fields]]
     last_seq: int
     read_through: int
+    delivered: dict[str, int]
+    """The numbers of the latest messages that had a key, by a digest of key and text."""
 
     @property
     def recent(self) -> list[Message]:
         return [message for message, _ in self.messages]
 
-    def next_seq(self) -> int:
-        """Never behind the clock, so that a buffer emptied or put back by hand reuses no number."""
-        return max(self.last_seq + 1, time.time_ns() // 1_000_000)
+    def number_of(self, message: Message) -> int | None:
+        """The number that this message got, if it has been delivered before."""
+        return self.delivered.get(_delivery(message))
+
+    def numbering(self, message: Message) -> "_Window":
+        """The window once `message` has taken the next number, which is then `last_seq`."""
+        # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
+        seq = max(self.last_seq + 1, time.time_ns() // 1_000_000)
+        delivered = {**self.delivered, _delivery(message): seq} if message.key else self.delivered
+        return self._replace(last_seq=seq, delivered=dict(list(delivered.items())[-_DELIVERIES_KEPT:]))
 
 
 class Buffer(StoredRecord):
@@ -67,11 +80,17 @@ class Buffer(StoredRecord):
         self._pending = PendingMessages(path, self._log)
 
     def append(self, message: Message) -> None:
-        """Once this returns the message is on disk. It costs the same whatever the backlog."""
+        """Once this returns the message is on disk. It costs the same whatever the backlog.
+
+        A message with the key and text of a recent one is dropped.
+        """
         try:
             with self._document.locked():
                 window = self._load()
-                message = message._replace(seq=window.next_seq())
+                if window.number_of(message):
+                    return
+                window = window.numbering(message)
+                message = message._replace(seq=window.last_seq)
                 if message.role == "assistant":
                     message = message._replace(answers=Addressees(window.recent).follow(message))
                 self._push(window, message)
@@ -188,13 +207,14 @@ class Buffer(StoredRecord):
         messages = [*window.messages, (message, stored_fields(message))]
         if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
             self._overflow.append(fallen)
-        self._save(window._replace(messages=messages[-CAPACITY:], last_seq=message.seq))
+        self._save(window._replace(messages=messages[-CAPACITY:]))
 
-    def _take_number(self) -> int:
+    def _take_number(self, message: Message) -> int:
         window = self._load()
-        seq = window.next_seq()
-        self._save(window._replace(last_seq=seq))
-        return seq
+        if earlier := window.number_of(message):
+            return earlier
+        self._save(window := window.numbering(message))
+        return window.last_seq
 
     def _peek(self) -> _Window:
         return self._document.peek() or self._fresh_window()
@@ -221,7 +241,7 @@ class Buffer(StoredRecord):
         from pulse.store.state import StateStore
 
         cursor = StateStore(self._config).peek().cursor
-        return _Window([], max(cursor, max(self._overflow.numbers(), default=0)) + CAPACITY, cursor)
+        return _Window([], max(cursor, max(self._overflow.numbers(), default=0)) + CAPACITY, cursor, {})
 
     def _save(self, window: _Window) -> None:
         self._document.write({**window._asdict(), "messages": [fields for _, fields in window.messages]})
@@ -235,4 +255,9 @@ def _parse(fields: _Fields) -> _Window:
         list(zip(messages, fields["messages"], strict=True)),
         max(last_seq, read_through, *(message.seq for message in messages)),
         read_through,
+        validate.field(fields, "delivered", validate.table_of(validate.whole()), {}),
     )
+
+
+def _delivery(message: Message) -> str:
+    return digest(message.key, message.text)[:16] if message.key else ""

@@ -45,7 +45,7 @@ class PendingMessages:
             if (old := document.peek()) and old.key == message.key:
                 document.write({"text": message.text})
 
-    def empty_into(self, overflow: Journal[Message], take_number: Callable[[], int]) -> None:
+    def empty_into(self, overflow: Journal[Message], take_number: Callable[[Message], int]) -> None:
         """The caller holds the buffer's lock.
 
         A message is numbered in its own file first, so that one moved twice after a crash is read once.
@@ -53,7 +53,7 @@ class PendingMessages:
         for document in self._documents():
             if message := document.load():
                 if not message.seq:
-                    document.write({"seq": take_number()})
+                    document.write({"seq": take_number(message)})
                 overflow.append([document.stored])
                 document.path.unlink()
         for path in self._named(f".{self._prefix}", ".tmp"):

@@ -20,9 +20,9 @@ class Session(NamedTuple):
     """A conversation, and the run that is going on in it or was the last. Times are Unix seconds."""
 
     turn: str = ""
-    """A random token that changes when a message begins a new run."""
+    """A token that changes when a message begins a new run."""
     last_message: str = ""
-    """A random token that changes with every message, so that two equal replies are not taken for one."""
+    """A token that changes with every message, so that two equal replies are not taken for one."""
     stage: str = "unknown"
     """The run is `live`, has `ended` with a reply, or was `halted`."""
     active_at: float = 0.0
@@ -53,7 +53,7 @@ class Session(NamedTuple):
     calls: tuple[str, ...] = ()
     """The same for tool calls."""
     answers: Mapping[str, Mapping[str, Any]] = {}
-    """The guidance and routing that each of `messages` got."""
+    """The guidance and routing of those `messages` that got any."""
 
 
 class Failure(NamedTuple):
@@ -72,16 +72,6 @@ class Sessions(DocumentFolder[Session]):
 
     def peek(self, session: str) -> Session:
         return self.document(session).peek() or Session()
-
-    def update(self, session: str, change: Callable[[Session], Session]) -> tuple[Session, Session]:
-        """Apply `change` under the lock. Returns the session before and after."""
-        document = self.document(session)
-        with document.locked():
-            before = document.load() or Session()
-            after = change(before)
-            if after != before:
-                document.write(after._asdict())
-        return before, after
 
     def last_heard(self) -> float | None:
         return self.folder.stat().st_mtime if self.folder.exists() else None

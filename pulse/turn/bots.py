@@ -8,6 +8,7 @@ from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 
 CAUSE = "bot_loop"
+PROBLEM = "two bots kept answering each other with nothing new"
 
 # This many exchanges in a row with nothing new are a loop.
 _IDLE_EXCHANGES = 6

@@ -1,18 +1,18 @@
 """Chooses the one thing to tell the agent about a message: a halt, then care, then how to work, then tone."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pulse.appraisal.speech import own_words
 from pulse.base.clock import MINUTE
-from pulse.config import Config
+from pulse.config import Config, HostSettings
 from pulse.hosts.host import Host
 from pulse.store.care import Care, CareStore
 from pulse.store.sessions import Session
-from pulse.turn import care, wording
-from pulse.turn.events import Answer, Incoming
-from pulse.turn.jobs import ENCODER_SECONDS, Jobs
+from pulse.turn import care, notices, ownership, wording
+from pulse.turn.events import Incoming
+from pulse.turn.jobs import ENCODER_SECONDS, Jobs, job
+from pulse.turn.turn import Guidance
 from pulse.turn.understanding import Understanding, understand
 
 if TYPE_CHECKING:
@@ -25,61 +25,79 @@ _HUSH = 15 * MINUTE
 
 
 class Guide:
-    """For one message. With `is_new` off, as for an edit, it changes nothing that the router remembers."""
+    """For one message, which is cleaned and read when the guide is made.
 
-    def __init__(self, config: Config, host: Host, jobs: Jobs, event: Incoming, *, is_new: bool) -> None:
-        self._config, self._host, self._attempt = config, host, jobs.attempt
-        self._event, self._is_new = event, is_new
-        self._settings = config.settings_in(host.name, event.channel)
-        self._names = (*config.names, *event.agent_names)
+    `route` stands in for the router with the workspace's memory of this conversation.
+    """
 
-    def answer(self, session: Session, now: float) -> Answer:
-        if not (self._settings.mood or self._settings.router):
-            return _answer(_halt_note(session))
-        speech = own_words(self._event.text, self._names)
-        reading = None
-        if self._settings.encoder and speech.text:
-            reading = self._attempt("encoder", self._read, None, seconds=ENCODER_SECONDS)
+    def __init__(
+        self,
+        config: Config,
+        host: Host,
+        settings: HostSettings,
+        jobs: Jobs,
+        event: Incoming,
+        route: Callable[[dict[str, Any], float], dict[str, Any]] | None = None,
+    ) -> None:
+        self.jobs = jobs
+        self._config, self._host, self._settings, self._event = config, host, settings, event
+        self._route = route or self._route_in_conversation
+        self._is_read = (settings.mood or settings.router) and ownership.is_persons_speech(event)
+        self._speech = own_words(event.text if self._is_read else "", (*config.names, *event.agent_names))
+        self._reading = None
+        if settings.encoder and self._speech.text:
+            self._reading = jobs.attempt("encoder", self._read, None, seconds=ENCODER_SECONDS)
+
+    def advise(self, session: Session, now: float, *, is_new: bool) -> Guidance:
+        """With `is_new` off, as for an edit, it changes nothing that the router remembers."""
+        if not self._is_read:
+            return Guidance(wording.guidance([_halt_note(session)]))
+        event, only_work = self._event, self._host.only_work
         after_work = 0 <= now - session.worked_at < _AFTER_WORK
         message = understand(
-            self._event.text, speech.text, reading, only_work=self._host.only_work, after_work=after_work
+            event.text, self._speech.text, self._reading, only_work=only_work, after_work=after_work
         )
-        is_for_agent = speech.to_agent or self._host.only_work
+        is_for_agent = self._speech.to_agent or only_work
 
         # If the store fails, this message alone still decides.
-        owed = self._attempt("care", partial(self._care, message, now), care.after(None, message, now))
-        work = None
+        owed = self._care(message, now, is_new) or care.after(None, message, now)
+        # While care lasts nothing is treated as work, but "stop" must still stop the agent.
+        is_work = message.is_work and not owed
+        contract: dict[str, Any] = {}
         if self._settings.router and is_for_agent and not message.is_hurting:
-            # While care lasts nothing is treated as work, but "stop" must still stop the agent.
-            routed = message._replace(is_work=False) if owed else message
-            work = self._attempt("router", partial(self._work, routed, now), None)
-        instruction, routing = (
-            (work["guidance"]["system_prompt_addendum"], work["routing"]) if work else ("", {})
-        )
+            contract = self._contract(message, now, remember=is_work and is_new) or {}
+        routing = contract.get("routing", {})
+        interrupts = routing.get("queue_mode") == "interrupt" and "playfulness" not in message.themes
+        is_routed = bool(contract.get("overlay_prompt")) and (is_work or interrupts)
+        instruction = contract["guidance"]["system_prompt_addendum"] if is_routed else ""
 
-        if owed:
-            caring = wording.for_care(owed, message, private=self._event.private)
-            return _answer(_halt_note(session, brief=True), instruction, caring, routing=routing)
-        if work or session.halt_cause:
-            return _answer(_halt_note(session), instruction, routing=routing)
-        if self._settings.mood and is_for_agent:
-            return _answer(self._attempt("reaction", partial(self._tone, message, now), ""))
-        return Answer()
+        caring = wording.for_care(owed, message, private=event.private) if owed else ""
+        parts = [_halt_note(session, brief=bool(owed)), instruction, caring]
+        if not any(parts) and self._settings.mood and is_for_agent:
+            parts = [self._tone(message, now) or ""]
+        return Guidance(
+            wording.guidance(parts),
+            routing if is_routed else {},
+            caring,
+            contract if is_routed or not owed else {},
+        )
 
     def _read(self) -> "Reading":
-        from pulse.appraisal.offline import read
+        from pulse.appraisal import offline
 
-        return read(self._event.text, terms=self._config.terms, names=self._names)
+        return offline.read_speech(self._speech, self._event.text, terms=self._config.terms)
 
-    def _care(self, message: Understanding, now: float) -> Care | None:
+    @job("care")
+    def _care(self, message: Understanding, now: float, is_new: bool) -> Care | None:
         """Where the host names no author, the conversation stands for the person."""
-        person = self._event.author or f"{self._host.name}\0{self._event.session}"
-        change = partial(
-            care.after, message=message, now=now, private=self._event.private, is_new=self._is_new
+        event, store = self._event, CareStore(self._config.paths)
+        if not (event.author or event.session):
+            return None
+        owed = store.update(
+            event.author or f"{self._host.name}\0{event.session}",
+            lambda old: care.after(old, message, now, private=event.private, is_new=is_new),
         )
-        store = CareStore(self._config.paths)
-        owed = store.update(person, change)
-        if self._event.author and not self._event.private and message.is_in_distress:
+        if event.author and not event.private and message.is_in_distress:
             store.update(self._room(), lambda _: Care(now))
         return owed
 
@@ -87,26 +105,24 @@ class Guide:
         """The key under which the time of the last distress in this room is kept, with no word of whose."""
         return f"{self._host.name}\0room\0{self._event.channel or self._event.session}"
 
-    def _work(self, message: Understanding, now: float) -> dict[str, Any] | None:
-        """The router's contract, if this is work and the router has something to say of it."""
+    @job("router")
+    def _contract(self, message: Understanding, now: float, *, remember: bool) -> dict[str, Any] | None:
         from pulse.libraries import router
-        from pulse.turn.routing import Conversations
 
-        event = self._event
         # In a coding host, a pasted log or a file's @name is part of what the router should see.
-        text = event.text if self._host.only_work else message.text
-        payload = {"message": text, "mode_scores": dict(message.mode_scores)}
+        text = self._event.text if self._host.only_work else message.text
         if not text:
             return None
-        if message.is_work and self._is_new:
-            session = f"{self._host.name}:{event.session}"
-            contract = Conversations(self._config).route(session, payload, now, author=event.author)
-        else:
-            contract = router.host(payload)
-        # A plain "stop" is obeyed whether or not it reads as work.
-        interrupts = contract["routing"]["queue_mode"] == "interrupt" and "playfulness" not in message.themes
-        return contract if contract["overlay_prompt"] and (message.is_work or interrupts) else None
+        payload = {"message": text, "mode_scores": dict(message.mode_scores)}
+        return self._route(payload, now) if remember else router.host(payload)
 
+    def _route_in_conversation(self, payload: dict[str, Any], now: float) -> dict[str, Any]:
+        from pulse.turn.routing import Conversations
+
+        session = f"{self._host.name}:{self._event.session}"
+        return Conversations(self._config).route(session, payload, now, author=self._event.author)
+
+    @job("reaction")
     def _tone(self, message: Understanding, now: float) -> str:
         from pulse.store.state import StateStore
 
@@ -117,13 +133,7 @@ class Guide:
         return wording.for_tone(message, speaker.standing(now) if speaker else None, hushed=hushed)
 
 
-def _answer(*parts: str, routing: Mapping[str, Any] | None = None) -> Answer:
-    return Answer(guidance=wording.guidance(parts), routing=routing or {})
-
-
 def _halt_note(session: Session, *, brief: bool = False) -> str:
     if not session.halt_cause:
         return ""
-    from pulse.turn import notices  # It imports the governor, which most messages do not need.
-
     return notices.for_next_turn(session.halt_cause, session.halt_tool, brief=brief)

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import TypeVar
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from pulse.base.errors import explain
 from pulse.base.validate import ValidationError
@@ -12,6 +13,7 @@ from pulse.store.log import Log
 from pulse.store.sessions import Sessions
 
 T = TypeVar("T")
+P = ParamSpec("P")
 TimeLimit = Callable[[float], AbstractContextManager[object]]
 
 # A job takes milliseconds, so this is a lock held by a stuck process, or a disk that has stopped.
@@ -42,3 +44,17 @@ class Jobs:
         with suppress(Exception), self._time_limit(JOB_SECONDS):
             Log(self._config.paths.log).warn(f"{self._host} hook: {problem}")
             Sessions(self._config, self._host).record_failure(problem, time.time())
+
+
+def job(name: str) -> Callable[[Callable[Concatenate[Any, P], T]], Callable[Concatenate[Any, P], T | None]]:
+    """Makes a method an attempt of its object's `jobs`. If it fails, that is reported and it gives None."""
+
+    def decorate(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T | None]:
+        @wraps(method)
+        def attempt(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+            jobs: Jobs = self.jobs
+            return jobs.attempt(name, lambda: method(self, *args, **kwargs), None)
+
+        return attempt
+
+    return decorate

@@ -2,7 +2,6 @@
 
 import re
 
-from pulse.libraries.governor import wording
 from pulse.turn import bots
 
 # A model can invent a tool's name, so anything but a short identifier is left out.
@@ -16,7 +15,9 @@ def tool_name(tool: str) -> str | None:
 def problem(cause: str) -> str:
     """What went wrong, as a clause that can follow "because". A stored cause may be one we do not know."""
     if cause == bots.CAUSE:
-        return "two bots kept answering each other with nothing new"
+        return bots.PROBLEM
+    from pulse.libraries.governor import wording  # Most messages have no need of the governor.
+
     try:
         return wording.problem(cause)
     except KeyError:

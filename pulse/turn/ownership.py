@@ -1,9 +1,9 @@
 """A run belongs to whoever began it. These pure functions say what each event does to a session."""
 
-import os
 import re
 
 from pulse.base.clock import MINUTE
+from pulse.base.digest import digest
 from pulse.base.message import MAX_ID
 from pulse.hosts.host import Host
 from pulse.store.sessions import Session
@@ -45,6 +45,10 @@ def is_automatic(event: Incoming) -> bool:
     return event.scheduled or event.bot
 
 
+def is_persons_speech(event: Incoming) -> bool:
+    return is_speech(event) and not is_automatic(event)
+
+
 def begins_run(session: Session, event: Incoming, host: Host, now: float) -> bool:
     if event.from_host or (
         session.stage == "halted" and host.only_a_person_lifts_a_halt and is_automatic(event)
@@ -63,10 +67,10 @@ def begins_run(session: Session, event: Incoming, host: Host, now: float) -> boo
 
 
 def after_message(session: Session, event: Incoming, host: Host, now: float) -> Session:
-    session = session._replace(last_message=os.urandom(8).hex())
+    session = session._replace(last_message=digest(session.last_message, str(now)))
     if begins_run(session, event, host, now):
         return session._replace(
-            turn=os.urandom(8).hex(),
+            turn=session.last_message,
             stage="live",
             active_at=now,
             author=event.author,
@@ -77,7 +81,7 @@ def after_message(session: Session, event: Incoming, host: Host, now: float) -> 
             scheduled=event.scheduled,
             guidance="",
         )
-    if is_speech(event) and not is_automatic(event):
+    if is_persons_speech(event):
         # The next reply may answer either person, so it is private if either message was.
         return session._replace(next_author=event.author, private=session.private or event.private)
     return session
@@ -89,6 +93,11 @@ def after_call(session: Session, now: float, *, own_run: bool) -> Session:
         session = session._replace(stage="live")
     tick = now // _TICK * _TICK
     return session._replace(active_at=tick if session.stage == "live" else session.active_at, worked_at=tick)
+
+
+def after_halt(session: Session, now: float, *, own_run: bool) -> Session:
+    """A sub-agent's halt leaves the session's own run going."""
+    return session._replace(stage="halted" if own_run else session.stage, active_at=now)
 
 
 def after_reply(session: Session, now: float) -> Session:

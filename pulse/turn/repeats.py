@@ -1,11 +1,11 @@
-"""Knows an event that comes again, by short digests of its id that the session keeps. Pure."""
+"""Tells an event that was already delivered. The session keeps a mark, a short digest, of each recent id."""
 
 from typing import Literal
 
 from pulse.base.digest import digest
 from pulse.hosts.host import Host
 from pulse.store.sessions import Session
-from pulse.turn.events import AfterTool, Incoming, Reply
+from pulse.turn.events import AfterTool, Answer, Incoming, Reply
 
 Arrival = Literal["new", "repeat", "edit"]
 
@@ -49,6 +49,14 @@ def with_mark(marks: tuple[str, ...], mark: str) -> tuple[str, ...]:
     if not mark or mark in marks:
         return marks
     return (*(other for other in marks if other[:_MARK_LENGTH] != mark[:_MARK_LENGTH]), mark)[-_MARKS_KEPT:]
+
+
+def with_answer(session: Session, mark: str, answer: Answer) -> Session:
+    """Keep what a message was told, for as long as its mark is kept, to give it again on a resend."""
+    answers = dict(session.answers)
+    if answer.guidance or answer.routing:
+        answers[mark] = {"guidance": answer.guidance, "routing": answer.routing}
+    return session._replace(answers={old: given for old, given in answers.items() if old in session.messages})
 
 
 def _mark(*parts: str) -> str:

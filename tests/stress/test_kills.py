@@ -23,6 +23,7 @@ WRITERS, MESSAGES, KILLS = scaled((10, 600, 30), (50, 10_000, 200))
 BEATERS = 2
 # Writers below this number send through `pulse hook --serve`, and kill it after every so many messages.
 SERVED_WRITERS, SERVER_LIFE = 2, 20
+RESENT_MESSAGES, RESIDENT_KILLS = scaled((120, 20), (1_200, 200))
 FORK = multiprocessing.get_context("fork")
 
 
@@ -142,3 +143,34 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
     assert set(counted.values()) == {1}
     assert sum(record.read for record in records) == len(counted)
     assert list(config.paths.workspace.rglob("*.damaged-*")) == []
+
+
+@pytest.mark.timeout(1800)
+def test_a_message_that_is_sent_until_it_is_answered_is_read_exactly_once(configure, tmp_path, monkeypatch):
+    """As a plugin does. Each kill falls at a random moment of an event, and a beat may precede the resend."""
+    config = configure(hosts={"generic": {"encoder": False}})
+    judge_by_first_word(monkeypatch)
+    command = [sys.executable, "-m", "pulse", "hook", "generic", "--serve"]
+    rng, times = random.Random(0), itertools.count(1)
+    events = [
+        {"event": "reply" if number % 2 else "message", "session": "s", "id": number, "text": f"m{number}"}
+        for number in range(RESENT_MESSAGES)
+    ]
+    unanswered, life = list(events), RESENT_MESSAGES // RESIDENT_KILLS
+    while unanswered:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+            for event in unanswered[:life]:
+                began = time.monotonic()
+                server.stdin.write(f"{json.dumps(event)}\n".encode())
+                assert json.loads(server.stdout.readline())["action"] == "go"
+                took = time.monotonic() - began
+                unanswered.remove(event)
+            server.stdin.writelines(f"{json.dumps(event)}\n".encode() for event in unanswered[:1])
+            time.sleep(rng.uniform(0, took))
+            server.kill()
+        if rng.random() < 0.5:
+            beat_on_record(config, tmp_path, next(times))
+
+    beat_on_record(config, tmp_path, next(times))
+    read = [text for _, _, texts in notes(tmp_path / "drained") for text in texts.split()]
+    assert read == [event["text"] for event in events]

@@ -10,7 +10,7 @@ from pulse.appraisal.offline import files
 from pulse.appraisal.offline.files import EncoderError
 from pulse.appraisal.offline.heads import HEADS, MODES, Scores
 from pulse.appraisal.offline.verdicts import ABUSE, to_verdict
-from pulse.appraisal.speech import has_code_block, is_role_play, own_words
+from pulse.appraisal.speech import Speech, has_code_block, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import printable
 from pulse.doctor.finding import Finding
@@ -19,7 +19,7 @@ from pulse.mood.verdict import HURTING_THEMES, Verdict
 if TYPE_CHECKING:
     from pulse.appraisal.offline.encoder import Encoder
 
-__all__ = ["EncoderError", "Reading", "findings", "load", "read"]
+__all__ = ["EncoderError", "Reading", "findings", "load", "read", "read_speech"]
 
 _NOTHING_SAID = Scores(
     dict.fromkeys(HEADS, 0.0) | {"kindness": 0.5}, dict.fromkeys(MODES, 0.0) | {"neutral": 1.0}
@@ -48,7 +48,11 @@ def read(
     text: str, *, terms: Terms = NO_TERMS, names: Iterable[str] = (), overheard: bool = False
 ) -> Reading:
     """Read any string, in a bounded time. `names` are the agent's own. Raises EncoderError."""
-    speech = own_words(text, names)
+    return read_speech(own_words(text, names), text, terms=terms, overheard=overheard)
+
+
+def read_speech(speech: Speech, text: str, *, terms: Terms = NO_TERMS, overheard: bool = False) -> Reading:
+    """As `read`, for a caller that has already found the speaker's own words in `text`."""
     words, certain = take_terms(speech.text, terms)
     if is_crisis(speech.text):
         certain.add("distress")

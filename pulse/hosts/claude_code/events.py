@@ -13,6 +13,7 @@ from pulse.hosts.claude_code.calls import with_model_result, with_tool_response
 from pulse.hosts.coding.hook import Hook
 from pulse.hosts.coding.notes import Notes
 from pulse.store.sessions import Sessions
+from pulse.turn import notices
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline
 
@@ -131,8 +132,6 @@ def _stopped_sub_agents(hook: Hook) -> list[Answer]:
 
 
 def _for_parent(agent: str, cause: str) -> str:
-    from pulse.turn import notices  # It imports the governor, which a prompt does not otherwise need.
-
     which = f"The sub-agent {agent}" if agent.isalnum() else "A sub-agent"
     return notices.for_model(
         f"{which} did not finish, whatever its status says. It was halted because {notices.problem(cause)}."

@@ -95,6 +95,7 @@ class SavedMessages:
             _text(result),
             error=bool(record.get("isError") or lookup(result, "details", "exitCode")),
             round=self._round,
+            kind="cancelled" if lookup(result, "details", "status") == "skipped" else None,
             seconds=validate.number(0, 1e12)(lookup(result, "details", "durationMs") or 0) / 1000,
         )
 

@@ -192,6 +192,13 @@ def test_someone_who_is_hurting_gets_care_and_no_work_orders_until_they_move_on(
     assert "gently" not in told("what other options do I have", "ben")
 
 
+def test_stop_interrupts_while_care_lasts(workspace):
+    call("route_turn", message="my dog died today and I can't stop crying", author="ada")
+    stop = call("route_turn", message="stop", author="ada")
+    assert stop["routing"]["queue_mode"] == "interrupt"
+    assert stop["guidance"]["system_prompt_addendum"].startswith("Stop the current action")
+
+
 def test_each_session_is_remembered_apart(workspace):
     turns = [call("route_turn", message="hurry up", session=session) for session in "aab"]
     assert [turn["state"]["state_delta"]["available"] for turn in turns] == [False, True, False]

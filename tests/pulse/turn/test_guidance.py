@@ -236,7 +236,7 @@ def test_without_the_encoder_the_turn_goes_on_and_a_crisis_is_still_met(
     def broken(*_, **__):
         raise offline.EncoderError("the encoder's weights are damaged")
 
-    monkeypatch.setattr(offline, "read", broken)
+    monkeypatch.setattr(offline, "read_speech", broken)
     assert "crisis line" in sidecar.message("s", "I want to kill myself", author="ann").guidance
     assert sidecar.message("t", "thanks, that was lovely!", author="bob").guidance == ""
     assert len(buffered()) == 2

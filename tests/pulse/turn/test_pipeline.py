@@ -1,10 +1,14 @@
 """The neutral events, through the Python API."""
 
+import contextlib
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pulse import Answer
+from pulse.store import document
+from pulse.store.locks import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
 SKEPTICAL = "Show me the basis before changing more files."
@@ -56,6 +60,66 @@ def test_a_message_delivered_many_times_at_once_is_buffered_once_and_always_guid
         answers = list(pool.map(lambda _: sidecar.message("s", SKEPTICAL, id="1"), range(8)))
     assert len(buffered()) == 1
     assert all("basis" in answer.guidance for answer in answers)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("beat_between", [False, True])
+@pytest.mark.parametrize("writes_done", range(3))
+@pytest.mark.parametrize("send", ["message", "reply"])
+def test_a_resend_after_a_kill_at_any_write_is_read_once(
+    sidecar, pulse, monkeypatch, send, writes_done, beat_between
+):
+    def write(path, data, real=document.replace_file):
+        if len(written) == writes_done:
+            raise Killed
+        written.append(real(path, data))
+
+    written = []
+    with monkeypatch.context() as patch, contextlib.suppress(Killed):
+        patch.setattr(document, "replace_file", write)
+        getattr(sidecar, send)("s", "good morning", id=1)
+    read = pulse("beat", "--json").json()["read"] if beat_between else 0
+    getattr(sidecar, send)("s", "good morning", id=1)
+    assert read + pulse("beat", "--json").json()["read"] == 1
+
+
+def test_a_resend_is_read_once_though_the_first_waited_for_the_buffer(hook, config, pulse, workspace):
+    event = {"event": "message", "session": "s", "id": 1, "text": "good morning"}
+    with file_lock(lock_beside(config.paths.heartbeat_buffer)):
+        hook("generic", **event)
+    shutil.rmtree(workspace / "hosts")  # As if it had been killed before it saved the session.
+    hook("generic", **event)
+    assert pulse("beat", "--json").json()["read"] == 1
+
+
+def test_two_sessions_may_use_the_same_id(sidecar, buffered):
+    for session in "ab":
+        sidecar.message(session, "thanks!", id=1)
+    sidecar.message("b", "no thanks", id=1)
+    assert [m.text for m in buffered()] == ["thanks!", "no thanks"]
+
+
+def test_an_event_reads_its_session_once_and_saves_it_once(sidecar, monkeypatch):
+    def spy(method):
+        real = getattr(document.Document, method)
+
+        def noting(self, *args):
+            if self.path.parent.name == "generic":
+                used.append(method)
+            return real(self, *args)
+
+        monkeypatch.setattr(document.Document, method, noting)
+
+    used = []
+    spy("read")
+    spy("write")
+    sidecar.message("s", SKEPTICAL, id=1)
+    sidecar.after_tool("s", "ls", id=2, run="helper")
+    sidecar.reply("s", "Here.")
+    assert used == ["read", "write"] * 3
 
 
 def test_an_edit_counts_once_and_as_it_now_stands(sidecar, buffered, pulse):

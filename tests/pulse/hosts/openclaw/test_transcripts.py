@@ -147,3 +147,10 @@ def test_a_file_that_is_no_database_is_refused_by_name(path):
     assert not transcripts.recognises(path.rename(path.with_name("other.sqlite")))
     with pytest.raises(InputError, match=r"other\.sqlite"):
         events(path.with_name("other.sqlite"))
+
+
+def test_calls_that_openclaw_skipped_count_for_nothing_as_they_do_live(path, pulse):
+    skipped = asks(("exec", {"command": "ls"})), result("exec", "Skipped due to a message.", status="skipped")
+    with save(path, *skipped * 30):
+        summary = pulse("govern", "replay", path, "--json").json()
+    assert (summary["calls"], summary["halts"], summary["warnings"]) == (30, [], [])

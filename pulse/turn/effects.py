@@ -1,0 +1,128 @@
+"""What a live turn does in the workspace: its buffer, its governed runs and its record of halts."""
+
+from typing import TYPE_CHECKING
+
+from pulse.base.digest import digest
+from pulse.base.message import MAX_ID, Message
+from pulse.config import Config
+from pulse.hosts.host import Host
+from pulse.store.log import Log
+from pulse.store.run_files import has_run, watched_host
+from pulse.store.sessions import Session
+from pulse.turn import bots, notices
+from pulse.turn.events import AfterTool, Incoming, Reply
+from pulse.turn.jobs import Jobs, job
+from pulse.turn.turn import Effects, Guidance, Ruling, TurnEvent, judge_call
+
+if TYPE_CHECKING:
+    from pulse.store.runs import Runs
+
+# A name, a handle and an id, with room to spare.
+_MOST_AGENT_NAMES = 8
+
+
+class WorkspaceEffects(Effects):
+    """For one event. Making one reads the event's message, which may load the encoder."""
+
+    def __init__(self, config: Config, host: Host, jobs: Jobs, event: TurnEvent, now: float) -> None:
+        self.jobs = jobs
+        self._config, self._host, self._session, self._now = config, host.name, event.session or "", now
+        self._governor = config.hosts[host.name].governor
+        self._stored_as = watched_host(host.name) if self._governor == "watch" else host.name
+        self._guide = None
+        if isinstance(event, Incoming) and not event.overheard:
+            from pulse.turn.guidance import Guide
+
+            self._guide = Guide(config, host, config.settings_in(host.name, event.channel), jobs, event)
+
+    @job("buffer")
+    def buffer(self, event: Incoming | Reply, key: str, *, is_edit: bool = False) -> None:
+        from pulse.store.buffer import Buffer
+
+        message = _message(event, self._now)._replace(key=digest(event.session, key) if key else None)
+        if is_edit:
+            Buffer(self._config).edit(message)
+        else:
+            Buffer(self._config).append(message)
+
+    def guide(self, session: Session, *, is_new: bool) -> Guidance:
+        return self._guide.advise(session, self._now, is_new=is_new) if self._guide else Guidance()
+
+    @job("governor")
+    def begin_run(self, run: str, *, automatic: bool) -> None:
+        if self._has_run(run) and automatic:
+            self._runs().next_turn(run, self._stored_as)
+        elif self._has_run(run):
+            self._runs().reset(run, self._stored_as, reason="a new turn began")
+
+    @job("governor")
+    def judge(self, run: str, call: AfterTool) -> Ruling | None:
+        with self._runs().governing(run, self._stored_as, tool=notices.tool_name(call.tool)) as governed:
+            ruling = judge_call(governed, call)
+        # An earlier halt names the tool at which it was made.
+        return self.halt_of(run) if ruling and not ruling.is_new else ruling
+
+    @job("governor")
+    def halt_of(self, run: str) -> Ruling | None:
+        stored = self._runs().peek(run, self._stored_as) if self._has_run(run) else None
+        if stored and stored.run.halted:
+            return Ruling("halt", stored.run.cause or "", stored.run.check().message, stored.tool)
+        return None
+
+    @job("governor")
+    def finish_run(self, run: str) -> None:
+        if self._has_run(run):
+            self._runs().finish(run, self._stored_as)
+
+    @job("incident")
+    def report(self, ruling: Ruling, session: Session, run: str | None) -> None:
+        from pulse.store.incidents import Incident, Incidents
+
+        incident = Incident(
+            at=self._now,
+            action=ruling.action,
+            host=self._host,
+            conversation=session.title or session.channel or self._session[:MAX_ID],
+            tool=ruling.tool,
+            cause=ruling.cause,
+            watched=self._governor == "watch",
+            seen=not session.scheduled and ruling.cause != bots.CAUSE,
+            session=self._session[:MAX_ID],
+            author=session.author,
+            run="" if run is None else self._runs().name_of(run, self._stored_as),
+            private=session.private,
+        )
+        Incidents(self._config.paths).add(incident)
+        if ruling.action == "halt" and incident.watched:
+            Log(self._config.paths.log).write(f"governor: {self._host} is only watched, so that run went on")
+        elif ruling.action == "halt" and self._config.on_halt and not incident.seen:
+            from pulse.owner import halt_command
+
+            halt_command.start(self._config, incident)
+
+    def _has_run(self, run: str) -> bool:
+        """Asking this first spares most messages the import of the governor."""
+        return self._governor != "off" and has_run(self._config.paths, run, self._stored_as)
+
+    def _runs(self) -> "Runs":
+        from pulse.store.runs import Runs
+
+        return Runs(self._config)
+
+
+def _message(event: Incoming | Reply, now: float) -> Message:
+    if isinstance(event, Reply):
+        return Message.new(
+            "assistant", event.text, now=now, channel=event.channel, private=event.private, answers=event.to
+        )
+    return Message.new(
+        "user",
+        event.text,
+        now=now,
+        author=event.author,
+        channel=event.channel,
+        private=event.private,
+        name=event.name and event.name[:MAX_ID],
+        overheard=event.overheard,
+        agent_names=tuple(name[:MAX_ID] for name in event.agent_names[:_MOST_AGENT_NAMES]),
+    )
