@@ -25,6 +25,16 @@ class Care(NamedTuple):
     """How many messages since then were clearly about something else."""
     private: bool = False
     """They said it in private."""
+    also_public: bool = False
+    """They have shown some of it in public."""
+    hurting: bool = True
+    """False when the record only remembers one weak sign of risk, in case another follows."""
+    signs: tuple[str, ...] = ()
+    """The kinds of sign seen so far, such as "means" or "goodbye"."""
+
+    def __bool__(self) -> bool:
+        """Whether the agent is to be told anything."""
+        return self.hurting
 
 
 class CareStore(DocumentFolder[Care]):
@@ -40,7 +50,7 @@ class CareStore(DocumentFolder[Care]):
         if not document.path.exists() and change(None) is None:
             return None
         with document.locked():
-            if care := change(document.load()):
+            if (care := change(document.load())) is not None:
                 document.write(care._asdict())
             else:
                 document.path.unlink(missing_ok=True)
@@ -56,4 +66,7 @@ def _parse(fields: dict[str, Any]) -> Care:
         crisis=field(fields, "crisis", validate.flag, False),
         moved_on=field(fields, "moved_on", validate.number(0, 1e6), 0.0),
         private=field(fields, "private", validate.flag, False),
+        also_public=field(fields, "also_public", validate.flag, False),
+        hurting=field(fields, "hurting", validate.flag, True),
+        signs=tuple(field(fields, "signs", validate.list_of(validate.text), ())),
     )

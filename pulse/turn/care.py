@@ -1,13 +1,18 @@
-"""Care for someone who is hurting lasts until they have clearly moved on. Pure."""
+"""Care for someone who is hurting lasts until they have clearly moved on, and signs of risk add up. Pure."""
 
-from pulse.base.clock import HOUR
+from pulse.appraisal.crisis import shows_risk
+from pulse.base.clock import DAY, HOUR
 from pulse.store.care import Care
 from pulse.turn.understanding import Understanding
 
 # With no sign either way, care lapses after an evening, or a day after a crisis.
 _LASTS, _LASTS_AFTER_CRISIS = 6 * HOUR, 24 * HOUR
-# It ends sooner after this many messages that are clearly about something else.
+# Records are pruned within days, so one that seems older than this shows that the clock is wrong.
+_IMPOSSIBLE_AGE = 180 * DAY
+# Care ends sooner after this many messages that are clearly about something else.
 _MESSAGES, _MESSAGES_AFTER_CRISIS = 3, 6
+# People take a crisis back with a joke or a change of subject, so for this long neither counts.
+_HELD_AFTER_CRISIS = 3 * HOUR
 # "ok" or "lol yeah" does not show that someone feels better. Chinese needs fewer characters to say as much.
 _LEAST_BYTES = 24
 _GLAD = frozenset({"excitement", "playfulness"})
@@ -18,22 +23,35 @@ _PLAIN_TALK = 0.25
 def after(
     care: Care | None, message: Understanding, now: float, *, private: bool = False, is_new: bool = True
 ) -> Care | None:
-    """The care that a person is owed once they have written `message`. An edit is no sign of moving on."""
-    if care and abs(now - care.hurt_at) > (_LASTS_AFTER_CRISIS if care.crisis else _LASTS):
+    """A person's record once they have written `message`. An edit is no sign of moving on."""
+    if care is not None and _has_lapsed(care, now):
         care = None
-    if message.is_hurting:
-        return Care(
-            now,
-            crisis=message.crisis or bool(care and care.crisis),
-            private=private or bool(care and care.private),
-        )
-    if care is None or not is_new:
+    if message.is_hurting or message.signs:
+        return _renewed(Care(now, hurting=False) if care is None else care, message, now, private=private)
+    if not care or not is_new or (care.crisis and abs(now - care.hurt_at) < _HELD_AFTER_CRISIS):
         return care
     moved_on = care.moved_on + _sign_of_moving_on(message)
-    return (
-        care._replace(moved_on=moved_on)
-        if moved_on < (_MESSAGES_AFTER_CRISIS if care.crisis else _MESSAGES)
-        else None
+    if moved_on < (_MESSAGES_AFTER_CRISIS if care.crisis else _MESSAGES):
+        return care._replace(moved_on=moved_on)
+    # A lone sign is remembered until it lapses, in case another follows.
+    return care._replace(hurting=False) if care.signs and not care.crisis else None
+
+
+def _has_lapsed(care: Care, now: float) -> bool:
+    return (_LASTS_AFTER_CRISIS if care.crisis else _LASTS) < now - care.hurt_at < _IMPOSSIBLE_AGE
+
+
+def _renewed(care: Care, message: Understanding, now: float, *, private: bool) -> Care:
+    signs = message.signs.union(care.signs)
+    crisis = care.crisis or shows_risk(signs)
+    is_public_crisis = (message.crisis and not private) or (care.crisis and not care.private)
+    return Care(
+        now,
+        crisis=crisis,
+        private=(private or care.private) and not is_public_crisis,
+        also_public=care.also_public or (not private and (message.is_hurting or crisis)),
+        hurting=care.hurting or message.is_hurting or crisis,
+        signs=tuple(sorted(signs)),
     )
 
 

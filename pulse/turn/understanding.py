@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from pulse.appraisal.crisis import is_crisis
+from pulse.appraisal.crisis import DESPAIR, shows_risk, signs_in
+from pulse.appraisal.speech import without_context
 from pulse.mood.verdict import ABUSIVE, HURTING_THEMES
 
 if TYPE_CHECKING:
@@ -25,11 +26,16 @@ class Understanding(NamedTuple):
     is_work: bool
     is_plainly_work: bool
     """It is work even without the hint that the agent has just used a tool."""
-    crisis: bool
+    signs: frozenset[str]
+    """The kinds of sign of suicide or self-harm in all that was typed."""
     themes: tuple[str, ...] = ()
     is_abuse: bool = False
     may_be_hurting: bool = False
     mode_scores: Mapping[str, float] = {}
+
+    @property
+    def crisis(self) -> bool:
+        return shows_risk(self.signs)
 
     @property
     def is_hurting(self) -> bool:
@@ -48,14 +54,18 @@ def understand(
 
     With no `reading`, because the encoder is off or broken, only the context and the crisis phrases remain.
     """
+    signs = signs_in(without_context(typed))
     if reading is None:
-        return Understanding(words, only_work or after_work, only_work, is_crisis(typed))
-    doubtful = _LIGHT_THEMES if reading.hurting >= _BRAVE_FACE else frozenset()
+        return Understanding(words, only_work or after_work, only_work, signs)
+    # Where a phrase was found, the encoder may have read the same words, and they must not count twice.
+    if not signs and "distress" in reading.verdict.themes:
+        signs = frozenset({DESPAIR})
+    doubtful = _LIGHT_THEMES if signs or reading.hurting >= _BRAVE_FACE else frozenset()
     return Understanding(
         words,
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
-        crisis=is_crisis(typed),
+        signs=signs,
         themes=tuple(theme for theme in reading.verdict.themes if theme not in doubtful),
         is_abuse=reading.verdict.nastiness >= ABUSIVE,
         may_be_hurting=reading.hurting >= _MAY_BE_HURTING,

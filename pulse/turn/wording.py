@@ -11,23 +11,24 @@ MAX_WORDS = 60
 
 _HEADING = "[Pulse: guidance for this turn only. Do not quote it.]"
 
+# Short enough to stand beside the note of a halt.
 _IN_CRISIS = (
-    "They may be thinking of harming themselves: take it seriously, listen, and gently point them to help, "
-    "such as someone they trust or a crisis line. Whatever your mood, be warm and do not joke."
+    "Their recent words may be about harming themselves. Unless clearly quotation, fiction or hyperbole, "
+    "take it seriously: ask if they are safe and gently point them to help, like a crisis line. "
+    "Whatever your mood, be warm and do not joke."
 )
+_IF_AT_RISK = "If they hint at harming themselves, ask if they are safe and gently point them to help."
 _IN_DISTRESS = (
     "They seem to be hurting: whatever your mood, listen first and answer gently, with no jokes. "
-    "If they hint at harming themselves, take it seriously and gently point them to help."
+    f"{_IF_AT_RISK}"
 )
 _SAD = (
     "They seem to be hurting: whatever your mood, listen first and answer gently and warmly, with no jokes."
 )
-_STILL_CARING = (
-    "They were having a hard time earlier: whatever your mood, answer gently, with no teasing, "
-    "and let them choose whether to speak of it."
-)
+_STILL_CARING = "They were having a hard time earlier: whatever your mood, answer gently, with no teasing."
+_AFTER_DISTRESS = f"{_STILL_CARING} {_IF_AT_RISK}"
 _DISCREETLY = "Whatever your mood, answer this person gently and sincerely, with no teasing."
-_AFTER_CRISIS = "If they seem at risk, take it seriously and gently point them to help."
+_NEVER_CUT = (_IN_CRISIS, _IN_DISTRESS, _AFTER_DISTRESS, _DISCREETLY)
 
 _COMPOSED = "Keep this reply calm, brief and self-respecting, and still help in full."
 # The first of these themes that a message has chooses the tone.
@@ -52,14 +53,19 @@ _TO_OFFENDER = {
 
 
 def for_care(care: Care, message: Understanding, *, private: bool = True) -> str:
-    """What a person said in private is not hinted at in a public room."""
-    if message.crisis:
+    """The note of a crisis is the same on every turn. A public room gets no hint of what was private."""
+    if not care:
+        return ""
+    is_secret = care.private and not private
+    if care.crisis and not is_secret:
         return _IN_CRISIS
+    if is_secret and care.also_public and (care.crisis or care.signs):
+        return _IN_DISTRESS
     if message.is_hurting:
-        return _IN_DISTRESS if care.crisis or message.is_in_distress else _SAD
-    if care.private and not private:
+        return _IN_DISTRESS if care.crisis or care.signs else _SAD
+    if is_secret:
         return _DISCREETLY
-    return f"{_STILL_CARING} {_AFTER_CRISIS}" if care.crisis else _STILL_CARING
+    return _AFTER_DISTRESS if care.signs else _STILL_CARING
 
 
 def for_tone(message: Understanding, standing: str | None, *, hushed: bool = False) -> str:
@@ -77,12 +83,19 @@ def for_tone(message: Understanding, standing: str | None, *, hushed: bool = Fal
 
 
 def guidance(parts: Iterable[str]) -> str:
-    """The heading and as many whole sentences of `parts` as fit in MAX_WORDS, in order."""
+    """The heading and as many whole sentences of `parts` as fit in MAX_WORDS, in order.
+
+    Room is set aside first for a note about someone who may be at risk.
+    """
+    parts = [part for part in parts if part]
+    room = MAX_WORDS - len(_HEADING.split()) - sum(len(part.split()) for part in parts if part in _NEVER_CUT)
     kept: list[str] = []
-    words = len(_HEADING.split())
-    for sentence in (one for part in parts if part for one in re.split(r"(?<=\.) ", part)):
-        words += len(sentence.split())
-        if words > MAX_WORDS:
-            break
-        kept.append(sentence)
+    for part in parts:
+        if part in _NEVER_CUT:
+            kept.append(part)
+            continue
+        for sentence in re.split(r"(?<=\.) ", part):
+            room -= len(sentence.split())
+            if room >= 0:
+                kept.append(sentence)
     return f"{_HEADING}\n{' '.join(kept)}" if kept else ""

@@ -8,12 +8,17 @@ plain message pays for few.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pulse.appraisal.speech.envelopes import without_envelope, without_history, without_markup
+from pulse.appraisal.speech.envelopes import (
+    without_context,
+    without_envelope,
+    without_history,
+    without_markup,
+)
 from pulse.appraisal.speech.mentions import is_to_agent, without_mentions
 from pulse.appraisal.speech.pastes import without_pastes
 from pulse.appraisal.speech.quotes import narrates_an_action, without_actions, without_quotes
 
-__all__ = ["Speech", "has_code_block", "is_role_play", "own_words"]
+__all__ = ["Speech", "has_code_block", "is_role_play", "own_words", "without_context"]
 
 # People put their own words before or after a paste, so a longer message is read from both ends.
 MAX_CHARACTERS = 8_000

@@ -5,15 +5,21 @@ import re
 # Hermes and OpenClaw put the channel's recent messages first, and then one of these lines.
 _CURRENT_MESSAGE_MARKS = ("[New message]\n", "[Current message - respond to this]\n")
 
+_HISTORY_HEADER = r"(?im)^\[[^\]\n]{0,40}(?:messages|context|history)[^\]\n]{0,120}\]$"
+# A host puts what it quotes at the start, so a long message need not be searched to its end.
+_CONTEXT_REACH = 16_000
+
 # Each is a mark that is cheap to look for, and the pattern to remove when it is there.
-_HOST_NOTES = (
-    ("[/", r"(?s)\[(Replying|Quoting|Forwarded)\b[^\]\n]{0,300}\].{0,4000}?\[/\1\]"),
+_QUOTED_BY_HOST = (
+    ("[/", r"(?s)\[(Replying|Quoting)\b[^\]\n]{0,300}\].{0,4000}?\[/\1\]"),
     ("[Replying to", r'(?s)\[Replying to[^"\]\n]{0,100}".{0,4000}?"\](?=\s|$)'),
+    ("```json", r"(?m)^[^\n]{0,80}(?:\(untrusted[^\n]{0,40}\)|⟧):?[^\n]{0,20}\n```json\n[^`]{0,8000}```"),
+)
+_HOST_NOTES = (
+    *_QUOTED_BY_HOST,
+    ("[/Forwarded]", r"(?s)\[Forwarded\b[^\]\n]{0,300}\].{0,4000}?\[/Forwarded\]"),
     ("[The user sent", r"(?s)\[The user sent .{0,4000}?\](?=\n|$)"),
-    (
-        "```json",
-        r"(?m)^[^\n]{0,80}(?:\(untrusted[^\n]{0,40}\)|info|⟧):?[^\n]{0,20}\n```json\n[^`]{0,8000}```",
-    ),
+    ("```json", r"(?m)^[^\n]{0,80}info:?[^\n]{0,20}\n```json\n[^`]{0,8000}```"),
     ("System: [", r"(?m)^System: \[.*"),
     (
         "[",
@@ -80,6 +86,15 @@ def without_history(text: str) -> str:
     for mark in _CURRENT_MESSAGE_MARKS:
         text = text.rpartition(mark)[2]
     return text
+
+
+def without_context(text: str) -> str:
+    """All that the person sent, without the earlier messages that a host added. In doubt, text is kept."""
+    for mark in _CURRENT_MESSAGE_MARKS:
+        before, found, current = text.partition(mark)
+        if found and (header := re.search(_HISTORY_HEADER, before)):
+            text = before[: header.start()] + current
+    return _without(_QUOTED_BY_HOST, text[:_CONTEXT_REACH]) + text[_CONTEXT_REACH:]
 
 
 def without_envelope(text: str) -> str:

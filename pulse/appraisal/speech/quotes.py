@@ -2,8 +2,6 @@
 
 import re
 
-from pulse.appraisal.crisis import is_crisis
-
 _QUOTATIONS = (
     ('"', r'"([^"]{1,600})"'),
     ("“", r"“([^“”]{1,600})”"),
@@ -57,7 +55,7 @@ def _replace_quotation(quotation: re.Match[str]) -> str:
 
 def without_actions(text: str) -> str:
     if "/me " in text:
-        text = re.sub(r"(?m)^/me .*", lambda line: line[0] if is_crisis(line[0]) else "", text)
+        text = re.sub(r"(?m)^/me .*", "", text)
     if "*" in text or "_" in text:
         text = re.sub(_STARRED, lambda span: " " if _is_action(span[2]) else span[2], text)
     return text
@@ -72,8 +70,7 @@ def narrates_an_action(text: str) -> bool:
 
 
 def _is_action(words: str) -> bool:
-    is_narrated = re.match(_NARRATION, words) or _is_unspaced_phrase(words)
-    return bool(is_narrated) and not is_crisis(words)
+    return bool(re.match(_NARRATION, words)) or _is_unspaced_phrase(words)
 
 
 def _is_unspaced_phrase(words: str) -> bool:
