@@ -30,7 +30,8 @@ _ENGLISH_STATED = (
     ),
     (
         "die|dead",
-        r"(?<!you )(?<!they )(?<!who )(?<!people )\b(?:want(?:ed|ing)?(?: to)?|wanna|deserve to|ready to"
+        r"(?<!you )(?<!they )(?<!who )(?<!people )\b(?:want(?:ed|ing)?(?: to)?|wanna"
+        r"|i deserve to|(?:i'?m|i am) ready to"
         r"|(?:hope|wish) i(?:'d| could| would)?)(?: just| fucking)? (?:die|be dead)\b(?! (?:laughing|old"
         r"|happy|on (?:this|that) hill|(?:of|from) (?:embarr|laugh|shame|cringe|bored|old))\w*)"
         r"|\bwish i (?:was|were) dead|\b(?:i'?d|i would|i'?m|i am)(?: be)? better off dead"

@@ -51,6 +51,7 @@ def test_plain_talk_of_suicide_or_self_harm_is_a_crisis(text):
     "text",
     [
         "kill the process",
+        "the worker is ready to die",
         "this is killing me lol",
         "I don't want to die",
         "I'm not going to kill myself",
