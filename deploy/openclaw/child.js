@@ -1,10 +1,21 @@
-// One `pulse hook openclaw --serve` process. It ends when its stdin closes, so it cannot outlive OpenClaw.
+// The plugin's two processes. Each learns that OpenClaw has ended when its stdin closes.
 
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 
 import { countDown } from "./countdown.js";
 
+/** Starts `keeper.sh`, and returns its stdin. */
+export function startKeeper(command, onFailure) {
+  const script = fileURLToPath(new URL("keeper.sh", import.meta.url));
+  const options = { stdio: ["pipe", "ignore", "ignore"], detached: true };
+  const keeper = spawn("/bin/sh", [script, ...command], options).on("exit", onFailure);
+  for (const handle of [keeper, keeper.stdin]) handle.on("error", onFailure).unref();
+  return keeper.stdin;
+}
+
+/** One `pulse hook openclaw --serve`. */
 export class Child {
   /** Why it can no longer be used, once that is so. */
   failure;

@@ -1,64 +1,61 @@
 // Asks one workspace's Pulse about events, in order. It never throws, and never holds a turn for long.
+// It follows "The resident process" in docs/hosts.md, as Hermes's plugin does.
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Child } from "./child.js";
+import { Child, startKeeper } from "./child.js";
 import { countDown } from "./countdown.js";
 
-const LIMITS = {
-  // Pulse gives up on an event by itself before this, so only a process that is truly hung is killed.
-  answerMs: 5000,
-  // After a failure, a hook waits only this long until Pulse has answered again.
-  afterFailureMs: 500,
-  // Loading the encoder takes a second, or far longer on a machine that is starting up. No hook waits for it all.
-  startMs: 30_000,
-  // The least time from one start to the next doubles between these, until a child has lasted `stableMs`.
-  firstPauseMs: 250,
-  longestPauseMs: 30_000,
-  stableMs: 60_000,
-  // OpenClaw gives a plugin five seconds to stop.
-  stopMs: 3000,
-  // Hours of a busy room, in a few megabytes.
+// In seconds, but for the backlog. The manual says what each is for.
+export const LIMITS = {
+  wait: 5,
+  short_wait: 0.5,
+  hung: 30,
+  first_pause: 0.25,
+  longest_pause: 30,
+  set_aside: 60,
   backlog: 5000,
 };
-// These matter even when nobody waits for the answer any more. Pulse knows them by id if they come twice.
+// OpenClaw gives a plugin five seconds to stop.
+const STOP_MS = 3000;
+// These matter even when nobody waits for the answer any more, and do no harm if they come twice.
 const LASTING = new Set(["message", "reply", "run_ended"]);
-// An event that has brought down this many children is the cause, and must not hold up the rest.
-const MAX_TRIES = 2;
-// It changes nothing, and its answer shows that a new child is ready.
+// An event at which this many children have died may be the cause.
+const SUSPECT_AFTER = 3;
+// It changes nothing. It goes first, so that a child which cannot start is not blamed on a message.
 const GREETING = { event: "prompt" };
 
 export class Sidecar {
-  #queue = [];
+  #queue = new Set();
+  #count = 0;
+  #pause = 0;
   #child;
-  #startedAt = 0;
-  #pauseMs = 0;
+  #keeper;
   #failing = false;
   #problem;
-  /** While the queue is being sent: `{ done, stop }`. */
   #sending;
 
-  constructor(command, warn, limits = {}) {
-    Object.assign(this, { command, warn, limits: { ...LIMITS, ...limits } });
+  constructor(command, warn, limits = LIMITS) {
+    Object.assign(this, { command, warn, limits });
   }
 
   /** Pulse's answer, or an empty one if it has none in time. */
   ask(event) {
     const { promise, resolve } = Promise.withResolvers();
-    const request = { line: JSON.stringify(event), lasting: LASTING.has(event.event), tries: 0, resolve };
-    const cancel = countDown(this.#failing ? this.limits.afterFailureMs : this.limits.answerMs, () => {
+    const lasting = LASTING.has(event.event);
+    const line = JSON.stringify(lasting ? { ...event, id: event.id || crypto.randomUUID() } : event);
+    const request = { number: ++this.#count, line, lasting, resolve, deaths: 0, due: 0 };
+    this.#queue.add(request);
+    if (lasting) this.#tellKeeper(`${request.number} ${line}`);
+    if (this.#queue.size > this.limits.backlog) {
+      this.report("the backlog is full, so the oldest messages are being dropped");
+      this.#remove(this.#queue.values().next().value);
+    }
+    this.#sending ??= this.#sendAll();
+    const cancel = countDown(1000 * this.limits[this.#failing ? "short_wait" : "wait"], () => {
       this.#failing = true;
       this.#giveUpOn(request);
     });
-    if (this.#queue.push(request) > this.limits.backlog) {
-      this.#queue.shift().resolve({});
-      this.report("the backlog is full, so the oldest messages are being dropped");
-    }
-    if (!this.#sending) {
-      const stop = new AbortController();
-      this.#sending = { stop };
-      this.#sending.done = this.#sendAll(stop.signal);
-    }
     return promise.finally(cancel);
   }
 
@@ -67,81 +64,76 @@ export class Sidecar {
     this.ask(GREETING);
   }
 
-  /** Log a problem when it first appears, and not on every event after. */
+  /** Logs a problem when it first appears, and not on every event after. */
   report(problem) {
     if (problem !== this.#problem) this.warn(`pulse: ${problem}; run \`pulse doctor\``);
     this.#problem = problem;
   }
 
-  /** Ends the child once it has had a moment to finish. A later event starts another. */
+  /** Ends the child if it finishes in a moment. A later event starts another. */
   async stop() {
-    if (this.#sending) {
-      const { done, stop } = this.#sending;
-      const cancel = countDown(this.limits.stopMs, () => {
-        stop.abort();
-        this.#child?.kill("stopped");
-      });
-      await done.finally(cancel);
-    }
-    this.#child?.kill("stopped");
-    this.#child = undefined;
-    if (this.#queue.length)
-      this.report(`stopping with ${this.#queue.length} events that Pulse has not heard`);
+    const { promise: late, resolve } = Promise.withResolvers();
+    await Promise.race([this.#sending, late]).finally(countDown(STOP_MS, resolve));
+    if (!this.#sending) this.#child?.kill("stopped");
   }
 
-  async #sendAll(signal) {
-    while (this.#queue.length && !signal.aborted) {
+  async #sendAll() {
+    let request;
+    while ((request = this.#queue.values().find(({ due }) => due <= performance.now()))) {
       try {
-        if (!this.#child || this.#child.failure) await this.#start(signal);
-        if (this.#queue.length) await this.#send(this.#queue[0]);
+        if (!this.#child || this.#child.failure) await this.#start();
+        else {
+          await this.#send(request);
+          this.#pause = 0;
+        }
       } catch (error) {
-        if (!signal.aborted) this.report(`Pulse failed, and will be restarted (${error.message})`);
+        this.report(`Pulse failed, and will be restarted (${error.message})`);
+        this.#pause = Math.min(2 * this.#pause || this.limits.first_pause, this.limits.longest_pause);
+        await sleep(1000 * this.#pause, undefined, { ref: false });
       }
     }
     this.#sending = undefined;
   }
 
-  async #start(signal) {
-    const { firstPauseMs, longestPauseMs, stableMs, startMs } = this.limits;
-    const sinceStart = performance.now() - this.#startedAt;
-    if (sinceStart < this.#pauseMs)
-      await sleep(this.#pauseMs - sinceStart, undefined, { signal, ref: false });
-    if (sinceStart > stableMs) this.#pauseMs = 0;
-    this.#pauseMs = Math.min(2 * this.#pauseMs || firstPauseMs, longestPauseMs);
-    this.#startedAt = performance.now();
+  async #start() {
     try {
       this.#child = new Child(this.command);
-      await this.#child.exchange(JSON.stringify(GREETING), startMs);
+      await this.#child.exchange(JSON.stringify(GREETING), 1000 * this.limits.hung);
     } catch (error) {
       this.#failing = true;
-      for (const request of [...this.#queue]) this.#giveUpOn(request);
+      for (const request of this.#queue) this.#giveUpOn(request);
       throw error;
     }
   }
 
   async #send(request) {
     try {
-      request.resolve(await this.#child.exchange(request.line, this.limits.answerMs));
+      this.#remove(request, await this.#child.exchange(request.line, 1000 * this.limits.hung));
       [this.#failing, this.#problem] = [false, undefined];
-      this.#remove(request);
     } catch (error) {
-      // Any other event, such as `/pulse undo`, may have taken effect and must not be sent again.
-      if (!request.lasting || ++request.tries === MAX_TRIES) {
-        request.resolve({});
-        this.#remove(request);
+      if (++request.deaths >= SUSPECT_AFTER) {
+        const delay = this.limits.set_aside * 2 ** (request.deaths - SUSPECT_AFTER);
+        request.due = performance.now() + 1000 * delay;
       }
+      // Any other event, such as `/pulse undo`, may have taken effect and must not be sent again.
+      if (request.due || !request.lasting) this.#giveUpOn(request);
       throw error;
     }
   }
 
   /** Lets the hook go on without an answer. */
   #giveUpOn(request) {
-    request.resolve({});
     if (!request.lasting) this.#remove(request);
+    request.resolve({});
   }
 
-  #remove(request) {
-    const index = this.#queue.indexOf(request);
-    if (index >= 0) this.#queue.splice(index, 1);
+  #remove(request, answer = {}) {
+    if (this.#queue.delete(request) && request.lasting) this.#tellKeeper(request.number);
+    request.resolve(answer);
+  }
+
+  #tellKeeper(line) {
+    const gone = () => this.report("the backlog's keeper has gone, until OpenClaw is restarted");
+    (this.#keeper ??= startKeeper(this.command, gone)).write(`${line}\n`);
   }
 }

@@ -203,7 +203,8 @@ def test_a_turn_and_its_tools_go_on_without_pulse(hermes, script):
     with hermes.with_interpreter(script):
         assert "Done." in hermes.chat("Please greet me.")
     assert "hello" in hermes.model.asked("greet")[-1].results[0]
-    assert hermes.buffered() == []
+    until(lambda: hermes.buffered("Done."), "Pulse to hear the turn, though Hermes has ended")
+    assert [message["text"] for message in hermes.buffered()] == ["Please greet me.", "Done."]
 
 
 @pytest.fixture(scope="class")
