@@ -2,6 +2,7 @@
 
 import { countDown } from "./countdown.js";
 import { dispatchedMessage, overheardMessage, wordsOf } from "./messages.js";
+import { Names } from "./names.js";
 import { overrideQueueMode, restoreQueueMode } from "./queue.js";
 
 // OpenClaw fires both of its hooks for a dispatched message at once, and awaits neither.
@@ -10,14 +11,14 @@ const BOTH_HOOKS_MS = 500;
 export class Inbox {
   /** `dispatched` holds the messages of the last moment that are on their way to the agent. */
   constructor(workspaces, turns, runtime, { dispatched }) {
-    Object.assign(this, { workspaces, turns, runtime, dispatched });
+    Object.assign(this, { workspaces, turns, runtime, dispatched, names: new Names(runtime) });
   }
 
   /** Returns OpenClaw's word for "do not answer" if Pulse has stopped an endless exchange between bots. */
   async dispatch(event, hook) {
     const sidecar = this.workspaces.of({ agentId: event.ctx.AgentId, sessionKey: event.sessionKey });
     if (!sidecar || event.isTailDispatch) return undefined; // A tail is the rest of a message already heard.
-    const message = dispatchedMessage(event, hook.cfg);
+    const message = dispatchedMessage(event, this.names.of(event.ctx, hook.cfg));
     const { action, queue_mode } = await this.turns.message(sidecar, message, wordsOf(event.ctx));
     if (message.bot && action === "halt") {
       hook.recordProcessed("skipped", { reason: "pulse_bot_loop" });

@@ -1,9 +1,7 @@
 // OpenClaw's accounts of an incoming message, as the fields of Pulse's `message` event.
 
-const MENTION = /<@!?\w+>|(?<![\w.])@[\p{L}\p{N}_-]+/gu;
-
-/** A message on its way to the agent. `config` is OpenClaw's own. */
-export function dispatchedMessage({ ctx, sessionKey }, config) {
+/** A message on its way to the agent. */
+export function dispatchedMessage({ ctx, sessionKey }, agentNames) {
   const platform = (ctx.OriginatingChannel ?? ctx.Surface ?? ctx.Provider ?? "").toLowerCase();
   const channel = channelOf(platform, ctx.OriginatingTo ?? ctx.To ?? ctx.From);
   const room = ctx.GroupChannel ?? ctx.GroupSubject;
@@ -23,7 +21,7 @@ export function dispatchedMessage({ ctx, sessionKey }, config) {
     bot: ctx.SenderIsBot === true,
     from_host: isFromHost(ctx.InputProvenance),
     overheard: ctx.InboundEventKind === "room_event",
-    agent_names: agentNames(ctx, text, config),
+    agent_names: agentNames,
   };
 }
 
@@ -61,14 +59,4 @@ function channelOf(platform, conversation) {
 /** A message's id is unique only within its chat, and all direct chats may share one session. */
 function messageId(channel, id) {
   return `${channel}:${id ?? crypto.randomUUID()}`;
-}
-
-function agentNames(ctx, text, config) {
-  const { entries, list } = config?.agents ?? {};
-  const agent = entries?.[ctx.AgentId] ?? list?.find(({ id }) => id === ctx.AgentId);
-  // Only Telegram gives the bot's own name. Elsewhere we learn that it is among those whom the text mentions.
-  const mentions =
-    ctx.WasMentioned && ctx.ExplicitlyMentionedBot !== false && !ctx.BotUsername && text.match(MENTION);
-  const mentioned = (mentions || []).map((mention) => mention.replace(/[<@!>]/g, ""));
-  return [ctx.BotUsername, agent?.identity?.name, agent?.name, ...mentioned].filter(Boolean);
 }

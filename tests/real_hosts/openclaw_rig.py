@@ -73,7 +73,7 @@ SETTINGS = """\
       groups: { '*': { requireMention: false }, '%(quiet_room)d': { requireMention: true, ingest: true } },
       streaming: { mode: 'off' }, // or a slow turn posts a draft before its answer
     },
-    discord: { token: 'MTAwMDAwMDAwMDAwMDAwMDAx.unused.unused' },
+    discord: { token: 'MTAwMDAwMDAwMDAwMDAwMDAx.unused.unused', groupPolicy: 'open' },
   },
 }
 """

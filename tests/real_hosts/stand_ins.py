@@ -244,7 +244,7 @@ class Telegram(Server):
 
 
 class Discord(Server):
-    """Discord's REST API and gateway, as far as a login, a presence and a direct message need them."""
+    """Discord's REST API and gateway, as far as a login, a presence and a message need them."""
 
     def __init__(self):
         self.logins = self.connections = 0
@@ -252,12 +252,18 @@ class Discord(Server):
         self.sent = []
         self._ids = itertools.count(2)
 
-    def say(self, text, sender):
-        message = self._message(
-            text, {"id": str(sender), "username": "u", "discriminator": "0", "avatar": None}
-        )
+    def say(self, text, sender, **fields):
+        author = {"id": str(sender), "username": "u", "discriminator": "0", "avatar": None}
+        message = self._message(text, author) | fields
         frame = {"op": 0, "t": "MESSAGE_CREATE", "s": int(message["id"]), "d": message}
         asyncio.run_coroutine_threadsafe(self._socket.send_json(frame), self._loop).result()
+
+    def say_in_guild(self, text, sender):
+        """`{agent}` and `{max}` in the text are mentions."""
+        users = {"agent": _DISCORD_BOT, "max": {**_DISCORD_BOT, "id": "55", "username": "Max"}}
+        mentions = [user for name, user in users.items() if f"{{{name}}}" in text]
+        text = text.format(**{name: f"<@{user['id']}>" for name, user in users.items()})
+        self.say(text, sender, mentions=mentions, guild_id="7", channel_id="8")
 
     async def serve(self, http):
         gateway = self.url.replace("http", "ws")
@@ -273,7 +279,9 @@ class Discord(Server):
             answer = {"url": gateway, "shards": 1, "session_start_limit": limit}
         elif http.path.endswith("@me"):
             answer = {**_DISCORD_BOT, **_DISCORD_APPLICATION}
-        elif http.path.endswith("/messages"):
+        elif http.path.endswith("/channels/8"):
+            answer = {"id": "8", "guild_id": "7", "type": 0, "name": "general"}
+        elif http.path.endswith("/messages") and http.method == "POST":
             self.sent.append((await http.json())["content"])
             answer = self._message(self.sent[-1], _DISCORD_BOT)
         # discord.py takes the body for text if its type has a charset.

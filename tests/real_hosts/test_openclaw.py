@@ -125,6 +125,15 @@ def test_a_message_without_a_mention_is_overheard_and_one_with_it_is_not(gateway
     assert heard == [("@age", False), ("Love", True), ("Nice", True)]
 
 
+def test_someone_mentioned_beside_the_agent_on_discord_is_not_taken_for_it(gateway, person):
+    def names_in(text, words):
+        gateway.discord.say_in_guild(text, person)
+        return until(lambda: gateway.buffered(words), "the message to be buffered")[0]["agent_names"]
+
+    assert names_in("{max} shut up, leave {agent} alone", "@Max shut up") == ["Molty"]
+    assert names_in("{agent} are you all right?", "all right?") == ["agent", "Molty"]
+
+
 def test_an_agent_with_a_workspace_of_its_own_has_its_own_mood_and_process(gateway):
     shared = gateway.set_mood("warmth=0.05")
     gateway.poets_pulse("mood", "set", "warmth=0.95")

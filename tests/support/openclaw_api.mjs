@@ -21,7 +21,10 @@ const { default: plugin } = await import(pathToFileURL(`${rootDir}/index.js`));
 plugin.register({
   rootDir,
   logger: { warn: console.error },
-  runtime: { agent: { session: sessionApis[sessionApi] } },
+  runtime: {
+    agent: { session: sessionApis[sessionApi] },
+    channel: { mentions: { buildMentionRegexes: () => [/\bcrab\b/i] } },
+  },
   on: (name, handler) => (hooks[name] = handler),
   registerHook: (name, handler) => (hooks[name] = handler),
   registerAgentToolResultMiddleware: (handler) => (hooks.tool_result = handler),

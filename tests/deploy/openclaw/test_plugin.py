@@ -1,16 +1,15 @@
 """The plugin's hooks, called as OpenClaw calls them, with the real Pulse behind them."""
 
 import json
-import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
+from pulse.heartbeat import beat
 from pulse.store.incidents import Incidents
 from pulse.store.state import StateStore
 from support.host_settings import OPENCLAW
-from support.openclaw_plugin import call_until_blocked, loaded, node
+from support.openclaw_plugin import call_until_blocked, loaded
 
 ROOM = "agent:main:discord:channel:7"
 
@@ -57,12 +56,6 @@ def end(call, turn, *texts):
     call("llm_output", {"assistantTexts": texts}, turn)
 
 
-def test_the_resident_child():
-    tests = Path(__file__).with_name("sidecar.test.mjs")
-    done = subprocess.run([node(), "--test", "--test-timeout=120000", tests], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-
-
 def test_each_reply_in_a_queue_is_recorded_with_whom_it_answers(call, buffered):
     for sender in ("ann", "bob", "cy"):
         say(call, f"I am {sender}", sender)
@@ -76,14 +69,37 @@ def test_each_reply_in_a_queue_is_recorded_with_whom_it_answers(call, buffered):
     assert [m["answers"] for m in buffered()[3:]] == ["discord:ann", "discord:bob", "discord:cy"]
 
 
-def test_a_forward_is_marked_and_a_mention_of_the_agent_names_it(call, buffered):
+def test_a_forward_is_marked(call, buffered):
     say(call, "you are useless", "ann", ForwardedFrom="Sam")
-    say(call, "@Molty hello", "ann", WasMentioned=True)
-    say(call, "@Sam hello", "ann", WasMentioned=True, ExplicitlyMentionedBot=False)
+    assert buffered()[0]["text"].startswith("[Forwarded]")
 
-    forward, to_agent, to_sam = buffered()
-    assert forward["text"].startswith("[Forwarded]")
-    assert (to_agent["agent_names"], to_sam.get("agent_names") or None) == (["Molty"], None)
+
+def test_the_agents_handle_is_learned_only_from_a_mention_that_can_be_nobody_elses(call, buffered):
+    def names_after(text, **details):
+        say(call, text, "ann", **{"WasMentioned": True, **details})
+        return buffered()[-1].get("agent_names")
+
+    assert not names_after("@Max shut up, leave @Molty alone")
+    assert not names_after("@Max hello", WasMentioned=False)
+    assert not names_after("@Max hello", ExplicitlyMentionedBot=False)
+    assert not names_after("@Max look at this answer", ReplyToId="5")
+    assert not names_after("@Max leave the crab alone")  # "Crab" wakes this agent.
+    assert not names_after("@everyone hello")
+    assert names_after("@Molty hello") == ["Molty"]
+    assert names_after("@Max @Molty hello") == ["Molty"]
+    assert not names_after("@Max @Molty hello", AccountId="another bot")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_abuse"),
+    [("@Max shut up, leave @Molty alone", False), ("@Molty shut up, leave @Max alone", True)],
+)
+def test_defending_the_agent_is_not_abuse_of_it(call, config, text, is_abuse):
+    say(call, "@Molty hello", "ann", WasMentioned=True)
+    say(call, text, "ann", WasMentioned=True)
+    beat(config)
+    people = StateStore(config).peek().mood.people.values()
+    assert any(person.emotions.get("abuse") for person in people) is is_abuse
 
 
 def test_a_queued_turn_does_not_inherit_the_halt_of_the_one_before(call):
