@@ -75,7 +75,7 @@ class Hermes(Rig):
     def wait_for_pulse(self, seconds):
         """Sets the plugin's time limit. A busy machine can take longer than its own to start Pulse."""
         file = self.home / ".hermes/plugins/pulse/sidecar.py"
-        text, count = re.subn(r"(?m)^WAIT_SECONDS = .*", f"WAIT_SECONDS = {seconds}", file.read_text())
+        text, count = re.subn(r'"wait": \d+', f'"wait": {seconds}', file.read_text())
         assert count == 1
         file.write_text(text)
 
