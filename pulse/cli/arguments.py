@@ -2,11 +2,15 @@
 
 import argparse
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pulse.base.validate import Check, T
 from pulse.cli import COMMANDS
 from pulse.cli.parser import OneLineParser
 from pulse.config import Config, load_config
+
+if TYPE_CHECKING:
+    from pulse.store.working_config import Needs
 
 
 class Parser(OneLineParser):
@@ -17,6 +21,17 @@ class Parser(OneLineParser):
     def read(self, argv: Sequence[str]) -> tuple[argparse.Namespace, Config]:
         args = self.parse_args(argv)
         return args, load_config(args.workspace, args.config)
+
+
+def unattended_config(args: argparse.Namespace, *, needs: "Needs" = "paths") -> Config:
+    """The config for a command that a scheduler or a program runs, which goes on despite a fault in it."""
+    from pulse.store.log import Log
+    from pulse.store.working_config import working_config
+
+    config = working_config(args.workspace, args.config, needs=needs)
+    if config.fault:
+        Log(config.paths.log).show(config.fault)
+    return config
 
 
 def checked(check: Check[T]) -> Check[T]:

@@ -8,7 +8,8 @@ from pulse import heartbeat
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY
 from pulse.base.errors import PulseError
-from pulse.cli.arguments import Parser, checked
+from pulse.cli.arguments import Parser, checked, unattended_config
+from pulse.config import load_config
 from pulse.config.credentials import model_endpoint
 from pulse.store.locks import LockBusyError, file_lock
 from pulse.store.log import Log
@@ -19,7 +20,8 @@ def beat(argv: list[str]) -> int:
     parser = Parser("beat")
     parser.add_argument("--json", action="store_true", help="print the beat's record")
     parser.add_argument("--dry-run", action="store_true", help="show what would happen, and write nothing")
-    args, config = parser.read(argv)
+    args = parser.parse_args(argv)
+    config = load_config(args.workspace, args.config) if args.dry_run else unattended_config(args)
 
     if args.dry_run:
         record = heartbeat.dry_run(config)
@@ -48,7 +50,8 @@ def run(argv: list[str]) -> int:
         metavar="SECONDS",
         help=f"between beats (default: {BEAT:g})",
     )
-    args, config = parser.read(argv)
+    args = parser.parse_args(argv)
+    config = unattended_config(args)
     model_endpoint(config)  # Refuse a bad setting now, rather than in every beat.
     # By path, which also works from a checkout that was never installed.
     command = [

@@ -8,8 +8,7 @@ import time
 from pulse.base.decoding import decode
 from pulse.base.errors import InputError
 from pulse.base.message import MAX_TEXT, ROLES, Message, clean_id
-from pulse.cli.arguments import Parser
-from pulse.config import load_config
+from pulse.cli.arguments import Parser, unattended_config
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
 
@@ -35,7 +34,7 @@ def buffer(argv: list[str]) -> int:
         "--private", action="store_true", help="a direct message: it never shapes the status text"
     )
     args = _parse(parser, argv)
-    config = load_config(args.workspace, args.config)
+    config = unattended_config(args)
     if args.answers and args.role == "user":
         parser.error("--answers is for the assistant's replies")
 

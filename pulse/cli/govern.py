@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from pulse.base.errors import InputError, PulseError, explain, print_error, printable
 from pulse.base.message import MAX_ID
-from pulse.cli.arguments import Parser
-from pulse.config import Config
+from pulse.cli.arguments import Parser, unattended_config
+from pulse.config import Config, load_config
 from pulse.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.store.document import DamagedError
@@ -39,7 +39,11 @@ def govern(argv: list[str]) -> int:
 
         return replay(argv[1:])
     parser = _parser()
-    args, config = parser.read(argv)
+    args = parser.parse_args(argv)
+    is_owners = args.action in ("list", "reset")
+    config = (
+        load_config(args.workspace, args.config) if is_owners else unattended_config(args, needs="nothing")
+    )
     flags = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
     if flags and args.action != "step":
         parser.error(f"--{next(iter(flags))} is for step")

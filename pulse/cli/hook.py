@@ -15,8 +15,9 @@ from pulse.base.errors import PulseError, discard_stdout, explain, print_error
 from pulse.cli import hook_input
 from pulse.cli.arguments import Parser
 from pulse.cli.start_up import no_garbage_collection
-from pulse.config import Config, HostSettings, default_config, load_config
+from pulse.config import Config
 from pulse.hosts import HOSTS
+from pulse.store.working_config import working_config
 from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
 from pulse.turn.pipeline import Pipeline
 
@@ -82,14 +83,8 @@ def _answer(args: Namespace, read_event: Callable[[], dict[str, Any]]) -> dict[s
 
 
 def _open_workspace(args: Namespace, time_limit: TimeLimit) -> tuple[Config, Jobs]:
-    try:
-        with time_limit(JOB_SECONDS):
-            config = load_config(args.workspace, args.config)
-    except (PulseError, OSError) as error:
-        # With the owner's wishes unreadable nothing new is done, but a recorded halt stays in force.
-        idle = HostSettings(mood=False, router=False, governor="on", switches=HOSTS[args.host].switches)
-        config = default_config(args.workspace)._replace(hosts={args.host: idle})
-        Jobs(config, args.host, time_limit).report("config", error)
+    with time_limit(JOB_SECONDS):
+        config = working_config(args.workspace, args.config, needs="nothing")
     return config, Jobs(config, args.host, time_limit)
 
 

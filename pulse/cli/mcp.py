@@ -6,11 +6,11 @@ import sys
 
 from pulse.base.errors import InputError, print_error
 from pulse.cli.arguments import Parser
-from pulse.config import load_config
+from pulse.store.working_config import working_config
 
 
 def mcp(argv: list[str]) -> int:
-    args, _ = Parser("mcp").read(argv)
+    args = Parser("mcp").parse_args(argv)
     try:
         from pulse.mcp_server.server import build_server
     except ImportError as error:
@@ -24,5 +24,5 @@ def mcp(argv: list[str]) -> int:
         print_error("waiting for an MCP client on stdin (Ctrl-C stops it)")
     # The SDK reads stdin in a thread that KeyboardInterrupt would wait on. The store survives a kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    build_server(lambda: load_config(args.workspace, args.config)).run("stdio")
+    build_server(lambda: working_config(args.workspace, args.config)).run("stdio")
     return 0

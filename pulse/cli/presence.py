@@ -4,7 +4,7 @@ import json
 import sys
 
 from pulse.base.errors import InputError, PulseError, print_error
-from pulse.cli.arguments import Parser
+from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.presence.appearance import Appearance
@@ -17,7 +17,8 @@ def presence(argv: list[str]) -> int:
     parser.add_argument(
         "--dry-run", action="store_true", help="print each update instead, until Ctrl-C; needs no token"
     )
-    args, config = parser.read(argv)
+    args = parser.parse_args(argv)
+    config = unattended_config(args)
 
     if args.dry_run:
         dry_run(config, _print_update, print_error)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pulse.base.errors import InputError
 from pulse.base.message import clean_id
-from pulse.cli.arguments import Parser
+from pulse.cli.arguments import Parser, unattended_config
 from pulse.libraries import router
 from pulse.libraries.router import files
 from pulse.store.pruning import prune_a_little
@@ -24,7 +24,8 @@ def route(argv: list[str]) -> int:
     parser.add_argument("--ignore-bad-store", action="store_true", help="set a damaged file aside and go on")
     parser.add_argument("--include-raw-emotion", action="store_true", help="add diagnostics.internal")
     parser.add_argument("--pretty", action="store_true", help="indent the JSON")
-    args, config = parser.read(_with_message_attached(argv))
+    args = parser.parse_args(_with_message_attached(argv))
+    config = unattended_config(args, needs="nothing")
 
     try:
         payload = files.read_payload(args.event, args.message)

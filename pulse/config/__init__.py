@@ -5,7 +5,7 @@ Keys and tokens are apart, in `credentials`, so that a hook never reads them.
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,6 @@ __all__ = [
     "HostSettings",
     "ModelSettings",
     "Paths",
-    "default_config",
     "default_workspace",
     "load_config",
 ]
@@ -102,6 +101,10 @@ class Config(NamedTuple):
     """The `mood` and `router` switches of single channels."""
     on_halt: tuple[str, ...] = ()
     """The owner's command for a halt that no person saw."""
+    fault: str | None = None
+    """Why the config was refused, if this one only stands in for it."""
+    offline: bool = False
+    """No model may be called, since the fault hides which one the owner chose."""
 
     def settings_in(self, host: str, channel: str | None) -> HostSettings:
         """The host's settings, under those of the channel. `discord:42` is also found as `42`."""
@@ -131,18 +134,13 @@ class Config(NamedTuple):
 
 def load_config(workspace: str | os.PathLike[str] | None = None, file: str | None = None) -> Config:
     """The settings for `--workspace` and `--config`. Raises InputError, and writes nothing."""
-    return _assemble(*_locate(workspace, file))
+    return assemble(*locate(workspace, file))
 
 
-def default_config(workspace: str | os.PathLike[str] | None = None) -> Config:
-    """The settings with no config file, for a hook that must go on when the file is broken."""
-    return _assemble(default_workspace(workspace), {})
-
-
-def _assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
+def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
     settings: dict[str, Any] = {}
     for layer in layers.values():
-        settings = _merge(settings, layer)
+        settings = merge(settings, layer)
 
     paths = Paths.inside(root, settings.get("paths"))
     if len(set(paths)) < len(paths) or not set(paths).isdisjoint((*layers, root / ".env")):
@@ -188,28 +186,30 @@ def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:
     return _resolve(workspace or os.environ.get("PULSE_WORKSPACE") or _HOME)
 
 
-def _locate(
-    workspace: str | os.PathLike[str] | None, file: str | None
+def locate(
+    workspace: str | os.PathLike[str] | None,
+    file: str | None,
+    read: Callable[[Path], dict[str, Any]] = read_settings,
 ) -> tuple[Path, dict[Path, dict[str, Any]]]:
     """The workspace, and the settings of each config file that applies to it, the weakest first."""
     root = default_workspace(workspace)
     given = workspace or os.environ.get("PULSE_WORKSPACE")
     named = _resolve(file) if file else root / "config.json"
-    layers = {named: read_settings(named)} if file or named.exists() else {}
+    layers = {named: read(named)} if file or named.exists() else {}
     if not given and (pointer := layers.get(named, {}).get("workspace")):
         root = _resolve(pointer, named.parent)
     if root.exists() and not root.is_dir():
         raise InputError(f"the workspace {root} is not a directory")
     own = root / "config.json"
     if own != named and own.exists():
-        layers = {own: read_settings(own), **layers}
+        layers = {own: read(own), **layers}
     return root, layers
 
 
 def _personality(settings: Mapping[str, Any], own: Mapping[str, Any]) -> Personality:
     preset = load_preset(settings.get("preset", DEFAULT_PRESET))
     personality = preset._replace(
-        **_merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
+        **merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
     )
     if "voice" in own or "wording" in own:
         from pulse.mood.injection import MAX_WORDS, most_words
@@ -226,8 +226,8 @@ def _resolve(name: str | os.PathLike[str], base: Path | None = None) -> Path:
     return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(name))))
 
 
-def _merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
+def merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(weak)
     for key, value in strong.items():
-        merged[key] = _merge(weak[key], value) if isinstance(weak.get(key), dict) else value
+        merged[key] = merge(weak[key], value) if isinstance(weak.get(key), dict) else value
     return merged

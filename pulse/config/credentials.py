@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.config.schema import read_small_text
+from pulse.config.schema import is_unset, is_url, read_small_text
 
 MINIMAX_URL = "https://api.minimax.io/v1"
 MINIMAX_MODEL = "MiniMax-M3.1-Flash"
@@ -55,7 +55,7 @@ def model_endpoint(config: Config) -> Endpoint | None:
     """The model to appraise with, or None to appraise offline. Raises InputError."""
     sources = _sources(config)
     url = _first(sources, "PULSE_BASE_URL")
-    if not url and not any(_first(sources, name) for name in _KEYS):
+    if config.offline or not (url or any(_first(sources, name) for name in _KEYS)):
         return None
     url = _checked_url(url or MINIMAX_URL)
 
@@ -87,11 +87,7 @@ def _sources(config: Config) -> list[dict[str, str]]:
     }
     unfiltered: list[Mapping[str, str | None]] = [os.environ, _dotenv(config), from_config]
     return [
-        {
-            name: value
-            for name in _NAMES
-            if (value := (source.get(name) or "").strip()) and not value.upper().startswith("YOUR_")
-        }
+        {name: value for name in _NAMES if not is_unset(value := (source.get(name) or "").strip())}
         for source in unfiltered
     ]
 
@@ -126,10 +122,6 @@ def _secret(sources: list[dict[str, str]], name: str) -> str | None:
 
 
 def _checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
-            return url.rstrip("/")
-    except ValueError:
-        pass
+    if is_url(url):
+        return url.rstrip("/")
     raise InputError("PULSE_BASE_URL (model.base_url) must be a URL such as http://localhost:11434/v1")

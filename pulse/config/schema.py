@@ -69,6 +69,30 @@ def _path(value: Any) -> str:
     return name
 
 
+def is_url(url: str) -> bool:
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(url)
+        return bool(
+            parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+        )
+    except ValueError:
+        return False
+
+
+def is_unset(value: str) -> bool:
+    """Whether a credential is blank, or still the placeholder of an example."""
+    return not value or value.upper().startswith("YOUR_")
+
+
+def _base_url(value: Any) -> str:
+    url = text(value).strip()
+    if not (is_unset(url) or is_url(url)):
+        raise ValueError("must be a URL such as http://localhost:11434/v1")
+    return url
+
+
 def _timezone(value: Any) -> str:
     from zoneinfo import ZoneInfo
 
@@ -156,7 +180,7 @@ _KEYS: Mapping[str, Any] = {
         "statuses": dict.fromkeys(STATUSES, _statuses),
     },
     "model": {
-        "base_url": text,
+        "base_url": _base_url,
         "name": text,
         "timeout_seconds": number(0.1, 240),
         "daily_calls": whole(0, 100_000),
@@ -174,6 +198,11 @@ _KEYS: Mapping[str, Any] = {
     },
     "hosts": {name: {**_HOST, **dict.fromkeys(host.switches, flag)} for name, host in HOSTS.items()},
 }
+
+
+def check_settings(typed: Any) -> dict[str, Any]:
+    """Raises ValueError. What it returns passes this check again, unchanged."""
+    return _section(_KEYS, typed)
 
 
 def read_small_text(path: Path) -> str:
@@ -194,6 +223,6 @@ def read_settings(path: Path) -> dict[str, Any]:
     """The checked settings of one file; an empty file has none. Raises InputError."""
     content = read_small_text(path)
     try:
-        return _section(_KEYS, parse_typed_json(content)) if content.strip() else {}
+        return check_settings(parse_typed_json(content)) if content.strip() else {}
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None

@@ -31,7 +31,7 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
     try:
         config = load_config(workspace, file)
     except (InputError, OSError) as error:
-        fix = "correct that: until then nothing runs, and little else can be checked"
+        fix = "correct that: hooks and beats go on as far as they safely can, but little can be checked"
         secrets = _run({"secrets": partial(files.secrets, default_workspace(workspace))})
         return [Finding("broken", "config", explain(error), fix), *secrets]
 
@@ -62,7 +62,9 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
 
 def _routine_checks(config: Config, now: float) -> _Checks:
     return {
+        "stand-in config": partial(_stand_in, config),
         "mood": partial(mood_findings, config, now),
+        "messages": partial(damage.lost_messages, config, now),
         "files": partial(damage.findings, config),
         "halts": partial(halts.findings, config, now),
         **{f"{host} hook": partial(hooks.last_failure, config, host, now) for host in HOSTS},
@@ -76,6 +78,11 @@ def _online_checks(config: Config, now: float) -> _Checks:
         "model call": partial(online.model_call, config, now),
         "discord": partial(online.discord_login, config),
     }
+
+
+def _stand_in(config: Config) -> Iterator[Finding]:
+    if config.fault:
+        yield Finding("broken", "config", config.fault, "correct that")
 
 
 def _encoder() -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pulse.base.clock import span
 from pulse.config import Config
 from pulse.doctor.finding import Finding
 from pulse.store.document import DamagedError, Document, NewerFormatError
@@ -12,6 +13,7 @@ from pulse.store.document_folder import DocumentFolder
 from pulse.store.files import ASIDE_MARK
 from pulse.store.journal import Journal
 from pulse.store.log import Log
+from pulse.store.losses import note_path, recent_losses
 from pulse.store.run_files import RunFiles
 from pulse.store.set_aside import set_aside_files
 
@@ -42,6 +44,16 @@ def findings(config: Config) -> Iterator[Finding]:
     if set_aside := sorted({*set_aside_files(paths), *in_folders}):
         detail = f"{len(set_aside)} damaged file(s) were set aside, such as {set_aside[-1]}"
         yield Finding("warning", "files", detail, "look at them, then delete them")
+
+
+def lost_messages(config: Config, now: float) -> Iterator[Finding]:
+    if lost := recent_losses(config.paths, now):
+        detail = (
+            f"{lost.messages} message(s) were lost because the disk was full or could not be written;"
+            f" the last was {span(now - lost.last_at)} ago"
+        )
+        fix = f"check the disk; this is shown for a week, or until you delete {note_path(config.paths)}"
+        yield Finding("warning", "messages", detail, fix)
 
 
 def _check_run(fields: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pulse.base.errors import explain
-from pulse.cli.arguments import Parser
+from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config
 from pulse.owner import background
 from pulse.store.log import Log
@@ -48,4 +48,5 @@ def _run(config: Config, author: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_run(Parser("forget").read(sys.argv[1:])[1], sys.stdin.buffer.read().decode()))
+    config = unattended_config(Parser("forget").parse_args(sys.argv[1:]))
+    sys.exit(_run(config, sys.stdin.buffer.read().decode()))

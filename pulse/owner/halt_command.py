@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from pulse.base.errors import PulseError, explain
-from pulse.cli.arguments import Parser
+from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config
 from pulse.owner import background
 from pulse.store.incidents import Incident
@@ -32,4 +32,4 @@ def _run(config: Config, record: bytes) -> None:
 
 
 if __name__ == "__main__":
-    _run(Parser("hook").read(sys.argv[1:])[1], sys.stdin.buffer.read())
+    _run(unattended_config(Parser("hook").parse_args(sys.argv[1:]), needs="nothing"), sys.stdin.buffer.read())

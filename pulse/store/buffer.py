@@ -18,6 +18,7 @@ from pulse.base.message import Message
 from pulse.config import Config
 from pulse.store.document import MAX_BYTES, DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
+from pulse.store.losses import counting_a_loss
 from pulse.store.overflow import Overflow
 from pulse.store.pending_messages import PendingMessages, stored_fields
 from pulse.store.record import StoredRecord
@@ -84,6 +85,10 @@ class Buffer(StoredRecord):
 
         A message with the key and text of a recent one is dropped.
         """
+        with counting_a_loss(self._config.paths):
+            self._append(message)
+
+    def _append(self, message: Message) -> None:
         try:
             with self._document.locked():
                 window = self._load()

@@ -1,5 +1,7 @@
 """Reads `mood_injection.md` for a prompt."""
 
+import contextlib
+
 from pulse.base.decoding import decode
 from pulse.config import Config
 
@@ -8,15 +10,18 @@ _MAX_BYTES = 4_000
 
 
 def read_injection(config: Config) -> str:
-    """The file as it is now. Before the first beat has written it, what that beat would write."""
-    try:
-        with config.paths.mood_injection.open("rb") as file:
-            return decode(file.read(_MAX_BYTES), errors="replace").strip()
-    except FileNotFoundError:
-        from pulse.mood.injection import injection_text
-        from pulse.store.state import StateStore
+    """The file as it is now. If it is missing or damaged, what the next beat would put in its place."""
+    with contextlib.suppress(FileNotFoundError), config.paths.mood_injection.open("rb") as file:
+        data = file.read(_MAX_BYTES)
+        text = decode(data, errors="replace").strip()
+        # A crash leaves a file empty or zeroed. Its last character may be broken only by our own cut.
+        if text and b"\0" not in data and "\N{REPLACEMENT CHARACTER}" not in text[:-1]:
+            return text
 
-        return injection_text(StateStore(config).peek().mood, config.personality).strip()
+    from pulse.mood.injection import injection_text
+    from pulse.store.state import StateStore
+
+    return injection_text(StateStore(config).peek().mood, config.personality).strip()
 
 
 def injection_lag(config: Config) -> float:

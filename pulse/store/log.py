@@ -44,6 +44,10 @@ class Log(StoredRecord):
         """Log a problem, and print it on stderr."""
         with contextlib.suppress(OSError, PulseError):
             self._append(f"warning: {problem}")
+        self.show(problem)
+
+    def show(self, problem: str) -> None:
+        """Print on stderr a problem that the log has already."""
         if not self._is_stderr():
             print_error(problem)
 

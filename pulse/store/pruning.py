@@ -1,4 +1,8 @@
-"""Deletes what is too old, in one pass a day over every record. A pass that is cut off resumes."""
+"""Deletes what is too old, in one pass a day over every record. A pass that is cut off resumes.
+
+A pass takes the time to be at most a day after the pass before it. So a clock that jumps ahead and comes back
+deletes nothing that is in use, and what a long absence has aged goes in the second pass after it.
+"""
 
 import contextlib
 import time
@@ -31,7 +35,7 @@ class _Progress(NamedTuple):
 
 def prune(config: Config, now: float) -> None:
     """Finish the day's pass, if it is due. For a beat, which nobody waits for."""
-    while _step(_progress(config), lambda: _all_records(config), now, _BEAT_INTERVAL, _BEAT_STEP):
+    while _step(config, None, lambda: _all_records(config), now, _BEAT_INTERVAL, _BEAT_STEP):
         pass
 
 
@@ -47,26 +51,35 @@ def prune_a_little(config: Config, now: float | None = None, *, router_folder: P
         return [ConversationStore(config, router_folder)] if router_folder else _all_records(config)
 
     now = time.time() if now is None else now
-    _step(_progress(config, router_folder), records, now, _HOOK_INTERVAL, _HOOK_STEP)
+    _step(config, router_folder, records, now, _HOOK_INTERVAL, _HOOK_STEP)
 
 
 def _step(
-    document: Document[_Progress],
+    config: Config,
+    router_folder: Path | None,
     records: Callable[[], Sequence[StoredRecord]],
     now: float,
     interval: float,
     size: int,
 ) -> bool:
     """Returns whether there is more to do now. A lock that is busy leaves the work for the next caller."""
+    document, folder = _progress(config, router_folder), router_folder or config.paths.workspace
     if abs(now - (document.peek() or _Progress()).finished_at) < interval:
         return False
     with contextlib.suppress(LockBusyError), document.locked(wait=0):
         # Damage is overwritten and not set aside, since all that is lost is our place.
-        done = list(islice(_walk(records(), document.peek() or _Progress(), now), size))
+        start = document.peek() or _Progress()
+        believed = min(now, (start.finished_at or _last_stored(folder)) + DAY)
+        done = list(islice(_walk(records(), start, believed), size))
         progress = done[-1] if len(done) == size else _Progress(finished_at=now)
         document.write(progress._asdict())
         return len(done) == size
     return False
+
+
+def _last_stored(folder: Path) -> float:
+    """Stands in for the pass before the first. It leaves out `memory/`, which this very beat has written."""
+    return max((path.stat().st_mtime for path in folder.glob("*/") if path.name != "memory"), default=0.0)
 
 
 def _walk(records: Sequence[StoredRecord], start: _Progress, now: float) -> Iterator[_Progress]:
@@ -81,7 +94,7 @@ def _all_records(config: Config) -> Sequence[StoredRecord]:
     return stored_records(config)
 
 
-def _progress(config: Config, folder: Path | None = None) -> Document[_Progress]:
+def _progress(config: Config, folder: Path | None) -> Document[_Progress]:
     # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there it is hidden.
     path = folder / ".pruning" if folder else config.paths.memory / "pruning.json"
     return Document(path, _parse, Log(config.paths.log))

@@ -2,7 +2,7 @@
 
 import os
 
-from pulse.config import load_config
+from pulse.store.working_config import working_config
 from pulse.turn.events import Answer, read_event
 from pulse.turn.jobs import Jobs
 from pulse.turn.pipeline import Pipeline
@@ -11,11 +11,12 @@ from pulse.turn.pipeline import Pipeline
 class Sidecar:
     """Pulse for an agent of your own, under the settings of `hosts.generic`. Safe in any thread or process.
 
-    `workspace` is found as `--workspace` is. Only this constructor raises, and only for a bad config.
+    `workspace` is found as `--workspace` is. Only this constructor raises, and only for a bad config
+    that has no last good copy.
     """
 
     def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
-        config = load_config(workspace)
+        config = working_config(workspace, needs="copy")
         self._jobs = Jobs(config, "generic")
         self._pipeline = Pipeline(config, "generic", self._jobs)
 

@@ -150,8 +150,8 @@ def test_the_daemon_keeps_beating(pulse, model):
 
 
 @pytest.mark.parametrize("command", [["beat"], ["run"], ["buffer", "user", "hi"]])
-def test_a_bad_setting_changes_nothing(pulse, workspace, command):
+def test_a_bad_path_with_no_good_config_before_it_changes_nothing(pulse, workspace, command):
     workspace.mkdir()
-    (workspace / "config.json").write_text('{"presett": "stoic"}')
-    assert pulse(*command).refused("presett", "nearest is preset")
+    (workspace / "config.json").write_text('{"pathes": {}}')
+    assert pulse(*command).refused("pathes", "nearest is paths")
     assert [path.name for path in workspace.iterdir()] == ["config.json"]

@@ -55,6 +55,7 @@ def test_a_full_disk(pulse, config, workspace, tmp_path):
         assert_it_fails_plainly_and_the_host_goes_on("No space left", inside)
         subprocess.run([*inside, "rm", workspace / "filler"], check=True)
         recovered = attempt("beat", "--json", wrapper=inside)
+        assert "2 message(s) were lost" in attempt("status", wrapper=inside).stdout
     assert (json.loads(recovered.stdout)["read"], recovered.stderr) == (22, "")
 
 

@@ -158,19 +158,6 @@ def test_a_workspace_that_cannot_be_written_still_gives_a_go(hook, workspace):
     assert hook("generic", event="message", session="s", text=SKEPTICAL) == GO
 
 
-def test_a_broken_config_keeps_a_recorded_halt_until_the_next_message(hook, config):
-    recorded = halt(hook)
-    (config.paths.workspace / "config.json").write_text("{broken")
-
-    assert hook("generic", event="before_tool", session="s") == recorded
-    assert (
-        "stopped your last run" in hook("generic", event="message", session="s", text=SKEPTICAL)["guidance"]
-    )
-    assert hook("generic", event="before_tool", session="s") == GO
-    assert not config.paths.heartbeat_buffer.exists(), "the owner may have switched mood off"
-    assert "config.json" in Sessions(config, "generic").last_failure().problem
-
-
 def test_damaged_files_are_set_aside_and_the_turn_goes_on(hook, workspace):
     hook("generic", event="message", session="s", text="hello")
     halt(hook)
@@ -267,7 +254,7 @@ def test_a_resident_hook_sees_the_config_change_and_ends_with_its_stdin(workspac
         configure(hosts={"generic": {"router": False}})
         assert parts() == ["action", "mood"]
         (workspace / "config.json").write_text("{broken")
-        assert parts() == ["action"]
+        assert parts() == ["action", "mood"]
         configure()
         assert parts() == ["action", "guidance", "mood", "routing"]
     assert resident.returncode == 0

@@ -12,12 +12,12 @@ from mcp import Client, StdioServerParameters
 
 from pulse.base.clock import BEAT
 from pulse.base.message import MAX_TEXT, Message
-from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.mcp_server.server import build_server
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.store.state import StateStore
+from pulse.store.working_config import working_config
 from support.backlog import drain
 from support.model_server import answer, verdict
 from support.sample_day import contents, govern, stuck, take_turn
@@ -25,7 +25,7 @@ from support.sample_day import contents, govern, stuck, take_turn
 
 def talk(conversation, server=None, **options):
     async def connect():
-        async with Client(server or build_server(load_config), **options) as client:
+        async with Client(server or build_server(working_config), **options) as client:
             return await conversation(client)
 
     return asyncio.run(connect())
@@ -225,10 +225,18 @@ def test_a_bad_call_names_its_cause_and_stores_nothing(workspace, tool, argument
     assert not workspace.exists()
 
 
+def test_a_typo_in_the_config_is_a_warning_that_does_not_quote_it(workspace):
+    workspace.mkdir()
+    (workspace / "config.json").write_text('{"marmalade": 1}')
+    warnings = str(call("get_mood")["warnings"])
+    assert ("config: broken" in warnings, "marmalade" in warnings) == (True, False)
+
+
 def test_a_fault_is_a_tool_error_and_its_cause_is_logged(configure, workspace):
     config = configure()
     config.paths.pulse_state.write_text('{"version": 99}')
     assert "cannot use its workspace" in refusal("get_mood")
     assert "upgrade Pulse" in config.paths.log.read_text()
-    (workspace / "config.json").write_text('{"marmalade": 1}')
+    (workspace / ".config.json.last-good").unlink()
+    (workspace / "config.json").write_text('{"paths": "marmalade"}')
     assert refusal("explain_mood").endswith("cannot use its config.json; `pulse doctor` tells the owner why")

@@ -7,9 +7,11 @@ from pulse.base.clock import DAY
 from pulse.base.digest import digest
 from pulse.heartbeat import beat
 from pulse.store.conversations import ConversationStore
+from pulse.store.incidents import Incidents
 from pulse.store.locks import file_lock
 from pulse.store.pruning import prune, prune_a_little
 from pulse.store.run_files import RunFiles
+from support.lived_in import live_in
 
 NOW = time.time()
 
@@ -76,3 +78,32 @@ def test_route_prunes_a_store_of_its_own(pulse, tmp_path):
     old = profiles(tmp_path / "store", 1, 200)
     assert pulse("route", "--store-dir", tmp_path / "store", "--message", "hi").code == 0
     assert left(old) == 0
+
+
+@pytest.mark.parametrize("has_pruned_before", [False, True])
+def test_one_beat_ten_years_ahead_deletes_nothing(pulse, config, workspace, monkeypatch, has_pruned_before):
+    live_in(pulse)
+    if not has_pruned_before:
+        (config.paths.memory / "pruning.json").unlink()
+    kept = [
+        path for name in ("care", "governor", "hosts", "router") for path in (workspace / name).rglob("*")
+    ]
+    incidents = Incidents(config.paths).recent(NOW)
+    with monkeypatch.context() as ahead:
+        ahead.setattr(time, "time", lambda: NOW + 3650 * DAY)
+        beat(config)
+    assert incidents
+    assert (left(kept), Incidents(config.paths).recent(NOW)) == (len(kept), incidents)
+
+    old = profiles(workspace / "router", 1, 200)
+    beat(config)
+    assert (left(kept), left(old)) == (len(kept), 0)
+
+
+def test_after_a_long_absence_the_second_pass_prunes(config, router):
+    files = profiles(router, 1, 0)
+    prune(config, NOW)
+    prune(config, NOW + 365 * DAY)
+    assert left(files) == 1
+    prune(config, NOW + 366 * DAY)
+    assert left(files) == 0
