@@ -155,6 +155,7 @@ def _diagnostics(decision: Decision) -> dict[str, Any]:
 
     return {
         "labels": list(dict.fromkeys((decision.mode, *decision.needs))),
+        "cues": sorted(decision.parsed.families - decision.habits),
         "emotion_vector": by_axis(decision.state.levels),
         "state_delta": by_axis(_changes(decision)),
         "mode_scores": {mode: round(score, 3) for mode, score in decision.scores.items()},
