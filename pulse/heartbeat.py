@@ -7,12 +7,14 @@ found, and feels all that has been read so far, so many batches move the mood no
 import random
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.choice import choose_appraiser
 from pulse.appraisal.offline import EncoderError
+from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
+from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
 from pulse.mood.backlog import Backlog
@@ -93,6 +95,17 @@ def _checkpoint(config: Config, store: StateStore, state: State, record: Record)
     return record.number
 
 
+def _long_before(message: Message, now: float) -> float | None:
+    """When a message was written, if that was over a day ago: beats had stopped, or the clock has jumped.
+
+    Its author's regard is then dated by the message, so that a wrong clock does not fade it for good.
+    """
+    with suppress(ValueError):
+        if now - (written := parse_time(message.at)) > DAY:
+            return written
+    return None
+
+
 class _Beat:
     """What one beat has read so far, and where that leaves the state from which it started."""
 
@@ -102,6 +115,7 @@ class _Beat:
         self.start, self._cursor = start, start.cursor
         self._backlog = Backlog()
         self._latest = (Appraisal(), 0)
+        self._said_at: float | None = None
         self.failure: str | None = None
 
     def read(self, batch: UnreadBatch) -> bool:
@@ -117,6 +131,8 @@ class _Beat:
             except EncoderError as error:
                 self.failure = str(error)
                 return False
+        if batch.unread:
+            self._said_at = _long_before(batch.unread[-1], self._now)
         self._cursor, self._latest = batch.cursor, (appraisal, len(batch.unread))
         self._backlog.add(*self._latest)
         return True
@@ -130,7 +146,9 @@ class _Beat:
     def outcome(self) -> tuple[State, Record]:
         start, personality, now = self.start, self._config.personality, self._now
         before = settle(start.mood, personality, now)
-        after, record = feel(before, self._backlog.appraisal, personality, now, self._die)
+        after, record = feel(
+            before, self._backlog.appraisal, personality, now, self._die, said_at=self._said_at
+        )
         state = start._replace(
             mood=after,
             cursor=max(start.cursor, self._cursor),

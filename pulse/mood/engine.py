@@ -61,9 +61,18 @@ def settle(mood: Mood, personality: Personality, now: float) -> Mood:
 
 
 def feel(
-    mood: Mood, appraisal: Appraisal, personality: Personality, now: float, die: float
+    mood: Mood,
+    appraisal: Appraisal,
+    personality: Personality,
+    now: float,
+    die: float,
+    *,
+    said_at: float | None = None,
 ) -> tuple[Mood, Record]:
-    """A settled mood after an appraisal, and the record of it. `die` is this beat's roll, in 0..1."""
+    """A settled mood after an appraisal, and the record of it. `die` is this beat's roll, in 0..1.
+
+    `said_at` is when the speakers were last seen, if that was not about now.
+    """
     if mood.paused:
         return mood, Record.of(mood, "paused", now)
     if not appraisal.judged:
@@ -74,7 +83,7 @@ def feel(
     addressed = [judged for judged in appraisal.judged if not judged.overheard]
     sums = damped_sums(addressed, mood.themes, personality.reactivity)
     abusers = {judged.author for judged in addressed if judged.verdict.is_abuse}
-    people = meet(mood.people, sums, {judged.author: judged.name for judged in addressed}, now)
+    people = meet(mood.people, sums, {judged.author: judged.name for judged in addressed}, said_at or now)
     mood, stirred = stir(mood._replace(people=people), appraisal.judged, abusers, personality)
 
     # Move the slow mood. There is one roll, and one side unless an offender spoke among others.

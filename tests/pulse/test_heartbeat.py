@@ -4,12 +4,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 import pulse as package
-from pulse.base.clock import BEAT
+from pulse.base.clock import BEAT, DAY
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.store.state import StateStore
@@ -155,3 +156,16 @@ def test_a_bad_path_with_no_good_config_before_it_changes_nothing(pulse, workspa
     (workspace / "config.json").write_text('{"pathes": {}}')
     assert pulse(*command).refused("pathes", "nearest is paths")
     assert [path.name for path in workspace.iterdir()] == ["config.json"]
+
+
+def test_a_beat_ten_years_ahead_keeps_what_a_speaker_had_earned(pulse, config):
+    now = time.time()
+    pulse("buffer", "user", "thank you so much", "--author", "ada")
+    beat(config, now=now)
+    earned = StateStore(config).peek().mood.people["ada"].regard
+    pulse("buffer", "user", "what time is it", "--author", "ada")
+    beat(config, now=now + 3650 * DAY)
+
+    ada = StateStore(config).peek().mood.people["ada"]
+    assert ada.regard == pytest.approx(earned, rel=0.1)
+    assert (earned > 0, ada.seen) == (True, pytest.approx(now, abs=DAY))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pulse.heartbeat import beat
+from pulse.store.working_config import working_config
 from support.lived_in import TOOL, live_in
 from support.model_server import answer, completion
 from support.scale import scaled
@@ -161,6 +162,8 @@ def test_config_files(pulse, tmp_path):
     for data in mutants([{**example, "mood": mood, "governor": governor, "timezone": "UTC"}]):
         file.write_bytes(data)
         assert_plain(pulse("beat", "--dry-run", "--config", file), data)
+        assert working_config(tmp_path / "w", str(file), needs="nothing").hosts, data
+        (tmp_path / ".config.json.last-good").unlink(missing_ok=True)
         assert_plain(pulse("govern", "status", "--session", "s", "--config", file), data)
 
 
