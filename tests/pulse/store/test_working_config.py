@@ -197,3 +197,12 @@ def test_the_log_is_told_of_each_fault_once_an_hour(write, workspace, monkeypatc
         for _ in range(5):
             working_config()
         assert (workspace / "pulse.log").read_text().count("config.json: preset") == lines
+
+
+def test_a_coding_hosts_halt_is_still_listed_for_the_shell_check(hook, write, workspace):
+    write("{")
+    call = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "a.py"}
+    for _ in range(30):
+        hook("codex", hook_event_name="PostToolUse", **call)
+    assert (workspace / "hosts/codex-halted.json").exists()
+    assert "deny" in str(hook("codex", hook_event_name="PreToolUse", **call))
