@@ -60,8 +60,11 @@ def parse(message: str) -> ParsedMessage:
         for language in languages:
             text = text.translate(language.letters)
 
-    clauses = list(_clauses(_start_and_end(text, script), languages))
+    clauses = _with_places(list(_clauses(_start_and_end(text, script), languages)))
     cues = [*_typographic_cues(typed), *_opening_stop(clauses, languages)]
+    # The message as sent, since a question mark that is left of a paste asks about the paste.
+    if "?" in typed and not message.strip().strip("?？¿!！ "):
+        cues.append(Cue("stall", ("?",), 0))
     dismissed: list[Cue] = []
     for number, clause in enumerate(clauses):
         for language in languages:
@@ -89,6 +92,13 @@ def _clauses(text: str, languages: Sequence[Language]) -> Iterator[Clause]:
             found += spelled[word]
         if found:
             yield _clause(tuple(found), "?" in mark, languages)
+
+
+def _with_places(clauses: Sequence[Clause]) -> list[Clause]:
+    """Mark the clauses that open and close the message."""
+    said = [number for number, clause in enumerate(clauses) if clause.first < clause.last]
+    first, last = min(said, default=len(clauses)), max(said, default=0)
+    return [one._replace(opens=number <= first, closes=number >= last) for number, one in enumerate(clauses)]
 
 
 def _with_commas(text: str) -> str:
@@ -128,7 +138,8 @@ def _opening_stop(clauses: Sequence[Clause], languages: Sequence[Language]) -> I
     if len(clauses) < 2 or len(clauses[0].words) > _INTERJECTION_WORDS:
         return
     interjection, order = clauses[:2]
-    joined = Clause(interjection.words + order.words, order.asks, 0, len(interjection.words) + order.last)
+    last = len(interjection.words) + order.last
+    joined = Clause(interjection.words + order.words, order.asks, 0, last, closes=order.closes)
     for language in languages:
         for family, pattern in language.patterns.get(interjection.words[0][:KEY_LENGTH], ()):
             end = language.matcher.match(pattern, joined, 0) if family == "stop" else None

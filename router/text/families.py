@@ -54,7 +54,7 @@ FAMILIES = {
     "opinion": Family("exploratory", negatable=True),
     "proposal": Family("exploratory"),
     "musing": Family("exploratory"),
-    "stall": Family(negatable=True, factual=True),
+    "stall": Family(negatable=True, factual=True),  # work has gone silent, or "are you still there?"
     "failure": Family(negatable=True, factual=True),
     "claim": Family(negatable=True, factual=True),  # the agent's word that it is fixed
     "calm": Family(),  # "no rush", "don't stop"

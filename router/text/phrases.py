@@ -9,6 +9,7 @@ A pattern is slots separated by spaces:
     ..  ...         a short or a long gap
     !yet  <not      not followed by, not preceded by
     ^  $            the start or end of the clause, fillers aside
+    ^^  $$          the start or end of the whole message, fillers aside
     ?  .            the clause is a question, or is not
 
 Nothing is compiled until a message reaches it, because every hook is a new process.
@@ -35,6 +36,8 @@ class Clause(NamedTuple):
     asks: bool
     first: int  # where the words begin and end once fillers are set aside
     last: int
+    opens: bool = True  # only fillers come before it in the message
+    closes: bool = True  # only fillers come after it
 
 
 class Matcher:
@@ -87,9 +90,9 @@ class Matcher:
         words = clause.words
         match slot[0]:
             case "^":
-                holds = at <= clause.first
+                holds = at <= clause.first and (slot == "^" or clause.opens)
             case "$":
-                holds = at >= clause.last
+                holds = at >= clause.last and (slot == "$" or clause.closes)
             case "?":
                 holds = clause.asks
             case "." if slot == ".":
@@ -128,7 +131,7 @@ def check_pattern(pattern: str, lists: Collection[str]) -> None:
     """Raise ValueError, with the cause, for a pattern that a Matcher cannot use."""
     slots = pattern.split()
     for slot in slots:
-        if slot not in ("^", "$", "?", ".", *_GAPS):
+        if slot not in ("^", "^^", "$", "$$", "?", ".", *_GAPS):
             is_optional = slot[0] + slot[-1] == "()"
             choices = slot[1:-1] if is_optional else slot[1:] if slot[0] in "!<" else slot
             check_list(choices.split("|"), lists)

@@ -80,6 +80,29 @@ def test_queue_modes(message, queue):
     assert host(message)["routing"]["queue_mode"] == queue
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("Hang on", "hold on a sec", "wait", "ok, wait!", "wait a minute", "Hang on, that's the wrong file"),
+        *("wait, let me check", "等一下", "等等，我看看", "espera", "peraí", "подожди", "ちょっと待って"),
+    ],
+)
+def test_an_order_to_wait_interrupts(message):
+    assert host(message)["routing"]["queue_mode"] == "interrupt"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("wait for the build", "hang on to that file", "hold on to the logs", "wait, it works now"),
+        *("wait, what?", "start the server, wait", "wait a minute between retries", "I can't wait"),
+        *("等一下再提交", "点击按钮，等一下，再截图", "苹果、香蕉等等", "espera a que termine el build"),
+    ],
+)
+def test_other_waiting_does_not_interrupt(message):
+    assert host(message)["routing"]["queue_mode"] != "interrupt"
+
+
 def test_a_stop_is_never_told_to_lead_with_action():
     assert "Act first" not in host("stop, don't run that")["overlay_prompt"]
 
@@ -106,8 +129,49 @@ def test_silent_work_is_a_stall_risk(fields):
     assert "progress_update_required" in contract["response_constraints"]
 
 
-@pytest.mark.parametrize("message", ["Make the job silent", "The command should print no output"])
-def test_silence_that_is_asked_for_is_no_stall(message):
+@pytest.mark.parametrize(
+    "message",
+    [
+        *(
+            "hello??",
+            "Hello? Hello?",
+            "?",
+            "？？",
+            "any update",
+            "done yet",
+            "u there?",
+            "still working on it?",
+        ),
+        *(
+            "还在吗",
+            "好了吗",
+            "人呢",
+            "进度怎么样了",
+            "¿sigues ahí?",
+            "já terminou?",
+            "ты тут?",
+            "終わった？",
+        ),
+    ],
+)
+def test_asking_after_the_agent_is_a_stall_risk(message):
+    assert "stall_risk" in host(message)["route_reasons"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("Make the job silent", "The command should print no output", "`ls -l`?", "I'm not done yet"),
+        *("hello", "hi there!", "hey, how are you?", "hello? can you book a table", "你好", "hola", "привет"),
+        *(
+            "is the old server still there?",
+            "any update on the new iPhone?",
+            "那个服务器还在吗",
+            "官网更新了吗",
+        ),
+    ],
+)
+def test_a_greeting_other_news_and_silence_that_is_asked_for_are_no_stall(message):
     assert "stall_risk" not in host(message)["route_reasons"]
 
 
