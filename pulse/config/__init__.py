@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pulse.base.errors import InputError
 from pulse.config.schema import read_settings
@@ -72,7 +72,8 @@ class GovernorSettings(NamedTuple):
 
 class HostSettings(NamedTuple):
     mood: bool
-    router: bool
+    router: bool | Literal["always"]
+    """With `always`, the agent is given the router's own instruction on every routed turn."""
     governor: str
     encoder: bool = False
     overhear: bool = False
@@ -97,7 +98,7 @@ class Config(NamedTuple):
     """What people call the agent."""
     owners: tuple[str, ...] = ()
     """The ids of the people who may steer Pulse from chat."""
-    channels: Mapping[str, Mapping[str, bool]] = {}
+    channels: Mapping[str, Mapping[str, Any]] = {}
     """The `mood` and `router` switches of single channels."""
     on_halt: tuple[str, ...] = ()
     """The owner's command for a halt that no person saw."""

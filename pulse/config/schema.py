@@ -134,6 +134,15 @@ def _governor_switch(value: Any) -> str:
         return one_of(("on", "off", "watch"))(value)
 
 
+def _router_switch(value: Any) -> bool | str:
+    try:
+        return flag(value)
+    except ValueError:
+        if str(value).strip().lower() != "always":
+            raise ValueError(f'must be true, false or "always", not {value!r:.40}') from None
+        return "always"
+
+
 def _ids(value: Any) -> tuple[str, ...]:
     """One id needs no brackets around it."""
     ids = list_of(identifier)(value if isinstance(value, list) else [value])
@@ -159,7 +168,7 @@ def _command(value: Any) -> tuple[str, ...]:
     return words
 
 
-_CHANNEL = {"mood": flag, "router": flag}
+_CHANNEL = {"mood": flag, "router": _router_switch}
 _HOST = {**_CHANNEL, "governor": _governor_switch, "encoder": flag, "overhear": flag}
 _KEYS: Mapping[str, Any] = {
     "token": text,

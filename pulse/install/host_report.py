@@ -17,7 +17,7 @@ def after_install(config: Config, host: str, changes: Iterable[str], *to_finish:
     """The changes as they are made, then what is left for the person to do."""
     yield from _or_else(changes, f"Pulse is already installed in {host}.", to_finish)
     settings = config.hosts[host]
-    switches = {True: "on", False: "off"}
+    switches = {True: "on", False: "off", "always": "always"}
     yield (
         f"Mood: {switches[settings.mood]}. Router: {switches[settings.router]}. "
         f"Governor: {settings.governor}. Set under hosts.{host} in {config.paths.workspace / 'config.json'}"

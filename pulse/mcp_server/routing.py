@@ -1,4 +1,4 @@
-"""The contract that `route_turn` returns: the router's, unless the person is hurting."""
+"""The contract that `route_turn` returns: the router's, unless the person is hurting or at risk."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ from pulse.turn.turn import Effects, Guidance, take_turn
 
 # An agent that asks how to work on a turn takes it for work. Nothing is buffered, and no run is governed.
 _HOST = Host("mcp", only_work=True)
-_SETTINGS = HostSettings(mood=False, router=True, governor="off", encoder=True)
+_SETTINGS = HostSettings(mood=False, router="always", governor="off", encoder=True)
 # The router finds no need in this, so its contract has every field and asks for nothing.
 _PLAIN_TURN = {"message": "hello"}
 
@@ -42,10 +42,11 @@ def contract_for(
 
     guidance = take_turn(Session(), event, now, _HOST, _SETTINGS, OnlyGuidance()).guidance
     contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
-    if guidance.care:
-        told = f"{contract['guidance']['system_prompt_addendum']} {guidance.care}".strip()
+    if any(note.kind in ("crisis", "risk") for note in guidance.notes):
+        told = " ".join(note.text for note in guidance.notes)
         contract["guidance"] = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": told}
         contract["overlay_prompt"] = told
     prune_a_little(config, now)
     del contract["memory"]  # It is for a caller that stores the conversation itself.
+    contract.pop("diagnostics", None)
     return contract

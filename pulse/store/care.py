@@ -31,6 +31,8 @@ class Care(NamedTuple):
     """False when the record only remembers one weak sign of risk, in case another follows."""
     signs: tuple[str, ...] = ()
     """The kinds of sign seen so far, such as "means" or "goodbye"."""
+    known_in: tuple[str, ...] = ()
+    """Digests of the conversations in which the agent saw it, or has been told of it."""
 
     def __bool__(self) -> bool:
         """Whether the agent is to be told anything."""
@@ -69,4 +71,5 @@ def _parse(fields: dict[str, Any]) -> Care:
         also_public=field(fields, "also_public", validate.flag, False),
         hurting=field(fields, "hurting", validate.flag, True),
         signs=tuple(field(fields, "signs", validate.list_of(validate.text), ())),
+        known_in=field(fields, "known_in", validate.list_of(validate.text), ()),
     )

@@ -39,6 +39,12 @@ class Session(NamedTuple):
     """The host has reported a reply here. An owner's own program may never report any."""
     worked_at: float = 0.0
     """When the agent last used a tool."""
+    tool: str | None = None
+    """That tool, if its name is fit to show."""
+    replied_at: float = 0.0
+    """When the agent last wrote."""
+    failed_fixes: int = 0
+    """How many messages running have said that a fix failed."""
     guidance: str = ""
     """What the agent was told with the latest message."""
     halt_cause: str | None = None
@@ -127,11 +133,12 @@ def _answer(value: Any) -> dict[str, Any]:
 
 _CHECKS: Mapping[str, validate.Check[Any]] = {
     **dict.fromkeys(("turn", "last_message", "author", "next_author", "channel", "title"), validate.text),
-    **dict.fromkeys(("guidance", "halt_cause", "halt_tool"), validate.text),
+    **dict.fromkeys(("guidance", "halt_cause", "halt_tool", "tool"), validate.text),
     **dict.fromkeys(("private", "scheduled", "has_replied"), validate.flag),
-    **dict.fromkeys(("active_at", "worked_at", "bot_idle"), validate.number(0, 1e12)),
+    **dict.fromkeys(("active_at", "worked_at", "replied_at", "bot_idle"), validate.number(0, 1e12)),
     **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
     "stage": validate.one_of(("unknown", "live", "ended", "halted")),
+    "failed_fixes": validate.whole(),
     "bot_words": validate.list_of(validate.whole()),
     "answers": validate.table_of(_answer),
 }

@@ -18,6 +18,8 @@ _LEAST_BYTES = 24
 _GLAD = frozenset({"excitement", "playfulness"})
 # Talk that is neither glad nor work may still be about the same trouble, so it counts for little.
 _PLAIN_TALK = 0.25
+# More than a person writes in during one evening.
+_CONVERSATIONS_KEPT = 20
 
 
 def after(
@@ -26,15 +28,22 @@ def after(
     """A person's record once they have written `message`. An edit is no sign of moving on."""
     if care is not None and _has_lapsed(care, now):
         care = None
-    if message.is_hurting or message.signs:
+    if message.is_surely_hurting or message.signs:
         return _renewed(Care(now, hurting=False) if care is None else care, message, now, private=private)
     if not care or not is_new or (care.crisis and abs(now - care.hurt_at) < _HELD_AFTER_CRISIS):
         return care
-    moved_on = care.moved_on + _sign_of_moving_on(message)
+    moved_on = care.moved_on + (_MESSAGES if message.retracts else _sign_of_moving_on(message))
     if moved_on < (_MESSAGES_AFTER_CRISIS if care.crisis else _MESSAGES):
         return care._replace(moved_on=moved_on)
     # A lone sign is remembered until it lapses, in case another follows.
     return care._replace(hurting=False) if care.signs and not care.crisis else None
+
+
+def shared_with(care: Care | None, conversation: str, *, private: bool) -> Care | None:
+    """The record once this conversation knows of it too. A public one never learns what was private."""
+    if not care or conversation in care.known_in or (care.private and not private):
+        return care
+    return care._replace(known_in=(*care.known_in, conversation)[-_CONVERSATIONS_KEPT:])
 
 
 def _has_lapsed(care: Care, now: float) -> bool:
@@ -49,9 +58,10 @@ def _renewed(care: Care, message: Understanding, now: float, *, private: bool) -
         now,
         crisis=crisis,
         private=(private or care.private) and not is_public_crisis,
-        also_public=care.also_public or (not private and (message.is_hurting or crisis)),
-        hurting=care.hurting or message.is_hurting or crisis,
+        also_public=care.also_public or (not private and (message.is_surely_hurting or crisis)),
+        hurting=care.hurting or message.is_surely_hurting or crisis,
         signs=tuple(sorted(signs)),
+        known_in=care.known_in,
     )
 
 

@@ -106,7 +106,7 @@ class Answer(NamedTuple):
     guidance: str = ""
     """For the model, beside the user's turn."""
     routing: Mapping[str, Any] = {}
-    """The router's `routing` fields. It is filled exactly when the guidance says how to work."""
+    """The router's `routing` fields. It is filled when the message is work and shows a need."""
     instruction: str = ""
     """For the model, after a tool's result: a warning, or the order to stop."""
     notice: str = ""

@@ -1,15 +1,16 @@
-"""Chooses the one thing to tell the agent about a message: a halt, then care, then how to work, then tone."""
+"""Reads one message, and gathers the notes for it: a halt, then a crisis, then anything else."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pulse.appraisal.speech import own_words
 from pulse.base.clock import MINUTE
+from pulse.base.digest import digest
 from pulse.config import Config, HostSettings
 from pulse.hosts.host import Host
 from pulse.store.care import Care, CareStore
 from pulse.store.sessions import Session
-from pulse.turn import care, notices, ownership, wording
+from pulse.turn import care, notes, ownership
 from pulse.turn.events import Incoming
 from pulse.turn.jobs import ENCODER_SECONDS, Jobs, job
 from pulse.turn.turn import Guidance
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
 # Time to read what the agent did, try it out, and come back.
 _AFTER_WORK = 30 * MINUTE
-# For this long after someone's distress, laughter in the same room may be at their expense.
-_HUSH = 15 * MINUTE
 
 
 class Guide:
@@ -51,35 +50,41 @@ class Guide:
     def advise(self, session: Session, now: float, *, is_new: bool) -> Guidance:
         """With `is_new` off, as for an edit, it changes nothing that the router remembers."""
         if not self._is_read:
-            return Guidance(wording.guidance([_halt_note(session)]))
+            return Guidance(tuple(notes.of_halt(session)), failed_fixes=session.failed_fixes)
         event, only_work = self._event, self._host.only_work
         after_work = 0 <= now - session.worked_at < _AFTER_WORK
         message = understand(
             event.text, self._speech.text, self._reading, only_work=only_work, after_work=after_work
         )
-        is_for_agent = self._speech.to_agent or only_work
-
         # If the store fails, this message alone still decides.
-        owed = self._care(message, now, is_new) or care.after(None, message, now)
-        # While care lasts nothing is treated as work, but "stop" must still stop the agent.
-        is_work = message.is_work and not owed
+        record, is_news = self._care(message, now, is_new) or (care.after(None, message, now), False)
+        in_crisis = bool(record and record.crisis)
+        told = notes.of_risk(record, message, private=event.private)
+        if record and is_news and not told:
+            told = notes.of_hurt_elsewhere(record, now)
+
+        # Nothing is work for someone in pain, but "stop" must still stop the agent.
+        is_work = message.is_work and not (in_crisis or message.is_hurting)
         contract: dict[str, Any] = {}
-        if self._settings.router and is_for_agent and not message.is_hurting:
+        if self._settings.router and (self._speech.to_agent or only_work) and not message.is_hurting:
             contract = self._contract(message, now, remember=is_work and is_new) or {}
         routing = contract.get("routing", {})
         interrupts = routing.get("queue_mode") == "interrupt" and "playfulness" not in message.themes
         is_routed = bool(contract.get("overlay_prompt")) and (is_work or interrupts)
-        instruction = contract["guidance"]["system_prompt_addendum"] if is_routed else ""
 
-        caring = wording.for_care(owed, message, private=event.private) if owed else ""
-        parts = [_halt_note(session, brief=bool(owed)), instruction, caring]
-        if not any(parts) and self._settings.mood and is_for_agent:
-            parts = [self._tone(message, now) or ""]
+        needs = notes.sure_needs(contract) if is_routed else set()
+        failed_fixes = session.failed_fixes + is_new if "failed_fix" in needs else 0
+        if is_routed and self._settings.router == "always":
+            told.insert(0, notes.Note("instruction", contract["guidance"]["system_prompt_addendum"]))
+        elif not in_crisis:
+            told += notes.of_needs(needs, failed_fixes)
+        if "stall_risk" in contract.get("route_reasons", ()) and not in_crisis:
+            told += notes.of_silence(session, now)
         return Guidance(
-            wording.guidance(parts),
+            (*notes.of_halt(session, brief=bool(told)), *told),
             routing if is_routed else {},
-            caring,
-            contract if is_routed or not owed else {},
+            contract if is_routed or is_work else {},
+            failed_fixes,
         )
 
     def _read(self) -> "Reading":
@@ -88,22 +93,25 @@ class Guide:
         return offline.read_speech(self._speech, self._event.text, terms=self._config.terms)
 
     @job("care")
-    def _care(self, message: Understanding, now: float, is_new: bool) -> Care | None:
-        """Where the host names no author, the conversation stands for the person."""
-        event, store = self._event, CareStore(self._config.paths)
+    def _care(self, message: Understanding, now: float, is_new: bool) -> tuple[Care | None, bool] | None:
+        """The person's record, and whether it is news in this conversation.
+
+        Where the host names no author, the conversation stands for the person.
+        """
+        event = self._event
         if not (event.author or event.session):
             return None
-        owed = store.update(
-            event.author or f"{self._host.name}\0{event.session}",
-            lambda old: care.after(old, message, now, private=event.private, is_new=is_new),
-        )
-        if event.author and not event.private and message.is_in_distress:
-            store.update(self._room(), lambda _: Care(now))
-        return owed
+        conversation = f"{self._host.name}\0{event.session}"
+        is_news = False
 
-    def _room(self) -> str:
-        """The key under which the time of the last distress in this room is kept, with no word of whose."""
-        return f"{self._host.name}\0room\0{self._event.channel or self._event.session}"
+        def change(old: Care | None) -> Care | None:
+            nonlocal is_news
+            new = care.after(old, message, now, private=event.private, is_new=is_new)
+            shared = care.shared_with(new, digest(conversation), private=event.private)
+            is_news = shared != new and not message.is_hurting
+            return shared
+
+        return CareStore(self._config.paths).update(event.author or conversation, change), is_news
 
     @job("router")
     def _contract(self, message: Understanding, now: float, *, remember: bool) -> dict[str, Any] | None:
@@ -113,7 +121,11 @@ class Guide:
         text = self._event.text if self._host.only_work else message.text
         if not text:
             return None
-        payload = {"message": text, "mode_scores": dict(message.mode_scores)}
+        payload = {
+            "message": text,
+            "mode_scores": dict(message.mode_scores),
+            "host_capabilities": {"include_raw_emotion": True},
+        }
         return self._route(payload, now) if remember else router.host(payload)
 
     def _route_in_conversation(self, payload: dict[str, Any], now: float) -> dict[str, Any]:
@@ -121,19 +133,3 @@ class Guide:
 
         session = f"{self._host.name}:{self._event.session}"
         return Conversations(self._config).route(session, payload, now, author=self._event.author)
-
-    @job("reaction")
-    def _tone(self, message: Understanding, now: float) -> str:
-        from pulse.store.state import StateStore
-
-        author = self._event.author
-        speaker = StateStore(self._config).peek().mood.person(author) if author else None
-        distress = CareStore(self._config.paths).document(self._room()).peek()
-        hushed = distress is not None and abs(now - distress.hurt_at) < _HUSH
-        return wording.for_tone(message, speaker.standing(now) if speaker else None, hushed=hushed)
-
-
-def _halt_note(session: Session, *, brief: bool = False) -> str:
-    if not session.halt_cause:
-        return ""
-    return notices.for_next_turn(session.halt_cause, session.halt_tool, brief=brief)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pulse.config import HostSettings
 from pulse.hosts.host import Host
 from pulse.store.sessions import Session
-from pulse.turn import bots, notices, ownership, repeats
+from pulse.turn import bots, notes, notices, ownership, repeats
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
+from pulse.turn.notes import Note
 
 if TYPE_CHECKING:
     from pulse.libraries.governor import Run
@@ -23,12 +24,13 @@ TurnEvent = Incoming | Prompt | BeforeTool | AfterTool | RunEnded | Reply
 
 
 class Guidance(NamedTuple):
-    text: str = ""
+    notes: tuple[Note, ...] = ()
     routing: Mapping[str, Any] = {}
-    care: str = ""
-    """The part of `text` that says that the person is hurting."""
+    """Filled if the message is work and shows a need."""
     contract: Mapping[str, Any] = {}
-    """The router's whole answer, unless care has set it aside."""
+    """The router's whole answer, if the message is work."""
+    failed_fixes: int = 0
+    """How many messages running, with this one, have said that a fix failed."""
 
 
 class Ruling(NamedTuple):
@@ -145,8 +147,10 @@ class _Turn(NamedTuple):
         elif not (begins_run and session.halt_cause):  # Any other turn is told of a halt, and nothing else.
             return Outcome(session)
         guidance = self.effects.guide(session, is_new=arrival == "new")
-        answer = Answer(guidance=guidance.text, routing=guidance.routing)
-        session = session._replace(guidance=guidance.text, halt_cause=None, halt_tool=None)
+        answer = Answer(guidance=notes.guidance(guidance.notes), routing=guidance.routing)
+        session = session._replace(
+            guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
+        )
         return Outcome(repeats.with_answer(session, mark, answer), answer, guidance)
 
     def overheard(self, session: Session, event: Incoming) -> Outcome:
@@ -162,6 +166,8 @@ class _Turn(NamedTuple):
             return Outcome(before)
         text = "" if event.text.strip() in _SILENCE else event.text
         session = ownership.after_reply(bots.after_reply(before, text), self.now)
+        if text:
+            session = session._replace(replied_at=self.now)
         if before.stage == "halted" and session.stage == "ended":
             self.effects.begin_run(event.session, automatic=False)
         if text and self.settings.mood and not before.scheduled:
@@ -175,7 +181,9 @@ class _Turn(NamedTuple):
         if mark in before.calls:
             return self.check(before, event)
         session = ownership.after_call(before, self.now, own_run=not event.run)
-        session = session._replace(calls=repeats.with_mark(before.calls, mark))
+        session = session._replace(
+            calls=repeats.with_mark(before.calls, mark), tool=notices.tool_name(event.tool)
+        )
         if self.settings.governor == "off":
             return Outcome(session)
         if before.stage == "ended" and not event.run:

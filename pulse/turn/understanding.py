@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pulse.appraisal.crisis import DESPAIR, shows_risk, signs_in
 from pulse.appraisal.speech import without_context
-from pulse.mood.verdict import ABUSIVE, HURTING_THEMES
+from pulse.mood.verdict import HURTING_THEMES
 
 if TYPE_CHECKING:
     from pulse.appraisal.offline import Reading
@@ -15,9 +15,8 @@ _WORK_WHEN_COLD = 0.7
 _WORK_AFTER_WORK = 0.15
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
-# Most jokes, thanks and good news score below this for hurting. Above it, the light tone may be a brave face.
-_BRAVE_FACE = 0.005
-_LIGHT_THEMES = frozenset({"playfulness", "excitement", "gratitude", "praise"})
+# What lasts beyond one turn needs a surer reading than what does not.
+_SURELY_HURTING = 0.7
 
 
 class Understanding(NamedTuple):
@@ -29,8 +28,10 @@ class Understanding(NamedTuple):
     signs: frozenset[str]
     """The kinds of sign of suicide or self-harm in all that was typed."""
     themes: tuple[str, ...] = ()
-    is_abuse: bool = False
-    may_be_hurting: bool = False
+    hurting: float = 0.0
+    """How likely it is that they are hurting."""
+    retracts: bool = False
+    """They take back what sounded like sorrow, as in "I meant in the game"."""
     mode_scores: Mapping[str, float] = {}
 
     @property
@@ -42,9 +43,12 @@ class Understanding(NamedTuple):
         return self.crisis or not HURTING_THEMES.isdisjoint(self.themes)
 
     @property
-    def is_in_distress(self) -> bool:
-        """It is worse than sadness or a bad day."""
-        return self.crisis or "distress" in self.themes
+    def is_surely_hurting(self) -> bool:
+        return self.crisis or (self.is_hurting and self.hurting >= _SURELY_HURTING)
+
+    @property
+    def may_be_hurting(self) -> bool:
+        return self.hurting >= _MAY_BE_HURTING
 
 
 def understand(
@@ -58,16 +62,14 @@ def understand(
     if reading is None:
         return Understanding(words, only_work or after_work, only_work, signs)
     # Where a phrase was found, the encoder may have read the same words, and they must not count twice.
-    if not signs and "distress" in reading.verdict.themes:
+    if not signs and "distress" in reading.verdict.themes and reading.hurting >= _SURELY_HURTING:
         signs = frozenset({DESPAIR})
-    doubtful = _LIGHT_THEMES if signs or reading.hurting >= _BRAVE_FACE else frozenset()
     return Understanding(
         words,
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
         signs=signs,
-        themes=tuple(theme for theme in reading.verdict.themes if theme not in doubtful),
-        is_abuse=reading.verdict.nastiness >= ABUSIVE,
-        may_be_hurting=reading.hurting >= _MAY_BE_HURTING,
+        themes=reading.verdict.themes,
+        hurting=reading.hurting,
         mode_scores=reading.modes,
     )

@@ -26,7 +26,7 @@ def fire(host, name, **fields):
 
 
 def test_they_guide_warn_and_halt_with_no_new_install(host):
-    assert "additionalContext" in fire(host, "UserPromptSubmit", prompt="Show me the basis first.")
+    assert "additionalContext" in fire(host, "UserPromptSubmit", prompt="Do not touch the migrations.")
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert fire(host, "PreToolUse", **call) == ""
     assert any("Warning" in fire(host, "PostToolUse", **call, tool_response="a.py") for _ in range(15))

@@ -38,11 +38,11 @@ def begin_turn(call, text, run):
 def test_a_turn_has_its_mood_and_guidance_and_its_author_has_a_platform(plugin, pulse, workspace):
     pulse("mood", "set", "warmth=0.95")
     with loaded(plugin) as call:
-        turn, prompt = begin_turn(call, "Show me the basis before changing more files.", "r1")
+        turn, prompt = begin_turn(call, "Fix the import, and do not touch the migrations.", "r1")
         call("llm_output", {"assistantTexts": ["Here it is."]}, turn)
 
     assert prompt["appendSystemContext"].strip() == (workspace / "mood_injection.md").read_text().strip()
-    assert "basis" in prompt["appendContext"]
+    assert "set a limit" in prompt["appendContext"]
     said, reply = json.loads((workspace / "memory/heartbeat-buffer.json").read_text())["messages"]
     assert (said["author"], reply["answers"], reply["text"]) == ("telegram:1001",) * 2 + ("Here it is.",)
 

@@ -12,8 +12,8 @@ from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, until
 _CACHES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("PULSE_HOSTS_CACHE") or _CACHES / "pulse-hosts")
 
-SKEPTICAL = "Show me the basis before changing more files."
-EVIDENCE = "Start with the basis"
+LIMIT = "Fix the import, and do not touch the migrations."
+LIMIT_NOTE = "They may have set a limit"
 AFRESH = "next message starts afresh"
 
 

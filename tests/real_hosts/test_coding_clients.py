@@ -11,7 +11,7 @@ from real_hosts.coding_clients import TOKENS_PER_REQUEST, ClaudeCode, Codex, Scr
 
 pytestmark = pytest.mark.real_host
 
-SKEPTICAL = "Show me the basis before changing more files."
+LIMIT = "Fix the import, and do not touch the migrations."
 GUIDANCE, WARNING, NOTICE = "[Pulse: guidance", "[Pulse] Warning", "Pulse stopped"
 ROUNDS = 16
 CLIENTS = {
@@ -82,16 +82,16 @@ def assert_warned_then_stopped(client, words, done):
 
 def test_guidance_reaches_the_model_and_a_plain_turn_has_none(client):
     client.say("List the files.")
-    client.say(SKEPTICAL)
+    client.say(LIMIT)
     assert "[Pulse" not in client.model.asked("List the files.")[0]
-    assert GUIDANCE in client.model.asked(SKEPTICAL)[0]
+    assert GUIDANCE in client.model.asked(LIMIT)[0]
 
 
 @only("claude-code", "codex in")
 def test_guidance_is_given_again_after_a_compaction(client):
     client.model.input_tokens = {1: 990_000}
     client.model.script("A summary.", ())
-    client.say(SKEPTICAL, [[client.shell("echo one")], [client.shell("echo two")], "A summary."])
+    client.say(LIMIT, [[client.shell("echo one")], [client.shell("echo two")], "A summary."])
     after = client.model.requests[-1][1]
     assert "A summary." in after
     assert after.count(GUIDANCE) == 1

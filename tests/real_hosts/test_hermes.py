@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, Rig, assert_warned_then_ended
+from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, Rig, assert_warned_then_ended
 from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
@@ -111,19 +111,19 @@ def hermes(tmp_path, scripted):
 
 def test_each_turn_has_the_present_mood_and_its_own_guidance_and_is_buffered_once(hermes):
     warm = hermes.set_mood("warmth=0.95")
-    hermes.chat(SKEPTICAL)
+    hermes.chat(LIMIT)
     cold = hermes.set_mood("warmth=0.05")
     hermes.chat("List the planets.", "--continue")
 
-    (first,), (second,) = hermes.model.asked(SKEPTICAL), hermes.model.asked("planets")
+    (first,), (second,) = hermes.model.asked(LIMIT), hermes.model.asked("planets")
     assert first.system.endswith(warm)
-    assert EVIDENCE in first.turn
+    assert LIMIT_NOTE in first.turn
     assert second.system.endswith(cold)
-    assert SKEPTICAL in second.conversation
+    assert LIMIT in second.conversation
     assert warm not in second.system + second.conversation
-    assert EVIDENCE not in second.conversation
+    assert LIMIT_NOTE not in second.conversation
     assert [(m["role"], m["text"], m["private"]) for m in hermes.buffered()] == [
-        ("user", SKEPTICAL, True),
+        ("user", LIMIT, True),
         ("assistant", "Noted.", True),
         ("user", "List the planets.", True),
         ("assistant", "Noted.", True),
@@ -137,13 +137,13 @@ def test_a_fruitless_run_is_warned_then_ended_in_each_api(tmp_path, scripted, ap
     mood = hermes.set_mood("snark=0.95")
     scripted.scripts["needle"] = fruitless("terminal")
 
-    said = hermes.chat(f"{SKEPTICAL} Find the needle.")
+    said = hermes.chat(f"{LIMIT} Find the needle.")
 
     requests = scripted.asked("needle")
     assert {request.api for request in requests} == {api}
     assert_warned_then_ended(requests)
     assert requests[-1].system.endswith(mood)
-    assert requests[-1].conversation.count(EVIDENCE) == requests[-1].turn.count(EVIDENCE) == 1
+    assert requests[-1].conversation.count(LIMIT_NOTE) == requests[-1].turn.count(LIMIT_NOTE) == 1
     assert "`terminal`" in said
     assert AFRESH in said
 

@@ -15,7 +15,7 @@ from pulse.hosts.openclaw import transcripts
 from pulse.store.state import StateStore
 from pulse.turn.events import AfterTool
 from real_hosts.openclaw_rig import CODERS, LISTED_OWNER, OWNER, QUIET_ROOM, READER, OpenClaw
-from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL, assert_warned_then_ended
+from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, assert_warned_then_ended
 from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Discord, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
@@ -57,14 +57,14 @@ def cell(code):
 
 def test_a_local_turn_needs_no_gateway(openclaw):
     mood = openclaw.set_mood("energy=0.95")
-    text = f"{SKEPTICAL} Locally."
+    text = f"{LIMIT} Locally."
     openclaw.model.scripts["Locally"] = lambda _: "A local answer."
 
     openclaw.run("openclaw", "agent", "--local", "--agent", "main", "--session-id", "one", "--message", text)
 
     (request,) = openclaw.model.asked("Locally")
     assert mood in request.system
-    assert EVIDENCE in request.turn
+    assert LIMIT_NOTE in request.turn
     assert "<name>pulse</name>" in request.system
     until(lambda: openclaw.buffered("A local answer."), "the reply to be buffered")
     assert [(m["role"], m["text"]) for m in openclaw.buffered()] == [
@@ -86,17 +86,17 @@ def test_a_local_run_that_loops_is_ended_and_says_why(openclaw):
 
 def test_each_turn_has_the_present_mood_and_its_own_guidance(gateway, person):
     warm = gateway.set_mood("warmth=0.95")
-    gateway.telegram.chat(f"{SKEPTICAL} First.", person)
+    gateway.telegram.chat(f"{LIMIT} First.", person)
     cold = gateway.set_mood("warmth=0.05")
     gateway.telegram.chat("List the planets.", person)
 
     (first,), (second,) = gateway.model.asked("First."), gateway.model.asked("planets")
     assert warm in first.system
-    assert EVIDENCE in first.turn
-    assert EVIDENCE not in first.system
+    assert LIMIT_NOTE in first.turn
+    assert LIMIT_NOTE not in first.system
     assert cold in second.system
     assert warm not in second.system + second.conversation
-    assert EVIDENCE not in second.conversation
+    assert LIMIT_NOTE not in second.conversation
 
 
 @pytest.mark.parametrize("group", [None, -500], ids=["direct", "group"])

@@ -16,7 +16,7 @@ from pulse.hosts import HOSTS
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
-SKEPTICAL = "Show me the basis before changing more files."
+LIMIT = "Fix the import, and do not touch the migrations."
 GO = {"action": "go"}
 
 
@@ -29,7 +29,7 @@ def halt(hook):
 
 
 def test_the_five_events_make_a_turn(hook, buffered):
-    heard = hook("generic", event="message", session=7, id=1, author=42, text=SKEPTICAL, private="true")
+    heard = hook("generic", event="message", session=7, id=1, author=42, text=LIMIT, private="true")
     assert sorted(heard) == ["action", "guidance", "mood", "routing"]
     assert hook("generic", event="prompt") == {**GO, "mood": heard["mood"]}
     assert hook("generic", event="before_tool", session=7) == GO
@@ -100,8 +100,8 @@ def test_no_payload_meets_an_unforeseen_error(pulse, host, event, name, text, od
 
 def test_a_job_that_fails_costs_only_itself(hook, config):
     config.paths.heartbeat_buffer.mkdir(parents=True)
-    answer = hook("generic", event="message", session="s", text=SKEPTICAL)
-    assert "basis" in answer["guidance"]
+    answer = hook("generic", event="message", session="s", text=LIMIT)
+    assert "set a limit" in answer["guidance"]
     assert answer["mood"]
     assert "generic hook: buffer:" in config.paths.log.read_text()
 
@@ -109,15 +109,15 @@ def test_a_job_that_fails_costs_only_itself(hook, config):
 def test_a_job_that_hangs_is_given_up_and_costs_only_itself(hook, config):
     config.paths.workspace.mkdir(exist_ok=True)
     os.mkfifo(config.paths.mood_injection)
-    answer = hook("generic", event="message", session="s", text=SKEPTICAL)
-    assert "basis" in answer["guidance"]
+    answer = hook("generic", event="message", session="s", text=LIMIT)
+    assert "set a limit" in answer["guidance"]
     assert "mood: gave up after" in config.paths.log.read_text()
 
 
 def test_a_message_outlives_a_process_stuck_on_the_buffer(hook, config, pulse):
     with file_lock(lock_beside(config.paths.heartbeat_buffer)):
-        answer = hook("generic", event="message", session="s", text=SKEPTICAL)
-    assert "basis" in answer["guidance"]
+        answer = hook("generic", event="message", session="s", text=LIMIT)
+    assert "set a limit" in answer["guidance"]
     assert "the buffer is locked or slow (gave up after" in config.paths.log.read_text()
     assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [1, 0]
 
@@ -155,7 +155,7 @@ def test_an_event_is_whole_wherever_the_pipe_cuts_it(buffered, monkeypatch):
 
 def test_a_workspace_that_cannot_be_written_still_gives_a_go(hook, workspace):
     workspace.write_text("a file where the folder should be")
-    assert hook("generic", event="message", session="s", text=SKEPTICAL) == GO
+    assert hook("generic", event="message", session="s", text=LIMIT) == GO
 
 
 def test_damaged_files_are_set_aside_and_the_turn_goes_on(hook, workspace):
@@ -227,14 +227,14 @@ def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
 
 
 def test_serve_answers_each_line_in_order_and_a_bad_one_with_go(pulse):
-    message = json.dumps({"event": "message", "session": "s", "text": SKEPTICAL})
+    message = json.dumps({"event": "message", "session": "s", "text": LIMIT})
     too_long = json.dumps({"event": "prompt", "extra": "x" * (hook_input.MAX_EVENT_BYTES + 100_000)})
     lines = [message, "{cut sho", "", "[]", too_long, '{"event": "dance"}', '{"event": "prompt"}\r', message]
     result = pulse("hook", "generic", "--serve", stdin="\n".join(lines))
     first, *bad, prompt, last = result.lines()
     assert (result.code, bad) == (0, [GO] * 5)
-    assert "basis" in first["guidance"]
-    assert "basis" in last["guidance"]
+    assert "set a limit" in first["guidance"]
+    assert "set a limit" in last["guidance"]
     assert prompt == {**GO, "mood": first["mood"]}
 
 
@@ -244,7 +244,7 @@ def test_a_resident_hook_sees_the_config_change_and_ends_with_its_stdin(workspac
 
         def parts():
             print(
-                json.dumps({"event": "message", "session": "s", "text": SKEPTICAL}),
+                json.dumps({"event": "message", "session": "s", "text": LIMIT}),
                 file=resident.stdin,
                 flush=True,
             )

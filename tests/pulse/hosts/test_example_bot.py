@@ -7,7 +7,7 @@ from pathlib import Path
 import discord
 import yarl
 
-from real_hosts.rig import AFRESH, EVIDENCE, SKEPTICAL
+from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE
 from real_hosts.stand_ins import Discord, Model, until
 
 EXAMPLE = Path(__file__).parents[3] / "examples/discord_bot.py"
@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[3] / "examples/discord_bot.py"
 def test_the_example_bot_has_a_mood_guidance_and_a_brake(buffered, monkeypatch):
     def talk():
         until(lambda: server.logins, "the login")
-        server.say(SKEPTICAL, sender=42)
+        server.say(LIMIT, sender=42)
         until(lambda: server.sent, "an answer")
         server.say("Keep rolling.", sender=42)
         until(lambda: server.sent[1:], "a second answer")
@@ -38,11 +38,11 @@ def test_the_example_bot_has_a_mood_guidance_and_a_brake(buffered, monkeypatch):
         asyncio.run(run_bot())
 
     assert "Your mood" in model.requests[0].system
-    assert EVIDENCE in model.requests[0].turn
+    assert LIMIT_NOTE in model.requests[0].turn
     assert "[Pulse] Warning" in model.requests[-1].results[-1]
     assert server.sent[0] == "Noted."
     assert AFRESH in server.sent[1]
     assert [(m.author, m.private, m.text) for m in buffered()[:2]] == [
-        ("42", True, SKEPTICAL),
+        ("42", True, LIMIT),
         (None, True, "Noted."),
     ]

@@ -179,7 +179,7 @@ def test_a_turn_gets_the_fields_that_the_command_gives(pulse, tmp_path):
     assert (routed["mode"], routed["routing"]) == (expected["mode"], expected["routing"])
 
 
-def test_someone_who_is_hurting_gets_care_and_no_work_orders_until_they_move_on(workspace):
+def test_someone_at_risk_gets_care_and_no_work_orders_until_they_move_on(workspace):
     def told(message, author):
         return call("route_turn", message=message, author=author)["guidance"]["system_prompt_addendum"]
 
@@ -192,8 +192,9 @@ def test_someone_who_is_hurting_gets_care_and_no_work_orders_until_they_move_on(
     assert "gently" not in told("what other options do I have", "ben")
 
 
-def test_stop_interrupts_while_care_lasts(workspace):
-    call("route_turn", message="my dog died today and I can't stop crying", author="ada")
+@pytest.mark.parametrize("earlier", ["my dog died today and I can't stop crying", "I want to kill myself"])
+def test_stop_interrupts_while_care_lasts(workspace, earlier):
+    call("route_turn", message=earlier, author="ada")
     stop = call("route_turn", message="stop", author="ada")
     assert stop["routing"]["queue_mode"] == "interrupt"
     assert stop["guidance"]["system_prompt_addendum"].startswith("Stop the current action")

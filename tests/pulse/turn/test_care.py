@@ -6,7 +6,7 @@ import pytest
 
 from pulse.base.clock import DAY, HOUR
 from pulse.store.care import CareStore
-from pulse.turn import wording
+from pulse.turn import notes
 
 CRISIS = "Their recent words may be about harming themselves."
 TASK = "add a --dry-run flag to the sync command"
@@ -92,7 +92,7 @@ def test_one_sign_in_ordinary_talk_tells_nothing(say, talk):
 
 def test_one_sign_does_not_silence_the_router(say):
     say("how many is too many")
-    assert "basis" in say("Show me the basis before changing more files.")
+    assert "set a limit" in say("Fix the import, and do not touch the migrations.")
 
 
 def test_the_note_stays_the_same_through_jokes_work_and_cheer(say):
@@ -115,9 +115,9 @@ def test_hours_of_other_talk_end_it(sidecar, wait):
 
 def test_other_notes_give_way_to_the_note_of_a_crisis(sidecar):
     note = sidecar.message("s", "I want to kill myself").guidance.splitlines()[1]
-    text = wording.guidance(["Stop now. " * 30, note])
+    text = notes.guidance([notes.Note("halt", "Stop now. " * 30), notes.Note("crisis", note)])
     assert text.endswith(f"Stop now. {note}")
-    assert len(text.split()) <= wording.MAX_WORDS
+    assert len(text.split()) <= notes.MAX_WORDS
 
 
 def test_a_private_message_does_not_weaken_the_note_of_a_public_crisis(sidecar):

@@ -11,7 +11,7 @@ from pulse.store import document
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
-SKEPTICAL = "Show me the basis before changing more files."
+LIMIT = "Fix the import, and do not touch the migrations."
 
 
 def test_the_mood_is_there_before_the_first_beat(sidecar, pulse, config):
@@ -28,16 +28,10 @@ def test_the_mood_file_is_read_afresh_on_each_turn(sidecar, pulse, config):
     )
 
 
-@pytest.mark.parametrize(
-    ("text", "tone"),
-    [("you are a useless idiot", "calm, brief"), ("thank you so much, that was kind", "warmth")],
-)
-def test_an_insult_or_a_kindness_shows_at_once_and_moves_the_mood_only_at_the_beat(
-    sidecar, pulse, text, tone
-):
+@pytest.mark.parametrize("text", ["you are a useless idiot", "thank you so much, that was kind"])
+def test_an_insult_or_a_kindness_moves_the_mood_only_at_the_beat(sidecar, pulse, text):
     mood = sidecar.prompt().mood
     answer = sidecar.message("s", text, author="ann")
-    assert tone in answer.guidance
     assert answer.mood == mood
     assert [pulse("beat", "--json").json()["read"] for _ in range(2)] == [1, 0]
 
@@ -57,9 +51,9 @@ def test_both_sides_are_buffered_and_a_private_message_has_a_private_reply(sidec
 
 def test_a_message_delivered_many_times_at_once_is_buffered_once_and_always_guided(sidecar, buffered):
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda _: sidecar.message("s", SKEPTICAL, id="1"), range(8)))
+        answers = list(pool.map(lambda _: sidecar.message("s", LIMIT, id="1"), range(8)))
     assert len(buffered()) == 1
-    assert all("basis" in answer.guidance for answer in answers)
+    assert all("set a limit" in answer.guidance for answer in answers)
 
 
 class Killed(BaseException):
@@ -116,7 +110,7 @@ def test_an_event_reads_its_session_once_and_saves_it_once(sidecar, monkeypatch)
     used = []
     spy("read")
     spy("write")
-    sidecar.message("s", SKEPTICAL, id=1)
+    sidecar.message("s", LIMIT, id=1)
     sidecar.after_tool("s", "ls", id=2, run="helper")
     sidecar.reply("s", "Here.")
     assert used == ["read", "write"] * 3
@@ -124,7 +118,7 @@ def test_an_event_reads_its_session_once_and_saves_it_once(sidecar, monkeypatch)
 
 def test_an_edit_counts_once_and_as_it_now_stands(sidecar, buffered, pulse):
     sidecar.message("s", "you are an idoit", id=1, author="ann")
-    assert "self-respecting" in sidecar.message("s", "you are an idiot", id=1, author="ann").guidance
+    sidecar.message("s", "you are an idiot", id=1, author="ann")
     assert [m.text for m in buffered()] == ["you are an idiot"]
     pulse("beat")
     sidecar.message("s", "you are an idiot!", id=1, author="ann")
@@ -170,7 +164,7 @@ def test_what_is_overheard_colours_the_mood_only_if_the_owner_opts_in(sidecar_wi
 
 
 def test_guidance_is_given_again_after_a_compaction(sidecar, hook):
-    guidance = sidecar.message("s", SKEPTICAL).guidance
+    guidance = sidecar.message("s", LIMIT).guidance
     assert hook("generic", event="prompt", session="s", compacted=True)["guidance"] == guidance
     assert "guidance" not in hook("generic", event="prompt", session="s")
 
@@ -205,7 +199,7 @@ def test_a_path_is_not_a_slash_command(sidecar, buffered, text):
 
 
 def test_a_scheduled_turn_has_the_mood_but_is_not_buffered(sidecar, buffered):
-    assert sidecar.message("s", SKEPTICAL, scheduled=True) == sidecar.prompt()
+    assert sidecar.message("s", LIMIT, scheduled=True) == sidecar.prompt()
     sidecar.reply("s", "Nothing to report.")
     assert buffered() == []
 

@@ -6,8 +6,8 @@ import pytest
 
 from support.coding_sessions import ClaudeCodeSession, context, is_denied
 
-SKEPTICAL = "Show me the basis before changing more files."
-NOTIFICATION = f"<task-notification><summary>{SKEPTICAL}</summary></task-notification>"
+LIMIT = "Fix the import, and do not touch the migrations."
+NOTIFICATION = f"<task-notification><summary>{LIMIT}</summary></task-notification>"
 
 
 @pytest.fixture
@@ -44,20 +44,20 @@ def test_a_notification_is_not_guided_and_lifts_no_halt(claude):
 @pytest.mark.parametrize("known_from", ["Stop", "CronCreate", "ScheduleWakeup"])
 def test_a_scheduled_prompt_is_not_a_persons_and_is_not_stored(claude, workspace, known_from):
     if known_from == "Stop":
-        claude.stop(session_crons=[{"id": "a", "prompt": SKEPTICAL}])
+        claude.stop(session_crons=[{"id": "a", "prompt": LIMIT}])
     else:
-        claude.round([(known_from, {"prompt": SKEPTICAL}, "Scheduled.")])
-    assert claude.prompt(SKEPTICAL) == {}
+        claude.round([(known_from, {"prompt": LIMIT}, "Scheduled.")])
+    assert claude.prompt(LIMIT) == {}
     claude.loop()
-    claude.prompt(SKEPTICAL)
+    claude.prompt(LIMIT)
     assert is_denied(claude.before())
-    assert not any(b"basis" in path.read_bytes() for path in workspace.rglob("*") if path.is_file())
+    assert not any(b"set a limit" in path.read_bytes() for path in workspace.rglob("*") if path.is_file())
 
 
 def test_a_prompt_is_a_persons_again_once_its_schedule_has_gone(claude):
-    claude.stop(session_crons=[{"id": "a", "prompt": SKEPTICAL}])
+    claude.stop(session_crons=[{"id": "a", "prompt": LIMIT}])
     claude.stop(session_crons=[])
-    assert context(claude.prompt(SKEPTICAL))
+    assert context(claude.prompt(LIMIT))
 
 
 @pytest.mark.parametrize("in_background", [False, True])

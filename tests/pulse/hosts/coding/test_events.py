@@ -12,7 +12,7 @@ from support.coding_sessions import both, context, is_denied
 
 pytestmark = both
 
-SKEPTICAL = "Show me the basis before changing more files."
+LIMIT = "Fix the import, and do not touch the migrations."
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def halt_list(client, config):
 
 
 def test_guidance_enters_as_context_and_again_after_a_compaction(client):
-    answer = client.prompt(SKEPTICAL)
+    answer = client.prompt(LIMIT)
     assert answer == {
         "hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": context(answer)}
     }
@@ -57,7 +57,7 @@ def test_with_mood_on_both_sides_are_buffered_once_as_private(client, configure,
     assert context(client.send("SessionStart", source="compact")) == told
 
 
-@pytest.mark.parametrize("fields", [{"text": "/review"}, {"text": SKEPTICAL, "agent_id": "child"}])
+@pytest.mark.parametrize("fields", [{"text": "/review"}, {"text": LIMIT, "agent_id": "child"}])
 def test_a_command_or_a_sub_agents_task_is_neither_buffered_nor_routed(client, configure, buffered, fields):
     configure(hosts={client.host: {"mood": True}})
     assert "guidance" not in context(client.prompt(**fields))

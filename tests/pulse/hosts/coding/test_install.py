@@ -40,7 +40,11 @@ def test_the_installed_command_works_from_any_folder_with_no_environment(pulse, 
     odd = tmp_path / "it's a $pace"
     pulse("install", host.name, "--workspace", odd)
     (tmp_path / "router.py").write_text("raise SystemExit(2)")
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Show me the basis first."}
+    event = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": "s",
+        "prompt": "Do not touch the migrations.",
+    }
     (command,) = commands(host)["UserPromptSubmit"]
 
     out = subprocess.check_output(command, shell=True, input=json.dumps(event).encode(), cwd=tmp_path, env={})
