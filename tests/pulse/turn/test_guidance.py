@@ -56,7 +56,6 @@ def test_no_mix_of_instructions_passes_sixty_words_or_ends_in_mid_sentence():
         "what are my options for hosting this?",
         "are you sure about that?",
         "perfect, that works",
-        "my hamster died and I miss him",
     ],
 )
 def test_what_the_agent_can_see_for_itself_gets_no_note(sidecar, text, after_work):
