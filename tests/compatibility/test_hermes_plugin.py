@@ -53,7 +53,9 @@ def fail(hooks, request, call="c"):
 
 
 def test_a_turn_gets_mood_and_guidance_and_only_its_own_words_are_buffered(hooks, pulse, configure):
-    config = configure(hosts={"hermes": {"encoder": False}})  # A busy machine may not load it in time.
+    config = configure(
+        hosts={"hermes": {"encoder": False, "router": "always"}}
+    )  # A busy machine may not load it in time.
     pulse("mood", "set", "warmth=0.95")
     text = "[Recent channel messages]\n[Sam] you useless idiot\n\n[New message]\n[Ada] stop"
     hooks.pre_llm_call(session_id="s", turn_id="t", user_message=text, platform="discord", sender_id="7")

@@ -12,7 +12,7 @@ from real_hosts.coding_clients import TOKENS_PER_REQUEST, ClaudeCode, Codex, Scr
 pytestmark = pytest.mark.real_host
 
 LIMIT = "Fix the import, and do not touch the migrations."
-GUIDANCE, WARNING, NOTICE = "[Pulse: guidance", "[Pulse] Warning", "Pulse stopped"
+GUIDANCE, WARNING, NOTICE = "They may have set a limit", "[Pulse] Warning", "Pulse stopped"
 ROUNDS = 16
 CLIENTS = {
     "claude-code": ClaudeCode,
