@@ -5,11 +5,11 @@ import re
 
 from pulse.config import GovernorSettings
 from pulse.store.incidents import Incident
-from pulse.turn import bots, notices
+from pulse.turn import notices
 
 _LIMITS = ("max_steps", "max_tokens", "max_seconds")
 # Causes that are counted across turns, so that neither a tool's kind nor the profile affects them.
-_ACROSS_TURNS = (bots.CAUSE, "failing_turns")
+_ACROSS_TURNS = (*notices.LOOPS_OF_TALK, "failing_turns")
 # Causes that halt a tool which is already treated as a wait.
 _OF_WAITS = ("dead_job", "overdue")
 # Calling a whole shell a wait would take the brake off every command.

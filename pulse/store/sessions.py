@@ -54,6 +54,14 @@ class Session(NamedTuple):
     """How many exchanges in a row with another bot brought nothing new."""
     bot_words: tuple[int, ...] = ()
     """Short hashes of the words of those exchanges."""
+    prompt: str = ""
+    """A digest of the latest message, if a schedule or a goal sent it."""
+    echo: str = ""
+    """A digest of the reply to it."""
+    echoes: int = 0
+    """How many such turns in a row gave that reply, and called no tool."""
+    refusing: bool = False
+    """The latest message was halted as part of a loop, which is therefore on record."""
     messages: tuple[str, ...] = ()
     """Digests of the latest messages' and replies' ids, by which a second delivery is known."""
     calls: tuple[str, ...] = ()
@@ -133,12 +141,12 @@ def _answer(value: Any) -> dict[str, Any]:
 
 _CHECKS: Mapping[str, validate.Check[Any]] = {
     **dict.fromkeys(("turn", "last_message", "author", "next_author", "channel", "title"), validate.text),
-    **dict.fromkeys(("guidance", "halt_cause", "halt_tool", "tool"), validate.text),
-    **dict.fromkeys(("private", "scheduled", "has_replied"), validate.flag),
+    **dict.fromkeys(("guidance", "halt_cause", "halt_tool", "tool", "prompt", "echo"), validate.text),
+    **dict.fromkeys(("private", "scheduled", "has_replied", "refusing"), validate.flag),
     **dict.fromkeys(("active_at", "worked_at", "replied_at", "bot_idle"), validate.number(0, 1e12)),
     **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
     "stage": validate.one_of(("unknown", "live", "ended", "halted")),
-    "failed_fixes": validate.whole(),
+    **dict.fromkeys(("failed_fixes", "echoes"), validate.whole()),
     "bot_words": validate.list_of(validate.whole()),
     "answers": validate.table_of(_answer),
 }

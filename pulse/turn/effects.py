@@ -9,7 +9,7 @@ from pulse.hosts.host import Host
 from pulse.store.log import Log
 from pulse.store.run_files import has_run, watched_host
 from pulse.store.sessions import Session
-from pulse.turn import bots, notices
+from pulse.turn import notices
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.jobs import Jobs, job
 from pulse.turn.turn import Effects, Guidance, Ruling, TurnEvent, judge_call
@@ -86,7 +86,7 @@ class WorkspaceEffects(Effects):
             tool=ruling.tool,
             cause=ruling.cause,
             watched=self._governor == "watch",
-            seen=not session.scheduled and ruling.cause != bots.CAUSE,
+            seen=not session.scheduled and ruling.cause not in notices.LOOPS_OF_TALK,
             session=self._session[:MAX_ID],
             author=session.author,
             run="" if run is None else self._runs().name_of(run, self._stored_as),

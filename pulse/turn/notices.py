@@ -2,10 +2,12 @@
 
 import re
 
-from pulse.turn import bots
+from pulse.turn import bots, echoes
 
 # A model can invent a tool's name, so anything but a short identifier is left out.
 _PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"
+# Loops that are halted at a message, and not at a tool.
+LOOPS_OF_TALK = {bots.CAUSE: bots.PROBLEM, echoes.CAUSE: echoes.PROBLEM}
 
 
 def tool_name(tool: str) -> str | None:
@@ -14,8 +16,8 @@ def tool_name(tool: str) -> str | None:
 
 def problem(cause: str) -> str:
     """What went wrong, as a clause that can follow "because". A stored cause may be one we do not know."""
-    if cause == bots.CAUSE:
-        return bots.PROBLEM
+    if cause in LOOPS_OF_TALK:
+        return LOOPS_OF_TALK[cause]
     from pulse.libraries.governor import wording  # Most messages have no need of the governor.
 
     try:
@@ -30,7 +32,7 @@ def for_model(message: str) -> str:
 
 def for_person(cause: str, tool: str | None) -> str:
     """Fit for a public channel."""
-    if cause == bots.CAUSE:
+    if cause in LOOPS_OF_TALK:
         return f"Pulse held back a reply because {problem(cause)}. A person's message starts afresh."
     return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
 

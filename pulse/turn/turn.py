@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pulse.config import HostSettings
 from pulse.hosts.host import Host
 from pulse.store.sessions import Session
-from pulse.turn import bots, notes, notices, ownership, repeats
+from pulse.turn import bots, echoes, notes, notices, ownership, repeats
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
 from pulse.turn.notes import Note
 
@@ -129,13 +129,14 @@ class _Turn(NamedTuple):
 
         # Editing the request is one way to try again after a halt.
         if arrival == "new" or (arrival == "edit" and before.stage == "halted") or self.host.ids_name_turns:
-            session = bots.after_message(session, event, self.now)
-            if not (event.bot and bots.is_loop(session)):
+            session = echoes.after_message(bots.after_message(session, event, self.now), event, self.now)
+            if not _loop_of_talk(session, event):
                 session = ownership.after_message(session, event, self.host, self.now)
-        if event.bot and bots.is_loop(session) and self.settings.governor != "off":
-            if not bots.is_loop(before):
-                self.effects.report(_BOT_LOOP, session, None)
-            return Outcome(session, self._answer(_BOT_LOOP))
+        if (loop := _loop_of_talk(session, event)) and self.settings.governor != "off":
+            if not before.refusing:
+                self.effects.report(loop, session, None)
+            return Outcome(session._replace(refusing=True), self._answer(loop))
+        session = session._replace(refusing=False)
         begins_run = session.turn != before.turn
         if begins_run:
             self.effects.begin_run(event.session, automatic=ownership.is_automatic(event))
@@ -165,7 +166,7 @@ class _Turn(NamedTuple):
         if mark in before.messages:
             return Outcome(before)
         text = "" if event.text.strip() in _SILENCE else event.text
-        session = ownership.after_reply(bots.after_reply(before, text), self.now)
+        session = ownership.after_reply(echoes.after_reply(bots.after_reply(before, text), text), self.now)
         if text:
             session = session._replace(replied_at=self.now)
         if before.stage == "halted" and session.stage == "ended":
@@ -182,7 +183,7 @@ class _Turn(NamedTuple):
             return self.check(before, event)
         session = ownership.after_call(before, self.now, own_run=not event.run)
         session = session._replace(
-            calls=repeats.with_mark(before.calls, mark), tool=notices.tool_name(event.tool)
+            calls=repeats.with_mark(before.calls, mark), tool=notices.tool_name(event.tool), echoes=0
         )
         if self.settings.governor == "off":
             return Outcome(session)
@@ -213,7 +214,12 @@ class _Turn(NamedTuple):
         return Answer(ruling.action, instruction=notices.for_model(ruling.message), notice=notice)
 
 
-_BOT_LOOP = Ruling("halt", bots.CAUSE, f"Do not reply: {bots.PROBLEM}.")
+def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:
+    """The halt for a message that no person wrote, and that only keeps the agent talking."""
+    for is_its_kind, loop in ((event.bot, bots), (event.scheduled, echoes)):
+        if is_its_kind and loop.is_loop(session):
+            return Ruling("halt", loop.CAUSE, f"Do not reply: {loop.PROBLEM}.")
+    return None
 
 
 def _run_name(session: Session, event: BeforeTool | AfterTool | RunEnded) -> str:
