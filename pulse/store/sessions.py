@@ -118,7 +118,7 @@ class Sessions(DocumentFolder[Session]):
             return {
                 **ids,
                 **dict.fromkeys(places),
-                **({"guidance": "", "answers": {}} if "author" in ids else {}),
+                **({"guidance": "", "answers": {}} if ids else {}),
             }
 
         return self.redact(person, without_them)

@@ -4,6 +4,7 @@ from unicodedata import normalize
 
 import pytest
 
+from pulse import Sidecar
 from pulse.appraisal import offline
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
@@ -287,3 +288,14 @@ def test_their_id_goes_from_a_channel_that_they_share_or_whose_writer_is_unknown
     forget(config, "u7731")
     assert files_holding(workspace, "u7731", "secret") == set()
     assert texts(config) == ["hello"]
+
+
+def test_the_note_on_someone_who_wrote_during_anothers_run_goes_too(configure, workspace):
+    config = configure(hosts={"generic": {"encoder": False}})
+    sidecar = Sidecar(workspace)
+    sidecar.message("room", "hello", id=1, author="bo")
+    sidecar.after_tool("room", "ls")
+    sidecar.message("room", "I want to kill myself", id=2, author="zed")
+    assert files_holding(workspace, "harming")
+    forget(config, "zed")
+    assert files_holding(workspace, "harming") == set()
