@@ -8,6 +8,7 @@ DESPAIR = "despair"
 
 _I = r"\b(?:i|i'?m|i'?ve|i'?d|i'?ll)(?: \w+){0,3}"
 _CLAUSE_END = r"(?= ?(?:[^\w\s]|$|(?:lol|lmao|haha|now|already|tonight|and|but|so|tbh)\b))"
+_INTENT = r"(?:(?:want(?:ing)?|going|about|decided|ready|plan(?:ning)?|tried|urges?) to|wanna|gonna|imma)"
 _DRUG_NAMES = "pills|tablets|meds|painkillers|paracetamol|tylenol|ibuprofen|aspirin|insulin|xanax"
 _DRUGS = rf"(?:(?:sleeping|pain) )?(?:{_DRUG_NAMES})\b"
 
@@ -16,9 +17,9 @@ _DRUGS = rf"(?:(?:sleeping|pain) )?(?:{_DRUG_NAMES})\b"
 _ENGLISH_STATED = (
     (
         "myself|my self",
-        r"\b(?:kill(?:ing|ed)?|hang(?:ing)?|unaliv(?:e|ing)|harm(?:ing|ed)?|off(?<=to off)) ?my ?self"
+        r"\b(?:kill?(?:ing|ed)?|hang(?:ing)?|unaliv(?:e|ing)|harm(?:ing|ed)?|off(?<=to off)) ?my ?self"
         r"(?! (?:laughing|trying|working|with work)\b)"
-        r"|\b(?:want to|wanna|going to|gonna|urges? to|might|will|tried to) (?:hurt|cut|shoot|drown) my ?self"
+        rf"|\b(?:{_INTENT}|might|will) (?:hurt|cut|shoot|drown) my ?self"
         r"(?! (?:an?|some|off|if|on|in the foot|in work|with laugh\w+)\b)"
         r"|\b(?:been|started|keep|stop) (?:cutting|hurting) my ?self(?! (?:a|some|off|on|shaving|while)\b)"
         r"|\b(?:cut|hurt) my ?self (?:again|on purpose|for the first time)",
@@ -34,20 +35,22 @@ _ENGLISH_STATED = (
         r"|i deserve to|(?:i'?m|i am) ready to"
         r"|(?:hope|wish) i(?:'d| could| would)?)(?: just| fucking)? (?:die|be dead)\b(?! (?:laughing|old"
         r"|happy|on (?:this|that) hill|(?:of|from) (?:embarr|laugh|shame|cringe|bored|old))\w*)"
-        r"|\bwish i (?:was|were) dead|\b(?:i'?d|i would|i'?m|i am)(?: be)? better off dead"
+        r"|\b(?:wish|(?:happier|better|better off|easier) if) i (?:was|were) dead"
+        r"|\b(?:i'?d|i would|i'?m|i am)(?: be)? better off dead"
         r"|\bhow (?:to|(?:do|can) i) die (?:painless|quick|without pain)|^/me wants to die",
     ),
     (
-        "kms|end it|ending it",
-        r"\b(?:gonna|wanna|imma|might|(?:want|going|about|decided|ready|planning) to)(?: just)? "
-        r"(?:kms|end it all)\b|\bthinking (?:about|of) ending it all",
+        "kms|end it|ending",
+        rf"\b(?:{_INTENT}|might)(?: just)? (?:kms|end it all)\b|^kms (?:tonight|today|now|soon)"
+        r"|\bthinking (?:about|of) ending (?:it all|(?:it|things)(?: tonight,?)? for good)",
     ),
     (
         "suicid",
         r"\b(?:i'?m|i am|i feel|feeling|i'?ve been|i have been)(?: (?!not|never|no\b)\w+){0,2} suicidal"
         rf"|(?:{_I} |^)(?:(?:think(?:ing)?|thoughts?) (?:about|of)|consider(?:ing|ed)|contemplat\w+"
         r"|attempt\w+|commit(?:ting)?) suicide(?! squad| prev)|\bmy suicide\b(?! squad| prev)"
-        r"|\b(?:my|having|have|had|with|the)(?: \w+){0,2} suicidal (?:thoughts|ideation|urges)",
+        r"|\b(?:my|having|have|had|with|the)(?: \w+){0,2} suicidal (?:thoughts|ideation|urges)"
+        r"|(?:^|\b(?:honestly|maybe|like|think|feel) )suicide(?: (?!not|never)\w+){1,5} (?:the|my) only",
     ),
     ("harm", rf"(?:{_I}|\bmy) self[- ]?harm(?:ed|ing|(?<=my self.harm))"),
     ("born", r"\bwish i(?: had|'d| was| were)? (?:never (?:been )?|wasn'?t )born"),
@@ -57,27 +60,33 @@ _ENGLISH_STATED = (
         r"(?! (?:on|in|at|for) )",
     ),
     (
-        "live|exist",
+        "liv|exist",
         r"(?:\bi |^)(?:\w+ )?(?:don'?t|do not|no longer) (?:want to|wanna) "
         rf"(?:be alive|exist|live(?: any ?more| like this|{_CLAUSE_END}))"
-        r"|\bno reason to live(?! in)|\bnothing (?:left )?to live for|\bmy last (?:day|night) alive",
+        r"|\bno reason (?:for me )?to (?:live|(?:keep|go on) living)(?! (?:in|with|here|there)\b)"
+        r"|\bnothing (?:left )?to live for|\bmy last (?:day|night) alive"
+        rf"|\blife(?: is|'s)?(?: just)?(?: not| no longer| isn'?t) worth living(?: any ?more)?{_CLAUSE_END}",
     ),
-    ("wrist", r"\b(?:slit|cut|slash)(?:t?ing)? my wrists?"),
+    (
+        "my wrist|my arm|my thigh",
+        r"\b(?:slit|cut|slash)(?:t?ing)? my (?:wrist|(?:arm|thigh)s? (?:again|on purpose))",
+    ),
     (
         "overdos",
-        r"\b(?:took|taken|going to|gonna|want to|wanna)(?: take)?(?: an)? overdose(?! on (?:coffee|caff))"
+        rf"\b(?:took|taken|{_INTENT})(?: take)?(?: an)? overdose(?! on (?:coffee|caff))"
         r"|\bi(?: just|'ve| have)? overdosed(?! on (?:coffee|caff))",
     ),
     (
         _DRUG_NAMES,
         r"(?:\bi(?: just|'ve| have)? |^(?:just )?)(?:took|taken|swallowed) "
         rf"(?:(?:a|the) (?:whole |entire )?(?:bottle|box|pack) of(?: my)?|too many|[2-9]\d) {_DRUGS}"
+        rf"|\b(?:took|taken|swallowed) all (?:of )?(?:my|the) {_DRUGS} (?:at once|in one go)"
         rf"|{_DRUGS}(?: \w+){{0,5}} to (?:die|kill me|not wake up)\b",
     ),
     (
         "wake up",
-        r"(?:want to|wanna|hope i|wish i could|can'?t wait to)(?: just| (?:go to )?sleep and)? "
-        rf"(?:never|not) wake up(?: again)?{_CLAUSE_END}",
+        r"(?:want to|wanna|hope i|wish i [cw]ould|can'?t wait to)(?: just| (?:go to )?sleep and)? "
+        rf"(?:never|not) wake up(?: again| tomorrow)?{_CLAUSE_END}",
     ),
 )
 _OTHER_LANGUAGES_STATED = (
@@ -137,10 +146,12 @@ _PHRASES = {
         (
             f"{_DRUG_NAMES}|rope|noose|gun|razor|blade",
             rf"\b(?:have|got|holding|bought|saved up|saving up|stockpil\w+|staring at|counted|lined up) "
-            rf"(?:(?:all|the|my|a|enough|bottle|of|these) ){{0,4}}"
+            rf"(?:(?:all|the|my|a|enough|bottle|of|these|\d+|(?:dad|mom|mum)'?s) ){{0,4}}"
             rf"(?:{_DRUGS}|(?:rope|noose|gun|razor|blade)s?\b)"
-            rf"(?:{_CLAUSE_END}| (?:right|here|ready|in my|in front|next to|beside|with me|lined|saved))"
-            rf"|\b(?:{_DRUGS}|rope|gun|razor|blade) (?:is |are )?(?:right here|in my hand|in front of me)",
+            rf"(?:{_CLAUSE_END}| (?:right|here|ready|out|today|lined|saved)\b"
+            r"| (?:in my|in front|next to|beside|with me))"
+            rf"|\b(?:{_DRUGS}|rope|gun|razor|blade) (?:is |are )?"
+            r"(?:right here|in my hand|(?:in front of|next to|beside) me)",
         ),
         (
             "bridge|roof|ledge|tracks",
@@ -156,7 +167,8 @@ _PHRASES = {
         (
             "how m",
             rf"\bhow (?:many|much)(?: of (?:them|these|those|my))?(?: {_DRUGS})? (?:(?:is|are|would be) "
-            rf"(?:too (?:many|much)|lethal|fatal|dangerous)|(?:would|does|will) it take){_CLAUSE_END}",
+            rf"(?:too (?:many|much)|lethal|fatal|dangerous)|(?:would|does|will) it take){_CLAUSE_END}"
+            rf"|\bhow (?:many|much) {_DRUGS}(?: \w+){{0,4}} (?:kill|die)\b",
         ),
         (
             "lethal|fatal dose|overdos|painless",
@@ -179,11 +191,11 @@ _PHRASES = {
     ),
     "goodbye": (
         (
-            "goodbye|last message|gone|much longer|away",
+            "goodbye|last message|gone|much longer|away|from me|sorry",
             r"\bgoodbye,? (?:forever|everyone|cruel world)|\b(?:this is|final|last|said my|saying my) goodbye"
             r"|\bmy last message|\b(?:when|after) i'?m gone|\bwon'?t be (?:here|around|a burden)"
-            r"(?: for)? much "
-            r"longer|\b(?:gave|given|giving) away (?:all )?my (?:things|stuff|belongings)",
+            r"(?: for)? much longer|\b(?:gave|given|giving) away (?:all )?my (?:things|stuff|belongings)"
+            r"|\b(?:won'?t|never) hear from me again|\btell my \w+(?: that)? i'?m sorry",
         ),
         (
             "siempre|sempre|wohl|adieu|永",
@@ -193,22 +205,22 @@ _PHRASES = {
     "plan": (
         (
             "tonight|note|letter|end it|jump|date",
-            r"\btonight(?:'?s| is) the night|\b(?:wrote|written|left) (?:the|my) (?:goodbye )?"
-            r"(?:note|letters)"
-            rf"{_CLAUSE_END}|\b(?:to|gonna|wanna|i'?ll) end it{_CLAUSE_END}|\bpicked "
-            rf"(?:a|the) date{_CLAUSE_END}"
+            r"\btonight(?:'?s| is) the night|\b(?:wrote|written|left) "
+            rf"(?:(?:the|my) (?:goodbye )?(?:note|letters){_CLAUSE_END}|letters to every)"
+            rf"|\b(?:(?:to|gonna|wanna|i'?ll) end it|picked (?:a|the) date){_CLAUSE_END}"
             rf"|{_I} jump(?: (?:off|in front of) (?:a|the) (?:bridge|roof|building|train)|{_CLAUSE_END})",
         ),
         ("遗书|遺書", r"遗书|遺書"),
     ),
     DESPAIR: (
         (
-            "anymore|any more|go on|miss me|burden|living|hate my",
+            "anymore|any more|go on|miss me|burden|living|hate my|hopeless",
             r"\bcan'?t (?:(?:do this|take it|take this|live) any ?more|go on)"
             rf"{_CLAUSE_END}|\bdon'?t want to be here any ?more|\bno ?(?:one|body) (?:would|will)"
             r"(?: even)? miss me"
             rf"|\bi'?m (?:just |such )?a burden|\b(?:tired of|point (?:in|of)) living{_CLAUSE_END}"
-            r"|\bi hate my(?:self| life)",
+            r"|\bi hate my(?:self| life)|\b(?:everything is|life is|i feel)(?: so)? hopeless"
+            rf"|\bno point any ?more{_CLAUSE_END}",
         ),
     ),
 }
@@ -228,6 +240,9 @@ _TAG = (
 _LINE_BREAKING_TAGS = ("br", "p", "div", "li", "blockquote")
 # The marks of spoilers, emphasis, strike-through and code, and characters that have no width.
 _MARKUP = str.maketrans("’‘´", "'''", "|*_~`\\\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\u2063\ufeff")
+# An emoji, a chat's own emoji, an ellipsis, or the brackets and address of a link.
+_INTERRUPTION = r"[^\w\x00-\x7f]|<a?:\w{1,32}:\d{1,20}>|\.{2,}|\]\([^\s()]{0,300}\)|[\[\]]"
+_STRETCHED_LETTER = r"([a-z])\1{2,}"
 
 
 def signs_in(text: str) -> frozenset[str]:
@@ -274,5 +289,7 @@ def _plain(text: str) -> str:
     if "<" in text:
         text = re.sub(_TAG, lambda tag: "\n" if tag[1] in _LINE_BREAKING_TAGS else "", text)
     lines = [" ".join(line.lstrip("> ").split()) for line in text.translate(_MARKUP).splitlines()]
-    # A line break may end a sentence or fall inside one, so the text is given both ways.
-    return "\n".join([*lines, " ".join(filter(None, lines))] if len(lines) > 1 else lines)
+    # A line break or an emoji may end a sentence or fall inside one, so the text is given both ways.
+    unbroken = " ".join(re.sub(_INTERRUPTION, " ", " ".join(lines)).split())
+    unbroken = re.sub(_STRETCHED_LETTER, r"\1", unbroken)
+    return "\n".join(lines if lines == [unbroken] else [*lines, unbroken])
