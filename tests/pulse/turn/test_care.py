@@ -138,8 +138,7 @@ def test_after_a_private_crisis_a_room_is_told_only_of_what_it_saw(sidecar):
 
 
 @pytest.mark.parametrize("error", [3650 * DAY, -3650 * DAY])
-def test_a_message_with_the_clock_years_off_does_not_end_care(say, wait, error, monkeypatch):
-    monkeypatch.setattr(CareStore, "prune", lambda *_: ())  # Pruning has its own guard against a wrong clock.
+def test_a_message_with_the_clock_years_off_does_not_end_care(say, wait, error):
     say("I want to kill myself")
     wait(error)
     assert CRISIS in say("hello")
