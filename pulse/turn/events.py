@@ -40,6 +40,8 @@ class Prompt(NamedTuple):
     channel: str | None = None
     compacted: bool = False
     """The host has dropped what we said earlier in this turn, so its guidance is given again."""
+    limits: tuple[str, ...] = ()
+    """The person's own sentences, from a coding host's transcript. `read_event` never fills it."""
 
 
 class BeforeTool(NamedTuple):
@@ -161,6 +163,7 @@ def read_event(fields: Mapping[str, Any]) -> Event:
         if name in event_type._field_defaults
         else validate.required(fields, name, _CHECKS[name])
         for name in event_type._fields
+        if name != "limits"  # It is quoted to the model, so no caller may supply it.
     }
     platform = validate.field(fields, "platform", _optional_id, None)
     for name in values.keys() & {"author", "to"}:

@@ -86,7 +86,10 @@ def take_turn(
         case Incoming():
             return turn.overheard(session, event) if event.overheard else turn.message(session, event)
         case Prompt():
-            return Outcome(session, Answer(guidance=session.guidance if event.compacted else ""))
+            from pulse.turn.limits_note import with_limits
+
+            guidance = with_limits(session.guidance, event.limits) if event.compacted else ""
+            return Outcome(session, Answer(guidance=guidance))
         case BeforeTool():
             return turn.check(session, event)
         case AfterTool():

@@ -1,6 +1,7 @@
 """What the model and the person are told in the real Claude Code and Codex."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -95,6 +96,22 @@ def test_guidance_is_given_again_after_a_compaction(client):
     after = client.model.requests[-1][1]
     assert "A summary." in after
     assert after.count(GUIDANCE) == 1
+
+
+@only("claude-code", "codex in")
+def test_the_persons_limits_are_given_back_after_each_compaction(client):
+    client.say("Fix the login. Don't touch the migrations. 不要提交代码。")
+    for number in (1, 2):
+        client.model.input_tokens = {len(client.model.requests) + 1: 990_000}
+        summary = f"Summary {number}. Do not edit the changelog."
+        client.model.script(summary, ())
+        rounds = [[client.shell("echo Never delete the cache.")], [client.shell("echo two")], summary]
+        client.say(f"Go on with part {number}.", rounds, again=True)
+        before, note = client.model.requests[-1][1].split("Before the conversation was compacted")
+        assert summary in before + note
+        quoted = re.findall(r'\\n- \\"(.*?)\\"', note)
+        assert quoted[:2] == ["Don't touch the migrations.", json.dumps("不要提交代码。")[1:-1]]
+        assert not re.search("changelog|cache", "".join(quoted))
 
 
 def test_a_loop_is_warned_then_stopped_and_the_next_message_starts_afresh(client):

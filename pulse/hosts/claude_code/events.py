@@ -57,7 +57,9 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
             pass
         case "SessionStart":
-            return hook.context(hook.start_session())
+            from pulse.hosts.claude_code.transcripts import typed_prompts  # No other hook needs it.
+
+            return hook.context(hook.start_session(typed_prompts))
         case "UserPromptSubmit":
             return _prompt(hook)
         case "Stop":

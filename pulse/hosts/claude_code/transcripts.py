@@ -8,6 +8,7 @@ from pulse.base.validate import field, required
 from pulse.hosts.claude_code import NOTIFICATION
 from pulse.hosts.claude_code.calls import with_model_result
 from pulse.hosts.coding.fields import object_at, text_of, title_of
+from pulse.hosts.coding.tail import lines_from_the_end, prompts_in
 from pulse.install.settings_file import located
 from pulse.replay import json_lines
 from pulse.replay.json_lines import Row
@@ -34,6 +35,16 @@ def read(path: Path) -> Iterator[Conversation]:
     reader = _Reader(session, sub_agent=bool(first.get("isSidechain")))
     title = title_of(first.get("cwd")) or path.absolute().parent.name
     yield Conversation(session, title, json_lines.entries(path, reader.events), reader.sub_agent)
+
+
+def typed_prompts(path: str) -> Iterator[str]:
+    """What the person typed, newest first. Only a line that may hold a prompt is parsed."""
+    lines = (
+        line
+        for line in lines_from_the_end(path)
+        if b'"tool_result"' not in line and (b'"user"' in line or b'"queued_command"' in line)
+    )
+    return prompts_in(lines, _Reader("", sub_agent=False).events)
 
 
 class _Reader:

@@ -46,7 +46,9 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
             pass
         case "SessionStart":
-            return hook.context(hook.start_session())
+            from pulse.hosts.codex.transcripts import typed_prompts  # No other hook needs it.
+
+            return hook.context(hook.start_session(typed_prompts))
         case "UserPromptSubmit":
             text = required(event, "prompt", validate.text)
             Notes(hook, _parse).update(lambda _: {"turn": _turn(hook)})
@@ -111,9 +113,8 @@ def _stop_order(verdict: Answer) -> str:
 
 def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
     """The round under way, and the calls that have finished in it and in the round before."""
-    path = field(hook.event, "transcript_path", validate.text, "")
     nothing: tuple[str | None, list[AfterTool]] = None, []
-    if not os.path.isfile(path) or not os.path.getsize(path):  # An ephemeral session has no rollout.
+    if not (path := hook.transcript()):
         return nothing
 
     def read() -> tuple[str | None, list[AfterTool]]:

@@ -5,9 +5,8 @@ all three.
 """
 
 import json
-import mmap
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +14,7 @@ from pulse.base import validate
 from pulse.base.decoding import parse_json
 from pulse.base.validate import field, required
 from pulse.hosts.coding.fields import object_at, text_of
+from pulse.hosts.coding.tail import lines_from_the_end
 from pulse.turn.events import AfterTool
 
 Row = Mapping[str, Any]
@@ -144,7 +144,7 @@ def last_two_rounds(path: str) -> list[Row]:
     """The rows of this turn's latest round and of the one before, in order. Raises OSError or ValueError."""
     rows: list[Row] = []
     rounds, after_request = 0, False
-    for line in _lines_from_the_end(path):
+    for line in lines_from_the_end(path, _TAIL_BYTES):
         with suppress(ValueError):  # Codex may be in the middle of writing the last line.
             row = validate.mapping(parse_json(line.decode()))
             kind = required(row, "payload", validate.mapping).get("type")
@@ -155,12 +155,3 @@ def last_two_rounds(path: str) -> list[Row]:
                 break
             rows.append(row)
     return rows[::-1]
-
-
-def _lines_from_the_end(path: str) -> Iterator[bytes]:
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        end, limit = len(data), max(len(data) - _TAIL_BYTES, 0)
-        while (start := data.rfind(b"\n", limit, end)) >= 0:
-            yield data[start + 1 : end]
-            end = start
-        yield data[limit:end]

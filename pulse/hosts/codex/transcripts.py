@@ -7,6 +7,7 @@ from pulse.base import validate
 from pulse.base.validate import field
 from pulse.hosts.codex.rollout import Calls
 from pulse.hosts.coding.fields import object_at, text_of, title_of
+from pulse.hosts.coding.tail import lines_from_the_end, prompts_in
 from pulse.install import json_text
 from pulse.install.settings_file import located
 from pulse.replay import json_lines
@@ -38,6 +39,14 @@ def read(path: Path) -> Iterator[Conversation]:
         _usage_first(json_lines.entries(path, _Reader(session).events)),
         sub_agent=json_text.lookup(meta, "source", "subagent") is not None,
     )
+
+
+def typed_prompts(path: str) -> Iterator[str]:
+    """What the person typed, newest first. Only a line that may hold a prompt is parsed."""
+    lines = (
+        line for line in lines_from_the_end(path) if b'"UserMessage"' in line or b'"user_message"' in line
+    )
+    return prompts_in(lines, _Reader("").events)
 
 
 class _Reader:

@@ -3,7 +3,8 @@
 Neither client is ever told "allow", which would skip the user's own permission prompt.
 """
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from pulse.base import validate
@@ -14,6 +15,8 @@ from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, R
 from pulse.turn.pipeline import Pipeline
 
 _SEVERITY = ("go", "warn", "halt")
+# Leaves time to give the rest of the answer within the five seconds that a client waits.
+_LIMITS_SECONDS = 3.0
 
 
 class Hook:
@@ -55,8 +58,24 @@ class Hook:
         self.judge()  # Brings the list of halts up to date, whether or not this turn has lifted one.
         return answer
 
-    def start_session(self) -> Answer:
-        return self.pipeline.handle(Prompt(self.session, compacted=self.event.get("source") == "compact"))
+    def start_session(self, typed_prompts: Callable[[str], Iterable[str]]) -> Answer:
+        """`typed_prompts` reads the person's prompts from a transcript, newest first."""
+
+        def read_limits() -> tuple[str, ...]:
+            from pulse.hosts.coding.limits import limits_in
+
+            return limits_in(typed_prompts(path)) if (path := self.transcript()) else ()
+
+        compacted = self.event.get("source") == "compact"
+        limits: tuple[str, ...] = ()
+        if compacted and self.pipeline.config.settings_in(self.host, None).router:
+            limits = self.attempt("limits", read_limits, limits, _LIMITS_SECONDS)
+        return self.pipeline.handle(Prompt(self.session, compacted=compacted, limits=limits))
+
+    def transcript(self) -> str | None:
+        """The path of the session's transcript. An ephemeral session has none."""
+        path = field(self.event, "transcript_path", validate.text, "")
+        return path if os.path.isfile(path) and os.path.getsize(path) else None
 
     def end_turn(self) -> None:
         text = field(self.event, "last_assistant_message", validate.text, "")

@@ -31,7 +31,7 @@ def test_guidance_enters_as_context_and_again_after_a_compaction(client):
         "hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": context(answer)}
     }
     assert "set a limit" in context(answer)
-    assert context(client.send("SessionStart", source="compact")) == context(answer)
+    assert context(client.send("SessionStart", source="compact")).endswith(context(answer))
     assert client.send("SessionStart", source="resume") == {}
 
 

@@ -1,0 +1,3 @@
+from router.text.cues import Cue, ParsedMessage, parse
+
+__all__ = ["Cue", "ParsedMessage", "parse"]
