@@ -86,7 +86,10 @@ def _is_chinese(parsed: ParsedMessage) -> bool:
 def _probe(decision: Decision, chinese: bool) -> dict[str, Any]:
     """A question for the user, when they say that they are lost and nothing more."""
     parsed = decision.parsed
-    asks = decision.needs == ("confused",) and "lost" in parsed.families and len(parsed.words) <= _VAGUE_WORDS
+    vague = (
+        decision.needs == ("confused",) and "lost" in parsed.families and len(parsed.words) <= _VAGUE_WORDS
+    )
+    asks = vague and "no_questions" not in parsed.families
     return {
         "should_probe": asks,
         "question": wording.question(chinese=chinese) if asks else "",

@@ -54,19 +54,41 @@ _HOST_IS_BEHIND = Requirement(
 # The first instruction is left out when the second is given, since the second covers it.
 _SUPERSEDED_BY = {"speed": "halt", "new_path": "rethink", "repair": "rethink", "progress": "status"}
 
+# The constraints that each kind of cue rules out. A constraint is a bare name, so it cannot defer to the person.
+_WAIVED_BY = {
+    "no_action": ("repair_before_explain", "lead_with_action"),
+    "no_questions": ("ask_at_most_one_question",),
+    "no_checks": (
+        "verify_before_editing",
+        "name_verification_steps",
+        "include_check_result",
+        "close_with_regression_check",
+    ),
+    "no_explanation": (
+        "repair_before_explain",
+        "explain_next_step",
+        "show_basis_first",
+        "name_verification_steps",
+    ),
+}
+
 
 def plan(decision: Decision) -> Plan:
     settings = SETTINGS[decision.mode]
     requirements = list(_requirements(decision))
     asked = list(dict.fromkeys(one.instruction for one in requirements))
     reasons = list(dict.fromkeys(one.reason for one in requirements))
+    families = decision.parsed.families
+    waived = {name for family in families for name in _WAIVED_BY.get(family, ())}
+    constraints = dict.fromkeys(name for one in requirements for name in one.constraints)
+    verification = max((one.verification for one in requirements), key=VERIFICATION_LEVELS.index)
     return Plan(
         tone=settings.tone,
         reply_style=_reply_style(decision),
         instructions=[name for name in asked if name != "plain" and _SUPERSEDED_BY.get(name) not in asked],
         reasons=[reason for reason in reasons if reason != "task_specific"] or reasons,
-        constraints=list(dict.fromkeys(name for one in requirements for name in one.constraints)),
-        verification=max((one.verification for one in requirements), key=VERIFICATION_LEVELS.index),
+        constraints=[name for name in constraints if name not in waived],
+        verification=VERIFICATION_LEVELS[0] if "no_checks" in families else verification,
         queue=max((one.queue for one in requirements), key=QUEUE_MODES.index),
         update_seconds=min(one.update_seconds for one in requirements),
         subagents=min(one.subagents for one in requirements),
@@ -108,6 +130,8 @@ def _requirement_of(mode: ModeSettings) -> Requirement:
 
 def _reply_style(decision: Decision) -> str:
     """After "still broken", switch to repairing first or, if that was what failed, to evidence first."""
+    if "no_action" in decision.parsed.families and decision.mode in ("frustrated", "urgent"):
+        return SETTINGS["confused"].reply_style  # their own styles begin by acting
     failed = decision.situation.failed_mode
     if "frustrated" not in decision.needs or decision.mode not in (failed, "neutral"):
         return SETTINGS[decision.mode].reply_style

@@ -1,4 +1,8 @@
-"""Every sentence that can reach a prompt. Each says what to do, and none says how the person feels."""
+"""Every sentence that can reach a prompt. Each says what to do, and none says how the person feels.
+
+A need does not tell us what the person asked for: "you broke it" may go on "do not fix it". So a sentence
+orders no fix, question, test or list of its own, and defers to the person wherever the two could differ.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,60 +21,59 @@ INSTRUCTIONS = {
         "立即停止当前操作，说明已经执行了哪些内容，再按用户的指示继续。",
     ),
     "speed": Instruction(
-        "Act first, reply briefly.",
-        "Lead with the most useful action, and keep the first reply short.",
-        "先做最有用的那一步，第一条回复保持简短。",
+        "Go straight to what was asked.",
+        "Go straight to what the user asked for, and add nothing to it.",
+        "直接处理用户要求的事，不做多余的事。",
     ),
     "repair": Instruction(
-        "Repair first, then explain.",
-        "Find the cause and repair it first, check the result, then explain briefly.",
-        "先找到原因并修复，验证结果之后再简要说明。",
+        "Address what went wrong, as asked.",
+        "Start from what went wrong, and deal with it in the way the user asked.",
+        "从出问题的地方入手，按用户要求的方式处理。",
     ),
     "evidence": Instruction(
-        "Evidence first.",
-        "Start with the basis: the file, command or output that shows it. Name the steps that verify it.",
-        "先给出依据（文件、命令或输出），并说明验证步骤。",
+        "Evidence first, unless asked otherwise.",
+        "Start with the basis: the file, command or output that shows it, unless the user said not to.",
+        "先给出依据（文件、命令或输出），用户说不需要时除外。",
     ),
     "scope": Instruction(
         "Keep to the stated scope.",
-        "Stay within the limits the user set. Verify before editing, and ask before going beyond them.",
-        "严格按用户划定的范围操作，修改前先核实，需要超出范围时先征得同意。",
+        "Stay within the limits the user set, and work in the way they asked.",
+        "严格遵守用户划定的范围，按用户要求的方式来做。",
     ),
     "clarity": Instruction(
-        "Explain plainly, then act.",
-        "Explain the point in plain words, give the next step, and ask at most one question.",
-        "用通俗的话讲清要点，给出下一步，最多只问一个问题。",
+        "Be plain, in the form asked for.",
+        "Use plain words, and give as much or as little detail as the user wants.",
+        "用通俗的话来讲，详略以用户的要求为准。",
     ),
     "closeout": Instruction(
-        "Protect the result and close out.",
-        "Keep what works as it is. Do only what is asked, and close with a regression check and a summary.",
-        "保持现有成果，只做用户要求的事，最后做一次回归检查并简要总结。",
+        "Keep what works; do only what is asked.",
+        "Do only what the user asks, and otherwise keep what works as it is.",
+        "只做用户要求的事，其余现有成果保持不变。",
     ),
     "options": Instruction(
-        "Recommend, then compare.",
-        "State your recommendation first, then the main alternatives and their trade-offs.",
-        "先给出你的推荐，再列出主要备选方案和各自的取舍。",
+        "Help with the choice, as asked.",
+        "Help with the choice, in the form the user asked for.",
+        "按用户要求的形式，帮助用户做出选择。",
     ),
     "new_path": Instruction(
-        "Take a new path.",
-        "Take a different path from the earlier attempts, and include the result of your check.",
-        "换一条与之前不同的思路，并附上检查结果。",
+        "Repeat no failed attempt unless asked.",
+        "Do not repeat an attempt that failed, unless the user asks for it.",
+        "不要重复已经失败的做法，用户要求时除外。",
     ),
     "rethink": Instruction(
-        "Reproduce, then take a new path.",
-        "Reproduce the problem and test your assumptions before the next edit. "
-        "Take a different path from the last attempt, and show the check passing.",
-        "再次修改之前，先复现问题并核实假设；换一条与上次不同的思路，并展示检查通过的结果。",
+        "Question the last approach, within what was asked.",
+        "The last approach did not work. Question its assumptions, within what the user asked for.",
+        "上一次的做法没有奏效。在用户要求的范围内，重新审视它的前提。",
     ),
     "status": Instruction(
-        "Check what is running and report.",
-        "Check whether the running tool or job is still making progress, and report its state now.",
-        "检查正在运行的工具或任务是否还在推进，并马上汇报状态。",
+        "Say where the work stands, unless asked not to.",
+        "Say whether the work is still running and where it stands, unless the user wants no report.",
+        "说明任务是否还在运行、进展到哪一步，用户说不用汇报时除外。",
     ),
     "progress": Instruction(
-        "Post progress.",
-        "Post short progress updates as you work.",
-        "工作过程中请简短汇报进度。",
+        "Post progress, unless asked not to.",
+        "Post short progress updates as you work, unless the user wants none.",
+        "工作过程中简短汇报进度，用户说不用汇报时除外。",
     ),
 }
 

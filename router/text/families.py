@@ -65,4 +65,9 @@ FAMILIES = {
     "new_task": Family(negatable=True),
     "wrap_up": Family(),
     "contrast": Family(),
+    # What the person tells the agent to leave out. These take constraints off the contract: see plan.py.
+    "no_action": Family(negatable=True),
+    "no_questions": Family(),
+    "no_checks": Family(negatable=True),
+    "no_explanation": Family(negatable=True),
 }

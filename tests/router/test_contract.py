@@ -196,6 +196,35 @@ def test_the_addendum_is_chinese_for_a_chinese_message(message, is_chinese):
     assert addendum.isascii() != is_chinese
 
 
+@pytest.mark.parametrize(
+    ("message", "refused"),
+    [
+        ("You broke it. Do NOT fix it, only explain", "repair|fix"),
+        ("还是不行，先不要修，只解释原因", "repair|修复"),
+        ("Don't ask me questions, just do it", r"\bask[ _]|question"),
+        ("I'm lost. No questions.", r"\bask[ _]|question|Which part"),
+        ("没看懂，别问我", r"\bask[ _]|question|问|哪"),
+        ("Only touch the parser, no need to verify", "verif|check"),
+        ("只改这个文件，不用验证", "verif|核实|验证"),
+        ("Works now, thanks. Skip the tests", "regression|check|test"),
+        ("What do you recommend? Don't give me options", "alternative|option|compare"),
+        ("Still broken. Don't explain, fix it", "explain"),
+    ],
+)
+def test_the_contract_never_orders_what_the_person_refused(message, refused):
+    contract = host(message)
+    guidance = contract["guidance"]
+    assert guidance["system_prompt_addendum"]
+    orders = [contract["overlay_prompt"], guidance["system_prompt_addendum"], guidance["question"]]
+    assert not re.findall(refused, " ".join(orders + contract["response_constraints"]), re.IGNORECASE)
+
+
+def test_the_routing_yields_to_the_person_too():
+    assert host("You broke it. Do NOT fix it")["routing"]["reply_style"] == "explain_then_act"
+    assert host("Only touch the parser, skip the tests")["routing"]["verification_level"] == "medium"
+    assert host("Only touch the parser, don't skip the tests")["routing"]["verification_level"] == "very_high"
+
+
 def test_no_sentence_names_a_feeling():
     assert not FEELINGS.findall(" ".join(text for one in INSTRUCTIONS.values() for text in one))
 
