@@ -54,7 +54,7 @@ _HOST_IS_BEHIND = Requirement(
 # The first instruction is left out when the second is given, since the second covers it.
 _SUPERSEDED_BY = {"speed": "halt", "new_path": "rethink", "repair": "rethink", "progress": "status"}
 
-# The constraints that each kind of cue rules out. A constraint is a bare name, so it cannot defer to the person.
+# The constraints that each kind of cue rules out. Being bare names, they cannot defer as a sentence does.
 _WAIVED_BY = {
     "no_action": ("repair_before_explain", "lead_with_action"),
     "no_questions": ("ask_at_most_one_question",),

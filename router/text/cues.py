@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .cleaning import is_unspaced, own_words, words
 from .families import FAMILIES, Family
-from .language import Language, languages_of, script_of
+from .language import Language, languages_of, script_of, unmarked
 from .phrases import KEY_LENGTH, Clause
 from .spelling import standard_spelling
 
@@ -55,7 +55,7 @@ def parse(message: str) -> ParsedMessage:
     typed = own_words(message)
     text = typed.casefold()
     script = script_of(text)
-    languages = languages_of(script)
+    languages = languages_of(script, unmarked(words(text.replace("'", " "))) if script == "latin" else ())
     if not text.isascii():
         for language in languages:
             text = text.translate(language.letters)

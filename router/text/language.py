@@ -15,11 +15,12 @@ These lists have a meaning of their own, and each may also be written as a secti
     correct           real words that only look like a typo of a `mistyped` one
 
 A file in `latin/`, `cyrillic/`, `han/` or `kana/` is read only for messages in that script, which saves
-time. A file anywhere else in the folder is read for every message.
+time. A file anywhere else in the folder is read for every message. German and French save time too: each
+is used only for a message that has one of the common words in its [markers].
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -31,10 +32,19 @@ FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "languages")
 _SCRIPT_RANGES = {"kana": ("ぁ", "ヺ"), "han": ("\u3400", "\u9fff"), "cyrillic": ("а", "я")}
 _SCRIPTS = {"latin", *_SCRIPT_RANGES}
 _ENGLISH = "latin/en.txt"
+_MARKED = ("latin/de.txt", "latin/fr.txt")
 # The tests check the patterns of these files, so each new process need not check them again.
-_SHIPPED = {_ENGLISH, "latin/es.txt", "latin/pt.txt", "cyrillic/ru.txt", "han/zh.txt", "kana/ja.txt"}
+_SHIPPED = {
+    _ENGLISH,
+    "latin/es.txt",
+    "latin/pt.txt",
+    "cyrillic/ru.txt",
+    "han/zh.txt",
+    "kana/ja.txt",
+    *_MARKED,
+}
 _SPECIAL_LISTS = {"filler", "negator", "condition", "opener", "closer", "mistyped", "correct"}
-_SECTIONS = {"lists", "spelling", "letters", *_SPECIAL_LISTS, *FAMILIES}
+_SECTIONS = {"markers", "lists", "spelling", "letters", *_SPECIAL_LISTS, *FAMILIES}
 
 
 class Language(NamedTuple):
@@ -52,14 +62,25 @@ def script_of(cleaned: str) -> str:
     return next((name for name, (low, high) in ranges if any(low <= c <= high for c in chars)), "latin")
 
 
+def unmarked(words: Collection[str]) -> tuple[str, ...]:
+    """The files that a message with these words does not need."""
+    return tuple(name for name in _MARKED if _markers(name) and _markers(name).isdisjoint(words))
+
+
 @cache
-def languages_of(script: str) -> tuple[Language, ...]:
+def _markers(name: str) -> set[str]:
+    lines = _sections(os.path.join(FOLDER, name)).get("markers", ())
+    return {word for _, line in lines for word in line.split()}
+
+
+@cache
+def languages_of(script: str, skipped: tuple[str, ...] = ()) -> tuple[Language, ...]:
     """The languages to read a script in. English is always one, as programmers mix it into the rest.
 
     Raises InputError, naming the file and line, if a file cannot be used.
     """
-    other_scripts = tuple(f"{other}/" for other in _SCRIPTS - {script})
-    names = dict.fromkeys([*(name for name in _file_names() if not name.startswith(other_scripts)), _ENGLISH])
+    unused = (*skipped, *(f"{other}/" for other in _SCRIPTS - {script}))
+    names = dict.fromkeys([*(name for name in _file_names() if not name.startswith(unused)), _ENGLISH])
     shipped = [_load(name) for name in names if name in _SHIPPED]
     # The shipped [letters] change every message, as "ü" to "u". An added file must be changed to match.
     letters = {typed: standard for language in shipped for typed, standard in language.letters.items()}

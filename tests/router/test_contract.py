@@ -84,6 +84,7 @@ def test_queue_modes(message, queue):
     "message",
     [
         *("Hang on", "hold on a sec", "wait", "ok, wait!", "wait a minute", "Hang on, that's the wrong file"),
+        *("Warte mal", "Moment mal", "attends", "attends une seconde"),
         *("wait, let me check", "等一下", "等等，我看看", "espera", "peraí", "подожди", "ちょっと待って"),
     ],
 )
@@ -104,7 +105,7 @@ def test_other_waiting_does_not_interrupt(message):
 
 
 def test_a_stop_is_never_told_to_lead_with_action():
-    assert "Act first" not in host("stop, don't run that")["overlay_prompt"]
+    assert INSTRUCTIONS["speed"].brief not in host("stop, don't run that")["overlay_prompt"]
 
 
 @pytest.mark.parametrize(
@@ -132,26 +133,9 @@ def test_silent_work_is_a_stall_risk(fields):
 @pytest.mark.parametrize(
     "message",
     [
-        *(
-            "hello??",
-            "Hello? Hello?",
-            "?",
-            "？？",
-            "any update",
-            "done yet",
-            "u there?",
-            "still working on it?",
-        ),
-        *(
-            "还在吗",
-            "好了吗",
-            "人呢",
-            "进度怎么样了",
-            "¿sigues ahí?",
-            "já terminou?",
-            "ты тут?",
-            "終わった？",
-        ),
+        *("hello??", "Hello? Hello?", "?", "？？", "any update", "done yet", "u there?", "still working?"),
+        *("还在吗", "好了吗", "人呢", "进度怎么样了", "¿sigues ahí?", "já terminou?", "ты тут?"),
+        *("終わった？", "Bist du noch da?", "schon fertig?", "t'es toujours là ?", "c'est fini ?"),
     ],
 )
 def test_asking_after_the_agent_is_a_stall_risk(message):
@@ -263,7 +247,15 @@ def test_every_label_of_a_sure_model_is_served():
 
 
 @pytest.mark.parametrize(
-    "message", ["no es urgente", "não é urgente", "I wish it worked", "Write a test for when the job hangs"]
+    "message",
+    [
+        "no es urgente",
+        "não é urgente",
+        "nicht dringend",
+        "ce n'est pas urgent",
+        "I wish it worked",
+        "Write a test for when the job hangs",
+    ],
 )
 def test_what_is_denied_or_only_imagined_asks_for_nothing(message):
     assert host(message)["overlay_prompt"] == ""

@@ -8,7 +8,7 @@ import pytest
 import router
 from router.text import language
 
-GERMAN = "[failed_again]\ngeht immer noch nicht\n"
+DUTCH = "[failed_again]\nwerkt nog steeds niet\n"
 
 
 @pytest.fixture
@@ -29,11 +29,11 @@ def families(message):
     return {cue["family"] for cue in router.explain({"message": message})["cues"]}
 
 
-@pytest.mark.parametrize("name", ["de.txt", "latin/de.txt", "german/de.txt", "DE.TXT"])
+@pytest.mark.parametrize("name", ["nl.txt", "latin/nl.txt", "dutch/nl.txt", "NL.TXT"])
 def test_an_added_file_is_used_wherever_it_is_in_the_folder(add, name):
-    assert router.host({"message": "Es geht immer noch nicht"})["mode"] == "neutral"
-    add(name, GERMAN)
-    assert router.host({"message": "Es geht immer noch nicht"})["mode"] == "frustrated"
+    assert router.host({"message": "Het werkt nog steeds niet"})["mode"] == "neutral"
+    add(name, DUTCH)
+    assert router.host({"message": "Het werkt nog steeds niet"})["mode"] == "frustrated"
 
 
 @pytest.mark.parametrize(
@@ -53,15 +53,15 @@ def test_patterns_match_in_any_script_as_they_are_typed(add, pattern, message):
 
 @pytest.mark.parametrize("content", ["[lists]\nmistyped = kaputt\n", "[mistyped]\nkaputt\n"])
 def test_a_file_may_hold_only_mistyped_words(add, content):
-    add("de.txt", "[failure]\nkaputt\n")
+    add("nl.txt", "[failure]\nkaputt\n")
     assert "failure" not in families("alles kpautt")
     add("latin/typos.txt", content)
     assert "failure" in families("alles kpautt")
 
 
 def test_a_file_saved_on_windows_reads_the_same(add):
-    add("de.txt", "\ufeff# Deutsch\r\n [Failed_Again] \r\n  geht  immer noch nicht \r\n")
-    assert "failed_again" in families("geht immer noch nicht")
+    add("nl.txt", "\ufeff# Nederlands\r\n [Failed_Again] \r\n  werkt  nog steeds niet \r\n")
+    assert "failed_again" in families("werkt nog steeds niet")
 
 
 @pytest.mark.parametrize(
@@ -77,12 +77,12 @@ def test_a_file_saved_on_windows_reads_the_same(add):
         ("[blame]\n(du hast)\n", "line 2: '\\(du' is not a word"),
         ("[blame]\ndu @kaputt\n", "line 2: the list @kaputt is not defined"),
         ("[blame]\n^ (du)\n", "line 2: a pattern must begin with a word"),
-        (GERMAN.encode("utf-16"), "save it as UTF-8"),
+        (DUTCH.encode("utf-16"), "save it as UTF-8"),
     ],
 )
 def test_a_bad_file_is_refused_in_one_line_that_names_it(add, content, cause):
-    add("de.txt", content)
-    with pytest.raises(router.InputError, match=rf"^\S+de\.txt\b.*{cause}.*$"):
+    add("nl.txt", content)
+    with pytest.raises(router.InputError, match=rf"^\S+nl\.txt\b.*{cause}.*$"):
         router.host({"message": "hello"})
 
 
@@ -90,3 +90,8 @@ def test_a_bad_file_is_refused_in_one_line_that_names_it(add, content, cause):
 def test_each_shipped_file_passes_the_checks_of_an_added_one(add, name):
     add("copy.txt", Path(language.FOLDER, name).read_bytes())
     assert language.languages_of("latin")[-1].patterns
+
+
+def test_german_and_french_are_loaded_only_for_a_message_that_shows_them():
+    assert language.unmarked(["it", "is", "still", "broken"]) == ("latin/de.txt", "latin/fr.txt")
+    assert language.unmarked(["geht", "nicht"]) == ("latin/fr.txt",)

@@ -11,7 +11,7 @@ def mode(message):
     return router.host({"message": message})["mode"]
 
 
-# English, Simplified, Traditional, Spanish, Portuguese, Japanese, Russian.
+# English, Simplified, Traditional, Spanish, Portuguese, Japanese, Russian, German, French.
 SAID = {
     "frustrated": """
         The export is still failing
@@ -21,6 +21,8 @@ SAID = {
         Ainda não funciona
         まだ直っていない
         Всё ещё не работает
+        Es geht immer noch nicht
+        Ça ne marche toujours pas
     """,
     "skeptical": """
         Are you sure about the index?
@@ -30,6 +32,8 @@ SAID = {
         Tem certeza?
         根拠を見せて
         Ты уверен?
+        Bist du dir sicher?
+        T'es sûr ?
     """,
     "cautious": """
         Don't touch the lock file
@@ -39,6 +43,8 @@ SAID = {
         Não mexa na config
         設定は変更しないで
         Не трогай конфиг
+        Bitte die Konfiguration nicht ändern
+        Ne touche pas à la config
     """,
     "confused": """
         I don't understand the last step
@@ -48,6 +54,8 @@ SAID = {
         Não entendi
         どういう意味？
         Не понимаю
+        Das verstehe ich nicht
+        Je ne comprends pas
     """,
     "satisfied": """
         The export works now, thanks
@@ -57,6 +65,8 @@ SAID = {
         Funcionou, obrigado
         動きました、ありがとう
         Заработало, спасибо
+        Jetzt funktioniert es, danke
+        Ça marche maintenant, merci
     """,
     "exploratory": """
         What are our options for the cache?
@@ -66,6 +76,8 @@ SAID = {
         Quais são as opções?
         他の方法はある？
         Какие есть варианты?
+        Welche Optionen gibt es?
+        Quelles sont les options ?
     """,
     "urgent": """
         I need the patch ASAP
@@ -75,6 +87,8 @@ SAID = {
         Preciso disso pra ontem
         至急お願い
         Срочно
+        Es ist dringend
+        C'est urgent
     """,
     "neutral": """
         Add an export button
@@ -84,6 +98,8 @@ SAID = {
         Adicione um botão
         ボタンを追加して
         Добавь кнопку экспорта
+        Füge einen Button hinzu
+        Ajoute un bouton pour les exports
     """,
 }
 
