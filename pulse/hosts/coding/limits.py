@@ -101,13 +101,15 @@ def _typed_sentences(prompt: str) -> Iterator[tuple[int, str]]:
 
 def _sets_limit(cue: Cue, parsed: ParsedMessage) -> bool:
     """A bare "don't" counts only as an order: in mid-clause it mostly describes how something behaves."""
+    if cue.family not in ("boundary", "approval", "prohibition"):
+        return False
     clause = parsed.clauses[cue.clause]
     if clause.asks and clause.words[clause.first :][1:2] != ("you",):  # "Could you ...?" is a request.
         return False
     if cue.family == "prohibition":
         opening = "".join(clause.words[clause.first :]).removeprefix("你")
         return cue.words[0] != "i" and opening.startswith("".join(cue.words))
-    return cue.family in ("boundary", "approval")
+    return True
 
 
 def _subjects_of_limit(text: str, clauses: Iterable[tuple[str, ...]]) -> frozenset[str]:

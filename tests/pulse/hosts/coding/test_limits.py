@@ -48,6 +48,7 @@ def test_only_the_sentence_that_sets_a_limit_is_quoted(limit):
     "prompt",
     [
         "Add a spinner.",
+        "Nice. 👍",
         "The tests never finish and I don't know why.",
         "Will it work without changing the schema?",
         "Look:\n```\nDo not edit this header.\n```",
