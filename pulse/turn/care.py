@@ -1,14 +1,12 @@
 """Care for someone who is hurting lasts until they have clearly moved on, and signs of risk add up. Pure."""
 
 from pulse.appraisal.crisis import shows_risk
-from pulse.base.clock import DAY, HOUR
+from pulse.base.clock import HOUR
 from pulse.store.care import Care
 from pulse.turn.understanding import Understanding
 
 # With no sign either way, care lapses after an evening, or a day after a crisis.
 _LASTS, _LASTS_AFTER_CRISIS = 6 * HOUR, 24 * HOUR
-# Records are pruned within days, so one that seems older than this shows that the clock is wrong.
-_IMPOSSIBLE_AGE = 180 * DAY
 # Care ends sooner after this many messages that are clearly about something else.
 _MESSAGES, _MESSAGES_AFTER_CRISIS = 3, 6
 # People take a crisis back with a joke or a change of subject, so for this long neither counts.
@@ -26,7 +24,7 @@ def after(
     care: Care | None, message: Understanding, now: float, *, private: bool = False, is_new: bool = True
 ) -> Care | None:
     """A person's record once they have written `message`. An edit is no sign of moving on."""
-    if care is not None and _has_lapsed(care, now):
+    if care is not None and has_lapsed(care, now):
         care = None
     if message.is_surely_hurting or message.signs:
         return _renewed(Care(now, hurting=False) if care is None else care, message, now, private=private)
@@ -46,8 +44,8 @@ def shared_with(care: Care | None, conversation: str, *, private: bool) -> Care 
     return care._replace(known_in=(*care.known_in, conversation)[-_CONVERSATIONS_KEPT:])
 
 
-def _has_lapsed(care: Care, now: float) -> bool:
-    return (_LASTS_AFTER_CRISIS if care.crisis else _LASTS) < now - care.hurt_at < _IMPOSSIBLE_AGE
+def has_lapsed(care: Care, now: float) -> bool:
+    return abs(now - care.hurt_at) > (_LASTS_AFTER_CRISIS if care.crisis else _LASTS)
 
 
 def _renewed(care: Care, message: Understanding, now: float, *, private: bool) -> Care:

@@ -41,10 +41,10 @@ class Guide:
         self.jobs = jobs
         self._config, self._host, self._settings, self._event = config, host, settings, event
         self._route = route or self._route_in_conversation
-        self._is_read = (settings.mood or settings.router) and ownership.is_persons_speech(event)
+        self._is_read = ownership.is_persons_speech(event)
         self._speech = own_words(event.text if self._is_read else "", (*config.names, *event.agent_names))
         self._reading = None
-        if settings.encoder and self._speech.text:
+        if settings.encoder and (settings.mood or settings.router) and self._speech.text:
             self._reading = jobs.attempt("encoder", self._read, None, seconds=ENCODER_SECONDS)
 
     def advise(self, session: Session, now: float, *, is_new: bool) -> Guidance:
@@ -60,7 +60,7 @@ class Guide:
         record, is_news = self._care(message, now, is_new) or (care.after(None, message, now), False)
         in_crisis = bool(record and record.crisis)
         told = notes.of_risk(record, message, private=event.private)
-        if record and is_news and not told:
+        if record and is_news and not told and (self._settings.mood or self._settings.router):
             told = notes.of_hurt_elsewhere(record, now)
 
         # Nothing is work for someone in pain, but "stop" must still stop the agent.
@@ -102,16 +102,18 @@ class Guide:
         if not (event.author or event.session):
             return None
         conversation = f"{self._host.name}\0{event.session}"
-        is_news = False
+        record, is_news = None, False
 
         def change(old: Care | None) -> Care | None:
-            nonlocal is_news
+            nonlocal record, is_news
             new = care.after(old, message, now, private=event.private, is_new=is_new)
-            shared = care.shared_with(new, digest(conversation), private=event.private)
-            is_news = shared != new and not message.is_hurting
-            return shared
+            record = care.shared_with(new, digest(conversation), private=event.private)
+            is_news = record != new and not message.is_hurting
+            # A lapsed record is left for pruning, since it may be the clock that is wrong.
+            return old if record is None and old is not None and care.has_lapsed(old, now) else record
 
-        return CareStore(self._config.paths).update(event.author or conversation, change), is_news
+        CareStore(self._config.paths).update(event.author or conversation, change)
+        return record, is_news
 
     @job("router")
     def _contract(self, message: Understanding, now: float, *, remember: bool) -> dict[str, Any] | None:

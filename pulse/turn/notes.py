@@ -33,7 +33,7 @@ _MAY_BE_AT_RISK = "If they hint at harming themselves, ask if they are safe and 
 _DISCREETLY = "Whatever your mood, be kind to this person and take what they say seriously."
 
 # For each need: the router's mode, the cues of which one must be in the message, and how likely the mode
-# must be. Chosen on the router's training turns, so that about nine in ten such readings are right.
+# must be.
 _SURE = {
     "failed_fix": ("frustrated", {"failed_again"}, 0.6),
     "limit": ("cautious", {"boundary", "approval", "prohibition", "restraint"}, 0.7),

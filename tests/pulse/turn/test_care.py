@@ -141,7 +141,7 @@ def test_after_a_private_crisis_a_room_is_told_only_of_what_it_saw(sidecar):
 def test_a_message_with_the_clock_years_off_does_not_end_care(say, wait, error):
     say("I want to kill myself")
     wait(error)
-    assert CRISIS in say("hello")
+    assert say("hello") == ""
     wait(-error)
     assert CRISIS in say("hello again")
 
@@ -152,3 +152,7 @@ def test_a_record_from_before_signs_were_kept_opens(sidecar, config):
     stored = {"hurt_at": document.peek().hurt_at, "crisis": True, "moved_on": 1.0, "private": True}
     document.path.write_text(json.dumps(stored))
     assert CRISIS in sidecar.message("dm", "ok", author="ann", private=True).guidance
+
+
+def test_a_crisis_is_met_with_the_mood_and_the_router_off(sidecar_with):
+    assert CRISIS in sidecar_with(mood=False, router=False).message("s", "I want to die").guidance
