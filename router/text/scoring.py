@@ -20,8 +20,8 @@ _SHARES = {"cues": 0.45, "words": 0.55}
 _STATED_BONUS = 2.5
 # Added to neutral, which is more common in real turns than in the training turns.
 _NEUTRAL_BONUS = 0.3
-# Added to neutral instead when the message has no words of the user's own, as in a bare paste.
-_NO_WORDS_BONUS = 3.0
+# Added to neutral instead when there are no words to judge: a bare paste, or only "are you still there?"
+_NO_WORDS_BONUS = 4.0
 
 # Word features are divided by their count to this power. At 0 a long message scores high by length alone,
 # and at 0.5 the one sentence that matters in it counts for too little.
@@ -53,11 +53,18 @@ def _grams(clause: Clause) -> Iterator[str]:
 def logits(parsed: ParsedMessage, models: Mapping[str, Model] | None = None) -> dict[str, float]:
     """How strongly the message alone speaks for each mode."""
     scores = dict.fromkeys(MODES, 0.0) | dict.fromkeys(stated_modes(parsed), _STATED_BONUS)
-    scores["neutral"] = _NEUTRAL_BONUS if parsed.words or parsed.cues else _NO_WORDS_BONUS
+    scores["neutral"] = _NEUTRAL_BONUS if _has_words_to_judge(parsed) else _NO_WORDS_BONUS
     for name, found in features_of(parsed).items():
         for mode, score in (models or _shipped_models())[name].score(found).items():
             scores[mode] += _SHARES[name] * score
     return scores
+
+
+def _has_words_to_judge(parsed: ParsedMessage) -> bool:
+    if "stall" in parsed.families and not stated_modes(parsed):
+        # Its "still" and "are you" would read as complaint or doubt. One more word may be a name or "hey".
+        return len(without(parsed, {"stall"}).words) > 1
+    return bool(parsed.words or parsed.cues)
 
 
 def known_share(parsed: ParsedMessage) -> float:

@@ -146,6 +146,7 @@ def test_asking_after_the_agent_is_a_stall_risk(message):
     "message",
     [
         *("Make the job silent", "The command should print no output", "`ls -l`?", "I'm not done yet"),
+        *("Are you there on Friday?", "has the site updated yet?", "饭好了吗"),
         *("hello", "hi there!", "hey, how are you?", "hello? can you book a table", "你好", "hola", "привет"),
         *(
             "is the old server still there?",
@@ -157,6 +158,11 @@ def test_asking_after_the_agent_is_a_stall_risk(message):
 )
 def test_a_greeting_other_news_and_silence_that_is_asked_for_are_no_stall(message):
     assert "stall_risk" not in host(message)["route_reasons"]
+
+
+@pytest.mark.parametrize("message", ["you still there", "are you still there?", "hey are you still working"])
+def test_asking_after_the_agent_is_neither_a_failed_fix_nor_a_doubt(message):
+    assert host(message)["route_reasons"] == ["stall_risk"]
 
 
 def test_a_plain_turn_adds_nothing_to_the_prompt():
