@@ -72,13 +72,14 @@ class Guide:
         interrupts = routing.get("queue_mode") == "interrupt" and "playfulness" not in message.themes
         is_routed = bool(contract.get("overlay_prompt")) and (is_work or interrupts)
 
-        needs = notes.sure_needs(contract) if is_routed else set()
+        asks_if_there = notes.asks_if_there(contract, message)
+        needs = notes.sure_needs(contract) if is_routed and not asks_if_there else set()
         failed_fixes = session.failed_fixes + is_new if "failed_fix" in needs else 0
         if is_routed and self._settings.router == "always":
             told.insert(0, notes.Note("instruction", contract["guidance"]["system_prompt_addendum"]))
         elif not in_crisis:
             told += notes.of_needs(needs, failed_fixes)
-        if "stall_risk" in contract.get("route_reasons", ()) and not in_crisis:
+        if asks_if_there and not in_crisis:
             told += notes.of_silence(session, now)
         return Guidance(
             (*notes.of_halt(session, brief=bool(told)), *told),

@@ -39,6 +39,8 @@ _SURE = {
     "limit": ("cautious", {"boundary", "approval", "prohibition", "restraint"}, 0.7),
     "unclear": ("confused", {"lost", "meaning"}, 0.7),
 }
+# In bytes. A longer message that speaks of being stuck is mostly about its task.
+_LONGEST_PING = 120
 
 
 class Note(NamedTuple):
@@ -66,6 +68,11 @@ def of_hurt_elsewhere(care: "Care", now: float) -> list[Note]:
     return [
         Note("hurting_elsewhere", f"This person seemed to be hurting {ago} ago, in another conversation.")
     ]
+
+
+def asks_if_there(contract: Mapping[str, Any], message: "Understanding") -> bool:
+    is_short = len(message.text.encode(errors="replace")) <= _LONGEST_PING
+    return is_short and "stall_risk" in contract.get("route_reasons", ())
 
 
 def of_silence(session: Session, now: float) -> list[Note]:
