@@ -30,12 +30,16 @@ test-versions: $(VENV)/.has-test
 stress: $(VENV)/.has-test
 	PULSE_STRESS=full $(BIN)/python -m pytest --timeout 3600 -rP tests/stress
 
-bench: $(VENV)/.has-test $(VENV)/peers/emocore
-	$(BIN)/python -m compileall -q pulse router governor
+bench: $(VENV)/.has-test $(VENV)/peers/emocore $(VENV)/release/pulse
+	$(BIN)/python -m compileall -q pulse router governor $(VENV)/release
 	PYTHONPATH=tests:$(VENV)/peers $(BIN)/python benchmarks/run.py
 
 $(VENV)/peers/emocore: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --target $(VENV)/peers emocore==0.7.0
+
+$(VENV)/release/pulse: | $(BIN)/python
+	mkdir -p $(VENV)/release
+	git archive 034ad92 pulse router governor | tar -x -C $(VENV)/release
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

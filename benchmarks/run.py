@@ -9,6 +9,7 @@ from pathlib import Path
 
 from governor_step import governor_step
 from memory import heartbeat_daemon, presence_daemon
+from replay import replay
 from resident import resident_hook
 from start_up import growth, start_up
 
@@ -19,7 +20,7 @@ def main() -> int:
     print("| Work | Measured | Result | Target |\n|---|---|---|---|")
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
-        on_disk = (start_up, resident_hook, growth, heartbeat_daemon, presence_daemon)
+        on_disk = (start_up, resident_hook, growth, heartbeat_daemon, presence_daemon, replay)
         for figure in chain(governor_step(), *(measure(Path(folder)) for measure in on_disk)):
             print(figure.row(), flush=True)
             missed += not figure.holds

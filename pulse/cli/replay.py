@@ -10,6 +10,7 @@ from pulse.base.errors import print_error, printable
 from pulse.cli.arguments import Parser
 from pulse.cli.prose import say
 from pulse.replay.judging import replay_all
+from pulse.replay.report import report
 from pulse.replay.sources import Search
 
 
@@ -17,7 +18,7 @@ def replay(argv: list[str]) -> int:
     parser = Parser("govern")
     parser.prog += " replay"
     parser.description = (
-        "Show what Pulse would have warned of and halted in saved conversations. It changes nothing."
+        "Show where saved conversations stalled, what they cost, and limits to suit them. It changes nothing."
     )
     parser.add_argument(
         "paths",
@@ -34,16 +35,17 @@ def replay(argv: list[str]) -> int:
     with _progress(len(sources)) as show:
         summary = replay_all(sources, config.governor, show)
     summary.unreadable += search.problems
+    summary.skipped += search.skipped
     if args.json:
         print(json.dumps(summary.to_json()))
-    if not sources and not summary.unreadable:
+    if not (sources or summary.unreadable or summary.skipped):
         folders = ", ".join(printable(str(folder)) for folder in search.usual_folders())
         (print_error if args.json else say)(
             f"No transcripts in {folders}. If yours are elsewhere, give their path."
         )
     elif not args.json:
-        say(summary.to_text())
-    return 1 if summary.unreadable and not summary.conversations else 0
+        say(report(summary))
+    return 1 if (summary.unreadable or summary.skipped) and not summary.conversations else 0
 
 
 @contextmanager

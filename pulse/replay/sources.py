@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from pulse.base.errors import InputError, explain
 from pulse.hosts import HOSTS
 from pulse.hosts.host import Host
+from pulse.replay.json_lines import is_named_like_a_transcript
 from pulse.replay.transcript import TranscriptReader
 
 
@@ -18,10 +19,14 @@ class Source(NamedTuple):
 
 
 class Search:
-    """`problems` has a line for each file or folder that could not be opened."""
+    """`problems` has a line for each file or folder that could not be opened.
+
+    `skipped` has each file that is named like a transcript, and that no host recognises.
+    """
 
     def __init__(self) -> None:
         self.problems: list[str] = []
+        self.skipped: list[str] = []
         self._readers = [
             (host, cast(TranscriptReader, host.module("transcripts")))
             for host in HOSTS.values()
@@ -50,6 +55,8 @@ class Search:
                     ((host, reader) for host, reader in readers if reader.recognises(file)), None
                 ):
                     yield Source(file, *match)
+                elif is_named_like_a_transcript(file) and file.stat().st_size:
+                    self.skipped.append(str(file))
             except OSError as error:
                 self._note(error)
 

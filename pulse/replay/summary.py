@@ -1,48 +1,63 @@
-"""What a replay found, as JSON and as text for a person. Neither holds message text, arguments or results."""
+"""What a replay found, and its form as JSON. It holds no message text, arguments or results."""
 
-import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pulse.base.clock import stamp
-from pulse.base.errors import printable
+from pulse.replay import costs
+from pulse.replay.costs import Costs, Limit, Place, Turn
 from pulse.turn.notices import problem
+from pulse.turn.turn import Ruling
 
-# Enough to see what the warnings are like. All halts are shown, and `--json` has everything.
-_WARNINGS_SHOWN = 10
-_TITLE_WIDTH = 60
+# A history may have many thousands of turns.
+_TURNS_LISTED = 20
 
 
-@dataclass
-class FlaggedRun:
-    """A run that would have been warned, and perhaps then halted."""
+class Stall:
+    """A run that would have been warned, and perhaps then halted.
 
-    action: str
-    """`warn` or `halt`. The fields below are those of the halt, or else of the first warning."""
-    at: float | None
-    host: str
-    conversation: str
-    session: str
-    sub_agent: bool
-    path: str
-    tool: str | None
-    """None if its name is not a short identifier."""
-    cause: str
-    call: int
-    """Counted from the start of the run."""
-    warned_at_call: int | None
-    key: Hashable
-    """Stands for the call at which it was first flagged. A forked session's transcript repeats that call."""
-    calls_after: int = 0
-    """Up to the end of the run."""
-    tokens_after: int = 0
+    `ruling`, `call`, `at` and what came `_after` are of its halt, or else of its first warning. The
+    `stalled_` figures count from whichever came first. Both count up to the end of the run.
+    """
+
+    def __init__(self, place: Place, ruling: Ruling, call: int, at: float | None) -> None:
+        self.place, self.ruling, self.call, self.at = place, ruling, call, at
+        self.warned_at_call = call if ruling.action == "warn" else None
+        self.calls_after = self.tokens_after = 0
+        self.stalled_calls = self.stalled_tokens = self.stalled_seconds = 0
+        self._began = at
+
+    def halt(self, ruling: Ruling, call: int, at: float | None) -> None:
+        self.ruling, self.call, self.at = ruling, call, at
+        self.calls_after = self.tokens_after = 0
+
+    def add(self, at: float | None, calls: int, tokens: int) -> None:
+        self.calls_after += calls
+        self.tokens_after += tokens
+        self.stalled_calls += calls
+        self.stalled_tokens += tokens
+        if at and self._began:
+            self.stalled_seconds = max(self.stalled_seconds, round(at - self._began))
 
     def to_json(self) -> dict[str, Any]:
-        at = None if self.at is None else stamp(self.at)
-        fields = {name: value for name, value in vars(self).items() if name != "key"}
-        return {**fields, "at": at, "problem": problem(self.cause)}
+        return {
+            "action": self.ruling.action,
+            "at": _stamp(self.at),
+            **self.place._asdict(),
+            "tool": self.ruling.tool,
+            "cause": self.ruling.cause,
+            "problem": problem(self.ruling.cause),
+            "call": self.call,
+            "warned_at_call": self.warned_at_call,
+            "calls_after": self.calls_after,
+            "tokens_after": self.tokens_after,
+            "stalled_calls": self.stalled_calls,
+            "stalled_tokens": self.stalled_tokens,
+            "stalled_seconds": self.stalled_seconds,
+        }
 
 
 @dataclass
@@ -54,91 +69,60 @@ class Summary:
     damaged_lines: int = 0
     unreadable: list[str] = field(default_factory=list)
     """A line for each file that could not be read."""
-    flagged: dict[Hashable, FlaggedRun] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    """The files that are named like transcripts, and are in no form that we know."""
+    stalls: dict[Hashable, Stall] = field(default_factory=dict)
+    """By the key of the call at which each was first flagged, which a fork repeats."""
+    costs: Costs = field(default_factory=Costs)
 
-    def add(self, run: FlaggedRun) -> None:
-        """A halt takes the place of its run's warning. A copy of a halted run is left out."""
-        if run.key not in self.flagged or self.flagged[run.key].action == "warn":
-            self.flagged[run.key] = run
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return self.costs.turns()
 
-    def runs(self, action: str) -> list[FlaggedRun]:
+    def limits(self) -> dict[str, Limit | None]:
+        """By the name of the setting. None where the transcripts give no tokens."""
+        return {
+            "max_tokens": costs.turn_limit(self.turns),
+            "daily_tokens": costs.day_limit(list(self.costs.days.values())),
+        }
+
+    def runs(self, action: str) -> list[Stall]:
         """Oldest first."""
-        return sorted(
-            (run for run in self.flagged.values() if run.action == action), key=lambda run: run.at or 0
-        )
+        runs = (run for run in self.stalls.values() if run.ruling.action == action)
+        return sorted(runs, key=lambda run: run.at or 0)
 
     def to_json(self) -> dict[str, Any]:
         halts = self.runs("halt")
         return {
             "conversations": self.conversations.total(),
             "hosts": dict(self.conversations),
+            "turns": len(self.turns),
             "calls": self.calls,
             "tokens": self.tokens,
             "calls_after_halts": sum(run.calls_after for run in halts),
             "tokens_after_halts": sum(run.tokens_after for run in halts),
             "halts": [run.to_json() for run in halts],
             "warnings": [run.to_json() for run in self.runs("warn")],
+            "costliest_turns": [_turn_to_json(turn) for turn in self.turns[:_TURNS_LISTED]],
+            "schedules": [schedule._asdict() for schedule in costs.schedules(self.turns)],
+            "limits": {name: limit and limit._asdict() for name, limit in self.limits().items()},
             "damaged_lines": self.damaged_lines,
             "unreadable": self.unreadable,
+            "skipped": self.skipped,
         }
 
-    def to_text(self) -> str:
-        halts, warnings = self.runs("halt"), self.runs("warn")
-        hosts = ", ".join(f"{host} {count:,}" for host, count in self.conversations.most_common())
-        conversations = _count(self.conversations.total(), "conversation")
-        read = f"Replayed {_count(self.calls, 'tool call')} in {conversations}"
-        parts = [f"{read} ({hosts})." if hosts else f"{read}."]
-        if halts:
-            parts += [f"Pulse would have halted {_count(len(halts), 'run')}:", *map(_describe, halts)]
-        if warnings:
-            lead = "It would also have warned" if halts else "Pulse would have halted nothing, and warned"
-            shown = f"; the latest {_WARNINGS_SHOWN} are" if len(warnings) > _WARNINGS_SHOWN else ""
-            parts += [
-                f"{lead} {_count(len(warnings), 'run')}{shown}:",
-                *map(_describe, warnings[-_WARNINGS_SHOWN:]),
-            ]
-        if not self.flagged:
-            parts.append("Pulse would have warned of nothing and halted nothing.")
-        return "\n\n".join([*parts, "\n".join(self._closing(halts))])
 
-    def _closing(self, halts: list[FlaggedRun]) -> list[str]:
-        lines = []
-        if calls := sum(run.calls_after for run in halts):
-            spent = _spent(calls, sum(run.tokens_after for run in halts))
-            lines.append(f"In all, {spent} came after a point where Pulse would have stopped the agent.")
-        if self.damaged_lines:
-            lines.append(f"Skipped {_count(self.damaged_lines, 'damaged line')}.")
-        lines += [f"Could not read {printable(why)}" for why in self.unreadable]
-        host = next(
-            (f"pulse install {host}" for host, _ in self.conversations.most_common()), "pulse install"
-        )
-        return [*lines, f"Nothing was changed. To have Pulse do this as it happens: {host}"]
+def _turn_to_json(turn: Turn) -> dict[str, Any]:
+    return {
+        "at": _stamp(turn.at),
+        **turn.place._asdict(),
+        "scheduled": turn.scheduled,
+        "sub_agents": len(turn.sub_agents),
+        "calls": turn.calls,
+        "tokens": turn.tokens,
+        "stalled_tokens": turn.stalled_tokens,
+    }
 
 
-def _describe(run: FlaggedRun) -> str:
-    when = "(no date)" if run.at is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(run.at))
-    whose = "a sub-agent of " * run.sub_agent
-    steps = [f"warned at call {run.warned_at_call}"] if run.warned_at_call else []
-    steps += [f"halted at call {run.call}"] if run.action == "halt" else []
-    after = (
-        f"It went on for {_spent(run.calls_after, run.tokens_after)}."
-        if run.calls_after
-        else "It ended there."
-    )
-    return (
-        f"  {when}  {_short(run.conversation)}  ({whose}{run.host} {_short(run.session)})\n"
-        f"    {run.tool or 'A tool'}: {problem(run.cause)}.\n"
-        f"    {', '.join(steps).capitalize()}. {after}"
-    )
-
-
-def _spent(calls: int, tokens: int) -> str:
-    return _count(calls, "call") + (f" and {_count(tokens, 'token')}" if tokens else "")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _short(name: str) -> str:
-    return printable(name[:_TITLE_WIDTH])
+def _stamp(at: float | None) -> str | None:
+    return None if at is None else stamp(at)

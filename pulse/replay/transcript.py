@@ -1,6 +1,6 @@
 """What a host's `transcripts.py` gives the replay."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -14,18 +14,26 @@ class Usage(NamedTuple):
     """All that the model read and wrote, cached input included."""
 
 
+class Spawned(NamedTuple):
+    """The agent began a sub-agent, whose own transcript may not say whose it is."""
+
+    name: str
+
+
 class Damaged(NamedTuple):
     """A line or row that could not be read. It is counted and skipped."""
 
 
 # The first three are just what the host's live hooks would have sent.
-Event = Incoming | AfterTool | Reply | Usage | Damaged
+Event = Incoming | AfterTool | Reply | Usage | Spawned | Damaged
 
 
 class Entry(NamedTuple):
     event: Event
     at: float | None = None
     """When it happened, in seconds since 1970."""
+    key: Hashable = None
+    """The same for the copies that a fork or an archive holds, and for nothing else. None if unknown."""
 
 
 class Conversation(NamedTuple):
@@ -35,7 +43,11 @@ class Conversation(NamedTuple):
     """What its owner would call it. It is printed, so it holds no message text."""
     entries: Iterable[Entry]
     """In order, and read as they are asked for."""
+    name: str
+    """What its sub-agents know it by."""
     sub_agent: bool = False
+    parent: str | None = None
+    """The `name` of the conversation that began this sub-agent, if its transcript says."""
 
 
 class TranscriptReader(Protocol):

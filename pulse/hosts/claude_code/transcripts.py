@@ -1,6 +1,6 @@
 """Claude Code's saved sessions: `projects/FOLDER/SESSION.jsonl`, and a file below that for each sub-agent."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from pulse.base import validate
@@ -16,6 +16,7 @@ from pulse.replay.transcript import Conversation, Event, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_WHOLE = validate.whole()
 # How rows in the user's role open that Claude Code writes for itself. No hook sees them.
 _OWN_ROWS = ("<local-command-", "<bash-", "[Request interrupted")
 _SLASH_COMMAND = ("<command-name>", "<command-message>")
@@ -34,7 +35,11 @@ def read(path: Path) -> Iterator[Conversation]:
     session = str(first.get("sessionId") or path.stem)
     reader = _Reader(session, sub_agent=bool(first.get("isSidechain")))
     title = title_of(first.get("cwd")) or path.absolute().parent.name
-    yield Conversation(session, title, json_lines.entries(path, reader.events), reader.sub_agent)
+    entries = json_lines.entries(json_lines.rows(path), reader.events, reader.key)
+    if reader.sub_agent:
+        yield Conversation(session, title, entries, str(path), sub_agent=True, parent=session)
+    else:
+        yield Conversation(session, title, entries, session)
 
 
 def typed_prompts(path: str) -> Iterator[str]:
@@ -64,13 +69,25 @@ class _Reader:
         elif (attachment := object_at(row, "attachment")).get("type") == "queued_command":
             yield from self._user(attachment, attachment.get("prompt"))  # A prompt that came in mid-turn.
 
+    def key(self, row: Row, event: Event) -> Hashable:
+        """A fork copies a row under its own session's id, and keeps the time and the model's ids."""
+        written = f"{row.get('cwd')} {row.get('timestamp')}"
+        match event:
+            case AfterTool():
+                return written, event.id
+            case Usage() if self._round:
+                return written, self._round, self._round_tokens
+            case Incoming() if not self.sub_agent:
+                return written, event.text
+        return None
+
     def _assistant(self, message: Row) -> Iterator[Event]:
         """Each block of an answer has its own row, which repeats the answer's id and its usage so far."""
         id = field(message, "id", validate.text, None)
         if id is None or id != self._round:
             self._round, self._round_tokens = id, 0
         usage = object_at(message, "usage")
-        tokens = sum(field(usage, name, validate.whole(), 0) for name in _TOKENS)
+        tokens = sum(field(usage, name, _WHOLE, 0) for name in _TOKENS)
         if tokens > self._round_tokens:
             yield Usage(tokens - self._round_tokens)
             self._round_tokens = tokens

@@ -1,12 +1,12 @@
 """Turns the messages of a saved OpenClaw conversation into the events that our plugin sends for live ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from pulse.base import validate
 from pulse.base.message import person_id
 from pulse.install.json_text import lookup
-from pulse.replay.transcript import Event, Usage
+from pulse.replay.transcript import Event, Spawned, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 Fields = Mapping[str, Any]
@@ -39,9 +39,13 @@ class SavedMessages:
         elif role == "assistant" and message.get("provider") != "openclaw":  # That is a copy of a delivery.
             yield from self._model_answer(str(entry.get("id")), message)
         elif role == "toolResult":
-            yield self._result(message)
+            yield from self._result(message)
         elif message.get("customType") == _NESTED_CALL:
             yield from self._nested_result(validate.required(message, "details", validate.mapping))
+
+    def key(self, entry: Fields, event: Event) -> Hashable:
+        """An archive or a fork keeps an entry's id and time."""
+        return f"{entry['id']} {entry.get('timestamp')}" if "id" in entry else None
 
     def _incoming(self, message: Fields) -> Incoming:
         text, sender = _text(message), message.get("__openclaw")
@@ -67,16 +71,17 @@ class SavedMessages:
         if not self._calls and message.get("stopReason") != "error":  # A failed request is tried again.
             yield Reply(self._session, _text(message))
 
-    def _result(self, message: Fields) -> AfterTool:
+    def _result(self, message: Fields) -> Iterator[Event]:
         tool = validate.required(message, "toolName", validate.text)
         args = lookup(self._calls.get(str(message.get("toolCallId"))), "arguments")
         result = message
         if tool == "tool_call" and isinstance(wrapped := lookup(args, "id"), str):
             tool, args = wrapped.rpartition(":")[2], args.get("args")
             result = validate.mapping(lookup(message, "details", "result") or message)
-        return self._call(tool, args, result, message)
+        yield self._call(tool, args, result, message)
+        yield from _spawned(tool, result)
 
-    def _nested_result(self, call: Fields) -> Iterator[AfterTool]:
+    def _nested_result(self, call: Fields) -> Iterator[Event]:
         """A call that a Code Mode script made. One behind `tool_call` is read from its wrapper instead."""
         parent = self._calls.get(str(call.get("parentToolCallId")))
         tool, args = validate.required(call, "toolName", validate.text), call.get("input")
@@ -86,6 +91,7 @@ class SavedMessages:
         )
         if is_whole and lookup(parent, "name") != "tool_call":
             yield event
+        yield from _spawned(tool, call.get("result"))
 
     def _call(self, tool: str, args: object, result: Fields, record: Fields) -> AfterTool:
         return AfterTool(
@@ -98,6 +104,11 @@ class SavedMessages:
             kind="cancelled" if lookup(result, "details", "status") == "skipped" else None,
             seconds=validate.number(0, 1e12)(lookup(result, "details", "durationMs") or 0) / 1000,
         )
+
+
+def _spawned(tool: str, result: object) -> Iterator[Spawned]:
+    if tool == "sessions_spawn" and isinstance(child := lookup(result, "details", "childSessionKey"), str):
+        yield Spawned(child)
 
 
 def _parts(message: Fields) -> tuple[Fields, ...]:

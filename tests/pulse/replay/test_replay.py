@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pulse.replay import json_lines
+from pulse.replay.json_lines import zstd
 from support.coding_sessions import TOKENS, ClaudeCodeSession, CodexSession, both
 from support.host_settings import files
 
@@ -128,11 +130,78 @@ def test_the_owners_settings_apply(session, replay, configure):
     assert replay()["halts"] == []
 
 
-def test_a_run_that_a_forked_session_repeats_is_told_once(session, replay):
+@both
+@pytest.mark.parametrize("name", ["0-read-first.jsonl", "z-read-last.jsonl"])
+@pytest.mark.parametrize("share", [0.3, 0.8, 1])
+def test_what_a_fork_copied_counts_once(session, replay, name, share):
     fail(session, 15)
-    shutil.copy(session.transcript, session.transcript.with_name("fork.jsonl"))
-    assert len(replay()["halts"]) == 1
-    assert replay(session.transcript, session.transcript)["conversations"] == 1
+    alone = replay()
+    lines = session.transcript.read_text().replace("abc123", "fork").splitlines(keepends=True)
+    session.transcript.with_name(name).write_text("".join(lines[: int(len(lines) * share)]))
+    assert without_places(replay()) == without_places(alone)
+    assert replay(session.transcript, session.transcript) == alone
+
+
+def without_places(found):
+    return re.sub(r'"(session|path)": "[^"]*"', "", json.dumps(found))
+
+
+def test_what_a_fork_adds_is_counted(session, replay):
+    session.command("ls", "a.py")
+    session.stop()
+    session.transcript = Path(shutil.copy(session.transcript, session.transcript.with_name("fork.jsonl")))
+    session.prompt("Go on.")
+    session.command("pwd", "/shop")
+    found = replay()
+    assert (found["turns"], found["calls"], found["tokens"]) == (2, 2, 3 * TOKENS)
+
+
+def test_a_stall_is_measured_from_its_first_warning(session, replay, pulse):
+    fail(session, 50)
+    (halt,) = replay()["halts"]
+    calls = 50 - halt["warned_at_call"]
+    assert (halt["stalled_calls"], halt["stalled_tokens"]) == (calls, calls * TOKENS)
+    assert halt["stalled_seconds"] == 2 * calls  # A row is written each second.
+    assert f"{calls} calls and {calls},000 tokens after the warning, over " in pulse("govern", "replay").out
+
+
+@both
+def test_a_compressed_transcript_is_read_and_one_that_is_cut_short_says_so(session, replay):
+    fail(session, 15)
+    plain, packed = replay(), session.transcript.with_suffix(".jsonl.zst")
+    whole = zstd.compress(session.transcript.read_bytes())
+    session.transcript.unlink()
+    packed.write_bytes(whole)
+    assert without_places(replay()) == without_places(plain)
+    packed.write_bytes(whole + whole[:40])
+    assert (replay()["calls"], replay()["damaged_lines"]) == (15, 1)
+
+
+def test_a_file_named_like_a_transcript_is_never_passed_over_in_silence(session, replay, pulse):
+    names = ["a.jsonl", "b.jsonl.gz", "c.jsonl.zst", "rollout-2025.json"]
+    for name in [*names, "notes.md", "agent.meta.json"]:
+        session.transcript.with_name(name).write_text('{\n"items": []\n}')
+    assert [Path(path).name for path in replay()["skipped"]] == names
+    session.transcript.unlink()
+    done = pulse("govern", "replay")
+    assert (done.code, "Skipped 4 files" in done.out) == (1, True)
+
+
+def test_the_first_form_of_codex_rollout_is_read(replay, tmp_path):
+    rows = [{"id": "s1", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}, {"record_type": "state"}]
+    for number in range(16):
+        text = {0: "Build it.", 3: "<environment_context>", 15: "Once more."}.get(number)
+        rows += [{"type": "message", "role": "user", "content": [{"text": text}]}] * bool(text)
+        output = json.dumps({"output": "libfoo is too old", "metadata": {"exit_code": 2}})
+        rows += [
+            {"type": "local_shell_call", "call_id": f"c{number}", "action": {"command": ["make"]}},
+            {"type": "function_call_output", "call_id": f"c{number}", "output": output},
+        ]
+    (tmp_path / "rollout-1.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = replay(tmp_path)
+    assert [turn["calls"] for turn in found["costliest_turns"]] == [15, 1]
+    assert [(halt["session"], halt["tool"]) for halt in found["halts"]] == [("s1", "Bash")]
+    assert found["limits"] == {"max_tokens": None, "daily_tokens": None}
 
 
 def test_names_cannot_steer_the_terminal(pulse, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from pulse.base.errors import InputError
 from pulse.hosts.openclaw import transcripts
-from pulse.hosts.openclaw.transcripts import zstd
+from pulse.replay.json_lines import zstd
 from pulse.replay.transcript import Damaged, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
@@ -18,6 +18,10 @@ SCHEMA = """
     CREATE TABLE session_windows (session_id, session_key, display_name, spawned_by, created_at);
     CREATE TABLE transcript_events (session_id, seq, event_json, created_at, event_zstd);
     CREATE TABLE auth_profile_store (store_json);
+"""
+ARCHIVES = """
+    CREATE TABLE session_transcript_archives (session_id, session_key, archive_name, encoding, archive_blob);
+    CREATE TABLE session_transcript_cold_archives (session_id, archive_name, archive_blob);
 """
 
 
@@ -154,3 +158,60 @@ def test_calls_that_openclaw_skipped_count_for_nothing_as_they_do_live(path, pul
     with save(path, *skipped * 30):
         summary = pulse("govern", "replay", path, "--json").json()
     assert (summary["calls"], summary["halts"], summary["warnings"]) == (30, [], [])
+
+
+def saved_run(session, *more, minute=0):
+    """The lines of a conversation with one call and 15 tokens, and then `more`."""
+    messages = [{"role": "user", "content": "Go."}, asks(("ls", {})), result("ls", "a"), *more]
+    at = f"2026-12-01T10:{minute:02}:00Z"
+    entries = [{**json.loads(entry(m, f"{session}{n}")), "timestamp": at} for n, m in enumerate(messages)]
+    return "\n".join(map(json.dumps, [{"type": "session", "id": session}, *entries])).encode()
+
+
+def archive(database, session, key, blob, encoding="identity"):
+    row = (session, key, f"{session}.jsonl.deleted.1", encoding, blob)
+    database.execute("INSERT INTO session_transcript_archives VALUES (?, ?, ?, ?, ?)", row)
+
+
+def test_archived_runs_count_once_under_their_jobs_name(path, pulse):
+    job, packed = "agent:main:cron:7", zstd.compress(saved_run("a"))
+    with save(path, key=job, name="Cron: digest") as database:
+        database.executescript(ARCHIVES)
+        archive(database, "a", f"{job}:run:a", packed, "zstd")
+        archive(database, "b", f"{job}:run:b", saved_run("b"))
+        archive(database, "c", f"{job}:run:c", b"not zstd", "zstd")
+    (sessions := path.parent.with_name("sessions")).mkdir()
+    (sessions / "a.jsonl.deleted.1.zst").write_bytes(packed)
+    (sessions / "older.jsonl").write_bytes(saved_run("older"))
+    found = pulse("govern", "replay", "--json").json()
+    assert (found["conversations"], found["calls"], found["damaged_lines"], found["skipped"]) == (4, 3, 1, [])
+    assert "Cron: digest  (openclaw): 2 calls and 30 tokens in 2 turns." in pulse("govern", "replay").out
+
+
+def test_an_archived_sub_agent_counts_with_the_turn_that_began_it(path, pulse):
+    child = "agent:main:subagent:1"
+    with save(path) as database:
+        database.executescript(ARCHIVES)
+        archive(database, "child", child, saved_run("child", minute=1))
+        archive(database, "parent", KEY, saved_run("parent", result("sessions_spawn", childSessionKey=child)))
+    (turn,) = pulse("govern", "replay", "--json").json()["costliest_turns"]
+    assert (turn["session"], turn["sub_agents"], turn["tokens"]) == ("parent", 1, 30)
+
+
+@pytest.mark.parametrize("stored", ["in the database", "in a file", "lost"])
+def test_cold_storage_is_read_or_named(path, pulse, stored):
+    records = [{"kind": "event", "row": {"event_json": line}} for line in saved_run("s").decode().split("\n")]
+    blob = zstd.compress(
+        "\n".join(map(json.dumps, [{"kind": "header", "sessionId": "s"}, *records])).encode()
+    )
+    with save(path) as database:
+        database.executescript(ARCHIVES)
+        kept = blob if stored == "in the database" else None
+        database.execute(
+            "INSERT INTO session_transcript_cold_archives VALUES ('s', 'f.jsonl.zst', ?)", (kept,)
+        )
+    if stored == "in a file":
+        (cold := path.parent.with_name("sessions") / "cold").mkdir(parents=True)
+        (cold / "f.jsonl.zst").write_bytes(blob)
+    found = pulse("govern", "replay", "--json").json()
+    assert (found["calls"], len(found["unreadable"])) == ((0, 1) if stored == "lost" else (1, 0))
