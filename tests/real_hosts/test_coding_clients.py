@@ -176,6 +176,17 @@ def test_replay_finds_the_halt_that_the_live_hooks_make(bare):
     assert times_run(bare) == 12 + ROUNDS + halt["call"]
 
 
+@only("claude-code")
+def test_replay_counts_a_forks_history_once_and_a_sub_agent_with_its_turn(bare):
+    bare.model.script("Look around.", [[bare.shell("ls")]])
+    task = {"description": "look", "prompt": "Look around.", "run_in_background": False}
+    bare.say("Delegate.", [[("Agent", task)]])
+    bare.say("Go on.", [[bare.shell("pwd")]], again=True, flags=["--fork-session"])
+    found = replay(bare)
+    assert found["tokens"] == len(bare.model.requests) * TOKENS_PER_REQUEST
+    assert [(turn["calls"], turn["sub_agents"]) for turn in found["costliest_turns"]] == [(2, 1), (1, 0)]
+
+
 def test_replay_sees_edits_that_the_client_refused(bare):
     bare.say("Edit it.", [[bare.edit("absent", "new")]] * ROUNDS)
     assert [halt["tool"] for halt in replay(bare)["halts"]] in (["Edit"], ["apply_patch"])

@@ -393,6 +393,30 @@ def test_the_replay_reads_the_database_of_a_running_gateway(gateway, coder):
     assert inner[0].result.split() == [str(number) for number in range(1, 1501)]
 
 
+def test_the_replay_counts_each_run_of_a_cron_job_once_wherever_it_is_kept(gateway):
+    gateway.model.scripts["Tidy up"] = lambda step: "Tidied." if step else ("exec", {"command": "echo tidy"})
+    flags = ("--every", "6h", "--session", "isolated", "--no-deliver", "--json", *PATIENTLY)
+    job = gateway.run(
+        "openclaw", "cron", "add", "--agent", "main", "--name", "tidy", "--message", "Tidy up.", *flags
+    )
+    id = json.loads(job.stdout)["id"]
+
+    def runs():
+        schedules = json.loads(gateway.pulse("govern", "replay", "--json"))["schedules"]
+        return [
+            (s["turns"], s["calls"])
+            for s in schedules
+            if "tidy" in s["conversation"] or id in s["conversation"]
+        ]
+
+    for _ in range(2):
+        gateway.run("openclaw", "cron", "run", id, "--wait", *PATIENTLY)
+    assert runs() == [(2, 2)]
+    gateway.run("openclaw", "cron", "rm", id, *PATIENTLY)
+    until(lambda: list(gateway.state.glob("agents/main/sessions/*.deleted.*")), "the runs to be archived")
+    assert runs() == [(2, 2)]
+
+
 @pytest.mark.parametrize(
     "script", [None, "echo garbage; exit 2", "while read line; do :; done"], ids=["gone", "broken", "hung"]
 )
