@@ -11,7 +11,7 @@ from typing import NamedTuple
 # Normal work is all but the costliest hundredth, so with under a hundred turns or days it is all of them.
 _NORMAL_SHARE = 0.99
 # A limit leaves this much room above normal work, since the future holds larger tasks than the past.
-_HEADROOM = 1.5
+_HEADROOM = 2
 
 
 class Place(NamedTuple):

@@ -48,8 +48,8 @@ def test_ordinary_history_shows_its_costliest_turns_and_limits_that_spare_them(s
     text = pulse("govern", "replay", tmp_path).out
     assert "4 turns took 10,000 tokens" in text
     assert text.index("3 calls and 4,000 tokens") < text.index("2 calls and 3,000 tokens")
-    assert '"max_tokens": 6000 would have stopped none of 4 turns.' in text
-    assert '"daily_tokens": 15000 would have stopped none of 1 day.' in text
+    assert '"max_tokens": 8000 would have stopped none of 4 turns.' in text
+    assert '"daily_tokens": 20000 would have stopped none of 1 day.' in text
     assert "secret" not in text
 
 
@@ -86,7 +86,7 @@ def test_a_stall_does_not_raise_the_limit_that_would_have_stopped_it(replay, tmp
     for _ in range(100):
         session.fail()
     limit = replay()["limits"]["max_tokens"]
-    assert 4 * TOKENS < limit["limit"] < 20 * TOKENS
+    assert 4 * TOKENS < limit["limit"] < 40 * TOKENS
     assert (limit["of"], limit["stopped"], limit["stopped_stalls"]) == (2, 1, 1)
     assert limit["tokens_over"] == 100 * TOKENS - limit["limit"]
 
@@ -96,7 +96,7 @@ def test_one_turn_in_hundreds_is_not_normal_work(spend, replay):
         spend(1000, day)
     spend(90_000)
     limits = replay()["limits"]
-    assert [(limit["limit"], limit["stopped"]) for limit in limits.values()] == [(1500, 1), (1500, 1)]
+    assert [(limit["limit"], limit["stopped"]) for limit in limits.values()] == [(2000, 1), (2000, 1)]
 
 
 def test_small_scheduled_turns_do_not_set_the_limit_for_a_persons_work(spend, replay):
@@ -104,5 +104,5 @@ def test_small_scheduled_turns_do_not_set_the_limit_for_a_persons_work(spend, re
         spend(10, turnOrigin="scheduled")
     spend(90_000)
     found = replay()
-    assert found["limits"]["max_tokens"]["limit"] == 135_000
+    assert found["limits"]["max_tokens"]["limit"] == 180_000
     assert [(schedule["turns"], schedule["tokens"]) for schedule in found["schedules"]] == [(200, 2000)]
