@@ -45,8 +45,10 @@ class Bot(discord.Client):
 
     def take_turn(self, message: discord.Message) -> str:
         channel = str(message.channel.id)
+        # People's turns run side by side, so each has a session, and a reply to one ends no other's run.
+        session = f"{channel}:{message.author.id}"
         turn = self.pulse.message(
-            channel,
+            session,
             message.clean_content,
             id=str(message.id),
             author=str(message.author.id),
@@ -59,27 +61,33 @@ class Bot(discord.Client):
             {"role": "system", "content": f"{PERSONA}\n\n{turn.mood}"},
             {"role": "user", "content": f"{message.clean_content}\n\n{turn.guidance}"},
         ]
-        while (said := self.ask_model(chat)).tool_calls:
+        said, tokens = self.ask_model(chat)
+        while said.tool_calls:
             asked_at = len(chat)  # Calls that were asked for together share a round.
             chat.append(said)
             for call in said.tool_calls:
-                result = roll(call.function.arguments)
-                tool = call.function
-                step = self.pulse.after_tool(channel, tool.name, tool.arguments, result, round=asked_at)
+                tool, step = call.function, self.pulse.before_tool(session)
+                if step.action != "halt":
+                    result = roll(tool.arguments)
+                    step = self.pulse.after_tool(
+                        session, tool.name, tool.arguments, result, round=asked_at, tokens=tokens
+                    )
+                    tokens = 0  # They belong to the round, and count once.
                 if step.action == "halt":
+                    self.pulse.reply(session, "", tokens=tokens)
                     return step.notice
                 chat.append(
                     {"role": "tool", "tool_call_id": call.id, "content": f"{result}\n{step.instruction}"}
                 )
+            said, tokens = self.ask_model(chat)
         reply = said.content or "..."
-        self.pulse.reply(channel, reply, channel=channel, private=message.guild is None, to=message.author.id)
+        self.pulse.reply(session, reply, channel=channel, private=message.guild is None, tokens=tokens)
         return reply
 
     def ask_model(self, chat: list):
         tools = [{"type": "function", "function": ROLL}]
-        return (
-            self.llm.chat.completions.create(model=self.model, messages=chat, tools=tools).choices[0].message
-        )
+        answer = self.llm.chat.completions.create(model=self.model, messages=chat, tools=tools)
+        return answer.choices[0].message, answer.usage.total_tokens if answer.usage else 0
 
 
 if __name__ == "__main__":

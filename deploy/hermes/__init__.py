@@ -18,6 +18,7 @@ def register(ctx: Any) -> None:
         turns.pre_gateway_dispatch,
         turns.subagent_start,
         turns.pre_llm_call,
+        turns.post_api_request,
         turns.pre_tool_call,
         turns.post_tool_call,
         turns.transform_tool_result,

@@ -5,6 +5,7 @@ provides_hooks:
   - pre_gateway_dispatch
   - subagent_start
   - pre_llm_call
+  - post_api_request
   - pre_tool_call
   - post_tool_call
   - transform_tool_result

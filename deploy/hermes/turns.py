@@ -16,6 +16,10 @@ _TURNS_KEPT = 500
 _SKILL_TURN = r"(?:\[.{1,240}?\] )?\[IMPORTANT: The user has invoked"
 # The gateway sends nothing for this reply.
 _SILENCE = "NO_REPLY"
+# Nor does a cron job for this one.
+_JOB_SILENCE = "[SILENT]"
+# Past the day's limit the model may still answer. If it asks for this many rounds instead, its turn is ended.
+_GRACE_ROUNDS = 3
 
 
 @dataclass
@@ -32,10 +36,19 @@ class _Turn:
     """After a halt, what the model is told of each call that it had already asked for."""
     own_answer: str = ""
     """What is said in the model's place, which ends the turn."""
+    grace: int = 0
+    """How many more requests go to the model before `own_answer` is given."""
+    tokens: int = 0
     reply: str = ""
 
     def ask(self, event: str, **fields: object) -> dict[str, Any]:
         return self.sidecar.ask(event, session=self.session, **fields)
+
+    def halt(self, answer: dict[str, Any]) -> None:
+        self.stop_order, self.own_answer = answer["instruction"], answer["notice"]
+        self.grace = _GRACE_ROUNDS if answer.get("may_answer") else 0
+        if not self.run:
+            _pause_goal(self.session)
 
 
 class Turns:
@@ -73,16 +86,20 @@ class Turns:
             turn.session, title = job
             answer = turn.ask("message", id=turn_id, text="", scheduled=True, title=title)
             turn.mood, turn.guidance = answer.get("mood", ""), answer.get("guidance", "")
+            if answer.get("action") == "halt":
+                turn.own_answer = _JOB_SILENCE
         elif sender_id and commands.was_queued(text):
-            turn.run, turn.own_answer = turn_id, commands.NOT_RUN
+            turn.run, turn.own_answer = f"turn:{turn_id}", commands.NOT_RUN
         else:
             turn.origin = self._chats.origin(platform, sender_id)
             # A slash command lifts no halt, yet a person who calls on a skill has asked for new work.
-            turn.run = turn_id if re.match(_SKILL_TURN, text) else None
+            turn.run = f"turn:{turn_id}" if re.match(_SKILL_TURN, text) else None
             answer = turn.ask("message", id=turn_id, text=text, **turn.origin)
             turn.mood, turn.guidance = answer.get("mood", ""), answer.get("guidance", "")
             if answer.get("action") == "halt":
                 turn.own_answer = _SILENCE
+                if not turn.origin.get("bot"):
+                    _pause_goal(turn.session)
         _remember(self._turns, turn_id, turn)
 
     def llm_request(
@@ -111,12 +128,25 @@ class Turns:
     ) -> Any:
         """Blocking a call does not end a run, so after a halt Pulse answers in the model's place."""
         turn = self._turns.get(turn_id)
-        if turn and turn.own_answer:
+        if turn and turn.grace:
+            turn.grace -= 1
+        elif turn and turn.own_answer:
             return wire.final_answer(api_mode, model, turn.own_answer)
         return next_call(request)
 
+    def post_api_request(self, turn_id: str = "", usage: dict[str, Any] | None = None, **_: Any) -> None:
+        """The turn's sum is sent, so a report that Pulse missed is made good by the next."""
+        if (turn := self._turns.get(turn_id)) and usage:
+            turn.tokens += usage.get("total_tokens") or 0
+            turn.ask("tokens_used", run=turn.run, id=turn_id, tokens=turn.tokens)
+
     def pre_tool_call(self, turn_id: str = "", **_: Any) -> dict[str, str] | None:
+        """Pulse is asked, since a sub-agent or another conversation may have reached a limit."""
         turn = self._turns.get(turn_id)
+        if turn and not turn.stop_order:
+            answer = turn.ask("before_tool", run=turn.run)
+            if answer.get("action") == "halt":
+                turn.halt(answer)
         return {"action": "block", "message": turn.stop_order} if turn and turn.stop_order else None
 
     def post_tool_call(self, tool_name: str, args: Any, result: Any, turn_id: str, **call: Any) -> None:
@@ -134,14 +164,12 @@ class Turns:
             tool=tool_name,
             args=args,
             result=result,
-            error=status != "ok" or _exited_badly(result),
+            error=status != "ok" or _has_failed(result),
             kind="cancelled" if status == "cancelled" else None,
             seconds=(call.get("duration_ms") or 0) / 1000,
         )
         if answer.get("action") == "halt":
-            turn.stop_order, turn.own_answer = answer["instruction"], answer["notice"]
-            if not turn.run:
-                _pause_goal(turn.session)
+            turn.halt(answer)
         elif answer.get("action") == "warn":
             turn.warning = answer["instruction"]
 
@@ -154,7 +182,7 @@ class Turns:
 
     def post_llm_call(self, turn_id: str, assistant_response: str, **_: Any) -> None:
         turn = self._turns.get(turn_id)
-        if turn and turn.origin and not turn.own_answer:
+        if turn and not (turn.own_answer and assistant_response.startswith(turn.own_answer)):
             turn.reply = assistant_response
 
     def on_session_end(self, turn_id: str = "", interrupted: bool = False, **_: Any) -> None:
@@ -193,9 +221,13 @@ def _text_of(message: Any) -> str:
     return str(message or "")
 
 
-def _exited_badly(result: Any) -> bool:
-    """Hermes calls a command that fails "ok", and tells its exit code only in the result."""
+def _has_failed(result: Any) -> bool | None:
+    """Hermes calls a command that fails "ok", and tells its exit code only in the result.
+
+    It is not known for 1, which is also how `grep` says "no match" and `diff` says "they differ".
+    """
     try:
-        return bool(json.loads(result)["exit_code"])
+        code = json.loads(result)["exit_code"]
     except (KeyError, TypeError, ValueError):
         return False
+    return None if code == 1 else bool(code)

@@ -3,6 +3,7 @@
 import { readSession } from "./sessions.js";
 
 // Outside a chat nothing carries our notice, so the agent gets this many blocked rounds to say why it stops.
+// It gets them in a chat too, if Pulse says that it may still answer.
 const GRACE_ROUNDS = 3;
 // How the id of a call begins when a Code Mode script or the `tool_call` wrapper made it.
 const NESTED = "tool_search_code:";
@@ -19,9 +20,25 @@ export class Calls {
     turn.round = event.callId;
   }
 
-  /** A halt comes only from a finished call, so this hook, which fails closed, never waits for Pulse. */
-  before(turn, event) {
+  /**
+   * A model's answer is saved before its calls run, and is the only word of tokens in mid-turn. The turn's
+   * sum is sent, so a report that Pulse missed is made good by the next.
+   */
+  answered(turn, { role, usage }) {
+    if (role !== "assistant" || !usage?.totalTokens) return;
+    const { sidecar, session, run, id } = turn;
+    turn.tokens = (turn.tokens ?? 0) + usage.totalTokens;
+    sidecar.ask({ event: "tokens_used", session, run, id, tokens: turn.tokens });
+  }
+
+  /**
+   * Pulse is asked, since a sub-agent or another conversation may have reached a limit. This hook fails
+   * closed, but `ask` gives up long before OpenClaw would.
+   */
+  async before(turn, event) {
     turn.wrapsCalls ||= event.toolName === "tool_call";
+    const { sidecar, session, run } = turn;
+    if (!turn.halt) this.#heed(turn, await sidecar.ask({ event: "before_tool", session, run }));
     return turn.halt && { block: true, blockReason: turn.halt.instruction };
   }
 
@@ -65,14 +82,20 @@ export class Calls {
       const answer = await sidecar.ask({ event: "after_tool", session, run, round, ...call });
       if (turn.halt) return;
       turn.instruction = answer.instruction ?? turn.instruction;
-      if (answer.action !== "halt") return;
-      turn.halt = answer;
-      turn.grace = turn.message?.channel ? 0 : GRACE_ROUNDS;
-      sidecar.warn(answer.notice);
+      this.#heed(turn, answer);
+      if (!turn.halt) return;
     }
     turn.blockedRound = round;
     if (turn.grace <= 0) turn.aborting ??= this.#abort(turn, ctx);
     await turn.aborting;
+  }
+
+  #heed(turn, answer) {
+    if (turn.halt || answer.action !== "halt") return;
+    turn.halt = answer;
+    turn.blockedRound = turn.round;
+    turn.grace = turn.message?.channel && !answer.may_answer ? 0 : GRACE_ROUNDS;
+    turn.sidecar.warn(answer.notice);
   }
 
   /** Blocking a call does not end a run. Should this experimental helper go, calls are still blocked. */
@@ -107,11 +130,13 @@ function callOf(tool, args, result, error) {
   }
   const parts = Array.isArray(result?.content) ? result.content : [];
   const text = parts.map((part) => part.text ?? part.data?.slice(-IMAGE_END)).join("\n");
+  const exitCode = result?.details?.exitCode;
   return {
     tool,
     args,
     result: parts.length ? text : (result ?? error),
-    error: Boolean(error || result?.details?.exitCode),
+    // It is not known for 1, which is also how `grep` says "no match" and `diff` says "they differ".
+    error: exitCode === 1 ? null : Boolean(error || exitCode),
     kind: result?.details?.status === "skipped" ? "cancelled" : undefined,
     seconds: (result?.details?.durationMs ?? 0) / 1000,
   };

@@ -26,7 +26,7 @@ function register(api) {
   const warn = (text) => memory.copies.values().next().value?.logger.warn(text);
   const receipt = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
   const workspaces = new Workspaces(receipt, memory.sidecars, warn);
-  const turns = new Turns(workspaces, memory);
+  const turns = new Turns(workspaces, api.runtime, memory);
   const inbox = new Inbox(workspaces, turns, api.runtime, memory);
   const calls = new Calls(api.runtime);
 
@@ -49,6 +49,7 @@ function register(api) {
     // The one hook that is awaited and also tells who wrote, and whether they are a bot.
     reply_dispatch: (event, ctx) => inbox.dispatch(event, ctx),
     before_prompt_build: inTurn((turn, event, ctx) => turns.prompt(turn, event, ctx)),
+    before_agent_run: inTurn((turn) => turns.gate(turn)),
     model_call_started: inTurn((turn, event) => calls.modelCalled(turn, event)),
     before_tool_call: inTurn((turn, event) => calls.before(turn, event)),
     after_tool_call: inTurn((turn, event, ctx) => calls.after(turn, event, ctx)),
@@ -62,7 +63,11 @@ function register(api) {
     },
   };
   for (const [name, handler] of Object.entries(hooks)) api.on(name, safely(handler));
-  // OpenClaw does not await this one.
+  // OpenClaw does not await these two.
+  api.on("before_message_write", ({ message }, ctx) => {
+    const turn = turns.activeIn(ctx.sessionKey);
+    if (turn) calls.answered(turn, message);
+  });
   api.on("tool_result_persist", ({ message }, ctx) => {
     const turn = turns.activeIn(ctx.sessionKey);
     if (turn) calls.saving(turn, message);

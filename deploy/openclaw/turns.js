@@ -1,7 +1,7 @@
 // Follows each turn from its message to its reply, and gives its prompt the mood and the guidance.
 
 import { isFromHost } from "./messages.js";
-import { agentOf } from "./sessions.js";
+import { agentOf, readSession } from "./sessions.js";
 
 // Far more turns, and more waiting messages, than a gateway has in flight.
 const REMEMBERED = 500;
@@ -18,8 +18,8 @@ const CRON_NAME = /^\[cron:\S+ ([^\]\n]+)\]/m;
 
 export class Turns {
   /** `turns` are by run id. `waiting` holds the messages whose turns have not begun. */
-  constructor(workspaces, { turns, waiting }) {
-    Object.assign(this, { workspaces, turns, waiting });
+  constructor(workspaces, runtime, { turns, waiting }) {
+    Object.assign(this, { workspaces, runtime, turns, waiting });
   }
 
   /**
@@ -31,10 +31,11 @@ export class Turns {
     if (sidecar && ctx.runId && !this.turns.has(ctx.runId)) {
       const sessionKey = ctx.sessionKey ?? ctx.sessionId ?? "main";
       this.turns.set(ctx.runId, {
+        id: ctx.runId,
         sidecar,
         sessionKey,
         session: sessionKey,
-        run: ctx.runId,
+        run: `turn:${ctx.runId}`,
         judged: new Set(),
       });
       if (this.turns.size > REMEMBERED) this.turns.delete(this.turns.keys().next().value);
@@ -59,6 +60,8 @@ export class Turns {
     if (INTERNAL_SESSION.test(turn.sessionKey)) {
       // A halt is listed under the session's name, and this one's key would tell its owner nothing.
       turn.session = `sub-agent of ${ctx.agentId ?? agentOf(turn.sessionKey)}`;
+      const parent = await this.#parentOf(turn);
+      if (parent) Object.assign(turn, { session: parent.session, run: turn.sessionKey });
       return undefined;
     }
     turn.message ??= this.#cause(turn, event, ctx);
@@ -68,8 +71,16 @@ export class Turns {
       heard?.mood ? heard : sidecar.ask({ event: "prompt", session, channel: message?.channel }),
       this.#isApart(turn, ctx),
     ]);
-    turn.run = isApart ? ctx.runId : undefined;
+    // A turn that only brings a sub-agent's report stays under the limits of the turn that started it.
+    const isReport = !message && ctx.trigger === "user";
+    turn.run = isApart ? `${isReport ? "" : "turn:"}${ctx.runId}` : undefined;
+    turn.refusal = message?.scheduled && heard?.action === "halt" ? heard.notice : undefined;
     return { appendSystemContext: mood, appendContext: heard?.guidance };
+  }
+
+  /** `before_agent_run`, which follows `prompt`. It ends scheduled turns that only repeat one reply. */
+  gate({ refusal }) {
+    return refusal ? { outcome: "block", reason: refusal, message: refusal } : { outcome: "pass" };
   }
 
   /** `agent_end`, which comes before `reply`. A turn that fails may never get that far. */
@@ -82,11 +93,16 @@ export class Turns {
   async reply(turn, event, ctx) {
     const { session, message = {} } = turn;
     if (turn.run && !turn.message) return;
-    const isToSomeone = turn.message && !message.scheduled;
-    const said = isToSomeone ? event.assistantTexts.filter((part) => !SILENCE.test(part)) : [];
+    const said = turn.message ? event.assistantTexts.filter((part) => !SILENCE.test(part)) : [];
     const { channel, platform, author: to } = message;
     const place = { channel, private: message.private, platform, to };
     await turn.sidecar.ask({ event: "reply", session, id: ctx.runId, text: said.join("\n\n"), ...place });
+  }
+
+  /** The turn that started a sub-agent, if it has the same workspace. Their tokens are counted together. */
+  async #parentOf({ sidecar, sessionKey }) {
+    const parentKey = (await readSession(this.runtime.agent.session, sessionKey))?.spawnedBy;
+    return [...this.turns.values()].findLast((turn) => turn.sessionKey === parentKey && turn.sidecar === sidecar);
   }
 
   /** Whether the turn needs a run of its own, in place of the session's. */
@@ -108,7 +124,7 @@ export class Turns {
       // All the runs of one job are one session to Pulse, so that it notices turns that keep failing.
       // A heartbeat has a person's session key, and must not disturb their run.
       turn.session = `${turn.sessionKey.replace(/:run:[^:]+$/, "")}:scheduled`;
-      return send({ text: "", scheduled: true, title: scheduleTitle(event.prompt, ctx) });
+      return send({ text: event.prompt, scheduled: true, title: scheduleTitle(event.prompt, ctx) });
     }
     if (ctx.trigger !== "user" || isFromHost(ctx.inputProvenance)) return undefined;
 

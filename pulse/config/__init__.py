@@ -21,6 +21,7 @@ __all__ = [
     "HostSettings",
     "ModelSettings",
     "Paths",
+    "SpendingLimits",
     "default_workspace",
     "load_config",
 ]
@@ -70,6 +71,14 @@ class GovernorSettings(NamedTuple):
     commands: Mapping[str, str] = {}
 
 
+class SpendingLimits(NamedTuple):
+    """The keys under `governor` that span several runs. `GovernorSettings` is what one `Run` takes."""
+
+    max_tokens: int | None = None
+    daily_tokens: int | None = None
+    max_sub_agents: int | None = None
+
+
 class HostSettings(NamedTuple):
     mood: bool
     router: bool | Literal["always"]
@@ -80,6 +89,7 @@ class HostSettings(NamedTuple):
     """Whether messages that are not addressed to the agent colour its mood."""
     switches: Mapping[str, bool] = {}
     """The keys that only this host has."""
+    limits: SpendingLimits = SpendingLimits()
 
 
 class Config(NamedTuple):
@@ -102,6 +112,7 @@ class Config(NamedTuple):
     """The `mood` and `router` switches of single channels."""
     on_halt: tuple[str, ...] = ()
     """The owner's command for a halt that no person saw."""
+    limits: SpendingLimits = SpendingLimits()
     fault: str | None = None
     """Why the config was refused, if this one only stands in for it."""
     offline: bool = False
@@ -152,13 +163,16 @@ def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
     hosts = settings.get("hosts", {})
     mood, governor = dict(settings.get("mood", {})), dict(settings.get("governor", {}))
     terms, on_halt = mood.pop("terms", {}), governor.pop("on_halt", ())
+    limits = SpendingLimits(
+        governor.get("max_tokens"), governor.pop("daily_tokens", None), governor.pop("max_sub_agents", None)
+    )
     return Config(
         paths=paths,
         files=tuple(layers),
         personality=_personality(settings, mood),
         model=ModelSettings(**settings.get("model", {})),
         governor=GovernorSettings(**governor),
-        hosts={name: _host_settings(host, hosts.get(name, {})) for name, host in HOSTS.items()},
+        hosts={name: _host_settings(host, hosts.get(name, {}), limits) for name, host in HOSTS.items()},
         presence_via=settings.get("presence", {}).get("via", "discord"),
         token=settings.get("token"),
         terms=terms,
@@ -166,10 +180,11 @@ def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         owners=settings.get("owners", ()),
         channels=settings.get("channels", {}),
         on_halt=on_halt,
+        limits=limits,
     )
 
 
-def _host_settings(host: Host, given: Mapping[str, Any]) -> HostSettings:
+def _host_settings(host: Host, given: Mapping[str, Any], limits: SpendingLimits) -> HostSettings:
     mood = given.get("mood", host.mood_by_default)
     return HostSettings(
         mood=mood,
@@ -179,6 +194,7 @@ def _host_settings(host: Host, given: Mapping[str, Any]) -> HostSettings:
         encoder=given.get("encoder", mood or not host.only_work),
         overhear=given.get("overhear", False),
         switches={key: given.get(key, default) for key, default in host.switches.items()},
+        limits=limits,
     )
 
 

@@ -200,6 +200,8 @@ _KEYS: Mapping[str, Any] = {
         "profile": one_of(("balanced", "conservative", "aggressive")),
         "max_steps": whole(1),
         "max_tokens": whole(1),
+        "daily_tokens": whole(1),
+        "max_sub_agents": whole(1, 1000),
         "max_seconds": number(1, 1e9),
         "tools": table_of(one_of((*_CALL_KINDS, "shell"))),
         "commands": table_of(one_of(_CALL_KINDS)),

@@ -20,7 +20,7 @@ from pulse.store.set_aside import set_aside_files
 # Of each folder only this many files are read, the most recently used, since a busy host has thousands.
 _MOST_READ = 60
 # Listed by name, since an agent may keep files of its own in `memory/`.
-_IN_MEMORY = ("last-good-state.json", "model-usage.json", "presence.json")
+_IN_MEMORY = ("last-good-state.json", "model-usage.json", "presence.json", "tokens.json")
 _JOURNALS = ("history.jsonl", "incidents.jsonl")
 
 

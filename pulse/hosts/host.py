@@ -30,6 +30,8 @@ class Host(NamedTuple):
     """A tool call's id may be unique only within its turn and round, as some models make them."""
     only_a_person_lifts_a_halt: bool = False
     """Otherwise a scheduled turn may, so that one bad night does not stop a daily job for good."""
+    has_halt_list: bool = False
+    """Its hook before a tool starts Pulse only while its `HaltList` exists."""
     switches: Mapping[str, bool] = {}
     """Its own on-or-off keys under `hosts.NAME` in config.json, with their defaults."""
     tool_kind: Callable[[str, object], str | None] = _unknown_kind

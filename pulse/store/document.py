@@ -92,12 +92,12 @@ class Document(Generic[T]):
         aside = self.path.rename(aside_name(self.path))
         self._log.warn(f"{damage}; kept as {aside.name}")
 
-    def write(self, fields: Mapping[str, Any]) -> None:
+    def write(self, fields: Mapping[str, Any], *, durable: bool = True) -> None:
         """Replace the file. Keys that the last read found, and that `fields` lacks, survive."""
         self.stored = {"version": self._version, **self.stored, **fields}
         self.stored["version"] = self._version
         members = ",\n".join(f"  {_encode(key)}: {_lay_out(value)}" for key, value in self.stored.items())
-        replace_file(self.path, f"{{\n{members}\n}}\n".encode(errors="replace"))
+        replace_file(self.path, f"{{\n{members}\n}}\n".encode(errors="replace"), durable=durable)
 
 
 def check_version(path: Path, fields: Mapping[str, Any], known: int) -> None:

@@ -16,10 +16,11 @@ def make_directory(path: Path) -> None:
         path.mkdir(mode=0o700, exist_ok=True)
 
 
-def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
+def replace_file(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> None:
     """Swap in new content, keeping the file's mode and any link to it. The caller holds the file's lock.
 
     The lock lets the temporary name be fixed, so a killed writer leaves at most one stray file.
+    Unless it is `durable`, it does not wait for the disk, and a power cut may lose the content.
     """
     path = Path(os.path.realpath(path))
     make_directory(path.parent)
@@ -30,7 +31,8 @@ def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         with naming_in_errors(path):
             os.replace(temporary, path)
     except BaseException:

@@ -5,6 +5,7 @@ from pulse.hosts import HOSTS
 from pulse.store.buffer import Buffer
 from pulse.store.care import CareStore
 from pulse.store.conversations import ConversationStore
+from pulse.store.daily_tokens import DailyTokens
 from pulse.store.history import History
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
@@ -23,6 +24,7 @@ def stored_records(config: Config) -> list[StoredRecord]:
         *(host_notes(config.paths, host, dict) for host in HOSTS),
         RunFiles(config.paths, dict),
         Incidents(config.paths),
+        DailyTokens(config),
         Buffer(config),
         History(config.paths),
         Relationships(config),

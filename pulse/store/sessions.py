@@ -62,6 +62,20 @@ class Session(NamedTuple):
     """How many such turns in a row gave that reply, and called no tool."""
     refusing: bool = False
     """The latest message was halted as part of a loop, which is therefore on record."""
+    counted_from: float = 0.0
+    """When the turn's count of tokens and sub-agents began."""
+    tokens: int = 0
+    """What the turn and its sub-agents have used."""
+    last_tokens: int = 0
+    """The latest addition to that."""
+    sub_agents: tuple[str, ...] = ()
+    """Digests of the names of the turn's sub-agents."""
+    own_turn: str = ""
+    """A digest of the name of the latest run that was a turn of its own."""
+    meters: Mapping[str, int] = {}
+    """The tokens last reported for each recent request or turn, by a digest of its id."""
+    breaches: tuple[str, ...] = ()
+    """Digests of the latest warnings and halts for spending, so that each is given once."""
     messages: tuple[str, ...] = ()
     """Digests of the latest messages' and replies' ids, by which a second delivery is known."""
     calls: tuple[str, ...] = ()
@@ -147,6 +161,11 @@ _CHECKS: Mapping[str, validate.Check[Any]] = {
     **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
     "stage": validate.one_of(("unknown", "live", "ended", "halted")),
     **dict.fromkeys(("failed_fixes", "echoes"), validate.whole()),
+    **dict.fromkeys(("tokens", "last_tokens"), validate.whole(0, 2**80)),
+    **dict.fromkeys(("sub_agents", "breaches"), validate.list_of(validate.text)),
+    "counted_from": validate.number(0, 1e12),
+    "own_turn": validate.text,
+    "meters": validate.table_of(validate.whole()),
     "bot_words": validate.list_of(validate.whole()),
     "answers": validate.table_of(_answer),
 }

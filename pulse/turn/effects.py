@@ -1,10 +1,11 @@
-"""What a live turn does in the workspace: its buffer, its governed runs and its record of halts."""
+"""What a live turn does in the workspace: its buffer, its governed runs, its tokens and its record of halts."""
 
 from typing import TYPE_CHECKING
 
 from pulse.base.digest import digest
 from pulse.base.message import MAX_ID, Message
 from pulse.config import Config
+from pulse.hosts import HOSTS
 from pulse.hosts.host import Host
 from pulse.store.log import Log
 from pulse.store.run_files import has_run, watched_host
@@ -12,9 +13,11 @@ from pulse.store.sessions import Session
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.jobs import Jobs, job
+from pulse.turn.repeats import short_mark
 from pulse.turn.turn import Effects, Guidance, Ruling, TurnEvent, judge_call
 
 if TYPE_CHECKING:
+    from pulse.store.daily_tokens import Day
     from pulse.store.runs import Runs
 
 # A name, a handle and an id, with room to spare.
@@ -58,7 +61,7 @@ class WorkspaceEffects(Effects):
     @job("governor")
     def judge(self, run: str, call: AfterTool) -> Ruling | None:
         with self._runs().governing(run, self._stored_as, tool=notices.tool_name(call.tool)) as governed:
-            ruling = judge_call(governed, call)
+            ruling = judge_call(governed, call._replace(tokens=0))  # The turn holds the limit on those.
         # An earlier halt names the tool at which it was made.
         return self.halt_of(run) if ruling and not ruling.is_new else ruling
 
@@ -74,6 +77,37 @@ class WorkspaceEffects(Effects):
         if self._has_run(run):
             self._runs().finish(run, self._stored_as)
 
+    @job("tokens")
+    def spend(self, session: Session, tokens: int, key: str) -> None:
+        from pulse.store.daily_tokens import DailyTokens, Spender
+
+        spender = Spender(
+            host=self._host,
+            session=self._session[:MAX_ID],
+            conversation=self._conversation(session),
+            tokens=tokens,
+            scheduled=session.scheduled,
+            private=session.private,
+            author=session.author,
+        )
+        key = key and short_mark(self._host, self._session, key)
+        if (
+            DailyTokens(self._config)
+            .add(spender, key, self._now)
+            .has_reached(self._config.limits.daily_tokens)
+        ):
+            from pulse.store.halt_list import HaltList
+
+            for name, host in HOSTS.items():
+                if host.has_halt_list and self._config.hosts[name].governor == "on":
+                    HaltList(self._config.paths, name).add_every_run()
+
+    @job("tokens")
+    def today(self) -> "Day | None":
+        from pulse.store.daily_tokens import DailyTokens
+
+        return DailyTokens(self._config).today(self._now)
+
     @job("incident")
     def report(self, ruling: Ruling, session: Session, run: str | None) -> None:
         from pulse.store.incidents import Incident, Incidents
@@ -82,7 +116,7 @@ class WorkspaceEffects(Effects):
             at=self._now,
             action=ruling.action,
             host=self._host,
-            conversation=session.title or session.channel or self._session[:MAX_ID],
+            conversation=self._conversation(session),
             tool=ruling.tool,
             cause=ruling.cause,
             watched=self._governor == "watch",
@@ -99,6 +133,9 @@ class WorkspaceEffects(Effects):
             from pulse.owner import halt_command
 
             halt_command.start(self._config, incident)
+
+    def _conversation(self, session: Session) -> str:
+        return session.title or session.channel or self._session[:MAX_ID]
 
     def _has_run(self, run: str) -> bool:
         """Asking this first spares most messages the import of the governor."""

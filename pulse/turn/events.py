@@ -67,6 +67,17 @@ class AfterTool(NamedTuple):
     seconds: float = 0.0
 
 
+class TokensUsed(NamedTuple):
+    """For a host that reports tokens apart from its calls and replies. It asks for no answer."""
+
+    session: str
+    id: str
+    """Names a model request, or a whole turn."""
+    tokens: int
+    """All that it has used so far. Only what this has grown by is counted."""
+    run: str | None = None
+
+
 class RunEnded(NamedTuple):
     """A run apart from the session's own is over. The answer is `halt` if we ended it, to tell its parent."""
 
@@ -84,6 +95,8 @@ class Reply(NamedTuple):
     private: bool = False
     to: str | None = None
     """The author whom it answers. The default is whoever began the run."""
+    tokens: int = 0
+    """What the model used that no earlier event has reported."""
 
 
 class Command(NamedTuple):
@@ -96,7 +109,7 @@ class Command(NamedTuple):
     private: bool = False
 
 
-Event = Incoming | Prompt | BeforeTool | AfterTool | RunEnded | Reply | Command
+Event = Incoming | Prompt | BeforeTool | AfterTool | TokensUsed | RunEnded | Reply | Command
 
 
 class Answer(NamedTuple):
@@ -113,6 +126,8 @@ class Answer(NamedTuple):
     """For the model, after a tool's result: a warning, or the order to stop."""
     notice: str = ""
     """For the person: why a run was halted, or the answer to their command."""
+    may_answer: bool = False
+    """With a halt: only tools are refused, so let the model answer before the turn is ended."""
 
 
 def _optional_id(value: Any) -> str | None:
@@ -133,6 +148,7 @@ _TYPES: Mapping[str, type[Event]] = {
     "prompt": Prompt,
     "before_tool": BeforeTool,
     "after_tool": AfterTool,
+    "tokens_used": TokensUsed,
     "run_ended": RunEnded,
     "reply": Reply,
     "command": Command,

@@ -8,6 +8,20 @@ from pulse.turn import bots, echoes
 _PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"
 # Loops that are halted at a message, and not at a tool.
 LOOPS_OF_TALK = {bots.CAUSE: bots.PROBLEM, echoes.CAUSE: echoes.PROBLEM}
+DAILY_TOKENS = "daily_tokens"
+# What `spending` finds, beside the causes that the governor has words for.
+_SPENDING = {
+    "max_tokens": "it reached its token limit",
+    DAILY_TOKENS: "today's token limit has been reached",
+    "near_daily_tokens": "today's token limit is close",
+    "max_sub_agents": "its turn went past the limit on sub-agents",
+    "near_max_sub_agents": "its turn is close to the limit on sub-agents",
+    "many_sub_agents": "its turn has started very many sub-agents",
+}
+NO_TOOLS_TODAY = (
+    "Today's token limit, which your owner set, has been reached, so no tool will run until tomorrow. "
+    "Answer without tools, and say so if the request needs one."
+)
 
 
 def tool_name(tool: str) -> str | None:
@@ -16,14 +30,21 @@ def tool_name(tool: str) -> str | None:
 
 def problem(cause: str) -> str:
     """What went wrong, as a clause that can follow "because". A stored cause may be one we do not know."""
-    if cause in LOOPS_OF_TALK:
-        return LOOPS_OF_TALK[cause]
+    if known := LOOPS_OF_TALK.get(cause) or _SPENDING.get(cause):
+        return known
     from pulse.libraries.governor import wording  # Most messages have no need of the governor.
 
     try:
         return wording.problem(cause)
     except KeyError:
         return wording.problem("stagnation")
+
+
+def stop_order(cause: str) -> str:
+    return (
+        f"This run is halted: {problem(cause)}. Call no more tools. "
+        "Tell the user what you did and what is left."
+    )
 
 
 def for_model(message: str) -> str:
@@ -34,6 +55,8 @@ def for_person(cause: str, tool: str | None) -> str:
     """Fit for a public channel."""
     if cause in LOOPS_OF_TALK:
         return f"Pulse held back a reply because {problem(cause)}. A person's message starts afresh."
+    if cause == DAILY_TOKENS:
+        return f"Pulse stopped all tools because {problem(cause)}, until tomorrow or the owner's reset."
     return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
 
 

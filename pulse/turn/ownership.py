@@ -10,7 +10,7 @@ from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 
 # A run with no event for this long is over, even if the host never reported a reply.
-_ABANDONED_AFTER = 10 * MINUTE
+ABANDONED_AFTER = 10 * MINUTE
 # Where no reply has ever been reported, a pause is the only sign that a run has ended.
 _PAUSE = MINUTE
 # The time of a call is rounded down to this, so that most calls change nothing and cost no write.
@@ -54,7 +54,7 @@ def begins_run(session: Session, event: Incoming, host: Host, now: float) -> boo
         session.stage == "halted" and host.only_a_person_lifts_a_halt and is_automatic(event)
     ):
         return False
-    if session.stage not in ("live", "halted") or abs(now - session.active_at) > _ABANDONED_AFTER:
+    if session.stage not in ("live", "halted") or abs(now - session.active_at) > ABANDONED_AFTER:
         return True
     if not (event.scheduled or is_speech(event)):
         return False
@@ -87,10 +87,7 @@ def after_message(session: Session, event: Incoming, host: Host, now: float) -> 
     return session
 
 
-def after_call(session: Session, now: float, *, own_run: bool) -> Session:
-    """A call of the session's own that follows a reply begins a turn that no message announced."""
-    if own_run and session.stage == "ended":
-        session = session._replace(stage="live")
+def after_call(session: Session, now: float) -> Session:
     tick = now // _TICK * _TICK
     return session._replace(active_at=tick if session.stage == "live" else session.active_at, worked_at=tick)
 

@@ -10,7 +10,17 @@ from pulse.config import Config
 from pulse.hosts import HOSTS
 from pulse.store.sessions import Session, Sessions
 from pulse.turn.effects import WorkspaceEffects
-from pulse.turn.events import AfterTool, Answer, Command, Event, Incoming, Prompt, Reply
+from pulse.turn.events import (
+    AfterTool,
+    Answer,
+    BeforeTool,
+    Command,
+    Event,
+    Incoming,
+    Prompt,
+    Reply,
+    TokensUsed,
+)
 from pulse.turn.jobs import Jobs
 from pulse.turn.turn import TurnEvent, take_turn
 
@@ -46,7 +56,7 @@ class Pipeline:
         with ExitStack() as lock:
 
             def load() -> Session:
-                if not isinstance(event, Incoming | AfterTool | Reply):  # No other event changes it.
+                if not self._may_change_session(event):
                     return document.peek() or Session()
                 lock.enter_context(document.locked())
                 return document.load() or Session()
@@ -56,8 +66,15 @@ class Pipeline:
             settings = self.config.settings_in(self._host.name, _channel(event, before))
             session, answer, _ = take_turn(before, event, now, self._host, settings, effects)
             if stored and session != stored:
-                self.jobs.attempt("session", lambda: document.write(session._asdict()), None)
+                # A call or a reply follows a report of tokens, and waits for the disk on behalf of both.
+                durable = not isinstance(event, TokensUsed)
+                self.jobs.attempt("session", lambda: document.write(session._asdict(), durable=durable), None)
         return session, answer
+
+    def _may_change_session(self, event: TurnEvent) -> bool:
+        if isinstance(event, BeforeTool):
+            return any(self.config.limits)
+        return isinstance(event, Incoming | AfterTool | TokensUsed | Reply)
 
     def _mood(self, channel: str | None, author: str | None) -> str:
         def read() -> str:

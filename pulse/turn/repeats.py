@@ -18,24 +18,26 @@ def message_key(event: Incoming, host: Host) -> str:
     """What a message shares with its edits; empty if it has no id. An id is unique only within its chat."""
     if not event.id:
         return ""
-    return _mark(event.id, event.text if host.ids_name_turns else "", event.author or "", event.channel or "")
+    return short_mark(
+        event.id, event.text if host.ids_name_turns else "", event.author or "", event.channel or ""
+    )
 
 
 def message_mark(event: Incoming, host: Host) -> str:
     """The message's key, followed by a digest of its text."""
     key = message_key(event, host)
-    return key and key + _mark(key, event.text)
+    return key and key + short_mark(key, event.text)
 
 
 def call_mark(event: AfterTool, session: Session, host: Host) -> str:
     if not event.id:
         return ""
     scope = (session.turn, event.round or "") if host.reuses_call_ids else ()
-    return _mark(event.run or "", event.id, *scope)
+    return short_mark(event.run or "", event.id, *scope)
 
 
 def reply_mark(event: Reply, session: Session) -> str:
-    return _mark("reply", event.id or session.last_message, event.text)
+    return short_mark("reply", event.id or session.last_message, event.text)
 
 
 def arrival(mark: str, marks: tuple[str, ...]) -> Arrival:
@@ -59,5 +61,5 @@ def with_answer(session: Session, mark: str, answer: Answer) -> Session:
     return session._replace(answers={old: given for old, given in answers.items() if old in session.messages})
 
 
-def _mark(*parts: str) -> str:
+def short_mark(*parts: str) -> str:
     return digest(*parts)[:_MARK_LENGTH]

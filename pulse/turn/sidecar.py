@@ -82,8 +82,12 @@ class Sidecar:
         private: bool = False,
         to: str | int | None = None,
         platform: str | None = None,
+        tokens: int = 0,
     ) -> Answer:
-        """The agent has answered, which ends its run. `to` is whom, if not the author who began the run."""
+        """The agent has answered, which ends its run. `to` is whom, if not the author who began the run.
+
+        `tokens` is what the model used that no `after_tool` has reported.
+        """
         return self._handle("reply", locals())
 
     def command(

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pulse.config import HostSettings
 from pulse.hosts.host import Host
 from pulse.store.sessions import Session
-from pulse.turn import bots, echoes, notes, notices, ownership, repeats
-from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
+from pulse.turn import bots, echoes, notes, notices, ownership, repeats, spending
+from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.notes import Note
 
 if TYPE_CHECKING:
     from pulse.libraries.governor import Run
+    from pulse.store.daily_tokens import Day
 
 # What an agent says when it has chosen not to answer.
 _SILENCE = ("", "NO_REPLY", "HEARTBEAT_OK")
 
-TurnEvent = Incoming | Prompt | BeforeTool | AfterTool | RunEnded | Reply
+TurnEvent = Incoming | Prompt | BeforeTool | AfterTool | TokensUsed | RunEnded | Reply
 
 
 class Guidance(NamedTuple):
@@ -73,6 +74,12 @@ class Effects:
     def finish_run(self, run: str) -> None:
         """A sub-agent has ended."""
 
+    def spend(self, session: Session, tokens: int, key: str) -> None:
+        """Add to the day's tokens. The same `key` again must change nothing, unless it is empty."""
+
+    def today(self) -> "Day | None":
+        """The workspace's tokens so far."""
+
     def report(self, ruling: Ruling, session: Session, run: str | None) -> None:
         """Put a new warning or halt on record."""
 
@@ -94,9 +101,10 @@ def take_turn(
             return turn.check(session, event)
         case AfterTool():
             return turn.call(session, event)
+        case TokensUsed():
+            return turn.tokens_used(session, event)
         case RunEnded():
-            effects.finish_run(_run_name(session, event))
-            return turn.check(session, event)
+            return turn.run_ended(session, event)
         case Reply():
             return turn.reply(session, event)
 
@@ -142,6 +150,7 @@ class _Turn(NamedTuple):
         session = session._replace(refusing=False)
         begins_run = session.turn != before.turn
         if begins_run:
+            session = spending.afresh(session, self.now)
             self.effects.begin_run(event.session, automatic=ownership.is_automatic(event))
 
         if arrival == "repeat":
@@ -149,9 +158,10 @@ class _Turn(NamedTuple):
         if ownership.is_persons_speech(event):
             self._buffer(event, arrival)
         elif not (begins_run and session.halt_cause):  # Any other turn is told of a halt, and nothing else.
-            return Outcome(session)
+            return Outcome(session, Answer(guidance=self._no_tools_today()))
         guidance = self.effects.guide(session, is_new=arrival == "new")
-        answer = Answer(guidance=notes.guidance(guidance.notes), routing=guidance.routing)
+        text = "\n\n".join(filter(None, (notes.guidance(guidance.notes), self._no_tools_today())))
+        answer = Answer(guidance=text, routing=guidance.routing)
         session = session._replace(
             guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
         )
@@ -170,9 +180,11 @@ class _Turn(NamedTuple):
             return Outcome(before)
         text = "" if event.text.strip() in _SILENCE else event.text
         session = ownership.after_reply(echoes.after_reply(bots.after_reply(before, text), text), self.now)
+        session = self._spend(session, event.tokens, mark)
         if text:
             session = session._replace(replied_at=self.now)
         if before.stage == "halted" and session.stage == "ended":
+            session = spending.afresh(session, self.now)
             self.effects.begin_run(event.session, automatic=False)
         if text and self.settings.mood and not before.scheduled:
             # A reply to a private message is private.
@@ -184,27 +196,91 @@ class _Turn(NamedTuple):
         mark = repeats.call_mark(event, before, self.host)
         if mark in before.calls:
             return self.check(before, event)
-        session = ownership.after_call(before, self.now, own_run=not event.run)
+        session = self._spend(self._at_work(before, event), event.tokens, mark)
+        session = ownership.after_call(session, self.now)
         session = session._replace(
             calls=repeats.with_mark(before.calls, mark), tool=notices.tool_name(event.tool), echoes=0
         )
         if self.settings.governor == "off":
             return Outcome(session)
-        if before.stage == "ended" and not event.run:
-            self.effects.begin_run(event.session, automatic=True)
 
         run = _run_name(session, event)
         kind = event.kind or self.host.tool_kind(event.tool, event.args)
         ruling = self.effects.judge(run, event._replace(kind=kind))
         if ruling and ruling.is_new:
-            self.effects.report(ruling, session, run)
-            if ruling.action == "halt" and self.settings.governor == "on":
-                session = ownership.after_halt(session, self.now, own_run=not event.run)
-                session = session._replace(halt_cause=ruling.cause, halt_tool=ruling.tool)
+            session = self._record(session, ruling, run, halts_turn=not event.run)
+        return self._within_limits(session, event, ruling)
+
+    def check(self, session: Session, event: BeforeTool | AfterTool) -> Outcome:
+        halt = self.effects.halt_of(_run_name(session, event))
+        if self.settings.governor == "off" or not any(self.settings.limits):
+            return Outcome(session, self._answer(halt))
+        counted = spending.after_work(session, event.run, self.settings.limits, self.host, self.now)
+        # Only a sub-agent is noted here, since a host may also ask about a conversation that is at rest.
+        outcome = self._within_limits(counted, event, halt, warns=False)
+        return outcome if event.run or outcome.session != counted else outcome._replace(session=session)
+
+    def tokens_used(self, before: Session, event: TokensUsed) -> Outcome:
+        meter = repeats.short_mark(event.run or "", event.id or "")
+        session, tokens = spending.read_meter(before, meter, event.tokens)
+        if tokens:
+            session = self._spend(self._at_work(session, event), tokens, f"{meter} {event.tokens}")
+        return Outcome(session)
+
+    def run_ended(self, session: Session, event: RunEnded) -> Outcome:
+        run = _run_name(session, event)
+        self.effects.finish_run(run)
+        return Outcome(session, self._answer(self.effects.halt_of(run)))
+
+    def _at_work(self, before: Session, event: AfterTool | TokensUsed) -> Session:
+        """Work of the session's own that follows a reply begins a turn that no message announced."""
+        session = spending.after_work(before, event.run, self.settings.limits, self.host, self.now)
+        if before.stage != "ended" or event.run:
+            return session
+        self.effects.begin_run(event.session, automatic=True)
+        return session._replace(stage="live")
+
+    def _spend(self, session: Session, tokens: int, key: str) -> Session:
+        if not tokens:
+            return session
+        self.effects.spend(session, tokens, key)
+        if not any(self.settings.limits):  # Then a call with no id still changes nothing, and costs no write.
+            return session
+        return session._replace(tokens=session.tokens + tokens, last_tokens=tokens)
+
+    def _within_limits(
+        self, session: Session, event: BeforeTool | AfterTool, ruling: Ruling | None, *, warns: bool = True
+    ) -> Outcome:
+        """Adds the owner's limits to the governor's `ruling`. A warning waits for a result to go with."""
+        is_halted = ruling is not None and ruling.action == "halt"
+        for breach in spending.breaches(session, event.run, self.settings.limits, self._today()):
+            is_new = breach.mark not in session.breaches
+            if breach.action == "warn" and (is_halted or not (warns and is_new)):
+                continue
+            found = Ruling(breach.action, breach.cause, breach.message)
+            if is_new:
+                session = session._replace(breaches=repeats.with_mark(session.breaches, breach.mark))
+                halts_turn = breach.cause == "max_tokens" and (not event.run or session.stage == "live")
+                session = self._record(session, found, _run_name(session, event), halts_turn=halts_turn)
+            if ruling and found.action == "warn":
+                found = found._replace(message=f"{ruling.message} {found.message}")
+            ruling = found
         return Outcome(session, self._answer(ruling))
 
-    def check(self, session: Session, event: BeforeTool | AfterTool | RunEnded) -> Outcome:
-        return Outcome(session, self._answer(self.effects.halt_of(_run_name(session, event))))
+    def _record(self, session: Session, ruling: Ruling, run: str, *, halts_turn: bool) -> Session:
+        self.effects.report(ruling, session, run)
+        if ruling.action != "halt" or self.settings.governor != "on":
+            return session
+        session = ownership.after_halt(session, self.now, own_run=halts_turn)
+        return session._replace(halt_cause=ruling.cause, halt_tool=ruling.tool)
+
+    def _today(self) -> "Day | None":
+        return self.effects.today() if self.settings.limits.daily_tokens else None
+
+    def _no_tools_today(self) -> str:
+        day = self._today() if self.settings.governor == "on" else None
+        is_spent = day and day.has_reached(self.settings.limits.daily_tokens)
+        return notices.for_model(notices.NO_TOOLS_TODAY) if is_spent else ""
 
     def _buffer(self, event: Incoming, arrival: repeats.Arrival) -> None:
         if self.settings.mood and arrival != "repeat":
@@ -214,7 +290,8 @@ class _Turn(NamedTuple):
         if ruling is None or self.settings.governor != "on":
             return Answer()
         notice = notices.for_person(ruling.cause, ruling.tool) if ruling.action == "halt" else ""
-        return Answer(ruling.action, instruction=notices.for_model(ruling.message), notice=notice)
+        instruction, may_answer = notices.for_model(ruling.message), ruling.cause == notices.DAILY_TOKENS
+        return Answer(ruling.action, instruction=instruction, notice=notice, may_answer=may_answer)
 
 
 def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:

@@ -32,6 +32,7 @@ HOST = Host(
     only_work=True,
     ids_name_turns=True,
     only_a_person_lifts_a_halt=True,
+    has_halt_list=True,
     switches={"status_line": False},
     tool_kind=_tool_kind,
     no_answer={},

@@ -1,14 +1,25 @@
-"""Claude Code's finished calls, as the governor takes them."""
+"""Claude Code's finished calls and their tokens, as the governor takes them."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from pulse.hosts.coding.fields import text_of
+from pulse.base import validate
+from pulse.hosts.coding.fields import object_at, text_of
+from pulse.hosts.coding.tail import rows_from_the_end
 from pulse.turn.events import AfterTool
 
 # How a result opens when the call failed, or when Claude Code refused to make it.
 _FAILED = r"<tool_use_error>|Exit code -?[1-9]|File does not exist|PreToolUse:\S+ hook"
+# How it opens when the call lacked permission.
+_DENIED = (
+    r"Claude requested permissions to |Permission (?:to use \S+|for this)(?s:.*?) (?:been|was) denied"
+    r"|This (?:\w+ )?command (?:requires approval|contains multiple operations)"
+    r"|[^\n]{0,300} (?:was blocked\. For security, Claude Code|(?:requires?|needs) approval\b)"
+)
+# `grep` and `diff` exit with 1 when nothing has gone wrong, so the governor must tell from the rest.
+_IN_DOUBT = r"Exit code 1\b"
+_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 # How it opens when the person, or the failure of a call beside it, kept it from running.
 _CANCELLED = (
     r"(?:<tool_use_error>)?(?:Cancelled: parallel tool call|Sibling tool call errored)"
@@ -30,10 +41,27 @@ def with_model_result(call: AfterTool, content: object) -> AfterTool:
     text = re.sub(_ADDED, "", text_of(content))
     if re.match(_CANCELLED, text):
         return call._replace(kind="cancelled")
-    error = True if re.match(_FAILED, text) else False if call.tool in _REPORT_FAILURES else None
-    return call._replace(
-        result=text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), error=error
-    )
+    result = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    return call._replace(result=result, error=_has_failed(call.tool, text))
+
+
+def _has_failed(tool: str, text: str) -> bool | None:
+    if re.match(_IN_DOUBT, text):
+        return None
+    # Compiling the pattern takes longer than the rest of this, so most results are ruled out first.
+    may_be_denied = any(word in text[:500] for word in ("ermission", "approval", "was blocked"))
+    if re.match(_FAILED, text) or (may_be_denied and re.match(_DENIED, text)):
+        return True
+    return False if tool in _REPORT_FAILURES else None
+
+
+def last_request(path: str) -> tuple[str, int] | None:
+    """The id and the tokens of the latest answer in a transcript. Raises OSError or ValueError."""
+    for row in rows_from_the_end(path, b'"assistant"'):
+        if row.get("type") == "assistant" and (usage := object_at(object_at(row, "message"), "usage")):
+            tokens = sum(validate.field(usage, name, validate.whole(), 0) for name in _TOKENS)
+            return validate.field(row["message"], "id", validate.text, ""), tokens
+    return None
 
 
 def with_tool_response(call: AfterTool, event: Mapping[str, Any]) -> AfterTool:
@@ -42,7 +70,8 @@ def with_tool_response(call: AfterTool, event: Mapping[str, Any]) -> AfterTool:
     if event.get("is_interrupt"):
         return call._replace(kind="cancelled")
     if event["hook_event_name"].strip() == "PostToolUseFailure":
-        return call._replace(error=event.get("error") or True)
+        error = event.get("error") or True
+        return call._replace(result=error) if re.match(_IN_DOUBT, str(error)) else call._replace(error=error)
     if not isinstance(response, dict):
         return with_model_result(call, response)
     if isinstance(response.get("stdout"), str) and not response.get("backgroundTaskId"):

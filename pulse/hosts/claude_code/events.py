@@ -9,8 +9,8 @@ from pulse.base import validate
 from pulse.base.digest import digest
 from pulse.base.validate import field, required
 from pulse.hosts.claude_code import HOST, NOTIFICATION, TIMING_ONLY
-from pulse.hosts.claude_code.calls import with_model_result, with_tool_response
-from pulse.hosts.coding.hook import Hook
+from pulse.hosts.claude_code.calls import last_request, with_model_result, with_tool_response
+from pulse.hosts.coding.hook import Hook, if_written
 from pulse.hosts.coding.notes import Notes
 from pulse.store.sessions import Sessions
 from pulse.turn import notices
@@ -23,6 +23,8 @@ _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _SCHEDULES_KEPT = 100
 # `Stop` may list only the start of a long prompt, so only the start is compared.
 _COMPARED_CHARACTERS = 500
+# Past the day's limit the model may still answer. If it asks for this many rounds instead, its turn is ended.
+_GRACE_ROUNDS = 3
 
 
 class _HookNotes(NamedTuple):
@@ -32,6 +34,8 @@ class _HookNotes(NamedTuple):
     """The cause for each sub-agent that a halt has ended, until its parent is told."""
     seconds: float
     """The time that tools have taken in the round under way."""
+    refused_rounds: int
+    """How many rounds of this turn have ended past the day's limit."""
 
 
 def _parse(fields: dict[str, Any]) -> _HookNotes:
@@ -39,6 +43,7 @@ def _parse(fields: dict[str, Any]) -> _HookNotes:
         field(fields, "schedules", validate.list_of(validate.text), ()),
         field(fields, "stopped", validate.table_of(validate.text), {}),
         field(fields, "seconds", validate.number(0, 1e12), 0.0),
+        field(fields, "refused_rounds", validate.whole(), 0),
     )
 
 
@@ -47,12 +52,14 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     match hook.name:
         case "PreToolUse":
             verdict = hook.judge()
-            return _halt(hook, verdict) | hook.denial(verdict.instruction) if verdict.action == "halt" else {}
+            if verdict.action == "halt":
+                return hook.denial(verdict.instruction) | ({} if verdict.may_answer else _halt(hook, verdict))
         case "PostToolBatch":
             return _after_calls(hook, _round(hook))
         case "PostToolUse" | "PostToolUseFailure":
             return _after_one_call(hook)
         case "SubagentStop" if hook.sub_agent:
+            _count_tokens(hook)
             hook.end_sub_agent(hook.sub_agent)
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
             pass
@@ -64,7 +71,11 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
             return _prompt(hook)
         case "Stop":
             _note_schedules(hook, [job.get("prompt") for job in _objects(event, "session_crons")])
+            _count_tokens(hook)
+            # A loop that another hook drives may reach a limit without calling a tool.
+            verdict = hook.judge() if event.get("stop_hook_active") else Answer()
             hook.end_turn()
+            return _halt(hook, verdict) if verdict.action == "halt" else {}
         case "SessionEnd":
             _end_session(hook)
     return {}
@@ -73,10 +84,25 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
 def _prompt(hook: Hook) -> dict[str, Any]:
     text = required(hook.event, "prompt", validate.text)
     turn = field(hook.event, "prompt_id", validate.identifier, None)
-    scheduled = _digest(text) in Notes(hook, _parse).read().schedules
+    notes = Notes(hook, _parse)
+    noted = notes.read()
+    if noted.refused_rounds:
+        notes.update(lambda _: {"refused_rounds": 0})
     stopped = _stopped_sub_agents(hook)
     from_host = text.lstrip().startswith(NOTIFICATION)
-    return hook.context(hook.begin_turn(turn, text, scheduled=scheduled, from_host=from_host), *stopped)
+    begun = hook.begin_turn(turn, text, scheduled=_digest(text) in noted.schedules, from_host=from_host)
+    if begun.action == "halt":
+        return {"decision": "block", "reason": begun.notice}
+    return hook.context(begun, *stopped)
+
+
+def _count_tokens(hook: Hook) -> None:
+    """A sub-agent's hooks are given its parent's transcript. Its own is in a folder of the same name."""
+    path = hook.transcript()
+    if path and hook.sub_agent:
+        own = f"{path.removesuffix('.jsonl')}/subagents/agent-{hook.sub_agent}.jsonl"
+        path = hook.transcript("agent_transcript_path") or if_written(own)
+    hook.count_tokens(path, last_request)
 
 
 def _round(hook: Hook) -> list[AfterTool]:
@@ -106,11 +132,17 @@ def _after_one_call(hook: Hook) -> dict[str, Any]:
 def _after_calls(hook: Hook, calls: Sequence[AfterTool]) -> dict[str, Any]:
     scheduling = [call.args for call in calls if call.tool in _SCHEDULERS]
     _note_schedules(hook, [args.get("prompt") for args in scheduling if isinstance(args, dict)])
+    _count_tokens(hook)
     verdict = hook.judge(calls)
-    if verdict.action == "halt":
+    if verdict.action == "halt" and not (verdict.may_answer and _has_grace(hook)):
         return _halt(hook, verdict) | hook.context(verdict)
     is_parent = not hook.sub_agent or any(call.tool == "Agent" for call in calls)
     return hook.context(verdict, *(_stopped_sub_agents(hook) if is_parent else ()))
+
+
+def _has_grace(hook: Hook) -> bool:
+    notes = Notes(hook, _parse, hook.sub_agent)
+    return notes.update(lambda old: {"refused_rounds": old.refused_rounds + 1}).refused_rounds < _GRACE_ROUNDS
 
 
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
@@ -147,7 +179,8 @@ def _end_session(hook: Hook) -> None:
     if verdict.action == "halt" and not _in_terminal():
         print(verdict.notice, file=sys.stderr)
     _stopped_sub_agents(hook)
-    hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
+    if not verdict.may_answer:  # The day's limit holds for the other sessions too.
+        hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
 
 
 def _in_terminal() -> bool:

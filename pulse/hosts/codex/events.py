@@ -42,6 +42,7 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
         case "PostToolUse":
             return _after_tool(hook)
         case "SubagentStop" if hook.sub_agent:
+            _count_tokens(hook, "agent_transcript_path")
             hook.end_sub_agent(hook.sub_agent)
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
             pass
@@ -54,9 +55,27 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
             Notes(hook, _parse).update(lambda _: {"turn": _turn(hook)})
             return hook.context(hook.begin_turn(_turn(hook) or None, text, scheduled=False))
         case "Stop":
-            _detect_goal_turn(hook)
-            hook.end_turn()
+            return _stop(hook)
     return {}
+
+
+def _stop(hook: Hook) -> dict[str, Any]:
+    """No hook can end a goal, so in a goal's turn that is halted the model is sent back to end it."""
+    goal_turn = _detect_goal_turn(hook)
+    verdict = goal_turn if goal_turn and goal_turn.action == "halt" else hook.judge()
+    _count_tokens(hook)
+    if verdict.action == "go" and hook.event.get("stop_hook_active"):
+        verdict = hook.judge()  # A loop that another hook drives may reach a limit without calling a tool.
+    hook.end_turn()
+    if verdict.action != "halt":
+        return {}
+    if goal_turn:
+        return {"decision": "block", "reason": _stop_order(verdict)}
+    return {"continue": False, "stopReason": verdict.notice}  # This overrides any other hook's `block`.
+
+
+def _count_tokens(hook: Hook, key: str = "transcript_path") -> None:
+    hook.count_tokens(hook.transcript(key), lambda path: (_turn(hook), rollout.turn_tokens(path)))
 
 
 def _before_tool(hook: Hook) -> dict[str, Any]:
@@ -76,6 +95,7 @@ def _after_tool(hook: Hook) -> dict[str, Any]:
     with suppress(OSError):
         os.rmdir(hook.pipeline.config.paths.workspace / PATCH_MARKER)
     _detect_goal_turn(hook)
+    _count_tokens(hook)
     current, calls = _recent_calls(hook)
     recorded = next((other for other in calls if other.id == call.id and other.tool == "Bash"), call)
     refused = [other for other in calls if rollout.is_refused_patch(other)]
@@ -125,13 +145,14 @@ def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
     return hook.attempt("transcript", read, nothing)
 
 
-def _detect_goal_turn(hook: Hook) -> None:
-    """A turn that a goal starts has a new id, and no `UserPromptSubmit`."""
+def _detect_goal_turn(hook: Hook) -> Answer | None:
+    """A turn that a goal starts has a new id, and no `UserPromptSubmit`. Only its first hook is answered."""
     notes, turn = Notes(hook, _parse), _turn(hook)
     if hook.sub_agent or not turn or notes.read().turn in ("", turn):
-        return
-    if notes.update(lambda _: {"turn": turn}).turn != turn:  # A parallel call's hook may have come first.
-        hook.begin_turn(turn, "", scheduled=True)
+        return None
+    if notes.update(lambda _: {"turn": turn}).turn == turn:  # A parallel call's hook came first.
+        return None
+    return hook.begin_turn(turn, "", scheduled=True)
 
 
 def _turn(hook: Hook) -> str:

@@ -13,8 +13,8 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.decoding import parse_json
 from pulse.base.validate import field, required
-from pulse.hosts.coding.fields import object_at, text_of
-from pulse.hosts.coding.tail import lines_from_the_end
+from pulse.hosts.coding.fields import has_failed, object_at, text_of
+from pulse.hosts.coding.tail import TAIL_BYTES, lines_from_the_end, rows_from_the_end
 from pulse.turn.events import AfterTool
 
 Row = Mapping[str, Any]
@@ -38,18 +38,25 @@ _HEAD = (
     r"(?:Output:\n?)?"
 )
 _EXIT_CODE = r"(?:Exit code:?|exited with code) (-?\d+)"
-# Two rounds are nearly always far shorter. If they are not, a hook goes without what lies further back.
-_TAIL_BYTES = 4 * 1024 * 1024
 
 
 def with_output(call: AfterTool, output: object) -> AfterTool:
     """The call with its result, less the head in which Codex gives its status and its time."""
     if isinstance(output, dict):
-        return call._replace(result=output, error=bool(output.get("exit_code") or output.get("isError")))
+        error = True if output.get("isError") else has_failed(output.get("exit_code"))
+        return call._replace(result=output, error=error)
     if not (isinstance(output, str) and (head := re.match(_HEAD, output))):
         return call._replace(result=output)
     code = re.search(_EXIT_CODE, head[0])
-    return call._replace(result=output[head.end() :], error=code[1] != "0" if code else None)
+    call = call._replace(result=output[head.end() :])
+    return _with_exit_code(call, int(code[1])) if code else call
+
+
+def _with_exit_code(call: AfterTool, code: object) -> AfterTool:
+    """A code that leaves the outcome in doubt goes into the result, for the governor to weigh."""
+    error = has_failed(code) if call.tool == "Bash" else bool(code)
+    result = f"Exit code {code}\n{call.result or ''}" if error is None else call.result
+    return call._replace(result=result, error=error)
 
 
 def is_refused_patch(call: AfterTool) -> bool:
@@ -99,15 +106,15 @@ class Calls:
         if item.get("type") == "CommandExecution":
             self._requests.pop(id, None)
             duration = object_at(item, "duration")
-            return call._replace(
+            call = call._replace(
                 tool="Bash",
                 args={"command": _command_line(item.get("command"))},
                 result=item.get("aggregated_output"),
-                error=call.error or bool(item.get("exit_code")),
                 kind="cancelled" if item.get("status") == "declined" else None,
                 seconds=field(duration, "secs", validate.whole(), 0)
                 + field(duration, "nanos", validate.whole(), 0) / 1e9,
             )
+            return _with_exit_code(call, code) if (code := item.get("exit_code")) else call
         if id in self._requests:
             return None  # Its output follows.
         if item.get("type") == "FileChange":
@@ -129,8 +136,8 @@ def _answered(request: AfterTool, output: object) -> AfterTool | None:
         return None
     if request.tool == "Bash" and text.startswith('{"output":'):  # As early versions of Codex wrote it.
         fields = parse_json(text)
-        failed = bool(object_at(fields, "metadata").get("exit_code"))
-        return request._replace(result=fields["output"], error=failed)
+        code = object_at(fields, "metadata").get("exit_code")
+        return _with_exit_code(request._replace(result=fields["output"]), code)
     return with_output(request, output)
 
 
@@ -140,11 +147,20 @@ def _command_line(command: object) -> object:
     return command[2] if isinstance(command, list) and is_wrapped else command
 
 
+def turn_tokens(path: str) -> int:
+    """What the turn under way has used so far. Raises OSError or ValueError."""
+    for row in rows_from_the_end(path, b'"turn_token_usage"', b'"task_started"'):
+        payload = object_at(row, "payload")
+        if row.get("type") == "token_usage_record" or payload.get("type") == "task_started":
+            return field(object_at(payload, "turn_token_usage"), "total_tokens", validate.whole(), 0)
+    return 0
+
+
 def last_two_rounds(path: str) -> list[Row]:
     """The rows of this turn's latest round and of the one before, in order. Raises OSError or ValueError."""
     rows: list[Row] = []
     rounds, after_request = 0, False
-    for line in lines_from_the_end(path, _TAIL_BYTES):
+    for line in lines_from_the_end(path, TAIL_BYTES):
         with suppress(ValueError):  # Codex may be in the middle of writing the last line.
             row = validate.mapping(parse_json(line.decode()))
             kind = required(row, "payload", validate.mapping).get("type")

@@ -17,6 +17,11 @@ def title_of(folder: object) -> str | None:
     return (os.path.basename(folder.rstrip("/")) or None) if isinstance(folder, str) else None
 
 
+def has_failed(exit_code: object) -> bool | None:
+    """Not known for 1, which is also how `grep` says "no match" and `diff` says "they differ"."""
+    return None if exit_code == 1 else bool(exit_code)
+
+
 def text_of(content: object) -> str:
     """The text of a message or a result, which is given either whole or as a list of blocks."""
     if isinstance(content, list):

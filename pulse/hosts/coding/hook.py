@@ -10,8 +10,8 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.validate import field, required
 from pulse.hosts.coding.fields import title_of
-from pulse.hosts.coding.halt_list import HaltList
-from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded
+from pulse.store.halt_list import HaltList
+from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.pipeline import Pipeline
 
 _SEVERITY = ("go", "warn", "halt")
@@ -47,7 +47,15 @@ class Hook:
             answers = [self.pipeline.handle(BeforeTool(self.session, self.sub_agent))]
         answer = max(answers, key=lambda answer: _SEVERITY.index(answer.action))
         self.list_as_halted(self.sub_agent, answer.action == "halt")
+        if answer.action == "warn":  # A warning of a limit is given only once, so none may be dropped.
+            warnings = dict.fromkeys(other.instruction for other in answers if other.action == "warn")
+            return answer._replace(instruction="\n".join(warnings))
         return answer
+
+    def count_tokens(self, path: str | None, read: Callable[[str], tuple[str, int] | None]) -> None:
+        """No hook is told of tokens. `read` finds an id and its tokens at the end of a transcript."""
+        if path and (usage := self.attempt("transcript", lambda: read(path), None)):
+            self.pipeline.handle(TokensUsed(self.session, *usage, run=self.sub_agent))
 
     def begin_turn(self, turn: str | None, text: str, *, scheduled: bool, from_host: bool = False) -> Answer:
         title = title_of(self.event.get("cwd"))
@@ -72,17 +80,19 @@ class Hook:
             limits = self.attempt("limits", read_limits, limits, _LIMITS_SECONDS)
         return self.pipeline.handle(Prompt(self.session, compacted=compacted, limits=limits))
 
-    def transcript(self) -> str | None:
+    def transcript(self, key: str = "transcript_path") -> str | None:
         """The path of the session's transcript. An ephemeral session has none."""
-        path = field(self.event, "transcript_path", validate.text, "")
-        return path if os.path.isfile(path) and os.path.getsize(path) else None
+        return if_written(field(self.event, key, validate.text, ""))
 
     def end_turn(self) -> None:
         text = field(self.event, "last_assistant_message", validate.text, "")
         self.pipeline.handle(Reply(self.session, text, private=True))
 
     def end_sub_agent(self, agent: str) -> None:
-        self.list_as_halted(agent, False)
+        if self.halts.path.exists():
+            self.list_as_halted(agent, False)
+            if any(self.pipeline.config.limits):  # A limit that halted it may hold for its parent too.
+                self.list_as_halted(None, self.pipeline.handle(BeforeTool(self.session)).action == "halt")
         self.pipeline.handle(RunEnded(self.session, agent))
 
     def list_as_halted(self, agent: str | None, halted: bool) -> None:
@@ -98,3 +108,7 @@ class Hook:
         """Output that keeps a tool from running."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": self.name, **decision}}
+
+
+def if_written(path: str) -> str | None:
+    return path if os.path.isfile(path) and os.path.getsize(path) else None

@@ -12,10 +12,10 @@ from pulse.base.decoding import parse_json
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.doctor.finding import Finding
-from pulse.hosts.coding.halt_list import HaltList
 from pulse.install import host_report, json_text
 from pulse.install.settings_file import SettingsFile, located
 from pulse.install.templates import template
+from pulse.store.halt_list import HaltList
 
 # Pulse needs every hook of _ESSENTIAL and one of _AFTER_TOOLS. Every release has installed those.
 _ESSENTIAL = ("UserPromptSubmit", "PreToolUse", "Stop")

@@ -10,6 +10,9 @@ from pulse.base.decoding import parse_json
 from pulse.turn import ownership
 from pulse.turn.events import Incoming
 
+# Two rounds are nearly always far shorter. If they are not, a hook goes without what lies further back.
+TAIL_BYTES = 4 * 1024 * 1024
+
 
 def lines_from_the_end(path: str, max_bytes: int | None = None) -> Iterator[bytes]:
     """Raises OSError, or ValueError for an empty file."""
@@ -19,6 +22,14 @@ def lines_from_the_end(path: str, max_bytes: int | None = None) -> Iterator[byte
             yield data[start + 1 : end]
             end = start
         yield data[limit:end]
+
+
+def rows_from_the_end(path: str, *words: bytes) -> Iterator[dict[str, Any]]:
+    """The latest rows that hold any of these words. A damaged line is passed over."""
+    for line in lines_from_the_end(path, TAIL_BYTES):
+        if any(word in line for word in words):
+            with suppress(ValueError):  # The client may be in the middle of writing the last line.
+                yield validate.mapping(parse_json(line.decode()))
 
 
 def prompts_in(

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from pulse.base.clock import DAY
-from pulse.hosts.coding.halt_list import HaltList
+from pulse.store.halt_list import HaltList
 from pulse.store.incidents import Incidents
 from support.coding_sessions import both, context, is_denied
 

@@ -15,6 +15,8 @@ from pulse.store.log import Log
 
 # An abandoned session stops slowing the others after this long. If it is resumed, it is listed again.
 _KEEP = DAY
+# The entry that stands for all sessions, once the day's tokens are used up.
+_EVERY_RUN = "all"
 
 
 class HaltList:
@@ -23,14 +25,23 @@ class HaltList:
         self._document = Document(self.path, _parse, Log(paths.log))
 
     def set(self, session: str, agent: str | None, halted: bool) -> None:
-        if not halted and not self.path.exists():
-            return
-        key, now = digest(session, agent or ""), int(time.time())
+        """A run that is not halted also shows that not every run is."""
+        key = digest(session, agent or "")
+        if halted:
+            self._change(add=key)
+        elif self.path.exists():
+            self._change(remove=(key, _EVERY_RUN))
+
+    def add_every_run(self) -> None:
+        self._change(add=_EVERY_RUN)
+
+    def _change(self, *, add: str | None = None, remove: tuple[str, ...] = ()) -> None:
+        now = int(time.time())
         with self._document.locked():
             before = self._document.load() or {}
-            runs = {run: at for run, at in before.items() if run != key and now - at < _KEEP}
-            if halted:
-                runs[key] = now
+            runs = {run: at for run, at in before.items() if run not in remove and now - at < _KEEP}
+            if add:
+                runs[add] = now
             if not runs:
                 self.path.unlink(missing_ok=True)
             elif runs != before:

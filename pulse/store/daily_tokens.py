@@ -1,0 +1,160 @@
+"""The tokens that the workspace's agents have used today, and which conversations took them."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pulse.base import validate
+from pulse.base.validate import field, required
+from pulse.config import Config
+from pulse.store.document import Document
+from pulse.store.log import Log
+from pulse.store.record import StoredRecord
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
+
+# The file is rewritten after every model request. A conversation that is dropped still counts in the total.
+_MOST_SPENDERS = 40
+# A host that sends an event again does so at once.
+_KEYS_KEPT = 32
+
+
+class Spender(NamedTuple):
+    """A conversation or a schedule. `session` and `conversation` are untrusted, as in an `Incident`."""
+
+    host: str
+    session: str
+    conversation: str
+    tokens: int
+    scheduled: bool = False
+    private: bool = False
+    author: str | None = None
+    """Who began its latest run."""
+
+
+class Day(NamedTuple):
+    date: str = ""
+    tokens: int = 0
+    reset_at: int = 0
+    """What `tokens` was when the owner last reset the limit."""
+    spenders: tuple[Spender, ...] = ()
+    """The latest to spend comes first, and the others by their tokens."""
+    keys: tuple[str, ...] = ()
+    """Marks of the latest additions."""
+
+    @property
+    def counted(self) -> int:
+        """What counts against the limit."""
+        return self.tokens - self.reset_at
+
+    def has_reached(self, limit: int | None) -> bool:
+        return limit is not None and self.counted >= limit
+
+
+class DailyTokens(StoredRecord):
+    label = "name(s) in today's tokens"
+
+    def __init__(self, config: Config) -> None:
+        self._document = Document(config.paths.memory / "tokens.json", _parse, Log(config.paths.log))
+        self._timezone, self._limit = config.personality.timezone, config.limits.daily_tokens
+
+    def today(self, now: float) -> Day:
+        return self._if_today(self._document.peek(), now)
+
+    def add(self, spender: Spender, key: str, now: float) -> Day:
+        """The same `key` again adds nothing, unless it is empty."""
+        with self._document.locked():
+            day = self._if_today(self._document.load(), now)
+            if key not in day.keys:
+                keys = (*day.keys, key)[-_KEYS_KEPT:] if key else day.keys
+                spenders = _with_spender(day.spenders, spender)
+                day = day._replace(tokens=day.tokens + spender.tokens, spenders=spenders, keys=keys)
+                self._write(day, durable=self._limit is not None)
+        return day
+
+    def reset(self) -> None:
+        """Allow the whole limit once more. The day's total stays."""
+        self._change(lambda day: day._replace(reset_at=day.tokens))
+
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        return ((spender.author, None) for spender in (self._document.peek() or Day()).spenders)
+
+    def forget(self, person: "Identity") -> int:
+        """Their tokens stay in the total."""
+
+        def without_them(day: Day) -> Day:
+            kept = (
+                one._replace(author=None) if person.has_id(one.author) else one
+                for one in day.spenders
+                if not (one.private and person.has_id(one.author))
+                and not (person.is_named_in(one.session) or person.is_named_in(one.conversation))
+            )
+            return day._replace(spenders=tuple(kept))
+
+        before, after = self._change(without_them)
+        return len(set(before.spenders) - set(after.spenders))
+
+    def prune(self, now: float, after: str) -> Iterator[str]:
+        self._change(lambda day: day if day.date >= self.date(now) else Day())
+        return iter(())
+
+    def date(self, now: float) -> str:
+        """In the config's time zone, or else in UTC."""
+        if self._timezone is None:
+            return time.strftime("%Y-%m-%d", time.gmtime(now))
+        from datetime import datetime
+        from zoneinfo import ZoneInfo
+
+        return datetime.fromtimestamp(now, ZoneInfo(self._timezone)).date().isoformat()
+
+    def _if_today(self, day: Day | None, now: float) -> Day:
+        date = self.date(now)
+        return day if day and day.date == date else Day(date)
+
+    def _change(self, change: Callable[[Day], Day]) -> tuple[Day, Day]:
+        """Returns the stored day, before and after."""
+        if not self._document.path.exists():
+            return Day(), Day()
+        with self._document.locked():
+            before = self._document.load() or Day()
+            if (after := change(before)) != before:
+                self._write(after)
+        return before, after
+
+    def _write(self, day: Day, *, durable: bool = True) -> None:
+        spenders = [spender._asdict() for spender in day.spenders]
+        self._document.write({**day._asdict(), "spenders": spenders}, durable=durable)
+
+
+def _with_spender(spenders: tuple[Spender, ...], new: Spender) -> tuple[Spender, ...]:
+    others = {(one.host, one.session, one.scheduled): one for one in spenders}
+    if earlier := others.pop((new.host, new.session, new.scheduled), None):
+        new = new._replace(tokens=earlier.tokens + new.tokens)
+    return (new, *sorted(others.values(), key=lambda one: -one.tokens))[:_MOST_SPENDERS]
+
+
+_count = validate.whole(0, 2**80)  # A sum of counts, each of which may be as large as JSON allows.
+
+
+def _spender(value: Any) -> Spender:
+    fields = validate.mapping(value)
+    return Spender(
+        host=required(fields, "host", validate.text),
+        session=required(fields, "session", validate.text),
+        conversation=required(fields, "conversation", validate.text),
+        tokens=required(fields, "tokens", _count),
+        scheduled=field(fields, "scheduled", validate.flag, False),
+        private=field(fields, "private", validate.flag, False),
+        author=field(fields, "author", validate.text, None),
+    )
+
+
+def _parse(fields: dict[str, Any]) -> Day:
+    return Day(
+        date=required(fields, "date", validate.text),
+        tokens=required(fields, "tokens", _count),
+        reset_at=field(fields, "reset_at", _count, 0),
+        spenders=field(fields, "spenders", validate.list_of(_spender), ()),
+        keys=field(fields, "keys", validate.list_of(validate.text), ()),
+    )

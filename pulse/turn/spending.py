@@ -1,0 +1,113 @@
+"""Counts a turn's tokens and sub-agents, and holds them and the day's tokens to the owner's limits. Pure."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pulse.config import SpendingLimits
+from pulse.hosts.host import Host
+from pulse.store.sessions import Session
+from pulse.turn import notices, ownership
+from pulse.turn.repeats import short_mark
+
+if TYPE_CHECKING:
+    from pulse.store.daily_tokens import Day
+
+# How the name of a run begins that is a turn of its own, and not a sub-agent.
+OWN_TURN = "turn:"
+# The share of a limit at which the agent is told to wrap up.
+_NEAR = 0.9
+# Each request rereads the conversation, so the next one is expected to be this much larger than the last.
+_GROWTH = 1.25
+# A wide search starts a dozen sub-agents. This many is worth a word, even with no limit set.
+_MANY_SUB_AGENTS = 40
+# More than a turn has runs at work at once.
+_METERS_KEPT = 200
+_WRAP_UP = "Finish now, or sum up where things stand."
+
+
+class Breach(NamedTuple):
+    """A limit that is near, or has been reached."""
+
+    action: Literal["warn", "halt"]
+    cause: str
+    message: str
+    mark: str
+    """The same for as long as there is no need to say it, or to record it, again."""
+
+
+def afresh(session: Session, now: float) -> Session:
+    return session._replace(counted_from=now, tokens=0, last_tokens=0, sub_agents=())
+
+
+def after_work(session: Session, run: str | None, limits: SpendingLimits, host: Host, now: float) -> Session:
+    """`run` has asked the model or called a tool. A sub-agent past the limit is left off the list."""
+    mark = short_mark(run) if run else ""
+    if run and run.startswith(OWN_TURN):
+        return session if mark == session.own_turn else afresh(session, now)._replace(own_turn=mark)
+    if mark in session.sub_agents:
+        return session
+    if not host.only_a_person_lifts_a_halt and _is_unannounced_turn(session, run, now):
+        session = afresh(session, now)
+    if run and len(session.sub_agents) < (limits.max_sub_agents or _MANY_SUB_AGENTS):
+        return session._replace(sub_agents=(*session.sub_agents, mark))
+    return session
+
+
+def _is_unannounced_turn(session: Session, run: str | None, now: float) -> bool:
+    """A parent that replies and is then woken by its sub-agents is still in their turn."""
+    is_idle = now - max(session.active_at, session.worked_at) > ownership.ABANDONED_AFTER
+    if session.stage == "ended":
+        return is_idle or not (run or session.sub_agents)
+    return session.stage == "unknown" and bool(run and session.worked_at) and is_idle
+
+
+def read_meter(session: Session, meter: str, total: int) -> tuple[Session, int]:
+    """The session with this reading of a meter, and how many of its tokens are new."""
+    meters = dict(session.meters)
+    new = total - meters.pop(meter, 0)
+    if new <= 0:
+        return session, 0
+    return session._replace(meters=dict([*meters.items(), (meter, total)][-_METERS_KEPT:])), new
+
+
+def breaches(session: Session, run: str | None, limits: SpendingLimits, day: "Day | None") -> list[Breach]:
+    """The gravest first. A halt comes alone."""
+    turn, allowance = str(session.counted_from), f"{day.date} {day.reset_at}" if day else ""
+    if day and day.has_reached(limits.daily_tokens):
+        return [_halt(notices.DAILY_TOKENS, allowance)]
+    if limits.max_tokens and session.tokens >= limits.max_tokens:
+        return [_halt("max_tokens", turn)]
+    is_sub_agent = run and not run.startswith(OWN_TURN)
+    if limits.max_sub_agents and is_sub_agent and short_mark(run or "") not in session.sub_agents:
+        return [_halt("max_sub_agents", turn)]
+
+    found = []
+    if day and _is_near(day.counted, session.last_tokens, limits.daily_tokens):
+        fact = f"{day.counted:,} of the {limits.daily_tokens:,} tokens allowed today are used"
+        message = f"Warning: {fact}, and then no tool will run. {_WRAP_UP}"
+        found.append(_warning("near_daily_tokens", message, allowance, run or ""))
+    if _is_near(session.tokens, session.last_tokens, limits.max_tokens):
+        fact = f"this turn has used {session.tokens:,} of the {limits.max_tokens:,} tokens that it may"
+        found.append(_warning("near_limit", f"Warning: {fact}. {_WRAP_UP}", turn, run or ""))
+    # The parent is told, and so is one sub-agent, since they may be the ones that are starting more.
+    started, listener = len(session.sub_agents), "a sub-agent" if is_sub_agent else ""
+    if limits.max_sub_agents and started >= _NEAR * limits.max_sub_agents:
+        fact = f"this turn has started {started} of the {limits.max_sub_agents} sub-agents that it may"
+        message = f"Warning: {fact}. Any beyond that will be halted."
+        found.append(_warning("near_max_sub_agents", message, turn, listener))
+    elif not limits.max_sub_agents and started >= _MANY_SUB_AGENTS:
+        message = f"This turn has started at least {started} sub-agents, counting those that others started."
+        found.append(_warning("many_sub_agents", message, turn, listener))
+    return found
+
+
+def _is_near(used: int, last: int, limit: int | None) -> bool:
+    """One large request could jump the last tenth, so it is also near if the next is likely to reach it."""
+    return limit is not None and (used >= _NEAR * limit or (used > last and used + _GROWTH * last >= limit))
+
+
+def _halt(cause: str, period: str) -> Breach:
+    return Breach("halt", cause, notices.stop_order(cause), short_mark(cause, period))
+
+
+def _warning(cause: str, message: str, period: str, listener: str) -> Breach:
+    return Breach("warn", cause, message, short_mark(cause, period, listener))
