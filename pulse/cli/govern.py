@@ -15,11 +15,15 @@ from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config, load_config
 from pulse.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
+from pulse.store.daily_tokens import DailyTokens
 from pulse.store.document import DamagedError
 from pulse.store.incidents import Incident, Incidents
+from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
 from pulse.store.run_files import has_run
 from pulse.store.runs import Runs
+from pulse.store.sessions import Sessions
+from pulse.turn import spending
 from pulse.turn.notices import tool_name
 
 T = TypeVar("T", Signals, Observation)
@@ -56,6 +60,10 @@ def govern(argv: list[str]) -> int:
             parser.error("list shows every run, and takes no --session or --host")
         print_list(config, as_json=args.json)
         return 0
+    if args.day:
+        if args.action != "reset" or args.session or args.host:
+            parser.error("--day is for reset, and takes no --session or --host")
+        return _reset_day(config, args.reason)
     if not (args.session or "").strip():
         parser.error("--session is required, and must not be empty")
 
@@ -77,6 +85,7 @@ def _parser() -> Parser:
     parser.add_argument("action", choices=actions, help=_ACTIONS)
     parser.add_argument("--session", metavar="ID", help="names the run")
     parser.add_argument("--host", choices=HOSTS, help="for a run that this host's hook governs")
+    parser.add_argument("--day", action="store_true", help="for reset: allow today's token limit once more")
     parser.add_argument("--reason", default="by hand", help="for reset: why, for the log")
     parser.add_argument("--json", action="store_true", help="for list: a JSON array, oldest first")
     for name in _SIGNALS:
@@ -84,9 +93,32 @@ def _parser() -> Parser:
     return parser
 
 
+def _reset_day(config: Config, reason: str) -> int:
+    if config.limits.daily_tokens is None:
+        raise InputError("governor.daily_tokens is not set, so there is no limit to reset")
+    DailyTokens(config).reset()
+    Log(config.paths.log).write(f"governor: the day's token limit was reset: {reason}")
+    print(f"Agents may use {config.limits.daily_tokens:,} more tokens today.")
+    return 0
+
+
+def _reset_turn(config: Config, session: str, host: str) -> bool:
+    """Begins the turn's count of tokens and sub-agents afresh. Returns whether it had any."""
+    document = Sessions(config, host).document(session)
+    if not document.path.exists():
+        return False
+    with document.locked():
+        stored = document.load()
+        if not (stored and (stored.tokens or stored.sub_agents)):
+            return False
+        document.write(spending.afresh(stored, time.time())._asdict())
+    return True
+
+
 def _status_or_reset(config: Config, args: Namespace) -> int:
     runs, resetting = Runs(config), args.action == "reset"
-    found = has_run(config.paths, args.session, args.host)
+    had_turn = bool(resetting and args.host) and _reset_turn(config, args.session, args.host)
+    found = had_turn or has_run(config.paths, args.session, args.host)
     if not found:
         _say_not_found(config, args.session, resetting=resetting)
     elif resetting:

@@ -18,6 +18,7 @@ from pulse.doctor.finding import Finding
 from pulse.mood.dimensions import POLES
 from pulse.reports.mood import MoodReport
 from pulse.reports.status_line import status_line
+from pulse.reports.tokens import HOW_TO_RESET, TokensReport
 
 _BAR_WIDTH = 24
 # Seconds to wait for a host's description of its session. Any other caller may leave stdin open and silent.
@@ -27,7 +28,9 @@ _INPUT_WAIT = 0.3
 def status(argv: list[str]) -> int:
     parser = Parser("status")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print the mood and the warnings as JSON")
+    form.add_argument(
+        "--json", action="store_true", help="print the mood, the tokens and the warnings as JSON"
+    )
     form.add_argument("--line", action="store_true", help="print one short line, for a status bar")
     args, now = parser.parse_args(argv), time.time()
 
@@ -39,11 +42,14 @@ def status(argv: list[str]) -> int:
         return 0
     config = load_config(args.workspace, args.config)
     report, findings = MoodReport(config, now), routine_findings(config, now)
+    tokens = TokensReport(config, now)
+    if tokens.is_spent:
+        findings.append(Finding("warning", "tokens", "today's limit is reached", HOW_TO_RESET))
     if args.json:
         warnings = [str(finding) for finding in findings if finding.level != "ok"]
-        print(json.dumps({**report.to_json(), "warnings": warnings}))
+        print(json.dumps({**report.to_json(), "tokens_today": tokens.to_json(), "warnings": warnings}))
     else:
-        _show(report, findings)
+        _show(report, tokens, findings)
     return 0
 
 
@@ -61,7 +67,7 @@ def _session() -> str | None:
         return None
 
 
-def _show(report: MoodReport, findings: list[Finding]) -> None:
+def _show(report: MoodReport, tokens: TokensReport, findings: list[Finding]) -> None:
     from rich.console import Console
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -75,6 +81,8 @@ def _show(report: MoodReport, findings: list[Finding]) -> None:
         console.print(f" {high}")
     if report.themes:
         console.print(f"themes: {', '.join(report.themes)}")
+    for line in tokens.lines():
+        console.print(printable(line))
     for finding in findings:
         if finding.level == "ok":
             console.print(printable(f"{finding.subject}: {finding.detail}"), style="dim")

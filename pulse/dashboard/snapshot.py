@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pulse.base.clock import DAY, stamp
-from pulse.base.errors import InputError, PulseError, explain
+from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.config import Config
 from pulse.dashboard.governor_cards import halts_card, runs_card
 from pulse.dashboard.mood_cards import LABELS, mood_card, people_card
@@ -20,6 +20,7 @@ from pulse.mood.people import display_name
 from pulse.mood.record import Record
 from pulse.reports.halts import recent_reports
 from pulse.reports.mood import MoodReport
+from pulse.reports.tokens import TokensReport
 from pulse.store.conversations import ConversationStore
 from pulse.store.model_usage import UsageStore
 from pulse.store.sessions import Sessions
@@ -58,6 +59,7 @@ class Snapshots:
             "people": lambda: people_card(StateStore(self._config).peek().mood, now),
             "usage": lambda: _usage(self._config, now),
             "routed": lambda: _routed(self._config, now),
+            "tokens": lambda: TokensReport(self._config, now, lambda title, _: printable(title)).to_json(),
             "halts": lambda: halts_card(reports()),
             "runs": lambda: runs_card(self._config, reports()),
         }

@@ -3,7 +3,7 @@
 import json
 import re
 
-from pulse.config import GovernorSettings
+from pulse.config import GovernorSettings, SpendingLimits
 from pulse.store.incidents import Incident
 from pulse.turn import notices
 
@@ -19,8 +19,10 @@ _SHELL = re.compile(r"bash|shell|terminal|command|^exec$", re.IGNORECASE)
 def how_to_allow(incident: Incident, settings: GovernorSettings) -> str:
     """One sentence, in which backticks mark what to type."""
     cause, tool = incident.cause, notices.tool_name(incident.tool or "")
-    if cause in _LIMITS:
-        return f"To allow more, raise `governor.{cause}` in config.json."
+    if (key := cause.removeprefix("near_")) in (*_LIMITS, *SpendingLimits._fields):
+        return f"To allow more, raise `governor.{key}` in config.json."
+    if cause == "many_sub_agents":
+        return "To choose the number yourself, set `governor.max_sub_agents` in config.json."
     if cause == "near_limit":
         limits = [f"`governor.{name}`" for name in _LIMITS if getattr(settings, name)]
         return f"To allow more, raise {' or '.join(limits) or 'that limit'} in config.json."

@@ -9,9 +9,12 @@ from pulse.config import Config
 from pulse.doctor.halts import is_unseen_halt
 from pulse.hosts import HOSTS
 from pulse.reports.advice import how_to_allow
+from pulse.reports.tokens import HOW_TO_RESET
+from pulse.store.daily_tokens import DailyTokens
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun
+from pulse.store.sessions import Sessions
 from pulse.turn import notices
 
 # Only this many runs' files are read, the most recently used. A halt in an older run counts as over.
@@ -70,6 +73,8 @@ class HaltReport(NamedTuple):
         """How to end the halt, if it is in force."""
         if not self.in_force:
             return ""
+        if self.incident.cause == notices.DAILY_TOKENS:
+            return f"It ends with the day, or {HOW_TO_RESET}."
         if self.is_sub_agent:
             return "It is a sub-agent's halt, and ends when that sub-agent does."
         session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
@@ -109,8 +114,25 @@ def recent_reports(config: Config, now: float) -> list[HaltReport]:
         if in_force:
             halted.remove(incident.run)  # Any earlier halt of that run was lifted.
             in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS
+        elif incident.action == "halt" and not incident.watched:
+            in_force = _is_past_limit(config, incident, now)
         reports.append(HaltReport(incident, in_force, is_sub_agent, how_to_allow(incident, config.governor)))
     return reports
+
+
+def _is_past_limit(config: Config, incident: Incident, now: float) -> bool:
+    """A limit on tokens holds for a day or a turn, and is not stored with any one run."""
+    limits = config.limits
+    if incident.cause == notices.DAILY_TOKENS:
+        store = DailyTokens(config)
+        return store.date(incident.at) == store.date(now) and store.today(now).has_reached(
+            limits.daily_tokens
+        )
+    if incident.cause == "max_tokens" and limits.max_tokens and incident.host in HOSTS:
+        session = Sessions(config, incident.host).peek(incident.session)
+        # An incident's time is rounded to the millisecond.
+        return session.tokens >= limits.max_tokens and incident.at >= round(session.counted_from, 3)
+    return False
 
 
 def is_stopped(stored: StoredRun) -> bool:

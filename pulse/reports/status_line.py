@@ -9,6 +9,7 @@ from pulse.doctor.halts import unseen_halts
 from pulse.doctor.hooks import last_failure
 from pulse.hosts import HOSTS
 from pulse.reports.mood import MoodReport
+from pulse.store.daily_tokens import DailyTokens
 from pulse.store.incidents import Incidents
 from pulse.store.run_files import has_run
 
@@ -20,6 +21,8 @@ def status_line(config: Config, session: str | None, now: float) -> str:
         *(_mood(config, now) if any(config.hosts[host].mood for host in hosts) else ()),
         *(part for host in hosts if session for part in _run(config, host, session, now)),
     ]
+    if DailyTokens(config).today(now).has_reached(config.limits.daily_tokens):
+        parts.append("today's token limit is reached")
     if unseen := unseen_halts(config, now):
         parts.append(f"{len(unseen)} unseen halt(s), see pulse govern list")
     if any(finding for host in hosts for finding in last_failure(config, host, now)):

@@ -1,4 +1,4 @@
-"""What a live turn does in the workspace: its buffer, its governed runs, its tokens and its record of halts."""
+"""What a live turn does in the workspace: its buffer, governed runs, tokens and record of halts."""
 
 from typing import TYPE_CHECKING
 

@@ -126,8 +126,6 @@ class Answer(NamedTuple):
     """For the model, after a tool's result: a warning, or the order to stop."""
     notice: str = ""
     """For the person: why a run was halted, or the answer to their command."""
-    may_answer: bool = False
-    """With a halt: only tools are refused, so let the model answer before the turn is ended."""
 
 
 def _optional_id(value: Any) -> str | None:

@@ -3,6 +3,7 @@
 import re
 
 from pulse.turn import bots, echoes
+from pulse.turn.events import Answer
 
 # A model can invent a tool's name, so anything but a short identifier is left out.
 _PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"
@@ -58,6 +59,11 @@ def for_person(cause: str, tool: str | None) -> str:
     if cause == DAILY_TOKENS:
         return f"Pulse stopped all tools because {problem(cause)}, until tomorrow or the owner's reset."
     return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
+
+
+def may_answer(halt: Answer) -> bool:
+    """Whether it is the day's limit, which refuses tools but should leave the model time to answer."""
+    return halt.notice == for_person(DAILY_TOKENS, None)
 
 
 def for_next_turn(cause: str, tool: str | None, *, brief: bool = False) -> str:

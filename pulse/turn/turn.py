@@ -290,8 +290,7 @@ class _Turn(NamedTuple):
         if ruling is None or self.settings.governor != "on":
             return Answer()
         notice = notices.for_person(ruling.cause, ruling.tool) if ruling.action == "halt" else ""
-        instruction, may_answer = notices.for_model(ruling.message), ruling.cause == notices.DAILY_TOKENS
-        return Answer(ruling.action, instruction=instruction, notice=notice, may_answer=may_answer)
+        return Answer(ruling.action, instruction=notices.for_model(ruling.message), notice=notice)
 
 
 def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:

@@ -116,6 +116,10 @@ class ClaudeCode(Rig):
     def shell(self, command):
         return "Bash", {"command": command}
 
+    def delegate(self, task):
+        """The moves that give a sub-agent a task, and wait for it."""
+        return [[("Agent", {"description": "work", "prompt": task, "run_in_background": False})]]
+
     def edit(self, old, new):
         return "Edit", {"file_path": str(self.home / "a.txt"), "old_string": old, "new_string": new}
 
@@ -157,6 +161,17 @@ env_key = "MADE_UP_KEY"
         return self._call(
             "apply_patch", f"*** Begin Patch\n*** Update File: a.txt\n@@\n-{old}\n+{new}\n*** End Patch\n"
         )
+
+    def delegate(self, task):
+        spawn = {
+            "task_name": task.lower().replace(" ", "_").strip("."),
+            "message": task,
+            "fork_turns": "none",
+        }
+        return [
+            [("collaboration.spawn_agent", spawn)],
+            [("collaboration.wait_agent", {"timeout_ms": 120_000})],
+        ]
 
     def block_goal(self):
         return self._call(

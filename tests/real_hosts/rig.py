@@ -66,6 +66,20 @@ class Rig:
     def pulse(self, *words):
         return self.run(sys.executable, "-m", "pulse", *words, "--workspace", self.workspace).stdout
 
+    @contextmanager
+    def limited(self, **limits):
+        """For a while the config has these keys under `governor`."""
+        file = self.workspace / "config.json"
+        usual = file.read_text()
+        file.write_text(json.dumps({**json.loads(usual), "governor": limits}))
+        try:
+            yield
+        finally:
+            file.write_text(usual)
+
+    def tokens_today(self):
+        return json.loads(self.pulse("status", "--json"))["tokens_today"]["total"]
+
     def set_mood(self, *dims):
         """Returns the mood's text."""
         self.pulse("mood", "set", *dims)
@@ -110,6 +124,17 @@ class Rig:
     def _write_interpreter(self, script):
         self.interpreter.write_text(script)
         self.interpreter.chmod(0o700)
+
+
+def counting(shell, file, tag="step"):
+    """A script of honest work, which leaves a line in `file` for each call that ran."""
+    return lambda step: (
+        (shell, {"command": f"echo {tag} {step} | tee -a '{file}'"}) if step < LOOP_LENGTH else "Gave up."
+    )
+
+
+def lines_in(file):
+    return file.read_text().count("\n") if file.exists() else 0
 
 
 def assert_warned_then_ended(requests):

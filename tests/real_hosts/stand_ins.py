@@ -12,6 +12,8 @@ from aiohttp import WSMsgType, web
 WAIT_SECONDS = 300
 # A loop that nothing stops ends by itself here, so that a failing test fails and does not hang.
 LOOP_LENGTH = 60
+# What `Model` reports for each chat completion.
+TOKENS = 15
 
 _APIS = {"completions": "chat_completions", "messages": "anthropic_messages", "responses": "codex_responses"}
 _TELEGRAM_BOT = {"id": 7000, "is_bot": True, "first_name": "Agent", "username": "agent_bot"}
@@ -147,7 +149,7 @@ def _completion(move, call_id, key):
         "id": call_id,
         "model": "m1",
         "choices": [{"index": 0, key: {"role": "assistant", **message}, "finish_reason": finish}],
-        "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15},
+        "usage": {"prompt_tokens": TOKENS - 5, "completion_tokens": 5, "total_tokens": TOKENS},
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from real_hosts.coding_clients import TOKENS_PER_REQUEST, ClaudeCode, Codex, ScriptedModel
+from real_hosts.rig import lines_in
 
 pytestmark = pytest.mark.real_host
 
@@ -256,12 +257,7 @@ def test_sleeping_is_not_a_loop(client):
 @only("codex in")
 def test_a_halted_sub_agent_does_not_halt_its_parent(client):
     client.model.script("Build it.", loop(client))
-    spawn = (
-        "collaboration.spawn_agent",
-        {"task_name": "build", "message": "Build it.", "fork_turns": "none"},
-    )
-    wait = ("collaboration.wait_agent", {"timeout_ms": 120_000})
-    client.say("Delegate.", [[spawn], [wait], [client.shell("touch end")]])
+    client.say("Delegate.", [*client.delegate("Build it."), [client.shell("touch end")]])
     assert 3 < times_run(client) < 10
     assert (client.home / "end").exists()
     assert [halt["sub_agent"] for halt in replay(client)["halts"]] == [True]
@@ -281,3 +277,67 @@ def test_under_a_goal_a_halt_outlasts_the_turn_and_the_goal_can_be_ended(client)
     assert not (client.home / "end").exists()
     assert NOTICE in json.dumps(codex.heard)
     assert replay(client)["damaged_lines"] == 0
+
+
+def work(client, file="ran", rounds=ROUNDS):
+    """Honest work, which leaves a line in `file` for each call that ran."""
+    return [[client.shell(f"echo step {number} | tee -a {file}")] for number in range(rounds)]
+
+
+@only("claude-code", "codex in")
+def test_a_turn_is_warned_then_stopped_at_its_token_limit(client):
+    with client.limited(max_tokens=4 * TOKENS_PER_REQUEST):
+        done = client.say("Spend freely.", work(client))
+    assert times_run(client) == 4
+    assert client.model.asked("Spend freely.")[3].count("Finish now") == 1
+    assert "token limit" in done.stderr
+    assert client.tokens_today() == len(client.model.requests) * TOKENS_PER_REQUEST
+
+
+@only("claude-code", "codex in")
+def test_past_the_days_limit_it_answers_but_runs_no_tool_until_the_reset(client):
+    with client.limited(daily_tokens=TOKENS_PER_REQUEST):
+        client.say("Just talk.")
+        assert "Said." in client.say("One call.", [*work(client, rounds=1), "Said."]).stdout
+        assert not (client.home / "ran").exists()
+        client.pulse("govern", "reset", "--day")
+        client.say("Once more.", work(client, rounds=1))
+    assert times_run(client) == 1
+
+
+@only("claude-code", "codex in")
+def test_a_sub_agent_beyond_the_limit_is_stopped_and_the_tokens_of_all_are_counted(client):
+    client.model.script("Dig north.", work(client, "north", rounds=2))
+    client.model.script("Dig south.", work(client, "south"))
+    with client.limited(max_sub_agents=1):
+        client.say("Split up.", [*client.delegate("Dig north."), *client.delegate("Dig south.")])
+    assert (lines_in(client.home / "north"), lines_in(client.home / "south")) == (2, 1)
+    assert client.tokens_today() == len(client.model.requests) * TOKENS_PER_REQUEST
+
+
+@only("codex in")
+def test_a_halt_ends_another_hooks_stop_loop(client):
+    settings = json.loads(client.settings.read_text())
+    again = """echo >> stops; test $(wc -l < stops) -gt 20 || echo '{"decision":"block","reason":"Go on."}'"""
+    settings["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": again}]})
+    client.settings.write_text(json.dumps(settings))
+    client.say("Build it.", loop(client))
+    assert lines_in(client.home / "stops") == 1
+
+
+@only("codex in")
+def test_a_goal_that_only_repeats_one_reply_is_told_to_end(client):
+    def moves():
+        while "kept giving the same reply" not in client.model.requests[-1][1]:
+            assert len(client.model.requests) < ROUNDS
+            yield "Still waiting."
+        yield [client.block_goal()]
+
+    client.model.script("Wait.", moves())
+    with client.app_server() as codex:
+        thread = codex.ask("thread/start", cwd=str(client.home))["thread"]["id"]
+        codex.ask("turn/start", threadId=thread, input=[{"type": "text", "text": "Wait."}])
+        codex.wait_for(lambda message: message.get("method") == "turn/completed")
+        codex.ask("thread/goal/set", threadId=thread, objective="Wait for the rain.")
+        codex.wait_for(lambda message: message.get("params", {}).get("goal", {}).get("status") == "blocked")
+    assert [incident["cause"] for incident in client.halts()] == ["same_reply"]

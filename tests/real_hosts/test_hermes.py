@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, Rig, assert_warned_then_ended
-from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Model, Telegram, fruitless, until
+from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, Rig, assert_warned_then_ended, counting, lines_in
+from real_hosts.stand_ins import LOOP_LENGTH, TOKENS, WAIT_SECONDS, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
@@ -235,10 +235,48 @@ class TestOneGateway:
         assert "agent_bot" in messages[2]["agent_names"]
         assert len(gateway.children()) == 1
 
-    def test_a_stop_in_a_shared_session_gets_guidance(self, gateway):
-        gateway.telegram.chat("stop", ADMIN, group=-2, holding="Noted")
-        (request,) = gateway.model.asked("[User42] stop")
-        assert "Pulse" in request.turn.partition("[User42] stop")[2]
+    def test_a_limit_in_a_shared_session_gets_guidance(self, gateway):
+        gateway.telegram.chat("Do not touch the migrations.", ADMIN, group=-2, holding="Noted")
+        (request,) = gateway.model.asked("[User42] Do not touch the migrations.")
+        assert LIMIT_NOTE in request.turn
+
+    def test_a_turn_is_warned_then_stopped_at_its_token_limit(self, gateway):
+        ran = gateway.home / "turn"
+        gateway.model.scripts["Spend freely"] = counting("terminal", ran)
+        with gateway.limited(max_tokens=4 * TOKENS):
+            gateway.telegram.chat("Spend freely.", ADMIN, group=-40, holding="token limit")
+        assert lines_in(ran) == 3
+        assert "Finish now" in gateway.model.asked("Spend freely")[-1].results[-1]
+
+    def test_past_the_days_limit_it_answers_but_runs_no_tool_until_the_reset(self, gateway):
+        ran = gateway.home / "day"
+        gateway.model.scripts["One call"] = lambda step: "Said." if step else counting("terminal", ran)(0)
+        with gateway.limited(daily_tokens=3 * TOKENS):
+            for group in (-41, -42, -43):
+                gateway.telegram.chat("Just talk.", ADMIN, group, holding="Noted")
+            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said.")
+            assert lines_in(ran) == 0
+            gateway.pulse("govern", "reset", "--day")
+            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said.")
+        assert lines_in(ran) == 1
+
+    def test_a_sub_agent_beyond_the_limit_runs_no_tool_and_the_other_spends_the_turns_tokens(self, gateway):
+        files = [gateway.home / name for name in ("north", "south")]
+        delegate = ("delegate_task", {"tasks": [{"goal": f"Dig {file.name}."} for file in files]})
+        gateway.model.scripts["Split up"] = lambda step: "Sent." if step else delegate
+        gateway.model.scripts |= {f"Dig {file.name}": counting("terminal", file) for file in files}
+        earlier = len(gateway.halts())
+        with gateway.limited(max_sub_agents=1, max_tokens=9 * TOKENS):
+            gateway.telegram.say("Split up.", ADMIN, group=-45)
+            until(lambda: len(gateway.halts()) >= earlier + 2, "both halts")
+        assert [halt["cause"] for halt in gateway.halts()[earlier:][:2]] == ["max_sub_agents", "max_tokens"]
+        fewer, more = sorted(map(lines_in, files))
+        assert fewer == 0 < more < 7
+
+    def test_a_goal_that_only_repeats_one_reply_is_paused(self, gateway):
+        gateway.telegram.say("/goal Wait for the rain", ADMIN, group=-46)
+        until(lambda: any(halt["cause"] == "same_reply" for halt in gateway.halts()), "the halt")
+        assert "Pulse stopped a loop" in gateway.telegram.chat("/goal status", ADMIN, -46, holding="paused")
 
     def test_a_loop_is_warned_then_stopped_and_the_person_learns_why(self, gateway):
         gateway.model.scripts["Find the needle"] = fruitless("terminal")

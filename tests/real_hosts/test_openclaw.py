@@ -15,8 +15,8 @@ from pulse.hosts.openclaw import transcripts
 from pulse.store.state import StateStore
 from pulse.turn.events import AfterTool
 from real_hosts.openclaw_rig import CODERS, LISTED_OWNER, OWNER, QUIET_ROOM, READER, OpenClaw
-from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, assert_warned_then_ended
-from real_hosts.stand_ins import LOOP_LENGTH, WAIT_SECONDS, Discord, Model, Telegram, fruitless, until
+from real_hosts.rig import AFRESH, LIMIT, LIMIT_NOTE, assert_warned_then_ended, counting, lines_in
+from real_hosts.stand_ins import LOOP_LENGTH, TOKENS, WAIT_SECONDS, Discord, Model, Telegram, fruitless, until
 
 pytestmark = [pytest.mark.real_host, pytest.mark.timeout(900)]
 
@@ -299,6 +299,47 @@ def test_a_sub_agent_is_stopped_alone_and_its_parent_hears_of_it(gateway, person
     until(parent_knows, "word of the sub-agent's end")
     assert_warned_then_ended(gateway.model.asked(f"[Subagent Task]\n\n{task}"))
     assert gateway.buffered("haystack") == gateway.buffered("I had to stop") == []
+
+
+def test_a_turn_is_warned_then_stopped_at_its_token_limit(gateway, person):
+    ran, earlier = gateway.home / "turn", gateway.tokens_today()
+    gateway.model.scripts["Spend freely"] = counting("exec", ran)
+    with gateway.limited(max_tokens=4 * TOKENS):
+        gateway.telegram.chat("Spend freely.", person, holding="token limit")
+    requests = gateway.model.asked("Spend freely")
+    assert (lines_in(ran), len(requests)) == (3, 4)
+    assert "Finish now" in requests[-1].results[-1]
+    assert gateway.tokens_today() >= earlier + 4 * TOKENS
+
+
+def test_past_the_days_limit_it_answers_but_runs_no_tool_until_the_reset(gateway, person):
+    ran = gateway.home / "day"
+    gateway.model.scripts["One call"] = lambda step: "Said." if step else counting("exec", ran)(0)
+    with gateway.limited(daily_tokens=3 * TOKENS):
+        for _ in range(3):
+            gateway.telegram.chat("Just talk.", next(PEOPLE))
+        assert "today's token limit" in gateway.telegram.chat("One call.", person, holding="Said.")
+        assert lines_in(ran) == 0
+        gateway.pulse("govern", "reset", "--day")
+        gateway.telegram.chat("One call.", person, holding="Said.")
+    assert lines_in(ran) == 1
+
+
+def test_a_sub_agent_beyond_the_limit_runs_no_tool_and_the_other_spends_the_turns_tokens(gateway, person):
+    files = [gateway.home / name for name in ("north", "south")]
+    spawn = [("tool_call", {"id": "sessions_spawn", "args": {"task": f"Dig {file.name}."}}) for file in files]
+    gateway.model.scripts["Split up"] = lambda step: "Sent." if step else spawn
+    gateway.model.scripts |= {f"[Subagent Task]\n\nDig {file.name}": counting("exec", file) for file in files}
+
+    def causes():
+        return {halt["cause"] for halt in gateway.halts() if halt["author"] == f"telegram:{person}"}
+
+    with gateway.limited(max_sub_agents=1, max_tokens=20 * TOKENS):
+        gateway.telegram.say("Split up.", person)
+        until(lambda: "max_tokens" in causes(), "the turn's halt")
+    assert causes() == {"max_sub_agents", "max_tokens"}
+    fewer, more = sorted(map(lines_in, files))
+    assert fewer == 0 < more < 18
 
 
 def test_a_scheduled_turn_has_the_mood_and_a_run_of_its_own_but_is_not_buffered(gateway):

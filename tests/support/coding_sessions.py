@@ -92,6 +92,7 @@ class CodexSession(Session):
 
     def __init__(self, *args, **kwargs):
         super().__init__(*args, **kwargs)
+        self._turn_tokens = 0
         self.write(type="session_meta", payload={"id": "abc123", "cwd": self._cwd, "source": "cli"})
 
     def prompt(self, text, **fields):
@@ -102,12 +103,13 @@ class CodexSession(Session):
         return self.send("UserPromptSubmit", prompt=text, **fields)
 
     def begin_turn(self, trigger):
-        self._turn = self._new("turn")
+        self._turn, self._turn_tokens = self._new("turn"), 0
         self.event("task_started", turn_attribution={"turn_trigger": trigger})
         if trigger == "goal":
             self.item("function_call_output", name="goal_objective", output="Make the build pass.")
 
     def stop(self, text="Done.", **fields):
+        self._record_usage()
         self._count_tokens()
         self.event("task_complete")
         return self.send("Stop", last_assistant_message=text, **fields)
@@ -118,6 +120,7 @@ class CodexSession(Session):
             self.item(
                 "function_call", call_id=id, name="exec_command", arguments=json.dumps({"cmd": command})
             )
+        self._record_usage()
         for id in ids:
             ran = {"id": id, "command": ["/bin/bash", "-lc", command], "aggregated_output": output}
             self.event("item_completed", item={"type": "CommandExecution", "exit_code": code, **ran})
@@ -149,6 +152,12 @@ class CodexSession(Session):
 
     def event(self, kind, **payload):
         self.write(type="event_msg", payload={"type": kind, **payload})
+
+    def _record_usage(self):
+        self._turn_tokens += TOKENS
+        self.write(
+            type="token_usage_record", payload={"turn_token_usage": {"total_tokens": self._turn_tokens}}
+        )
 
     def _count_tokens(self):
         info = {"last_token_usage": {"total_tokens": TOKENS}, "total_token_usage": self._new("total")}

@@ -1,7 +1,8 @@
-// The cards about halts and governed runs.
+// The cards about halts, tokens and governed runs.
 
 const HALTS_AT_FIRST = 4;
 const RUNS_AT_FIRST = 6;
+const SPENDERS_AT_FIRST = 5;
 
 const STATE_COLOURS = { "halted now": "broken", "was halted": "warning", "not halted": "ok" };
 const stateBadge = (state) => html("span", { class: `badge ${STATE_COLOURS[state] ?? ""}` }, state);
@@ -39,6 +40,28 @@ function haltsPanel(incidents, withWarnings, open) {
         { id: "warnings", type: "button", class: "more", click: () => choose({ warnings: !withWarnings }) },
         withWarnings ? "Hide warnings" : `Show ${counted(warnings, "warning")} too`,
       ),
+  ];
+}
+
+const spenderRow = ({ conversation, host, scheduled, tokens }) =>
+  html(
+    "li",
+    {},
+    html("div", {}, html("strong", {}, whole(tokens))),
+    html("h3", {}, html("bdi", {}, conversation), " ", html("small", {}, scheduled ? `${host} · scheduled` : host)),
+  );
+
+function tokensPanel({ total, counted: sinceReset, limit, limit_reached, conversations }, open) {
+  if (!total) return empty("No host has reported any tokens today.");
+  const reset = sinceReset < total ? `; ${whole(sinceReset)} since the reset` : "";
+  return [
+    html("p", { class: "total" }, html("strong", {}, whole(total)), " tokens"),
+    caption(limit ? `The limit is ${whole(limit)}${reset}.` : prose("To cap them, set `governor.daily_tokens`.")),
+    limit_reached &&
+      html("p", { class: "explanation" }, prose("No tool runs until tomorrow, or `pulse govern reset --day`.")),
+    shortened("allSpenders", conversations, SPENDERS_AT_FIRST, open, (some) =>
+      html("ul", { class: "halts" }, some.map(spenderRow)),
+    ),
   ];
 }
 

@@ -13,6 +13,7 @@ const choices = {
   allPeople: false,
   allHalts: false,
   allRuns: false,
+  allSpenders: false,
   warnings: false,
 };
 // For each panel's id, the inputs that it was last drawn from.
@@ -60,6 +61,7 @@ function draw() {
 function drawWorkspace() {
   place("connect", connectPanel, data.connect ?? false, data.workspace);
   place("halts", haltsPanel, data.halts, choices.warnings, choices.allHalts);
+  place("tokens", tokensPanel, data.tokens, choices.allSpenders);
   place("routed", routedPanel, data.routed);
   place("usage", usagePanel, data.usage);
   place("runs", runsPanel, data.runs, choices.allRuns);

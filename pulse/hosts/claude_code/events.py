@@ -53,7 +53,8 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
         case "PreToolUse":
             verdict = hook.judge()
             if verdict.action == "halt":
-                return hook.denial(verdict.instruction) | ({} if verdict.may_answer else _halt(hook, verdict))
+                ending = {} if notices.may_answer(verdict) else _halt(hook, verdict)
+                return ending | hook.denial(verdict.instruction)
         case "PostToolBatch":
             return _after_calls(hook, _round(hook))
         case "PostToolUse" | "PostToolUseFailure":
@@ -134,7 +135,7 @@ def _after_calls(hook: Hook, calls: Sequence[AfterTool]) -> dict[str, Any]:
     _note_schedules(hook, [args.get("prompt") for args in scheduling if isinstance(args, dict)])
     _count_tokens(hook)
     verdict = hook.judge(calls)
-    if verdict.action == "halt" and not (verdict.may_answer and _has_grace(hook)):
+    if verdict.action == "halt" and not (notices.may_answer(verdict) and _has_grace(hook)):
         return _halt(hook, verdict) | hook.context(verdict)
     is_parent = not hook.sub_agent or any(call.tool == "Agent" for call in calls)
     return hook.context(verdict, *(_stopped_sub_agents(hook) if is_parent else ()))
@@ -179,7 +180,7 @@ def _end_session(hook: Hook) -> None:
     if verdict.action == "halt" and not _in_terminal():
         print(verdict.notice, file=sys.stderr)
     _stopped_sub_agents(hook)
-    if not verdict.may_answer:  # The day's limit holds for the other sessions too.
+    if not notices.may_answer(verdict):  # The day's limit holds for the other sessions too.
         hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
 
 

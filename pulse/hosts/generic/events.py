@@ -3,10 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pulse.turn.events import read_event
+from pulse.turn import notices
+from pulse.turn.events import Answer, read_event
 from pulse.turn.pipeline import Pipeline
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
-    """Only the parts of the answer that say something. Raises ValidationError."""
-    return {name: part for name, part in pipeline.handle(read_event(event))._asdict().items() if part}
+    """Raises ValidationError."""
+    return to_json(pipeline.handle(read_event(event)))
+
+
+def to_json(answer: Answer) -> dict[str, Any]:
+    """Only the parts that say something."""
+    parts = {**answer._asdict(), "may_answer": notices.may_answer(answer)}
+    return {name: part for name, part in parts.items() if part}

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pulse.base.message import person_id
+from pulse.hosts.generic.events import to_json
 from pulse.hosts.hermes import text as hermes_text
 from pulse.turn.events import AfterTool, Incoming, Reply, read_event
 from pulse.turn.pipeline import Pipeline
@@ -31,7 +32,7 @@ def answer(pipeline: Pipeline, fields: Mapping[str, Any]) -> dict[str, Any]:
             _announce_cron_turn(pipeline, event)
             request = re.match(_REQUEST_ID, event.id or "")
             event = event._replace(round=request[0] if request else None)
-    return {name: part for name, part in pipeline.handle(event)._asdict().items() if part}
+    return to_json(pipeline.handle(event))
 
 
 def _platform_of(channel: object) -> str | None:

@@ -100,10 +100,10 @@ def test_an_event_reads_its_session_once_and_saves_it_once(sidecar, monkeypatch)
     def spy(method):
         real = getattr(document.Document, method)
 
-        def noting(self, *args):
+        def noting(self, *args, **options):
             if self.path.parent.name == "generic":
                 used.append(method)
-            return real(self, *args)
+            return real(self, *args, **options)
 
         monkeypatch.setattr(document.Document, method, noting)
 
