@@ -280,8 +280,8 @@ def test_under_a_goal_a_halt_outlasts_the_turn_and_the_goal_can_be_ended(client)
 
 
 def work(client, file="ran", rounds=ROUNDS):
-    """Honest work, which leaves a line in `file` for each call that ran."""
-    return [[client.shell(f"echo step {number} | tee -a {file}")] for number in range(rounds)]
+    """Honest work, which leaves a line in `file` for each call. It pauses for the transcript to be written."""
+    return [[client.shell(f"echo step {number} | tee -a {file}; sleep 0.2")] for number in range(rounds)]
 
 
 @only("claude-code", "codex in")
@@ -289,9 +289,8 @@ def test_a_turn_is_warned_then_stopped_at_its_token_limit(client):
     with client.limited(max_tokens=4 * TOKENS_PER_REQUEST):
         done = client.say("Spend freely.", work(client))
     assert times_run(client) == 4
-    assert client.model.asked("Spend freely.")[3].count("Finish now") == 1
     assert "token limit" in done.stderr
-    assert client.tokens_today() == len(client.model.requests) * TOKENS_PER_REQUEST
+    assert client.model.requests[-1][1].count("Finish now") == 1
 
 
 @only("claude-code", "codex in")

@@ -15,11 +15,13 @@ _FAILED = r"<tool_use_error>|Exit code -?[1-9]|File does not exist|PreToolUse:\S
 _DENIED = (
     r"Claude requested permissions to |Permission (?:to use \S+|for this)(?s:.*?) (?:been|was) denied"
     r"|This (?:\w+ )?command (?:requires approval|contains multiple operations)"
-    r"|[^\n]{0,300} (?:was blocked\. For security, Claude Code|(?:requires?|needs) approval\b)"
+    r"|[^\n]{0,300} (?:was blocked\. For security, Claude Code|(?:requires?|needs) approval\b|be checked before)"
 )
 # `grep` and `diff` exit with 1 when nothing has gone wrong, so the governor must tell from the rest.
 _IN_DOUBT = r"Exit code 1\b"
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+# The transcript is written a moment late, so the hook before this one may have missed an answer or two.
+_REQUESTS_READ = 3
 # How it opens when the person, or the failure of a call beside it, kept it from running.
 _CANCELLED = (
     r"(?:<tool_use_error>)?(?:Cancelled: parallel tool call|Sibling tool call errored)"
@@ -49,19 +51,23 @@ def _has_failed(tool: str, text: str) -> bool | None:
     if re.match(_IN_DOUBT, text):
         return None
     # Compiling the pattern takes longer than the rest of this, so most results are ruled out first.
-    may_be_denied = any(word in text[:500] for word in ("ermission", "approval", "was blocked"))
+    may_be_denied = any(word in text[:500] for word in ("ermission", "approval", "was blocked", "be checked"))
     if re.match(_FAILED, text) or (may_be_denied and re.match(_DENIED, text)):
         return True
     return False if tool in _REPORT_FAILURES else None
 
 
-def last_request(path: str) -> tuple[str, int] | None:
-    """The id and the tokens of the latest answer in a transcript. Raises OSError or ValueError."""
-    for row in rows_from_the_end(path, b'"assistant"'):
-        if row.get("type") == "assistant" and (usage := object_at(object_at(row, "message"), "usage")):
+def last_requests(path: str) -> dict[str, int]:
+    """The tokens of the turn's latest answers, by their ids, oldest first. Raises OSError or ValueError."""
+    found: dict[str, int] = {}
+    for row in rows_from_the_end(path, b'"assistant"', b'"turnOrigin"'):
+        if "turnOrigin" in row or len(found) == _REQUESTS_READ:
+            break
+        message = object_at(row, "message")
+        if row.get("type") == "assistant" and (usage := object_at(message, "usage")):
             tokens = sum(validate.field(usage, name, validate.whole(), 0) for name in _TOKENS)
-            return validate.field(row["message"], "id", validate.text, ""), tokens
-    return None
+            found.setdefault(validate.field(message, "id", validate.text, ""), tokens)
+    return dict(reversed(found.items()))
 
 
 def with_tool_response(call: AfterTool, event: Mapping[str, Any]) -> AfterTool:

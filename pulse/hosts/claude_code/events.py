@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from pulse.base import validate
 from pulse.base.digest import digest
 from pulse.base.validate import field, required
 from pulse.hosts.claude_code import HOST, NOTIFICATION, TIMING_ONLY
-from pulse.hosts.claude_code.calls import last_request, with_model_result, with_tool_response
+from pulse.hosts.claude_code.calls import last_requests, with_model_result, with_tool_response
 from pulse.hosts.coding.hook import Hook, if_written
 from pulse.hosts.coding.notes import Notes
 from pulse.store.sessions import Sessions
@@ -25,6 +26,8 @@ _SCHEDULES_KEPT = 100
 _COMPARED_CHARACTERS = 500
 # Past the day's limit the model may still answer. If it asks for this many rounds instead, its turn is ended.
 _GRACE_ROUNDS = 3
+# Claude Code writes its transcripts this many seconds late. It makes sure of them only before `Stop`.
+_TRANSCRIPT_LAG = 0.1
 
 
 class _HookNotes(NamedTuple):
@@ -60,6 +63,7 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
         case "PostToolUse" | "PostToolUseFailure":
             return _after_one_call(hook)
         case "SubagentStop" if hook.sub_agent:
+            time.sleep(_TRANSCRIPT_LAG)  # No later hook would count its last answer.
             _count_tokens(hook)
             hook.end_sub_agent(hook.sub_agent)
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
@@ -103,7 +107,7 @@ def _count_tokens(hook: Hook) -> None:
     if path and hook.sub_agent:
         own = f"{path.removesuffix('.jsonl')}/subagents/agent-{hook.sub_agent}.jsonl"
         path = hook.transcript("agent_transcript_path") or if_written(own)
-    hook.count_tokens(path, last_request)
+    hook.count_tokens(path, last_requests)
 
 
 def _round(hook: Hook) -> list[AfterTool]:

@@ -75,7 +75,7 @@ def _stop(hook: Hook) -> dict[str, Any]:
 
 
 def _count_tokens(hook: Hook, key: str = "transcript_path") -> None:
-    hook.count_tokens(hook.transcript(key), lambda path: (_turn(hook), rollout.turn_tokens(path)))
+    hook.count_tokens(hook.transcript(key), lambda path: {_turn(hook): rollout.turn_tokens(path)})
 
 
 def _before_tool(hook: Hook) -> dict[str, Any]:

@@ -52,10 +52,11 @@ class Hook:
             return answer._replace(instruction="\n".join(warnings))
         return answer
 
-    def count_tokens(self, path: str | None, read: Callable[[str], tuple[str, int] | None]) -> None:
-        """No hook is told of tokens. `read` finds an id and its tokens at the end of a transcript."""
-        if path and (usage := self.attempt("transcript", lambda: read(path), None)):
-            self.pipeline.handle(TokensUsed(self.session, *usage, run=self.sub_agent))
+    def count_tokens(self, path: str | None, read: Callable[[str], Mapping[str, int]]) -> None:
+        """No hook is told of tokens. `read` finds them, by request or turn, at the end of a transcript."""
+        usage = self.attempt("transcript", lambda: read(path), None) if path else None
+        for id, tokens in (usage or {}).items():
+            self.pipeline.handle(TokensUsed(self.session, id, tokens, self.sub_agent))
 
     def begin_turn(self, turn: str | None, text: str, *, scheduled: bool, from_host: bool = False) -> Answer:
         title = title_of(self.event.get("cwd"))

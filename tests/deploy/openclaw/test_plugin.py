@@ -167,3 +167,27 @@ def test_nobody_is_an_owner_when_openclaw_cannot_be_asked(call, config):
     )
     assert "Only my owner" in answer["text"]
     assert not StateStore(config).peek().mood.paused
+
+
+def test_a_sub_agents_tokens_count_with_its_parents_turn(call, configure):
+    configure(governor={"max_tokens": 100})
+    say(call, "Look into it.", "ann")
+    parent, child = begin(call, "Look into it.", "ann"), {"runId": "2", "sessionKey": "agent:main:subagent:1"}
+    call("session", child["sessionKey"], {"spawnedBy": ROOM})
+    call("before_prompt_build", {"prompt": "Dig."}, child)
+    blocked = []
+    for turn in (parent, child):
+        call("before_message_write", {"message": {"role": "assistant", "usage": {"totalTokens": 60}}}, turn)
+        blocked.append(bool(call("before_tool_call", {"toolName": "read"}, parent)))
+    assert blocked == [False, True]
+
+
+def test_back_to_back_scheduled_turns_are_refused_only_if_they_repeat_one_reply(call):
+    def outcome(number, reply):
+        turn = {"runId": f"run {number}", "sessionKey": ROOM, "trigger": "heartbeat"}
+        call("before_prompt_build", {"prompt": "Check."}, turn)
+        gate = call("before_agent_run", {}, turn)
+        call("llm_output", {"assistantTexts": [reply]}, turn)
+        return gate["outcome"]
+
+    assert [outcome(*turn) for turn in enumerate("abcdefzzzzzz")] == ["pass"] * 11 + ["block"]

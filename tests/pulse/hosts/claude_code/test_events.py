@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from pulse.hosts.claude_code.calls import with_model_result
+from pulse.turn.events import AfterTool
 from support.coding_sessions import ClaudeCodeSession, context, is_denied
 
 LIMIT = "Fix the import, and do not touch the migrations."
@@ -110,3 +112,39 @@ def test_with_the_first_releases_hooks_a_failure_counts_unless_the_user_interrup
 
     assert [fail(number, is_interrupt=True) for number in range(15)] == [{}] * 15
     assert "already failed" in claude.loop(fail)[-1]["stopReason"]
+
+
+@pytest.mark.parametrize(
+    ("result", "error"),
+    [
+        ("This command requires approval", True),
+        ("This Bash command contains multiple operations. The following parts require approval: make", True),
+        ("touch in '/shop/x' needs approval. The path is inside the working directories", True),
+        ("cat in '/srv/a' was blocked. For security, Claude Code may only concatenate files from", True),
+        ("A nested command in this command can't be checked before it runs", True),
+        ("Claude requested permissions to write to /shop/z, but you haven't granted it yet.", True),
+        ("Permission to use Bash has been denied because Claude Code is running in don't ask mode.", True),
+        ("Permission for this action was denied by the Claude Code auto mode classifier.", True),
+        ("# Permissions\nThis command requires approval", False),
+        ("Exit code 1\n1c1", None),
+        ("Exit code 127\nmake: not found", True),
+    ],
+)
+def test_a_denial_is_a_failure_and_exit_code_1_is_left_to_the_governor(result, error):
+    assert with_model_result(AfterTool("s", "Bash"), result).error is error
+
+
+def test_a_model_that_keeps_asking_for_tools_past_the_days_limit_is_ended(claude, configure):
+    configure(governor={"daily_tokens": 10})
+    for text in ("Read them.", "Try again."):
+        claude.prompt(text)
+        assert [claude.command(f"cat {name}", name).get("continue") for name in "abc"] == [None, None, False]
+
+
+def test_a_scheduled_prompt_that_only_gets_one_reply_is_blocked(claude):
+    answers = []
+    for _ in range(7):
+        claude.stop("Still waiting.", session_crons=[{"prompt": "Check the build."}])
+        answers.append(claude.prompt("Check the build.").get("decision"))
+    assert answers == [None] * 5 + ["block"] * 2
+    assert claude.prompt("What now?") == {}

@@ -5,10 +5,12 @@ import time
 
 import pytest
 
+from pulse import Sidecar
 from pulse.base.clock import DAY
+from pulse.store.daily_tokens import DailyTokens
 from pulse.store.halt_list import HaltList
 from pulse.store.incidents import Incidents
-from support.coding_sessions import both, context, is_denied
+from support.coding_sessions import TOKENS, both, context, is_denied
 
 pytestmark = both
 
@@ -140,4 +142,42 @@ def test_a_halt_is_still_given_if_the_list_cannot_be_written(client, halt_list, 
 def test_a_watched_run_is_never_listed_or_told(client, configure, halt_list):
     configure(hosts={client.host: {"governor": "watch"}})
     assert [client.fail() for _ in range(15)] == [{}] * 15
+    assert not halt_list.exists()
+
+
+def steps(client, count):
+    return [client.command(f"cat {name}.py", f"def {name}(): pass") for name in "abcdefgh"[:count]]
+
+
+def test_each_request_is_counted_once_from_the_transcript(client, config):
+    for text in ("Read them.", "Read them again."):
+        client.prompt(text)
+        steps(client, 4)
+        client.stop()
+        client.send("Stop", last_assistant_message="Done.")
+    assert DailyTokens(config).today(time.time()).tokens == 10 * TOKENS
+
+
+def test_a_turn_is_halted_at_its_token_limit_and_so_is_another_hooks_stop_loop(client, configure):
+    configure(governor={"max_tokens": 4 * TOKENS})
+    client.prompt("Read them.")
+    *_, warning, halt = steps(client, 4)
+    assert "Finish now" in context(warning)
+    assert "token limit" in json.dumps(halt)
+    assert is_denied(client.before())
+    assert client.stop(stop_hook_active=True)["continue"] is False
+
+
+def test_the_days_limit_reached_in_another_host_wakes_the_check_before_a_tool(
+    client, configure, halt_list, pulse
+):
+    configure(governor={"daily_tokens": 10})
+    client.prompt("Read them.")
+    Sidecar().reply("chat", "Hello.", tokens=10)
+    assert halt_list.exists()
+    assert "no tool will run" in context(client.prompt("Try again."))
+    assert is_denied(denial := client.before())
+    assert "continue" not in denial
+    pulse("govern", "reset", "--day")
+    assert client.before() == {}
     assert not halt_list.exists()
