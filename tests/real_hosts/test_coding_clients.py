@@ -280,7 +280,7 @@ def test_under_a_goal_a_halt_outlasts_the_turn_and_the_goal_can_be_ended(client)
 
 
 def work(client, file="ran", rounds=ROUNDS):
-    """Honest work, which leaves a line in `file` for each call. It pauses for the transcript to be written."""
+    """Honest work, which leaves a line in `file` for each call. It outlasts the lag of a transcript."""
     return [[client.shell(f"echo step {number} | tee -a {file}; sleep 0.2")] for number in range(rounds)]
 
 

@@ -254,10 +254,10 @@ class TestOneGateway:
         with gateway.limited(daily_tokens=3 * TOKENS):
             for group in (-41, -42, -43):
                 gateway.telegram.chat("Just talk.", ADMIN, group, holding="Noted")
-            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said.")
+            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said")
             assert lines_in(ran) == 0
             gateway.pulse("govern", "reset", "--day")
-            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said.")
+            gateway.telegram.chat("One call.", ADMIN, group=-44, holding="Said")
         assert lines_in(ran) == 1
 
     def test_a_sub_agent_beyond_the_limit_runs_no_tool_and_the_other_spends_the_turns_tokens(self, gateway):

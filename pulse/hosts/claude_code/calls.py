@@ -15,7 +15,7 @@ _FAILED = r"<tool_use_error>|Exit code -?[1-9]|File does not exist|PreToolUse:\S
 _DENIED = (
     r"Claude requested permissions to |Permission (?:to use \S+|for this)(?s:.*?) (?:been|was) denied"
     r"|This (?:\w+ )?command (?:requires approval|contains multiple operations)"
-    r"|[^\n]{0,300} (?:was blocked\. For security, Claude Code|(?:requires?|needs) approval\b|be checked before)"
+    r"|[^\n]{0,300} (?:was blocked\. For security|(?:requires?|needs) approval\b|be checked before it runs)"
 )
 # `grep` and `diff` exit with 1 when nothing has gone wrong, so the governor must tell from the rest.
 _IN_DOUBT = r"Exit code 1\b"

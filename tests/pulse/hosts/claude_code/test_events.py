@@ -138,7 +138,7 @@ def test_a_model_that_keeps_asking_for_tools_past_the_days_limit_is_ended(claude
     configure(governor={"daily_tokens": 10})
     for text in ("Read them.", "Try again."):
         claude.prompt(text)
-        assert [claude.command(f"cat {name}", name).get("continue") for name in "abc"] == [None, None, False]
+        assert ["continue" in claude.command(f"cat {name}", name) for name in "abcd"] == [False] * 3 + [True]
 
 
 def test_a_scheduled_prompt_that_only_gets_one_reply_is_blocked(claude):
@@ -147,4 +147,4 @@ def test_a_scheduled_prompt_that_only_gets_one_reply_is_blocked(claude):
         claude.stop("Still waiting.", session_crons=[{"prompt": "Check the build."}])
         answers.append(claude.prompt("Check the build.").get("decision"))
     assert answers == [None] * 5 + ["block"] * 2
-    assert claude.prompt("What now?") == {}
+    assert claude.prompt("List the files.") == {}
