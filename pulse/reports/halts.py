@@ -128,7 +128,7 @@ def _is_past_limit(config: Config, incident: Incident, now: float) -> bool:
         return store.date(incident.at) == store.date(now) and store.today(now).has_reached(
             limits.daily_tokens
         )
-    if incident.cause == "max_tokens" and limits.max_tokens and incident.host in HOSTS:
+    if incident.cause == "max_tokens" and limits.max_tokens and incident.host and incident.host in HOSTS:
         session = Sessions(config, incident.host).peek(incident.session)
         # An incident's time is rounded to the millisecond.
         return session.tokens >= limits.max_tokens and incident.at >= round(session.counted_from, 3)

@@ -102,6 +102,7 @@ class Model(Server):
 
     def __init__(self):
         self.scripts = {}
+        self.to_side_jobs = "Noted."
         self.requests = []
         self._ids = itertools.count()
 
@@ -115,7 +116,7 @@ class Model(Server):
             raise web.HTTPNotFound
         request = Request(api, await http.json())
         self.requests.append(request)
-        move = "Noted."
+        move = "Noted." if request.body.get("tools") else self.to_side_jobs
         for words, script in self.scripts.items():
             if words in request.turn and request.body.get("tools"):
                 move = await asyncio.to_thread(script, len(request.results))

@@ -265,16 +265,17 @@ class TestOneGateway:
         delegate = ("delegate_task", {"tasks": [{"goal": f"Dig {file.name}."} for file in files]})
         gateway.model.scripts["Split up"] = lambda step: "Sent." if step else delegate
         gateway.model.scripts |= {f"Dig {file.name}": counting("terminal", file) for file in files}
+        gateway.model.scripts["ASYNC DELEGATION"] = lambda _: "Reported."  # The report quotes their tasks.
         earlier = len(gateway.halts())
         with gateway.limited(max_sub_agents=1, max_tokens=9 * TOKENS):
-            gateway.telegram.say("Split up.", ADMIN, group=-45)
-            until(lambda: len(gateway.halts()) >= earlier + 2, "both halts")
+            gateway.telegram.chat("Split up.", ADMIN, group=-45, holding="Reported")
         assert [halt["cause"] for halt in gateway.halts()[earlier:][:2]] == ["max_sub_agents", "max_tokens"]
         fewer, more = sorted(map(lines_in, files))
         assert fewer == 0 < more < 7
 
-    def test_a_goal_that_only_repeats_one_reply_is_paused(self, gateway):
-        gateway.telegram.say("/goal Wait for the rain", ADMIN, group=-46)
+    def test_a_goal_that_only_repeats_one_reply_is_paused(self, gateway, monkeypatch):
+        monkeypatch.setattr(gateway.model, "to_side_jobs", '{"done": false, "reason": "It is still dry."}')
+        gateway.telegram.chat("/goal Watch for rain", ADMIN, group=-46, holding="Noted")
         until(lambda: any(halt["cause"] == "same_reply" for halt in gateway.halts()), "the halt")
         assert "Pulse stopped a loop" in gateway.telegram.chat("/goal status", ADMIN, -46, holding="paused")
 

@@ -3,6 +3,7 @@
 import asyncio
 import runpy
 from pathlib import Path
+from types import SimpleNamespace as Fields
 
 import discord
 import yarl
@@ -46,3 +47,21 @@ def test_the_example_bot_has_a_mood_guidance_and_a_brake(buffered, monkeypatch):
         ("42", True, LIMIT),
         (None, True, "Noted."),
     ]
+
+
+def test_answering_a_second_person_does_not_reset_the_first_ones_run(workspace, monkeypatch):
+    def message(number, text, sender):
+        author, channel = Fields(id=sender, display_name=f"User{sender}"), Fields(id=8)
+        return Fields(id=number, clean_content=text, author=author, channel=channel, guild=Fields(id=7))
+
+    def roll_while_another_chats(step):
+        bot.take_turn(message(100 + step, "Hello.", sender=2))
+        return ("roll", {"sides": 1}) if step < 30 else "Gave up."
+
+    with Model() as model:
+        monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "unused")
+        bot = runpy.run_path(str(EXAMPLE))["Bot"]("m1")
+        monkeypatch.setattr(type(bot), "user", Fields(name="agent"))
+        model.scripts["rolling"] = roll_while_another_chats
+        assert AFRESH in bot.take_turn(message(1, "Keep rolling.", sender=1))
