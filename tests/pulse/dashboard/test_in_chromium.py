@@ -7,6 +7,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from pulse import Sidecar
 from pulse.base.clock import BEAT, DAY
 from pulse.base.errors import printable
 from pulse.base.message import Message
@@ -336,3 +337,15 @@ def test_the_page_needs_its_secret_and_hands_it_to_nobody(browser, page, day):
         with browser.new_page() as stranger:
             assert stranger.goto(server.url.replace(server.root, "/")).status == 403
             expect(stranger.locator("body")).to_contain_text("Open the whole address")
+
+
+def test_todays_tokens_are_shown_with_the_conversations_that_took_them(page, show, configure):
+    config, sidecar = configure(governor={"daily_tokens": 5000}), Sidecar()
+    for number, title in enumerate(MARKUP, 1):
+        sidecar.message(number, "", scheduled=True, title=title)
+        sidecar.reply(number, "", tokens=1000 * number)
+    show(config)
+    expect(page.locator("#tokens")).to_contain_text("15,000 tokens")
+    expect(page.locator("#tokens")).to_contain_text("No tool runs until tomorrow")
+    expect(page.locator("#tokens li").last).to_have_text(f"1,000{MARKUP[0]} generic · scheduled")
+    assert not overflows(page)

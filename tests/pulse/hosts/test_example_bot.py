@@ -56,7 +56,7 @@ def test_answering_a_second_person_does_not_reset_the_first_ones_run(workspace, 
 
     def roll_while_another_chats(step):
         bot.take_turn(message(100 + step, "Hello.", sender=2))
-        return ("roll", {"sides": 1}) if step < 30 else "Gave up."
+        return ("roll", {"sides": 1}) if step < 60 else "Gave up."
 
     with Model() as model:
         monkeypatch.setenv("OPENAI_BASE_URL", model.url)
