@@ -2,6 +2,8 @@
 
 import pytest
 
+from pulse.hosts.codex.rollout import with_output
+from pulse.turn.events import AfterTool
 from support.coding_sessions import CodexSession, context, is_denied
 
 
@@ -65,3 +67,9 @@ def test_a_damaged_line_in_the_rollout_hides_nothing_else(codex):
         return codex.fail()
 
     assert "already failed" in codex.loop(step)[-1]["systemMessage"]
+
+
+@pytest.mark.parametrize(("code", "error"), [(0, False), (1, None), (2, True)])
+def test_exit_code_1_is_left_to_the_governor(code, error):
+    call = with_output(AfterTool("s", "Bash"), f"Process exited with code {code}\nOutput:\n1c1")
+    assert (call.error, "Exit code" in call.result) == (error, error is None)
