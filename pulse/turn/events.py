@@ -31,6 +31,8 @@ class Incoming(NamedTuple):
     """It was said in the room and not to the agent, so no turn follows."""
     agent_names: tuple[str, ...] = ()
     """The agent's own names and ids where this was written."""
+    room: str | None = None
+    """The community that the channel belongs to, such as a Discord guild. The default is the channel."""
 
 
 class Prompt(NamedTuple):
@@ -42,6 +44,10 @@ class Prompt(NamedTuple):
     """The host has dropped what we said earlier in this turn, so its guidance is given again."""
     limits: tuple[str, ...] = ()
     """The person's own sentences, from a coding host's transcript. `read_event` never fills it."""
+    room: str | None = None
+    private: bool = False
+    author: str | None = None
+    """Whom the prompt is for. This, `channel`, `room` and `private` default to those of the session."""
 
 
 class BeforeTool(NamedTuple):
@@ -107,6 +113,8 @@ class Command(NamedTuple):
     owner: bool = False
     """The host vouches that they are an owner."""
     private: bool = False
+    channel: str | None = None
+    room: str | None = None
 
 
 Event = Incoming | Prompt | BeforeTool | AfterTool | TokensUsed | RunEnded | Reply | Command
@@ -153,7 +161,7 @@ _TYPES: Mapping[str, type[Event]] = {
 }
 _FLAGS = ("private", "scheduled", "bot", "from_host", "overheard", "compacted", "owner")
 _CHECKS: Mapping[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("id", "author", "name", "channel", "title", "to"), _optional_id),
+    **dict.fromkeys(("id", "author", "name", "channel", "room", "title", "to"), _optional_id),
     **dict.fromkeys(("session", "run"), _session),
     **dict.fromkeys(("text", "tool"), validate.text),
     **dict.fromkeys(("args", "result", "error"), _any_value),

@@ -36,6 +36,7 @@ class Sidecar:
         title: str | None = None,
         overheard: bool = False,
         agent_names: list[str] | None = None,
+        room: str | int | None = None,
     ) -> Answer:
         """A person wrote, or a schedule or another `bot` did. Gives the turn's mood and guidance.
 
@@ -44,9 +45,18 @@ class Sidecar:
         """
         return self._handle("message", locals())
 
-    def prompt(self) -> Answer:
-        """A prompt is being built apart from any message. Gives the mood as it is now."""
-        return self._handle("prompt", {})
+    def prompt(
+        self,
+        session: str | int | None = None,
+        *,
+        author: str | int | None = None,
+        channel: str | int | None = None,
+        room: str | int | None = None,
+        private: bool = False,
+        platform: str | None = None,
+    ) -> Answer:
+        """A prompt is being built apart from any message. Gives the mood of that place or session."""
+        return self._handle("prompt", locals())
 
     def before_tool(self, session: str | int, *, run: str | int | None = None) -> Answer:
         """Whether a tool may run. `run` names a sub-agent, or any other run apart from the session's own."""
@@ -98,6 +108,8 @@ class Sidecar:
         platform: str | None = None,
         owner: bool = False,
         private: bool = False,
+        channel: str | int | None = None,
+        room: str | int | None = None,
     ) -> Answer:
         """Someone typed `/mood` or `/pulse ...`. The answer's `notice` is for them, not for the model."""
         return self._handle("command", locals())
