@@ -6,12 +6,14 @@ so it costs what its worst call does, and the model reads a warning only once th
 
 from . import core
 from .core import Mode, State
-from .detector.findings import Finding
+from .detector.judge import Finding
 from .limits import Limits
 
 # After this many calls without progress in one round, each further call is a round of its own. The largest
 # round in 34,000 real calls had 44, so this is reached only by a script that calls tools in a loop.
 ROUND_CALLS = 100
+# Identical calls with identical results in one round: the first count is warned of, and the second halts.
+COPIES_WARNED, COPIES_HALTED = 16, 24
 # Ids of rounds that are remembered, since a slow call may finish after the next round has begun.
 OPEN_ROUNDS = 4
 # `core.stall_bound` steps without progress halt any run (20 in BALANCED). This share of them earns a warning.
@@ -62,7 +64,7 @@ class Rounds:
                 return state, False
             stalls = 1
         if not stalls:
-            return state, finding.cause is not None and self._warn()
+            return state, False
 
         self.idle += not self.round_stalls
         short_of_halt, reached = _stall(limits, state, stalls - self.round_stalls)
@@ -73,9 +75,9 @@ class Rounds:
         if reached.mode is Mode.HALTED and self.may_halt and is_sure:
             return reached, False
         is_near = stalls > 1 and _stall(limits, short_of_halt, 2 * stalls)[1].mode is Mode.HALTED
-        return short_of_halt, (is_near or self.idle >= int(_WARN_SHARE * bound)) and self._warn()
+        return short_of_halt, (is_near or self.idle >= int(_WARN_SHARE * bound)) and self.warn()
 
-    def _warn(self) -> bool:
+    def warn(self) -> bool:
         """Whether to give a warning that is due. One in a round is enough."""
         is_first = not self.round_warned
         self.warned = self.round_warned = True

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from . import checks, core, limits, saved, wording
+from . import checks, core, limits, rounds, saved, wording
 from .core import Budget, FailureType, Mode
-from .detector import loops, turns
+from .detector import judge, score, turns
 from .detector.calls import KINDS, Classifier
-from .detector.findings import FINDINGS, Finding
-from .detector.fingerprint import digest
 from .detector.results import Result
+from .detector.text import digest
 
 if TYPE_CHECKING:
     from .profiles import Profile, ProfileType
@@ -84,7 +83,7 @@ class Run:
     def reason(self) -> str | None:
         """The halt's reason as a fixed word, such as "stagnation" or "max_tokens"."""
         state = self._state
-        return state.core.failure.value if state.halt in wording.LOOPS else state.halt
+        return state.core.failure.value if state.halt in wording.LOOP_CAUSES else state.halt
 
     @property
     def cause(self) -> str | None:
@@ -131,10 +130,13 @@ class Run:
         outcome = Result(call, result, error)
         if state.rounds.enter(round_id):
             state.memory.begin_round()
-        finding = FINDINGS[loops.judge(state.memory, call, outcome)]
+        seen = judge.Evidence(state.memory, call, outcome)
+        finding = state.score.weigh(seen, judge.judge(state.memory, seen))
         opens_turn, state.turns = state.turns.fresh, state.turns.after(call, outcome)
         if opens_turn and state.turns.streak >= turns.WARN_AT:
-            return self._charge_failing_turn(tokens, seconds)
+            return self._warn_or_halt("failing_turns", state.turns.streak >= turns.HALT_AT, tokens, seconds)
+        if seen.copies in (rounds.COPIES_WARNED, rounds.COPIES_HALTED):
+            return self._warn_or_halt("flood", seen.copies == rounds.COPIES_HALTED, tokens, seconds)
         return self._charge(finding, tokens, seconds)
 
     def step(self, signals: "Signals", *, tokens: int = 0, seconds: float = 0.0) -> Decision:
@@ -186,18 +188,35 @@ class Run:
         """Go on from what `save` returned. Damaged data raises ValueError and changes nothing."""
         self._state = saved.load(data)
 
-    def _charge(self, finding: Finding, tokens: int = 0, seconds: float = 0.0) -> Decision:
+    def _charge(self, finding: judge.Finding, tokens: int, seconds: float) -> Decision:
         state = self._state
         state.core, warns = state.rounds.charge(self._limits, state.core, finding)
         self._count_step(tokens, seconds, finding.cause)
-        return self._decide(finding.cause if warns else wording.NEAR_LIMIT if self._near_limit() else None)
+        if warns:
+            state.score.told = True
+            return self._decide(finding.cause)
+        if self._near_limit():
+            return self._decide(wording.NEAR_LIMIT)
+        if state.score.word_is_due and not (self.halted or state.rounds.round_warned):
+            return self._light_word()
+        return self.check()
 
-    def _charge_failing_turn(self, tokens: int, seconds: float) -> Decision:
+    def _light_word(self) -> Decision:
+        """States the facts once. It is not the warning that must come before a halt."""
         state = self._state
-        if state.turns.streak >= turns.HALT_AT:
+        state.score.told = state.rounds.round_warned = True
+        state.warning = score.STALLED.cause
+        return Decision(
+            "warn", wording.light_word(state.score.fruitless_calls.bit_count(), state.score.calls)
+        )
+
+    def _warn_or_halt(self, cause: str, halts: bool, tokens: int, seconds: float) -> Decision:
+        """For a loop that is told by a count of its own, and not by the budgets."""
+        state = self._state
+        if halts:
             state.core = core.halt(state.core, FailureType.STAGNATION)
-        self._count_step(tokens, seconds, "failing_turns")
-        return self._decide("failing_turns")
+        self._count_step(tokens, seconds, cause)
+        return self._decide(cause)
 
     def _decide(self, warning: str | None) -> Decision:
         if self.halted or warning is None:

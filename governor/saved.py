@@ -2,30 +2,32 @@
 
 import struct
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Any
 
 from . import checks, wording
 from .core import Budget, FailureType, Mode, Pressure, State
-from .detector.memory import MOST_IN_ROUND, RECENT, Digests, LastResult, Memory
+from .detector.judge import MOST_IN_ROUND, MOST_SEEN, RECENT, Memory
+from .detector.score import SLOTS, Score
 from .detector.turns import Turns
 from .rounds import OPEN_ROUNDS, Rounds
 
-VERSION = 2
-# Version 1 kept this many digests. The surplus is dropped at the next call.
-_MOST_SEEN = 2048
+VERSION = 3
 
 # Tables are saved as hexadecimal text. Each has the layout of a row, and the most rows that it may hold.
 _TABLES = {
-    "seen": (">IB", _MOST_SEEN),
-    "recent": (">II?", RECENT),
-    "last": (">IIII?B", RECENT),
-    "rewrites": (">IB", RECENT),
-    "in_round": (">I", MOST_IN_ROUND),
+    "seen": (">IB", MOST_SEEN),
+    "in_round": (">IB", MOST_IN_ROUND),
+    "last": (">IIIIB", RECENT),
+    "recent": (">I?", RECENT),
+    "triples": (f"{SLOTS}s", 1),
+    "history": (f">{len(Score().history)}I", 1),
     "rounds": (">I", OPEN_ROUNDS),
     "turns": (">IQ?", 1),
 }
 # The attributes that are saved under their own names. Each is a count or a flag.
-_OF_MEMORY = ("looks", "gestured", "unchanged", "effect_unknown", "input_rejected", "stalling")
+_OF_MEMORY = ("looks", "drafts", "stalling")
+_OF_SCORE = ("fruitless_calls", "calls", "told")
 _OF_ROUNDS = (
     "waits",
     "idle",
@@ -44,6 +46,7 @@ class RunState:
     def __init__(self) -> None:
         self.core = State()
         self.memory = Memory()
+        self.score = Score()
         self.rounds = Rounds()
         self.turns = Turns()
         self.steps = self.tokens = 0
@@ -55,12 +58,13 @@ class RunState:
 
 def dump(run: RunState) -> dict[str, Any]:
     core, memory = run.core, run.memory
-    tables: dict[str, Iterable[tuple[int, ...]]] = {
+    tables: dict[str, Iterable[tuple[object, ...]]] = {
         "seen": memory.seen.items(),
-        "recent": memory.recent,
+        "in_round": memory.in_round.items(),
         "last": ((call, *result) for call, result in memory.last.items()),
-        "rewrites": memory.rewrites.items(),
-        "in_round": zip(memory.in_round),
+        "recent": memory.recent.items(),
+        "triples": [(run.score.triples,)],
+        "history": [tuple(run.score.history)],
         "rounds": zip(run.rounds.ids),
         "turns": [run.turns],
     }
@@ -78,6 +82,7 @@ def dump(run: RunState) -> dict[str, Any]:
         "stalled": core.stalled,
         "relapsed": core.relapsed,
         **{name: getattr(memory, name) for name in _OF_MEMORY},
+        **{name: getattr(run.score, name) for name in _OF_SCORE},
         **{name: getattr(run.rounds, name) for name in _OF_ROUNDS},
         **{name: _packed(name, rows) for name, rows in tables.items()},
     }
@@ -90,7 +95,7 @@ def load(data: object) -> RunState:
     if type(version) is int and version > VERSION:
         raise ValueError(f"the saved run has version {version} and this release reads {VERSION}: upgrade")
     try:
-        return _run(_from_version_1(data) if checks.count("version", version, 1) == 1 else data)
+        return _run(data if checks.count("version", version, 1) == VERSION else _upgraded(data))
     except KeyError as error:
         problem = f"{checks.shown(error.args[0])} is missing or unknown"
     except (TypeError, ValueError, struct.error) as error:
@@ -98,10 +103,12 @@ def load(data: object) -> RunState:
     raise ValueError(f"the saved run is damaged: {problem}")
 
 
-def _from_version_1(data: Mapping[str, Any]) -> dict[str, Any]:
-    """Version 1 knew nothing of rounds, turns or drafts, which start as in a new run."""
+def _upgraded(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Earlier versions made other digests, so their memory of calls is dropped. All else is kept."""
     new = dump(RunState())
-    added = {"warning", *_OF_MEMORY, *_OF_ROUNDS, *_TABLES} - {"looks", "waits", "warned", "seen", "recent"}
+    added = {*_OF_MEMORY, *_OF_SCORE, *_TABLES} - {"rounds", "turns"}
+    if data["version"] == 1:  # which knew nothing of rounds or turns
+        added |= {"warning", "rounds", "turns", *_OF_ROUNDS} - {"waits", "warned"}
     return {**data, **{name: new[name] for name in added}}
 
 
@@ -125,22 +132,23 @@ def _run(data: Mapping[str, Any]) -> RunState:
         raise ValueError("its fields disagree on whether it halted")
 
     memory = run.memory
-    for part, names in ((memory, _OF_MEMORY), (run.rounds, _OF_ROUNDS)):
+    for part, names in ((memory, _OF_MEMORY), (run.score, _OF_SCORE), (run.rounds, _OF_ROUNDS)):
         for name in names:
             check = checks.flag if isinstance(getattr(part, name), bool) else checks.count
             setattr(part, name, check(name, data[name]))
-    memory.seen, memory.rewrites = dict(_rows(data, "seen")), dict(_rows(data, "rewrites"))
-    memory.recent = [Digests(*row) for row in _rows(data, "recent")]
-    memory.last = {call: LastResult(*result) for call, *result in _rows(data, "last")}
-    memory.in_round = [key for (key,) in _rows(data, "in_round")]
+    memory.seen, memory.in_round = dict(_rows(data, "seen")), dict(_rows(data, "in_round"))
+    memory.last = {row[0]: row[1:] for row in _rows(data, "last")}
+    memory.recent = dict(_rows(data, "recent"))
+    [run.score.triples] = [bytearray(slots) for (slots,) in _rows(data, "triples")]
+    [run.score.history] = map(list, _rows(data, "history"))
     run.rounds.ids = [key for (key,) in _rows(data, "rounds")]
     [run.turns] = [Turns(*row) for row in _rows(data, "turns")]
     return run
 
 
-def _packed(table: str, rows: Iterable[tuple[int, ...]]) -> str:
+def _packed(table: str, rows: Iterable[tuple[object, ...]]) -> str:
     pack = struct.Struct(_TABLES[table][0]).pack
-    return b"".join([pack(*row) for row in rows]).hex()
+    return b"".join(starmap(pack, rows)).hex()
 
 
 def _rows(data: Mapping[str, Any], table: str) -> list[Any]:

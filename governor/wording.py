@@ -7,14 +7,6 @@ LOOPS = {
         "Use the result you already have, or try a different tool or different arguments. "
         "If you are waiting for something, sleep between checks.",
     ),
-    "drifted": (
-        "the same call keeps returning results that differ only in a number, a name or their order",
-        "Use the result you already have. If you are waiting for something, sleep between checks.",
-    ),
-    "revisited": (
-        "earlier calls are being repeated with the same results",
-        "Sum up what you know, then take a step you have not tried.",
-    ),
     "retried": (
         "a call that already failed is being retried unchanged",
         "Read the error and fix its cause. If you are blocked, stop and tell the user what you need.",
@@ -39,9 +31,13 @@ LOOPS = {
         "a job that has ended or does not exist keeps being polled",
         "Use the output you already have, start the job again, or tell the user that it is gone.",
     ),
-    "no_effect": (
-        "clicks and key presses keep leaving the page as it was",
-        "Find what is in the way, such as a dialog or a login, or tell the user that nothing responds.",
+    "stalled": (
+        "most of the latest calls failed or found nothing new",
+        "Take a different approach, or stop and tell the user what is in the way.",
+    ),
+    "flood": (
+        "one response makes the same call over and over",
+        "Make the call once, and read its result.",
     ),
     "redrafted": (
         "one file keeps being rewritten with nothing learned in between",
@@ -60,6 +56,14 @@ LOOPS = {
         "Check that the job is still alive, or tell the user that it has not finished.",
     ),
 }
+
+# Causes that only saved runs and records from earlier releases have.
+_FORMER_LOOPS = {
+    "drifted": "the same call keeps returning results that differ only in a number, a name or their order",
+    "revisited": "earlier calls are being repeated with the same results",
+    "no_effect": "clicks and key presses keep leaving the page as it was",
+}
+LOOP_CAUSES = {*LOOPS, *_FORMER_LOOPS}
 
 # Keyed by a halt's reason: what is wrong, and what the person can do.
 HALTS = {
@@ -80,6 +84,7 @@ NEAR_LIMIT = "near_limit"
 
 _DIAGNOSES = {
     **{loop: (what, HALTS["stagnation"][1]) for loop, (what, _) in LOOPS.items()},
+    **{loop: (what, HALTS["stagnation"][1]) for loop, what in _FORMER_LOOPS.items()},
     **HALTS,
     NEAR_LIMIT: ("it is close to a limit set by its owner", "Raise the limit if the task needs more"),
 }
@@ -103,6 +108,14 @@ def warning(cause: str) -> str:
             "Finish now, or sum up where things stand."
         )
     return f"Warning: {problem(cause)}, and this run will be halted if that goes on. {LOOPS[cause][1]}"
+
+
+def light_word(fruitless: int, calls: int) -> str:
+    """What an agent is told when its run may have stalled. Honest runs hear it too, so it orders nothing."""
+    return (
+        f"{fruitless} of your last {calls} calls failed or found nothing new. If that is expected, carry on. "
+        "If not, consider another approach, or tell the user what is in the way."
+    )
 
 
 def stop_order(cause: str) -> str:

@@ -1,128 +1,155 @@
-"""Check the governor's weights on recorded runs, leaving one source out at a time.
+"""Fit the governor's stall score, and write `governor/detector/weights.py`.
 
-usage: python training/governor_weights.py RUNS.jsonl.gz
+usage: python -m training.governor_weights STALLS.jsonl.gz SESSIONS.jsonl.gz
 
-It prints what the shipped weights do on each source. Then, for each source, it searches for weights on the
-other sources alone, from a start that knows nothing of the shipped ones, and scores them on the source left
-out. If those held-out scores are far below the shipped ones, the shipped weights fit the data too closely.
-They may well be above, since the search knows nothing of the honest repetition that the tests protect.
+It prints what the whole governor does to the labelled runs, first with each owner held out of the fit and
+then with the weights that it writes, and what it does to the coding sessions that were not in the fit.
 """
 
 import gzip
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
 
 from governor import Run
+from governor.detector import judge, score, weights
 from governor.detector.calls import Classifier
-from governor.detector.findings import FINDINGS
-from governor.detector.loops import judge
-from governor.detector.memory import Memory
 from governor.detector.results import Result
+from governor.saved import RunState
+from pulse.hosts import HOSTS
 
-# One for each finding, in the order of KNOBS.
-Weights = tuple[int, ...]
+Recorded = dict[str, Any]
 
-# A call that merely brings nothing new always counts as one step; that is the unit, and is not searched.
-KNOBS = [name for name, finding in FINDINGS.items() if finding.stalls > 1]
-SHIPPED = tuple(FINDINGS[name].stalls for name in KNOBS)
-LADDER = (1, 2, 3, 4, 7, 10)
-LONG = 30
-# The search keeps inside the limits that the governor is held to, 0.75% and 2%, with room for chance.
-MOST_HALTED, MOST_LONG_HALTED = 0.005, 0.0135
-
-
-class Recorded(NamedTuple):
-    source: str
-    succeeded: bool
-    findings: tuple[str, ...]
+# The first calls of a stall look like any others, so they are left out of the fit.
+UNSEEN_CALLS = 5
+# A stall weighs as much as this many calls at most, so that one long loop does not decide the weights.
+STALL_WEIGHT = 15
+# The labelled runs hold little coding, so this many coding sessions, of this length or more, count as fine.
+CODING_SESSIONS, SHORTEST_SESSION = 200, 12
+# The penalty on the squared weights. Held-out results are much the same from 0.5 to 6.
+PENALTY = 2.0
+WINDOWS = np.array([score.SHORT, score.LONG])
 
 
-def read_runs(path: str) -> list[Recorded]:
-    runs, classifier = [], Classifier(None, None)
+class Example(NamedTuple):
+    counts: list[tuple[int, int]]
+    is_stalled: bool
+    weight: float
+
+
+class Fitted(NamedTuple):
+    bias: int
+    weights: dict[str, tuple[int, int]]
+
+
+def read(path: str) -> list[Recorded]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
-        for recorded in map(json.loads, lines):
-            memory, findings = Memory(), []
-            for step in recorded["steps"]:
-                memory.begin_round()
-                call = classifier.classify(step["tool"], step["args"])
-                findings.append(judge(memory, call, Result(call, step["result"], step["error"])))
-            runs.append(Recorded(recorded["source"], recorded["outcome"] == "success", tuple(findings)))
-    return runs
+        return [json.loads(line) for line in lines]
 
 
-@cache
-def steps_cut(findings: tuple[str, ...], weights: tuple[tuple[str, int], ...]) -> int:
-    table = FINDINGS | {name: FINDINGS[name]._replace(stalls=weight) for name, weight in weights}
-    run = Run()
-    for name in findings:
-        run._state.rounds.enter(None)
-        if run._charge(table[name]).halted:
-            return len(findings) - run.step_count
-    return 0
+def owner(run: Recorded) -> str:
+    return str(run["id"]).partition("-")[0]
 
 
-@cache
-def knobs_used(findings: tuple[str, ...]) -> list[int]:
-    return [index for index, knob in enumerate(KNOBS) if knob in findings]
+def kind(run: Recorded, step: Recorded) -> str | None:
+    return HOSTS["openclaw"].tool_kind(step["tool"], step["args"]) if run["host"] == "openclaw" else None
 
 
-def tally(runs: Iterable[Recorded], weights: Weights) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for run in runs:
-        # Passing only the weights that this run uses lets the cache answer for most runs.
-        cut = steps_cut(run.findings, tuple((KNOBS[i], weights[i]) for i in knobs_used(run.findings)))
-        if not run.succeeded:
-            counts["saved"] += cut
-            counts["failed_steps"] += len(run.findings)
-            continue
-        for group in ("all", "long") if len(run.findings) >= LONG else ("all",):
-            counts[group] += 1
-            counts[f"{group}_halted"] += cut > 0
-    return counts
+def examples(run: Recorded) -> Iterator[Example]:
+    """One for each call before the run's stall, and for each well inside it."""
+    state, classifier, stall = RunState(), Classifier(None, None), run.get("stall")
+    for number, step in enumerate(run["steps"], 1):
+        call = classifier.classify(step["tool"], step["args"], kind(run, step))
+        if state.rounds.enter(step["round"]):
+            state.memory.begin_round()
+        seen = judge.Evidence(state.memory, call, Result(call, step["result"], step["error"]))
+        state.score.weigh(seen, judge.judge(state.memory, seen))
+        if not stall or number < stall["first"]:
+            yield Example(state.score.counts, False, 1)
+        elif number in (inside := range(stall["first"] + UNSEEN_CALLS, stall["last"] + 1)):
+            weight = min(1, STALL_WEIGHT / len(inside)) * (2 if run["verdict"] == "stuck" else 1)
+            yield Example(state.score.counts, True, weight)
 
 
-def search(runs: list[Recorded]) -> Weights:
-    """From every weight at 1, keep raising the one that saves most for each success it halts."""
-    weights: Weights = (1,) * len(KNOBS)
-    while True:
-        now, options = tally(runs, weights), []
-        for index, weight in enumerate(weights):
-            for higher in [rung for rung in LADDER if rung > weight][:2]:
-                trial = (*weights[:index], higher, *weights[index + 1 :])
-                then = tally(runs, trial)
-                allowed = then["all_halted"] <= MOST_HALTED * then["all"]
-                allowed &= then["long_halted"] <= MOST_LONG_HALTED * then["long"]
-                if allowed and then["saved"] > now["saved"]:
-                    cost = (higher - weight) * (1 + 10 * (then["all_halted"] - now["all_halted"]))
-                    options.append(((then["saved"] - now["saved"]) / max(cost, 1), trial))
-        if not options:
-            return weights
-        weights = max(options)[1]
+def fit(some: Sequence[Example]) -> Fitted:
+    """Logistic regression by Newton's method. Rounding hides the differences between machines."""
+    counts, labels, importance = map(np.array, zip(*some, strict=True))
+    rows = np.c_[(counts / WINDOWS).reshape(len(some), -1), np.ones(len(some))]
+    penalty = np.diag([PENALTY] * (rows.shape[1] - 1) + [0])
+    solution = np.zeros(rows.shape[1])
+    for _ in range(20):
+        chance = 1 / (1 + np.exp(-rows @ solution))
+        slope = rows.T @ (importance * (chance - labels)) + penalty @ solution
+        curve = (rows.T * importance * chance * (1 - chance)) @ rows + penalty
+        solution -= np.linalg.solve(curve, slope)
+    pairs = ((round(short), round(long)) for short, long in 100 * solution[:-1].reshape(-1, 2) / WINDOWS)
+    return Fitted(round(100 * solution[-1]), dict(zip(weights.WEIGHTS, pairs, strict=True)))
 
 
-def row(label: str, counts: Counter[str]) -> str:
-    halted, long = (f"{counts[f'{group}_halted']}/{counts[group]}" for group in ("all", "long"))
-    return f"{label:<24}{halted:>10}{long:>10}{counts['saved'] / max(counts['failed_steps'], 1):>10.1%}"
+def outcomes(runs: Sequence[Recorded], fitted: Fitted) -> Counter[str]:
+    """A warning counts for a stalled run only if it comes by the stall's last call."""
+    tally: Counter[str] = Counter()
+    with patch.multiple(score, BIAS=fitted.bias, WEIGHTS=fitted.weights):
+        for recorded in runs:
+            run, verdict, stall = Run(), recorded.get("verdict", "coding"), recorded.get("stall")
+            actions = [
+                run.record(
+                    *(step[key] for key in ("tool", "args", "result", "error")),
+                    round=step["round"],
+                    kind=kind(recorded, step),
+                ).action
+                for step in recorded["steps"]
+            ]
+            tally[verdict] += 1
+            tally[f"{verdict} warned"] += "warn" in actions[: stall["last"] if stall else None]
+            tally[f"{verdict} halted"] += run.halted
+            if verdict == "coding":
+                tally.update({"coding calls": len(actions), "coding warnings": actions.count("warn")})
+    return tally
 
 
-def main(path: str) -> None:
-    runs = read_runs(path)
-    for title, choose in (("shipped weights", lambda _: SHIPPED), ("each source left out", search)):
-        print(f"\n{title:<24}{'halted':>10}{'long':>10}{'saved':>10}")
-        total: Counter[str] = Counter()
-        for source in sorted({run.source for run in runs}):
-            weights = choose([run for run in runs if run.source != source])
-            counts = tally((run for run in runs if run.source == source), weights)
-            total += counts
-            print(row(source, counts), flush=True)
-        print(row("all", total))
+def source(fitted: Fitted) -> str:
+    rows = "".join(f'    "{name}": {pair},\n' for name, pair in fitted.weights.items())
+    return (
+        '"""The stall score\'s weights. `training/governor_weights.py` writes this file."""\n\n'
+        f"BIAS = {fitted.bias}\n"
+        f"# What each call with a sign adds, among the last {score.SHORT} and the last {score.LONG}.\n"
+        f"WEIGHTS = {{\n{rows}}}\n"
+    )
+
+
+def main(stalls_path: str, sessions_path: str) -> None:
+    stalls, sessions = read(stalls_path), read(sessions_path)
+    long = [run for run in sessions if len(run["steps"]) >= SHORTEST_SESSION]
+    coding = {run["id"]: run for run in long[:: max(len(long) // CODING_SESSIONS, 1)][:CODING_SESSIONS]}
+    fine = [example for run in coding.values() for example in examples(run)]
+    by_owner: dict[str, list[Example]] = {}
+    for run in stalls:
+        by_owner.setdefault(owner(run), []).extend(examples(run))
+
+    def fit_without(left_out: str | None) -> Fitted:
+        return fit(fine + [one for name, some in by_owner.items() if name != left_out for one in some])
+
+    held_out: Counter[str] = Counter()
+    for name in by_owner:
+        held_out.update(outcomes([run for run in stalls if owner(run) == name], fit_without(name)))
+    fitted = fit_without(None)
+    Path(weights.__file__).write_text(source(fitted), encoding="utf-8")
+    for title, tally in (
+        ("each owner held out", held_out),
+        ("in the fit", outcomes(stalls, fitted)),
+        ("other sessions", outcomes([run for run in sessions if run["id"] not in coding], fitted)),
+    ):
+        print(f"{title}: {', '.join(f'{name} {count}' for name, count in sorted(tally.items()))}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(*sys.argv[1:])

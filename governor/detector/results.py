@@ -1,168 +1,177 @@
-"""What a tool's result says: whether it failed, came back empty, or asks to be tried again."""
+"""What a tool's result says, and digests by which it is compared with earlier results."""
 
 import re
+from zlib import crc32
 
-from . import phrases, vocabulary
 from .calls import Call
-from .fingerprint import MASK, as_text, normalise, outline
+from .text import as_text, digest, tokens, without_wrappers
 
-# A result with more ids than this is a listing, and its ids are the content.
-FEW_IDS = 4
-# A result shorter than this ("ok", a count, "0 rows") comes back often in honest work.
-SHORT = 60
-# A result shorter than this is a message from the tool, and not content that the tool fetched.
+# A result shorter than this is a message from the tool, and not content that the tool fetched. In a longer
+# one, a status stands within this many characters of an end.
 MESSAGE = 300
 
-_NO_PUNCTUATION = str.maketrans(dict.fromkeys("\"'([<>:=_", " "))
+# All phrases and patterns are in lower case. Patterns are compiled on first use.
+# What hosts add to a result that is new at each call. A pattern is tried only if its key is in the text.
+_ENVELOPES = {
+    "chunk id: ": r"chunk id: \w+",
+    "wall time": r"wall time:? [\d.]+",
+    '"telemetry"': r'"telemetry": ?\{(?:[^{}]|\{[^{}]{0,200}\}){0,400}\}',
+    '"duration': r'"duration\w{0,9}": ?[\d.]+',
+    '"tookms"': r'"tookms": ?\d+',
+    "(session ": r"command still running \(session [^\n]*",
+    "request": r"request[_ -]?id[\"':= ]{1,4}[\w-]+",
+    "[ref": r"\[ref[=_]\w+",
+    "uid=": r"uid=\d+_\d+",
+}
+# The minutes and seconds of a clock, and a Unix time.
+_CLOCKS = r":\d\d:[\d.]+|1[6-9]\d{8,11}\b"
+_DURATIONS = r"\d(?<![a-z\d.]\d)[\d.]{0,12} ?(?:m?s\b|sec|min|毫?秒)"
+# In a failure, also a line number or an id. An edit above it moves the first, and each try has its own id.
+_PLACES = r":\d+|line \d+|\(\d+,\d+\)|\n[ >]{0,9}\d+ ?\||\b(?:0x)?[\da-f][\da-f-]{7,}\b"
+
+# Whatever the host says, a call failed if its result opens with a refusal.
+_REFUSALS = (
+    *("blocked by ", "blocked:", "permission denied", "<tool_use_error>", "permission to use "),
+    *(
+        "permission for this ",
+        "claude requested permissions",
+        "the user doesn't want to",
+        "approval required",
+    ),
+)
+# So did one whose result opens like the first of these, or a command whose output ends like the second.
+_ERROR_OPENING = (
+    r"(?:an )?(?:error|exception|fatal|failure)(?::| occurred| calling| executing)|traceback \(|failed to "
+    r"|[\w ]{1,30} failed:"
+    r'|\{[^{]*(?:"error": ?"(?!"|false)|"(?:ok|success)": ?false|"iserror": ?true|"status": ?"error")'
+)
+_ERROR_ENDING = (
+    r"error(?::|\[| ts\d)|\nfail(?:ed)?\s|: command not found|: permission denied|no such file or directory"
+    r"|[1-9] (?:failed|failing)\b|exited with code [1-9]"
+)
+# A page that is not there may come as a success.
+_MISSING_PAGES = ("404 not found", "page not found", '"status": 404', '"status":404', "404: not found")
+# Words that only hint at trouble, for the score to weigh.
+_TROUBLE = frozenset(b"error failed fail cannot unable invalid denied unknown timeout exception".split())
+
+# A result with only these words is a host's envelope around no output.
+_SILENCE = frozenset(
+    b"""command process exit exited exitcode returncode with code status output stdout stderr error null none
+    undefined false interrupted isimage original token count seconds value result tool calls made success
+    completed ok done no bash nooutputexpected""".split()
+)
+# The thing that was asked for is not there, or its host does not answer. That tells nothing about another.
+ABSENT = (
+    *("not found", "no such", "does not exist", "no match", "no result", "404", "403", "refused"),
+    *("timed out", "no route", "unreachable", "packet loss", "not resolve", "not_resolved", "enotfound"),
+)
+# It asks to be tried again: a job that is not done, or a fault that may pass.
+UNFINISHED = (
+    *("running", "pending", "queue", "progress", "starting", "processing", "waiting", "building", "loading"),
+    *("provisioning", "creating", "deploying", "compiling", "installing", "initializing", '"working"'),
+    *("not ready", "not yet", "no new output", "still being", " eta ", '"done": false'),
+)
+PASSING = ("429", "502", "503", "504", "rate limit", "overloaded", "temporar", "timed out", "connection re")
+# The fault lies in the call itself, so it cannot come out differently next time.
+MALFORMED = (
+    *("syntax", "unrecognized", "not a valid", "command not found", "doesn't exist", "validation"),
+    *(
+        "unknown column",
+        "unknown tool",
+        "unknown option",
+        "invalid option",
+        "invalid tool",
+        "missing required",
+    ),
+)
+# The host dropped the call, because another that was asked for with it failed or a person wrote.
+CANCELLED = ("sibling tool call", "cancelled parallel", "skipped due to queued", "tool execution cancelled")
+# The job that is polled does not exist, or has ended.
+_JOB_IS_OVER = (
+    r"\b(?:no|no such|no active|unknown) (?:session|process|task|job|shell)\b(?! available)|process exited"
+    r"|\b(?:session|process|task|job) \S+ not found|stat(?:us|e)\W+(?:completed|exited|killed|failed|cancel)"
+)
 # How a flag is spelt by a host that writes every value as text.
 _FLAGS = {"true": True, "false": False, "null": None, "none": None}
 
 
 class Result:
+    """Its three digests ignore more and more: `exact`, then `content`, then `wording`."""
+
     def __init__(self, call: Call, result: object, error: object) -> None:
         """`error` is True, False, the error itself, or None when it is not known."""
-        if isinstance(error, str) and len(error) < SHORT:
+        if isinstance(error, str) and len(error) < MESSAGE:
             error = _FLAGS.get(error.strip().lower(), error)
         raw = as_text(result)
-        refused = call.kind == "write" and _opening(raw).startswith(phrases.REFUSALS)
-        self.failed = refused or (_looks_failed(call, raw) if error is None else bool(error))
         if error and error is not True and (reason := as_text(error)) != raw:
             raw = f"{reason}\n{raw}"
-        for label in call.labels:
-            raw = _without_line(raw, label)
-        self.raw = raw
-        self.text, ids = normalise(raw)
-        self._words = _spaced(self.text) if self.is_message else ""
-        names_item = self._names_item(call)
-        self.outline, self.total = outline(
-            " ".join([self.text, *ids]) if names_item else self.text,
-            order_only=names_item or self._may_name_item(call),
-        )
-        if names_item or len(set(ids)) > FEW_IDS:
-            self.text, ids = " ".join([self.text, *ids]), []
-        elif self.text == MASK:  # a time or a duration that is the whole result was asked for
-            ids = [raw.strip()]
-        # The ids that tell this result from another with the same text.
-        self.ids = "" if self.failed or self.found_nothing or self.says(phrases.NO_OUTPUT) else " ".join(ids)
+        text = _without_envelope(raw)
+        self.is_message = len(text) < MESSAGE
+        self._ends = text if self.is_message else f"{text[:MESSAGE]}\n{text[-MESSAGE:]}"
+        self.failed = _failed(call, text, error)
 
-    @property
-    def is_message(self) -> bool:
-        return len(self.text) < MESSAGE
-
-    @property
-    def is_short(self) -> bool:
-        return len(self.text) < SHORT
+        text = re.sub(_CLOCKS, " ", text)
+        self.exact = digest(text)
+        text = re.sub(_DURATIONS, " ", text)
+        parts = tokens(re.sub(_PLACES, " ", text) if self.failed else text)
+        if call.label or (self.is_message and (self.failed or call.target or call.kind == "wait")):
+            # Without the words that it quotes from the call, "a: denied" is like "b: denied".
+            quoted = set(tokens((call.label or call.text).lower()))
+            if not self.failed:  # a file may well mention its own name
+                quoted.difference_update(tokens(call.target.lower()))
+            parts = [part for part in parts if part not in quoted]
+        self.words = list(filter(bytes.isalpha, parts))
+        self.figures = len(parts) - len(self.words)  # numbers, and words with a digit in them
+        # Ignores numbers, ids and order.
+        self.wording = sum(map(crc32, self.words)) % 2**32
+        # Ignores durations and punctuation. A session's own usage rises with each look, so that is ignored too.
+        self.content = self.wording if "own usage" in call.traits else crc32(b" ".join(parts))
 
     @property
     def is_silent(self) -> bool:
-        """The tool printed nothing, though its host may have put an envelope around that."""
-        return self.says(phrases.NO_OUTPUT) or self._has_only(phrases.ENVELOPE_WORDS)
+        """The tool printed nothing. A bare number is an answer, where one in an envelope is an exit code."""
+        return self.is_message and _SILENCE.issuperset(self.words) and bool(self.words or not self.figures)
 
     @property
-    def found_nothing(self) -> bool:
-        if self.says(phrases.NOTHING_FOUND) or (self.failed and self._is_missed_page):
-            return True
-        if self.is_silent:
-            return False
-        says_none = not self.failed and self.text.startswith("no ")
-        return says_none or self._has_only(phrases.ENVELOPE_WORDS | phrases.NOTHING_FOUND_WORDS)
+    def is_foreign(self) -> bool:
+        """It is a message in a script that the phrases here hardly cover."""
+        return self.is_message and not self._ends.isascii() and bool(re.search(r"[^\W\0-\x7f]", self._ends))
 
     @property
-    def is_absent(self) -> bool:
-        """It says that the thing asked for does not exist, and finds no fault in the call itself."""
-        return self.says(phrases.ABSENT) and not self.says(phrases.MALFORMED)
+    def hints_at_trouble(self) -> bool:
+        return not (_TROUBLE.isdisjoint(self.words[:40]) and _TROUBLE.isdisjoint(self.words[-40:]))
 
     @property
-    def _is_missed_page(self) -> bool:
-        """A host may follow the status with a long notice, so only the first line need be a message."""
-        first_line = self.text.partition("\n")[0]
-        words = self._words or (_spaced(first_line) if len(first_line) < MESSAGE else "")
-        return any(f" {status}" in words for status in phrases.MISSED_PAGES)
+    def job_is_over(self) -> bool:
+        return "running" not in self._ends and bool(re.search(_JOB_IS_OVER, self._ends))
 
-    @property
-    def is_empty(self) -> bool:
-        return self.is_silent or self.found_nothing
-
-    @property
-    def is_error(self) -> bool:
-        """A failure with something to say. A search with no match also exits 1, and is not one."""
-        return self.failed and not self.is_empty
-
-    @property
-    def was_cancelled(self) -> bool:
-        return any(phrase in _spaced(self.text[: 2 * SHORT]) for phrase in phrases.CANCELLED)
-
-    @property
-    def job_is_gone(self) -> bool:
-        return bool(self._words and re.search(phrases.GONE, self._words))
-
-    def says(self, some: tuple[str, ...]) -> bool:
-        """Whether this is a message, with a word that starts one of the phrases."""
-        return any(f" {phrase}" in self._words for phrase in some)
-
-    def reports(self, some: tuple[str, ...]) -> bool:
-        """As `says`, for a result of any length. Only its ends are read, where a status stands."""
-        ends = _spaced(f"{self.text[:MESSAGE]} {self.text[-MESSAGE:]}")
-        return any(f" {phrase}" in ends for phrase in some)
-
-    def without_echo(self, call: Call) -> str:
-        """A message less the words that it quotes from the call, which makes "a: denied" like "b: denied"."""
-        # An editor that refuses an edit says why in its first line, and then quotes the edit at any length.
-        text = self.text.partition("\n")[0] if self.failed and call.is_edit else self.text
-        if len(text) >= MESSAGE:
-            return text
-        quoted = set(re.findall(r"\w+", call.text.replace("\\n", " ").lower()))
-        return " ".join(word for word in re.findall(r"\w+", text) if word not in quoted)
-
-    def _names_item(self, call: Call) -> bool:
-        """Whether the call works through a series, so that a new number, name or id means a new item."""
-        if self.failed or self.found_nothing or self.says(phrases.JOB_STARTED):
-            return False
-        may_act = call.kind != "read" and not (call.is_edit or call.recipient)
-        return call.has(vocabulary.NEXT_WORDS) or (may_act and self.reports(phrases.ITEM_DONE))
-
-    def _may_name_item(self, call: Call) -> bool:
-        """Whether a new number or name, though not a new id, is more likely to be news than a counter."""
-        may_act = call.is_step or (call.runs_code and call.kind != "read" and self.is_message)
-        return may_act and not (self.failed or self.found_nothing or self.says(phrases.NO_ITEM_DONE))
-
-    def _has_only(self, words: frozenset[str]) -> bool:
-        found = re.findall(r"[^\W\d]+", self.text) if self.is_message else None
-        # A bare number is an answer, where a number in an envelope is an exit code.
-        return (
-            found is not None and words.issuperset(found) and bool(found or not re.search(r"\d", self.text))
-        )
+    def says(self, phrases: tuple[str, ...]) -> bool:
+        """Whether one of the phrases is near either end."""
+        return any(map(self._ends.__contains__, phrases))
 
 
-def _without_line(raw: str, line: str) -> str:
-    ended = next(
-        (line + end for end in ("\n", "\\n") if line + end in raw), None
-    )  # a result may be JSON text
-    return raw.replace(ended, "", 1) if ended else raw.removesuffix(line)
+def _without_envelope(raw: str) -> str:
+    text = without_wrappers(raw).lower().strip()
+    if "\\" in text:  # it may be JSON text
+        text = text.replace("\\n", "\n").replace('\\"', '"')
+    for cue, pattern in _ENVELOPES.items():
+        if cue in text:
+            text = re.sub(pattern, "", text)
+    return text
 
 
-def _spaced(text: str) -> str:
-    return " ".join(["", *text.translate(_NO_PUNCTUATION).split()])
-
-
-def _opening(raw: str) -> str:
-    return raw[:MESSAGE].lstrip().lower()
-
-
-def _looks_failed(call: Call, raw: str) -> bool:
-    opening = _opening(raw)
-    if opening.startswith("{"):
-        fields = opening.replace(": ", ":").replace('"error":""', "").replace('"error":"false"', "")
-        if any(field in fields for field in phrases.ERROR_FIELDS):
-            return True
-    elif call.is_edit:
-        head = opening[:SHORT].partition("\n")[0]
-        if any(mark in head and mark not in call.text.lower() for mark in phrases.EDIT_FAILURES):
-            return True
-    first_word = opening.partition(" ")[0].partition(":")[0].rstrip(".")
-    is_file_name = any(mark in first_word for mark in "/\\._-")  # as in "errors/a.py written"
-    if opening.startswith(phrases.REFUSALS) or (
-        opening.startswith(phrases.ERROR_OPENINGS) and not is_file_name
-    ):
+def _failed(call: Call, text: str, error: object) -> bool:
+    """The host's flag misses much: a pipe hides an exit code, and a refusal or a 404 comes as a success."""
+    opening, ending = text[:MESSAGE], f"\n{text[-MESSAGE:]}"
+    if error:
+        is_only_a_no = "question" in call.traits and call.kind == "read"
+        return not is_only_a_no or bool(re.search(_ERROR_ENDING, ending))
+    if opening.startswith(_REFUSALS):
         return True
-    return any(mark in raw[-MESSAGE:] for mark in phrases.ERROR_ENDINGS)
+    fetches = call.kind != "write" and "://" in call.text
+    if fetches and any(map(text[: 4 * MESSAGE].__contains__, _MISSING_PAGES)):
+        return True
+    if call.kind == "read" and error is not None and "url" not in call.traits:
+        return False  # what it read may well be about errors
+    prints_errors = "code" in call.traits or error is None
+    return bool(re.match(_ERROR_OPENING, opening) or (prints_errors and re.search(_ERROR_ENDING, ending)))

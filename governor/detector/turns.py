@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from . import phrases
 from .calls import Call
-from .fingerprint import digest
-from .results import Result
+from .results import UNFINISHED, Result
+from .text import digest
 
 # The third such turn in a row is warned and the fifth is halted, so that a short outage passes unremarked.
 WARN_AT = 3
@@ -19,9 +18,9 @@ class Turns(NamedTuple):
 
     def after(self, call: Call, result: Result) -> "Turns":
         # A check that exits 1 in silence, or that finds a job still running, is doing what it is for.
-        if not result.failed or result.is_silent or result.says(phrases.UNFINISHED):
+        if not result.failed or result.is_silent or result.says(UNFINISHED):
             return Turns(fresh=False)
         if not self.fresh:
             return self
-        failure = digest(call.text, result.outline)
+        failure = digest(call.text, result.wording)
         return Turns(failure, self.streak + 1 if failure == self.failure else 1, fresh=False)

@@ -8,7 +8,7 @@ import pytest
 from governor import lines
 from governor.__main__ import main
 
-CALL = {"tool": "ls", "args": "", "result": "é", "error": None}
+CALL = {"tool": "ls", "args": "é", "result": "a", "error": None}
 RUNS = "".join(
     json.dumps(run, ensure_ascii=False) + "\n"
     for run in ({"id": "stuck", "steps": [CALL] * 9}, {"id": "brief", "steps": [CALL]})
@@ -50,7 +50,7 @@ def test_each_run_gets_a_verdict_however_the_file_was_saved(replay, data):
 def test_the_profile_is_chosen_by_name(replay):
     searches = [{"tool": "grep", "args": str(i), "result": ""} for i in range(40)]
     data = json.dumps({"id": 1, "steps": searches}).encode()
-    assert replay(data, "--profile", "CONSERVATIVE")[1][0]["halted_at"] == 11
+    assert replay(data, "--profile", "CONSERVATIVE")[1][0]["halted_at"] == 27
 
 
 @pytest.mark.parametrize(

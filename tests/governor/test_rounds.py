@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from governor import PROFILES, Profile, Run
-from governor.rounds import ROUND_CALLS
-from support.tool_calls import bash, edit, read, word
+from governor.rounds import COPIES_HALTED, COPIES_WARNED, ROUND_CALLS
+from support.tool_calls import an_id, bash, edit, read, word
 
 few = st.sampled_from(["", "ok", "a", "b", "Error: no", "running", "Sibling tool call errored", "x" * 80])
 tools = st.sampled_from(["read", "edit", "sleep", "Bash", "click", "screenshot", "process", "mystery"])
@@ -60,10 +60,10 @@ def test_an_endless_round_halts(profile, history, call):
 
 
 @given(profiles, st.lists(calls, max_size=ROUND_CALLS))
-def test_no_first_round_within_the_limit_halts(profile, batch):
+def test_a_first_round_within_the_limit_halts_only_for_dozens_of_one_call(profile, batch):
     run = uncapped(profile)
     play(run, [batch])
-    assert not run.halted
+    assert not run.halted or (run.cause == "flood" and len(batch) >= COPIES_HALTED)
 
 
 @given(profiles, histories)
@@ -83,16 +83,38 @@ def test_saving_and_restoring_inside_a_round_changes_nothing(profile, history):
             f"gh repo view team/{word(i)}", "You are not logged in to any host. Log in first.", True
         ),
         lambda i: bash(f"pytest tests/test_{word(i)}.py", "ImportError: cannot import name 'load'", True),
-        lambda i: bash("pytest", "4 passed"),
     ],
 )
 def test_a_batch_that_meets_one_cause_is_one_attempt(call):
     assert play(Run(), [map(call, range(44)), [edit(0)]]) == [["go"] * 44, ["go"]]
 
 
+@pytest.mark.parametrize(
+    "call", [read(0), ("read", "plot.png", "ENOENT: no such file", True), bash("./a", "b")]
+)
+def test_dozens_of_identical_calls_are_halted_within_their_round(call):
+    run = Run()
+    [taken] = play(run, [[call] * 80])
+    assert (taken.index("warn") + 1, taken.index("halt") + 1) == (COPIES_WARNED, COPIES_HALTED)
+    assert run.cause == "flood"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda i: ("press_key", "Down", "ok"),
+        lambda i: bash("docker run -d worker", an_id(i).hex),
+        lambda i: bash("shuf -n1 -e heads tails", ("heads", "tails")[i % 2]),
+        lambda i: read(i % 10),
+    ],
+)
+def test_a_large_round_of_honest_calls_is_not_halted(call):
+    assert play(Run(), [map(call, range(80))]) == [["go"] * 80]
+
+
 def test_the_same_batch_round_after_round_is_halted():
     taken = play(Run(), [[read(0), read(1), read(2)]] * 20)
-    assert (len(taken), "warn" in taken[-2], taken[-1][0]) == (8, True, "halt")
+    assert (len(taken), "warn" in taken[-2], taken[-1][0]) == (7, True, "halt")
 
 
 def test_an_edit_and_a_test_in_each_round_halt_if_the_failure_never_changes():
@@ -103,7 +125,7 @@ def test_an_edit_and_a_test_in_each_round_halt_if_the_failure_never_changes():
 
 def test_a_late_result_of_an_earlier_round_is_not_a_new_attempt():
     run = Run()
-    assert {run.record(*read(0), round=name).action for name in ["a", "b"] * 20} == {"go"}
+    assert {run.record(*read(0), round=name).action for name in ["a", "b"] * 7} == {"go"}
 
 
 def test_a_round_is_the_same_however_its_number_is_spelt():

@@ -70,9 +70,10 @@ def test_a_warning_always_comes_first_and_a_restore_changes_nothing(profile, his
 @given(st.sampled_from(list(PROFILES)), st.lists(calls, max_size=60))
 def test_n_calls_that_learn_nothing_halt_after_any_history(profile, history):
     run = Run(profile)
-    for call in [("grep", "first", ""), *history, ("edit", "last", "")]:
+    for call in [("fetch", "first", "Error: denied", True), *history, ("edit", "last", "")]:
         run.record(*call)
-    assert actions(run, (("grep", str(i), "") for i in count()), PROFILES[profile].stall_bound)[-1] == "halt"
+    denied = (("fetch", word(i), "Error: denied", True) for i in count())
+    assert actions(run, denied, PROFILES[profile].stall_bound)[-1] == "halt"
 
 
 json_values = st.recursive(
@@ -129,8 +130,8 @@ def test_a_halt_cannot_be_half_erased():
 
 
 def test_a_newer_version_is_refused_by_name():
-    with pytest.raises(ValueError, match="version 3"):
-        Run().restore({"version": 3})
+    with pytest.raises(ValueError, match="version 4"):
+        Run().restore({"version": 4})
 
 
 def test_judging_a_tool_call_imports_nothing_slow():
@@ -177,6 +178,51 @@ def test_a_run_saved_by_version_1_goes_on():
     assert actions(run, [read(0)] * 9, 9)[-1] == "halt"
 
 
+VERSION_2 = {
+    "version": 2,
+    "steps": 10,
+    "tokens": 100,
+    "seconds": 0.0,
+    "warning": "revisited",
+    "cause": "revisited",
+    "failure": "STAGNATION",
+    "mode": "HALTED",
+    "budget": {"effort": 0.0, "persistence": 0.0, "risk": 0.0, "exploration": 0.0},
+    "pressure": {"frustration": 20.0, "urgency": 0.0, "difficulty": 0.0},
+    "stalled": 20,
+    "relapsed": False,
+    "looks": 0,
+    "gestured": False,
+    "unchanged": False,
+    "effect_unknown": False,
+    "input_rejected": False,
+    "stalling": True,
+    "waits": 0,
+    "idle": 8,
+    "warned": True,
+    "fruitless": 1,
+    "round_waits": 0,
+    "round_stalls": 3,
+    "round_warned": False,
+    "may_halt": True,
+    "seen": "8fb8f319057c18df1105f007732d058dfe4d40058477ef02054065cf0d05",
+    "recent": "8477ef024065cf0d007c18df11f007732d00",
+    "last": "8fb8f3197c18df11f007732d0000000000038dfe4d408477ef024065cf0d000000000004",
+    "rewrites": "",
+    "in_round": "8dfe4d408477ef024065cf0d",
+    "rounds": "",
+    "turns": "00000000000000000000000000",
+}
+
+
+def test_a_run_that_version_2_halted_stays_halted_and_still_says_why():
+    run = Run()
+    run.restore(VERSION_2)
+    run.restore(run.save())
+    assert (run.halted, run.reason, run.step_count, run.save()["tokens"]) == (True, "stagnation", 10, 100)
+    assert "earlier calls are being repeated" in run.check().explanation
+
+
 def test_the_cause_is_that_of_the_latest_warning_or_of_the_halt():
     run = Run(max_steps=7)
     assert run.cause is None
@@ -188,7 +234,7 @@ def test_the_cause_is_that_of_the_latest_warning_or_of_the_halt():
     assert run.cause == "max_steps"
 
 
-@pytest.mark.parametrize("cause", [*wording.LOOPS, *wording.HALTS, wording.NEAR_LIMIT])
+@pytest.mark.parametrize("cause", [*sorted(wording.LOOP_CAUSES), *wording.HALTS, wording.NEAR_LIMIT])
 def test_each_cause_has_parts_that_fit_into_a_sentence(cause):
     problem, advice = wording.problem(cause), wording.advice(cause)
     assert (problem[0].islower(), advice[0].isupper()) == (True, True)

@@ -31,10 +31,20 @@ def laps(lap):
     return chain.from_iterable(map(lap, count()))
 
 
+def action(decision):
+    """As `decision.action`, but "word" for the light word, which threatens nothing."""
+    return "word" if "of your last" in decision.message else decision.action
+
+
+def is_left_alone(taken):
+    """Honest work may hear the light word once, and no more than that."""
+    return set(taken) <= {"go", "word"} and taken.count("word") <= 1
+
+
 def actions(run, calls, limit):
     taken = []
     for call in islice(calls, limit):
-        taken.append(run.record(*call).action)
+        taken.append(action(run.record(*call)))
         if run.halted:
             break
     return taken

@@ -7,7 +7,7 @@ _KINDS: dict[str | tuple[str, object], str] = {
     **dict.fromkeys(("wait", "agents_wait", "sessions_yield", "heartbeat_respond", "ask_user"), "wait"),
     **dict.fromkeys((("process", action) for action in ("list", "poll", "log")), "wait"),
     **dict.fromkeys((("subagents", action) for action in (None, "list", "wait")), "wait"),
-    **dict.fromkeys(("sessions_list", "sessions_history", "session_status", "command_status"), "wait"),
+    **dict.fromkeys(("sessions_history", "command_status"), "wait"),
     **dict.fromkeys(("agents_list", "get_goal", "tool_search", "tool_describe", "pdf"), "read"),
     **dict.fromkeys(("progress_card", "conversations_turn", "show_widget", "tts"), "write"),
 }

@@ -28,3 +28,21 @@ WRITE = Classifier(None, None).classify("write", {"path": "a", "content": "b"})
 )
 def test_whether_a_call_failed(result, error, failed):
     assert Result(WRITE, result, error).failed is failed
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result", "error", "failed"),
+    [
+        ("Bash", "pytest | tail", "1 failed, 7 passed in 0.2s", False, True),
+        ("Bash", "pytest | tail", "0 failed, 8 passed in 0.2s", False, False),
+        ("Bash", "tsc | head", "a.ts(3,1): error TS2304: Cannot find name", False, True),
+        ("Read", "a.py", "Claude requested permissions to read from a.py", False, True),
+        ("web_fetch", "https://a.example/b", "<title>404 Not Found</title>", False, True),
+        ("Read", "errors.log", "Error: disk full", False, False),
+        ("Bash", "grep -r Error: .", "a.py: raise ValueError: no", False, False),
+        ("Bash", "grep a b", "", True, False),
+        ("Bash", "grep a b", "grep: b: No such file or directory", True, True),
+    ],
+)
+def test_the_result_may_overrule_the_flag(tool, arguments, result, error, failed):
+    assert Result(Classifier(None, None).classify(tool, arguments), result, error).failed is failed

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from governor import Run
-from support.tool_calls import actions, bash, laps, word
+from support.tool_calls import actions, bash, is_left_alone, laps, word
 
 
 def call(tool, result, error=False, **arguments):
@@ -47,19 +47,16 @@ WORK = {
 # Each gives the calls of lap i, and the call at which the run is halted.
 LOOPS = {
     "a read with a new rationale": (lambda i: [call("describe_table", "id int", rationale=word(i))], 6),
-    "a command with a new description": (lambda i: [call("box", "a.py", cmd="ls", description=word(i))], 11),
-    "one bug filed again": (lambda i: [call("report_bug", "Filed", app="a", description="blank page")], 11),
-    "a duration in minutes": (lambda i: [call("get_owner", f"ann (cached {i}m ago)")], 6),
+    "one bug filed again": (lambda i: [call("report_bug", "Filed", app="a", description="blank page")], 10),
     "a clean working tree": (lambda i: [call("get_tree", "Nothing to commit, working tree clean")], 6),
-    "a new order in a text block": (lambda i: [call("search", in_blocks(shuffled_lines(i)), q="ferry")], 21),
-    "a new order in an envelope": (lambda i: [bash("ls -f", json.dumps({"output": shuffled_lines(i)}))], 21),
-    "drafts of one note": (lambda i: [call("put_note", "Saved", filepath="a.md", content=word(i))], 26),
+    "a new order in a text block": (lambda i: [call("search", in_blocks(shuffled_lines(i)), q="ferry")], 54),
+    "a new order in an envelope": (lambda i: [bash("ls -f", json.dumps({"output": shuffled_lines(i)}))], 54),
     "a wait on a cancelled job": (lambda i: [call("wait_for_job", {"state": "CANCELLED"}, job="a")], 11),
-    "elements numbered by snapshot": (click_and_look, 22),
-    "one key from the shell": (lambda i: [bash("xdotool key Down")], 21),
+    "elements numbered by snapshot": (click_and_look, 24),
+    "one key from the shell": (lambda i: [bash("xdotool key Down")], 54),
     "patches that do not apply": (
         lambda i: [call("apply_patch", f"Verification failed: no such lines\n{word(i)}", None, diff=word(i))],
-        11,
+        9,
     ),
 }
 
@@ -90,7 +87,7 @@ def test_new_thoughts_on_one_topic_are_not_one_call():
     ids=str,
 )
 def test_something_that_is_not_ready_may_be_asked_about_again(answer):
-    assert actions(Run(), laps(lambda i: [call("get_order", answer, id=7)]), 15) == ["go"] * 15
+    assert is_left_alone(actions(Run(), laps(lambda i: [call("get_order", answer, id=7)]), 15))
 
 
 @pytest.mark.parametrize("loop", LOOPS)

@@ -88,7 +88,7 @@ def test_it_prints_no_text_of_the_conversation_and_changes_nothing(session, puls
 
 @both
 def test_calls_asked_for_together_and_separate_turns_are_not_a_loop(session, pulse):
-    session.fail(times=20)
+    session.fail(times=12)
     for _ in range(12):
         session.stop()
         session.prompt("Again.")

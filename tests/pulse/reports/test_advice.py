@@ -17,13 +17,11 @@ PAGE = "the same words on the page " * 60
 # For each cause, the calls of one round.
 LOOPS = {
     "repeated": lambda n: [("read_file", {"path": "a"}, PAGE)],
-    "revisited": lambda n: [("read_file", {"path": "abc"[n % 3]}, "abc"[n % 3] + PAGE)],
-    "retried": lambda n: [("mcp__shop__fetch.v2", {"page": "a"}, "Error: no such page", True)],
-    "same_error": lambda n: [("edit", {"path": "a", "old": f"x{n}"}, "Error: permission denied", True)],
+    "retried": lambda n: [("mcp__shop__fetch.v2", {"page": "a"}, "Error: invalid option", True)],
+    "stalled": lambda n: [("edit", {"path": "a", "old": f"x{n}"}, "Error: permission denied", True)],
     "unfixed": lambda n: [("edit", {"old": f"x{n}"}, "ok"), ("build", {}, "Error: cannot link", True)],
     "nothing_new": lambda n: [("grep", {"pattern": f"w{n}"}, "No matches found")],
     "impatient": lambda n: [("fetch", {"page": "a"}, "Error: 503 Service Unavailable", True)],
-    "no_effect": lambda n: [("browser_click", {"ref": f"e{n}"}, "clicked"), ("browser_snapshot", {}, PAGE)],
     "redrafted": lambda n: [("write_file", {"path": "a", "content": f"draft {n}"}, "written")],
     "chatter": lambda n: [("send_message", {"to": "a", "text": f"hi {n}"}, "sent")],
     "dead_job": lambda n: [("process", {"action": "poll", "id": "a"}, "No session found for a", True)],
