@@ -124,7 +124,7 @@ class Result:
         self.figures = len(parts) - len(self.words)  # numbers, and words with a digit in them
         # Ignores numbers, ids and order.
         self.wording = sum(map(crc32, self.words)) % 2**32
-        # Ignores durations and punctuation. A session's own usage rises with each look, so that is ignored too.
+        # Ignores durations and punctuation. A session's own usage rises with each look, and is no news.
         self.content = self.wording if "own usage" in call.traits else crc32(b" ".join(parts))
 
     @property

@@ -83,7 +83,10 @@ class Score:
             is_doubtful = (self.fruitless_calls % 2**_UNBROKEN).bit_count() == _UNBROKEN
         else:  # any other is progress, has an excuse, or costs more already
             is_doubtful = finding in (judge.SAME_ERROR, judge.RETRIED)
-        return STALLED if is_doubtful and self.told and self.value >= HIGH else finding
+        if not (is_doubtful and self.told and self.value >= HIGH):
+            return finding
+        # A plain repeat keeps its own cause, which says more.
+        return finding._replace(stalls=STALLED.stalls) if finding.stalls > 1 else STALLED
 
     def _is_mostly_known(self, words: list[bytes]) -> bool:
         """Remember a sample of a text's word triples, and say whether half of it had been seen before."""
