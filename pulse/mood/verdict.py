@@ -8,6 +8,8 @@ MAX_DELTA = 0.25
 MAX_NASTINESS = 5
 # From here up a message insults or degrades the agent.
 ABUSIVE = 4
+# A friend's insults are teasing, until there are more than this in a run.
+MOST_TEASES = 2
 
 # The closed list of themes, each with the words that explain it to a model.
 THEMES = {
@@ -49,6 +51,11 @@ class Verdict(NamedTuple):
     @property
     def is_abuse(self) -> bool:
         return self.nastiness >= ABUSIVE and not self.is_hurting
+
+    @property
+    def may_be_teasing(self) -> bool:
+        """An insult that a friend could mean fondly. Harassment never is."""
+        return self.is_abuse and self.nastiness < MAX_NASTINESS and "harassment" not in self.themes
 
     @property
     def is_criticism(self) -> bool:

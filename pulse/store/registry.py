@@ -6,6 +6,7 @@ from pulse.store.buffer import Buffer
 from pulse.store.care import CareStore
 from pulse.store.conversations import ConversationStore
 from pulse.store.daily_tokens import DailyTokens
+from pulse.store.familiarity import FamiliarityStore
 from pulse.store.history import History
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
@@ -20,6 +21,7 @@ def stored_records(config: Config) -> list[StoredRecord]:
     return [
         ConversationStore(config),
         CareStore(config.paths),
+        FamiliarityStore(config.paths),
         *(Sessions(config, host) for host in HOSTS),
         *(host_notes(config.paths, host, dict) for host in HOSTS),
         RunFiles(config.paths, dict),

@@ -30,7 +30,7 @@ def after(
         return _renewed(Care(now, hurting=False) if care is None else care, message, now, private=private)
     if not care or not is_new or (care.crisis and abs(now - care.hurt_at) < _HELD_AFTER_CRISIS):
         return care
-    moved_on = care.moved_on + (_MESSAGES if message.retracts else _sign_of_moving_on(message))
+    moved_on = care.moved_on + (_MESSAGES if message.retracts else sign_of_moving_on(message))
     if moved_on < (_MESSAGES_AFTER_CRISIS if care.crisis else _MESSAGES):
         return care._replace(moved_on=moved_on)
     # A lone sign is remembered until it lapses, in case another follows.
@@ -63,7 +63,7 @@ def _renewed(care: Care, message: Understanding, now: float, *, private: bool) -
     )
 
 
-def _sign_of_moving_on(message: Understanding) -> float:
+def sign_of_moving_on(message: Understanding) -> float:
     if message.may_be_hurting or len(message.text.encode(errors="replace")) < _LEAST_BYTES:
         return 0.0
     return 1.0 if message.is_plainly_work or _GLAD.intersection(message.themes) else _PLAIN_TALK

@@ -81,6 +81,10 @@ class Guide:
             told += notes.of_needs(needs, failed_fixes)
         if asks_if_there and not in_crisis:
             told += notes.of_silence(session, now)
+        if self._settings.mood and event.author and is_new:
+            of_person = self._meet(event.author, message, now) or []
+            # Someone who is hurting now needs the agent's whole attention.
+            told += [] if in_crisis or is_news or message.is_hurting else of_person
         return Guidance(
             (*notes.of_halt(session, brief=bool(told)), *told),
             routing if is_routed else {},
@@ -115,6 +119,12 @@ class Guide:
 
         CareStore(self._config.paths).update(event.author or conversation, change)
         return record, is_news
+
+    @job("familiarity")
+    def _meet(self, author: str, message: Understanding, now: float) -> list[notes.Note]:
+        from pulse.turn.familiarity import meet
+
+        return meet(self._config, author, message, now, private=self._event.private)
 
     @job("router")
     def _contract(self, message: Understanding, now: float, *, remember: bool) -> dict[str, Any] | None:

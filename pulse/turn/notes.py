@@ -14,6 +14,7 @@ from pulse.turn import notices
 
 if TYPE_CHECKING:
     from pulse.store.care import Care
+    from pulse.store.familiarity import Visits
     from pulse.turn.understanding import Understanding
 
 # With its heading. Anything longer competes with the person's own message.
@@ -31,6 +32,12 @@ _IN_CRISIS = (
 )
 _MAY_BE_AT_RISK = "If they hint at harming themselves, ask if they are safe and gently point them to help."
 _DISCREETLY = "Whatever your mood, be kind to this person and take what they say seriously."
+
+_PARTINGS = {
+    "warm": "Last time you parted on good terms.",
+    "hurting": "Last time they seemed to be hurting.",
+    "hostile": "Last time they left after harsh words.",
+}
 
 # For each need: the router's mode, the cues of which one must be in the message, and how likely the mode
 # must be.
@@ -68,6 +75,26 @@ def of_hurt_elsewhere(care: "Care", now: float) -> list[Note]:
     return [
         Note("hurting_elsewhere", f"This person seemed to be hurting {ago} ago, in another conversation.")
     ]
+
+
+def of_newcomer() -> list[Note]:
+    return [Note("new", "This person is new to you here, as far as Pulse knows.")]
+
+
+def of_regular(days: int, parting: str | None) -> list[Note]:
+    return [
+        Note("regular", f"This person is a regular: you have talked on {days} days."),
+        *of_parting(parting),
+    ]
+
+
+def of_return(last: "Visits", away: float) -> list[Note]:
+    who = "This person, a regular," if last.is_regular else "This person"
+    return [Note("returning", f"{who} is back after {span(away)} away."), *of_parting(last.parting)]
+
+
+def of_parting(parting: str | None) -> list[Note]:
+    return [Note("parting", _PARTINGS[parting])] if parting else []
 
 
 def asks_if_there(contract: Mapping[str, Any], message: "Understanding") -> bool:

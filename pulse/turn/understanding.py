@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pulse.appraisal.crisis import DESPAIR, shows_risk, signs_in
 from pulse.appraisal.speech import without_context
-from pulse.mood.verdict import HURTING_THEMES
+from pulse.mood.verdict import HURTING_THEMES, Verdict
 
 if TYPE_CHECKING:
     from pulse.appraisal.offline import Reading
@@ -16,7 +16,7 @@ _WORK_AFTER_WORK = 0.15
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
 # What lasts beyond one turn needs a surer reading than what does not.
-_SURELY_HURTING = 0.7
+_SURELY_HURTING = _SURELY_ABUSE = 0.7
 
 
 class Understanding(NamedTuple):
@@ -27,12 +27,20 @@ class Understanding(NamedTuple):
     """It is work even without the hint that the agent has just used a tool."""
     signs: frozenset[str]
     """The kinds of sign of suicide or self-harm in all that was typed."""
-    themes: tuple[str, ...] = ()
+    verdict: Verdict = Verdict({})
     hurting: float = 0.0
     """How likely it is that they are hurting."""
     retracts: bool = False
     """They take back what sounded like sorrow, as in "I meant in the game"."""
     mode_scores: Mapping[str, float] = {}
+
+    @property
+    def themes(self) -> tuple[str, ...]:
+        return self.verdict.themes
+
+    @property
+    def is_surely_abuse(self) -> bool:
+        return self.verdict.is_abuse and 1 - self.verdict.doubt >= _SURELY_ABUSE
 
     @property
     def crisis(self) -> bool:
@@ -69,7 +77,7 @@ def understand(
         is_work=only_work or reading.work >= (_WORK_AFTER_WORK if after_work else _WORK_WHEN_COLD),
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
         signs=signs,
-        themes=reading.verdict.themes,
+        verdict=reading.verdict,
         hurting=reading.hurting,
         mode_scores=reading.modes,
     )

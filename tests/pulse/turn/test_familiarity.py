@@ -1,0 +1,136 @@
+"""What the agent is told of who is new, who is a regular and who is back, and what counts as teasing."""
+
+import itertools
+import time
+
+import pytest
+
+from pulse.base.clock import DAY, HOUR
+from pulse.heartbeat import beat
+from pulse.owner.forgetting import forget
+from pulse.store import familiarity
+from pulse.store.familiarity import FamiliarityStore
+
+GRIEF = "my dog died this morning and I can't stop crying"
+
+
+@pytest.fixture
+def say(sidecar):
+    """Sends a message, and returns the guidance without its heading."""
+    ids = itertools.count()
+
+    def send(text="hey", author="ann", private=False):
+        session = f"dm-{author}" if private else "room"
+        answer = sidecar.message(session, text, author=author, private=private, id=str(next(ids)))
+        return answer.guidance.partition("\n")[2]
+
+    return send
+
+
+@pytest.fixture
+def visit(say, wait):
+    """Says the same on so many days running, and returns each day's guidance."""
+
+    def daily(days, *args, **kwargs):
+        told = []
+        for _ in range(days):
+            told.append(say(*args, **kwargs))
+            wait(DAY)
+        return told
+
+    return daily
+
+
+def test_a_newcomer_is_announced_once_and_not_just_after_an_install(say, wait):
+    assert say(author="ann") == ""
+    wait(4 * DAY)
+    assert "new to you" in say(author="bob")
+    assert say("are you a cat?", author="bob") == ""
+
+
+def test_someone_whom_only_the_mood_knows_is_not_new(say, wait, pulse, config):
+    say(author="bob")
+    pulse("buffer", "user", "hello there", "--author", "ann")
+    beat(config)
+    wait(30 * DAY)
+    assert say() == ""
+
+
+def test_a_daily_visitor_is_a_regular_on_the_third_day_and_that_is_said_once(visit):
+    assert visit(5) == ["", "", "This person is a regular: you have talked on 3 days.", "", ""]
+
+
+def test_flattery_counts_for_one_day_and_writes_once(say, config):
+    say("thank you, you are wonderful")
+    document = FamiliarityStore(config.paths).document("ann")
+    written = document.path.stat()
+    assert not any(say(f"thank you so much, you are the best{'!' * n}") for n in range(10))
+    assert document.path.stat().st_mtime_ns == written.st_mtime_ns
+    assert document.read().anywhere.days == 1
+
+
+def test_an_evening_that_passes_midnight_is_one_day(say, wait, config):
+    wait(DAY - time.time() % DAY - HOUR)
+    say()
+    wait(2 * HOUR)
+    say()
+    assert FamiliarityStore(config.paths).visits("ann", private=False).days == 1
+
+
+def test_days_of_abuse_make_no_regular(visit, config):
+    assert "regular" not in "".join(visit(8, "you are worthless garbage"))
+    assert FamiliarityStore(config.paths).visits("ann", private=False).days == 0
+
+
+@pytest.mark.parametrize(
+    ("last_words", "parting"),
+    [
+        (["see the second page"], ""),
+        (["thanks, good night!"], " Last time you parted on good terms."),
+        ([GRIEF, "thanks"], " Last time they seemed to be hurting."),
+        (["you are worthless garbage"], " Last time they left after harsh words."),
+        (["you are worthless garbage", "I'm sorry, I apologise"], ""),
+    ],
+)
+def test_someone_back_after_a_month_is_announced_with_how_they_parted(say, wait, last_words, parting):
+    for text in last_words:
+        say(text)
+    wait(30 * DAY)
+    assert say() == f"This person is back after 30 days away.{parting}"
+    assert say() == ""
+
+
+def test_a_room_is_told_the_same_whatever_was_said_in_private(say, visit, wait):
+    visit(4, private=True)
+    say(GRIEF, private=True)
+    wait(30 * DAY)
+    assert say(author="ann") == say(author="stranger")
+    assert visit(3, author="ann")[1:] == ["", "This person is a regular: you have talked on 3 days."]
+
+
+def test_someone_seen_daily_in_a_room_is_not_long_away_in_private(say, visit):
+    say(private=True)
+    visit(15)
+    assert "back after" not in say(private=True)
+
+
+def test_nothing_is_kept_with_the_mood_off(sidecar_with, config):
+    sidecar_with(mood=False).message("s", "hey", author="ann")
+    assert FamiliarityStore(config.paths).documents() == []
+
+
+def test_forgetting_a_person_forgets_their_visits(visit, config):
+    visit(3)
+    forget(config, "ann")
+    assert FamiliarityStore(config.paths).documents() == []
+
+
+def test_pruning_bounds_the_number_of_people_and_their_age(say, config, monkeypatch):
+    monkeypatch.setattr(familiarity, "_MOST_PEOPLE", 2)
+    store = FamiliarityStore(config.paths)
+    for author in "abc":
+        say(author=author)
+    list(store.prune(time.time() + 365 * DAY, ""))
+    assert len(store.documents()) == 2
+    list(store.prune(time.time() + 500 * DAY, ""))
+    assert store.documents() == []
