@@ -24,6 +24,7 @@ from pulse.mood.undo import Undo
 from pulse.mood.verdict import Appraisal
 from pulse.store import pruning
 from pulse.store.buffer import Buffer, UnreadBatch
+from pulse.store.familiarity import FamiliarityStore
 from pulse.store.history import History
 from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
@@ -126,8 +127,9 @@ class _Beat:
             endpoint = self._endpoint if batch.is_last else None
             mood = settle(self.start.mood, self._config.personality, self._now)
             appraiser = choose_appraiser(self._config, endpoint, persist=self._persist)
+            visits_of = FamiliarityStore(self._config.paths).of_author
             try:
-                appraisal = appraiser.appraise(Batch(mood, new, batch.recent, self._now))
+                appraisal = appraiser.appraise(Batch(mood, new, batch.recent, self._now, visits_of=visits_of))
             except EncoderError as error:
                 self.failure = str(error)
                 return False

@@ -1,27 +1,33 @@
 """What an appraiser is given, and what it must do."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import read
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
 from pulse.appraisal.speech import Speech, is_role_play, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
-from pulse.base.clock import MINUTE, parse_time
+from pulse.base.clock import HOUR, MINUTE, parse_time
 from pulse.base.message import Message
 from pulse.mood.effects import deltas
 from pulse.mood.state import Mood
-from pulse.mood.verdict import Appraisal, Judged, Verdict
+from pulse.mood.verdict import MOST_TEASES, Appraisal, Judged, Verdict
+
+if TYPE_CHECKING:
+    from pulse.store.familiarity import Visits
 
 # Not every line of a scene narrates an action, so a player stays in character this long after one that does.
 _SCENE = 10 * MINUTE
+# Insults this close together are one run.
+_RUN = HOUR
 
 
 class Batch(NamedTuple):
     """`new` holds each distinct new user message with its weight; `recent` is the chat around them.
 
     `terms` and `names` are the owner's settings, which the appraiser from `choose_appraiser` fills in.
+    `visits_of` looks up what the turns have recorded of a message's author.
     """
 
     mood: Mood
@@ -30,6 +36,7 @@ class Batch(NamedTuple):
     now: float
     terms: Terms = NO_TERMS
     names: tuple[str, ...] = ()
+    visits_of: Callable[[Message], "Visits | None"] = lambda _: None
 
     def speech(self, message: Message) -> Speech:
         """The author's own words. An overheard message is not to the agent."""
@@ -45,7 +52,7 @@ class Batch(NamedTuple):
         """Every new message judged: by a model's `verdicts`, or else offline. Raises EncoderError."""
         return tuple(
             Judged(
-                self._unless_in_character(message, self._verdict(message, verdicts.get(message))),
+                self._unless_in_play(message, self._verdict(message, verdicts.get(message))),
                 message.author,
                 weight,
                 message.name,
@@ -55,15 +62,29 @@ class Batch(NamedTuple):
             for message, weight in self.new.items()
         )
 
-    def _unless_in_character(self, message: Message, verdict: Verdict) -> Verdict:
-        """Abuse does not count while its author is acting out a scene in the same channel."""
-        if verdict.is_abuse and any(
-            _is_shortly_before(other, message) and is_role_play(other.text)
-            for other in self.recent
-            if (other.role, other.author, other.channel) == ("user", message.author, message.channel)
-        ):
+    def _unless_in_play(self, message: Message, verdict: Verdict) -> Verdict:
+        """Abuse does not count in a scene that its author is acting out, nor does a friend's teasing."""
+        if verdict.is_abuse and any(is_role_play(other.text) for other in self._leading_to(message, _SCENE)):
             return Verdict({})
+        if verdict.may_be_teasing and self._is_from_friend(message):
+            run = sum(self.offline_verdict(other).is_abuse for other in self._leading_to(message, _RUN))
+            return Verdict({}) if run <= MOST_TEASES else verdict
         return verdict
+
+    def _leading_to(self, message: Message, seconds: float) -> set[Message]:
+        """What its author said in the same channel, from so long before the message up to the message."""
+        return {
+            other
+            for other in (*self.recent, *self.new)
+            if (other.role, other.author, other.channel) == ("user", message.author, message.channel)
+            and _is_shortly_before(other, message, seconds)
+        }
+
+    def _is_from_friend(self, message: Message) -> bool:
+        person, visits = self.mood.people.get(message.author or ""), self.visits_of(message)
+        if (person and person.in_disfavour(self.now)) or (visits and visits.abusive):
+            return False
+        return bool((visits and visits.is_friend) or (person and person.standing(self.now) == "close"))
 
     def _verdict(self, message: Message, proposed: Verdict | None) -> Verdict:
         """A model's verdict is held to the rules that the encoder's obeys."""
@@ -83,9 +104,9 @@ class Batch(NamedTuple):
         return proposed
 
 
-def _is_shortly_before(earlier: Message, later: Message) -> bool:
+def _is_shortly_before(earlier: Message, later: Message, seconds: float) -> bool:
     try:
-        return 0 <= parse_time(later.at) - parse_time(earlier.at) <= _SCENE
+        return 0 <= parse_time(later.at) - parse_time(earlier.at) <= seconds
     except ValueError:  # A message that was put in the buffer by hand may have no time.
         return False
 

@@ -12,13 +12,14 @@ from pulse.mood.record import Record
 from pulse.owner import background_forget
 from pulse.owner.steering import Steering
 from pulse.reports import chat
+from pulse.reports.standing import standing
 from pulse.store.state import StateStore
 from pulse.turn.events import Command
 
 # The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
 _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
 
-_HELP = """`/mood`: how I feel, for anyone
+_HELP = """`/mood`: how I feel, and where you stand with me
 `/pulse status`: the mood, and anything that needs a look
 `/pulse why`: what moved the mood
 `/pulse halts`: the latest runs that were stopped
@@ -46,7 +47,8 @@ def answer(config: Config, command: Command) -> str:
     if not (typed := _COMMAND.fullmatch(command.text)):
         return "Pulse knows `/mood` and `/pulse`."
     if typed[1].lower() == "mood":
-        return chat.mood(config, now)
+        yours = standing(config, command.author, now, private=command.private)
+        return " ".join((chat.mood(config, now), *yours))
     if not _is_owner(config, command):
         return _NOT_AN_OWNER
     match (typed[2] or "status").lower():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
+from pulse.base.message import Message
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.document import Document
@@ -18,7 +19,7 @@ PARTINGS = ("warm", "hurting", "hostile")
 # The days of talk that make a regular, and a friend, who may tease.
 _REGULAR_DAYS, _FRIEND_DAYS = 3, 7
 # Long enough to know someone who comes back after a year.
-_KEEP_DAYS = 400
+KEEP_DAYS = 400
 # Past this, pruning drops those longest unseen.
 _MOST_PEOPLE = 10_000
 _TIME = validate.number(0, 1e12)
@@ -69,12 +70,15 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
 
     def __init__(self, paths: Paths) -> None:
         log = Log(paths.log)
-        super().__init__(paths.workspace / "familiarity", _parse, log, keep_days=_KEEP_DAYS)
+        super().__init__(paths.workspace / "familiarity", _parse, log, keep_days=KEEP_DAYS)
         self._start = Document(paths.memory / "familiarity.json", _parse_start, log)
 
     def visits(self, person: str | None, *, private: bool) -> Visits | None:
         record = self.document(person).peek() if person else None
         return record.visits(private=private) if record else None
+
+    def of_author(self, message: Message) -> Visits | None:
+        return self.visits(message.author, private=message.private)
 
     def kept_since(self, now: float) -> float:
         """When this workspace first noted a visit. The first call makes that `now`."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pulse.base.clock import DAY, HOUR
 from pulse.config import Config
 from pulse.mood.verdict import MOST_TEASES
-from pulse.store.familiarity import Familiarity, FamiliarityStore, Visits, dump
+from pulse.store.familiarity import KEEP_DAYS, Familiarity, FamiliarityStore, Visits, dump
 from pulse.turn import care, notes
 from pulse.turn.understanding import Understanding
 
@@ -63,6 +63,8 @@ def _relationship(config: Config, author: str) -> "Person | None":
 
 def _on_return(before: Visits, visit: Visits) -> list[notes.Note]:
     away = visit.seen - before.seen
+    if not 0 < away <= KEEP_DAYS * DAY:  # No record is kept for so long, so the clock has jumped.
+        return []
     if away >= _LONG_AWAY:
         return notes.of_return(before, away)
     if visit.is_regular and not before.introduced:

@@ -4,14 +4,18 @@ from pulse.appraisal.batch import Batch
 from pulse.appraisal.choice import choose_appraiser
 from pulse.base.message import Message
 from pulse.config import load_config
+from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.state import Mood
 from pulse.mood.verdict import ABUSIVE, Verdict
+
+AT_REST = Mood.at(dict.fromkeys(DIMENSIONS, 0.5))
 
 INSULT = Verdict({"warmth": -0.2}, ABUSIVE, ("insult",))
 
 
 def batch_of(text, **details):
     message = Message.new("user", text, now=0, **details)
-    return Batch(None, {message: 1.0}, [message], 0)
+    return Batch(AT_REST, {message: 1.0}, [message], 0)
 
 
 def held_to_the_rules(proposed, batch):
@@ -71,7 +75,7 @@ def test_a_player_stays_in_character_for_a_while_after_their_own_action(scene, i
         **{"role": "user", "text": "*draws his sword*", "now": 3400, "author": "ada"} | scene
     )
     line = Message.new("user", "you are a useless idiot", now=3600, author="ada")
-    batch = Batch(None, {line: 1.0}, [action, line], 3700)
+    batch = Batch(AT_REST, {line: 1.0}, [action, line], 3700)
     assert held_to_the_rules(proposed, batch).is_abuse == is_abuse
 
 

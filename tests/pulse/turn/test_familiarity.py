@@ -7,9 +7,11 @@ import pytest
 
 from pulse.base.clock import DAY, HOUR
 from pulse.heartbeat import beat
+from pulse.owner import commands
 from pulse.owner.forgetting import forget
 from pulse.store import familiarity
 from pulse.store.familiarity import FamiliarityStore
+from pulse.turn.events import Command
 
 GRIEF = "my dog died this morning and I can't stop crying"
 
@@ -134,3 +136,56 @@ def test_pruning_bounds_the_number_of_people_and_their_age(say, config, monkeypa
     assert len(store.documents()) == 2
     list(store.prune(time.time() + 500 * DAY, ""))
     assert store.documents() == []
+
+
+@pytest.fixture
+def cost(say, config):
+    """Says each text with a beat after it, and returns how much regard that lost."""
+
+    def lost(*texts):
+        say("hello again")
+        before = beat(config).people["ann"]
+        for text in texts:
+            say(text)
+            after = beat(config).people["ann"]
+        return round(before - after, 3)
+
+    return lost
+
+
+@pytest.mark.parametrize(
+    ("days", "private", "texts", "counts"),
+    [
+        (7, False, ["dumbass"], False),
+        (7, False, ["dumbass", "lol you dumbass"], False),
+        (7, False, ["dumbass", "lol you dumbass", "fuck you"], True),
+        (7, False, ["I will find you and hurt you"], True),
+        (2, False, ["dumbass"], True),
+        (7, True, ["dumbass"], True),
+    ],
+)
+def test_only_a_friend_may_tease_and_only_so_far(visit, cost, days, private, texts, counts):
+    visit(days, private=private)
+    assert (cost(*texts) > 0) == counts
+
+
+def test_someone_close_may_tease_where_no_turn_counts_days(pulse, config, wait):
+    def hear(text):
+        pulse("buffer", "user", text, "--author", "ann")
+        return beat(config)
+
+    for _ in range(14):
+        for text in ("thank you so much", "you are wonderful", "I love you", "great work", "you're the best"):
+            hear(text)
+        wait(DAY)
+    assert ["insult" in hear("dumbass").themes for _ in range(3)] == [False, False, True]
+
+
+def test_mood_tells_only_the_asker_where_they_stand_and_a_room_nothing_private(visit, config):
+    def ask(author, private):
+        return commands.answer(config, Command("/mood", author, private=private))
+
+    visit(4, private=True)
+    assert "You are a regular: we have talked on 4 days." in ask("ann", private=True)
+    assert "regular" not in ask("bob", private=True)
+    assert ask("ann", private=False) == ask("bob", private=False)
