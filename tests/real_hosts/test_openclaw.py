@@ -392,15 +392,15 @@ def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, 
 def test_a_queued_message_keeps_its_own_guidance(gateway, person):
     release = gateway.begin_slow_turn("Think slowly", person)
 
-    gateway.telegram.say("My dog died today.", person)
-    until(lambda: gateway.buffered("My dog died"), "the queued message to be heard")
+    gateway.telegram.say(f"{LIMIT} Queued.", person)
+    until(lambda: gateway.buffered("Queued."), "the queued message to be heard")
     gateway.telegram.say("Name a colour.", person)
     release.set()
 
     (plain,) = until(lambda: gateway.model.asked("Name a colour"), "the last queued turn")
-    assert "seem to be hurting" in gateway.model.asked("My dog died")[0].turn
-    assert "seem to be hurting" not in plain.turn
-    assert len(gateway.buffered("My dog died")) == len(gateway.buffered("Name a colour")) == 1
+    assert LIMIT_NOTE in gateway.model.asked("Queued.")[0].turn
+    assert LIMIT_NOTE not in plain.turn
+    assert len(gateway.buffered("Queued.")) == len(gateway.buffered("Name a colour")) == 1
 
 
 def test_presence_follows_the_mood_on_openclaws_own_connection(gateway):
