@@ -18,7 +18,7 @@ VERSION = 3
 _TABLES = {
     "seen": (">IB", MOST_SEEN),
     "in_round": (">IB", MOST_IN_ROUND),
-    "last": (">IIIIB", RECENT),
+    "last": (">IIIIIB", RECENT),
     "recent": (">I?", RECENT),
     "triples": (f"{SLOTS}s", 1),
     "history": (f">{len(Score().history)}I", 1),

@@ -74,7 +74,7 @@ class Memory:
         self.seen: dict[int, int] = {}  # the rounds in which each digest was seen, least recent first
         self.in_round: dict[int, int] = {}  # how often each digest was seen in the current round
         # By call, since anything last changed: its result's digests, and for how long it counts as varying.
-        self.last: dict[int, tuple[int, int, int, int]] = {}
+        self.last: dict[int, tuple[int, int, int, int, int]] = {}
         self.recent: dict[int, int] = {}  # calls with their results, which nothing gave a reason to repeat
         self.looks = 0  # reads that may still belong to the last wait
         self.drafts = 0  # writes to files or recipients already written to, since any other progress
@@ -111,11 +111,12 @@ class Evidence:
         self.known_target = bool(call.target) and memory.count(digest(f"{call.kind} {call.target}")) > 0
 
         was_recent = key in memory.last
-        now = result.exact, result.content, result.wording
-        exact, content, wording, varies_for = memory.last.get(key) or (*now, 0)
+        now = result.exact, result.content, result.wording, result.total
+        exact, content, wording, total, varies_for = memory.last.get(key) or (*now, 0)
         # How the result differs from this call's last one: only in a duration, or only in figures or order.
         retimed = exact != result.exact and content == result.content
         self.drifted = content != result.content and wording == result.wording
+        self.fell = result.total < total  # as a reading may, and a counter does not
         self.unchanged = was_recent and content == result.content
         # Short answers that change by themselves, as a die's do.
         varies_for = LONGEST_STREAK if content != result.content else max(varies_for - 1, 0)
@@ -196,6 +197,8 @@ def _figures_are_incidental(seen: Evidence) -> bool:
         return False
     if call.kind == "write":
         return "gesture" not in call.traits
+    if seen.fell:
+        return False
     return (
         (call.kind == "read" or "code" not in call.traits)
         and words >= FEW_WORDS
@@ -214,7 +217,8 @@ def _excuse(seen: Evidence) -> Finding | None:
     if "idle" in call.traits:
         return NOTHING_NEW
     if result.failed:
-        is_miss = call.kind != "write" and result.says(results.ABSENT) and not result.says(results.MALFORMED)
+        says_no = result.is_silent or (result.says(results.ABSENT) and not result.says(results.MALFORMED))
+        is_miss = says_no and call.kind != "write"
         return MISSED if seen.new_call and is_miss and not seen.known_target else None
     if seen.drifted and not seen.repeats:
         return NOTHING_NEW if call.kind == "write" else MEANT_TO_REPEAT
@@ -225,7 +229,7 @@ def _excuse(seen: Evidence) -> Finding | None:
     if seen.new_call and not seen.known_target:  # one answer about different things
         return MISSED if "search" in call.traits or "question" in call.traits else INCONCLUSIVE
     if call.kind != "write" and seen.unchanged and "own usage" not in call.traits:
-        asks_status, is_unfinished = "status" in call.traits, result.says(results.UNFINISHED)
+        asks_status, is_unfinished = bool(call.traits & {"status", "job"}), result.says(results.UNFINISHED)
         if asks_status and is_unfinished and "code" not in call.traits:
             return WAITED
         if asks_status or is_unfinished or result.is_foreign:  # which may say "not yet" too

@@ -39,16 +39,15 @@ _REFUSALS = (
         "approval required",
     ),
 )
-# So did one whose result opens like the first of these, or a command whose output ends like the second.
+# So did one whose result opens like this,
 _ERROR_OPENING = (
     r"(?:an )?(?:error|exception|fatal|failure)(?::| occurred| calling| executing)|traceback \(|failed to "
     r"|[\w ]{1,30} failed:"
     r'|\{[^{]*(?:"error": ?"(?!"|false)|"(?:ok|success)": ?false|"iserror": ?true|"status": ?"error")'
 )
-_ERROR_ENDING = (
-    r"error(?::|\[| ts\d)|\nfail(?:ed)?\s|: command not found|: permission denied|no such file or directory"
-    r"|[1-9] (?:failed|failing)\b|exited with code [1-9]"
-)
+# or a command whose output ends with a verdict of failure, or with an error and no tests that passed.
+_VERDICT = r"[1-9] (?:failed|failing)\b|\nfail(?:ed)?\s|exited with code [1-9]"
+_ERROR = r"error(?::|\[| ts\d)|: command not found|: permission denied|no such file or directory"
 # A page that is not there may come as a success.
 _MISSING_PAGES = ("404 not found", "page not found", '"status": 404', '"status":404', "404: not found")
 # Words that only hint at trouble, for the score to weigh.
@@ -122,6 +121,7 @@ class Result:
             parts = [part for part in parts if part not in quoted]
         self.words = list(filter(bytes.isalpha, parts))
         self.figures = len(parts) - len(self.words)  # numbers, and words with a digit in them
+        self.total = sum(int(part[:9]) for part in filter(bytes.isdigit, parts)) % 2**32
         # Ignores numbers, ids and order.
         self.wording = sum(map(crc32, self.words)) % 2**32
         # Ignores durations and punctuation. A session's own usage rises with each look, and is no news.
@@ -163,15 +163,19 @@ def _without_envelope(raw: str) -> str:
 def _failed(call: Call, text: str, error: object) -> bool:
     """The host's flag misses much: a pipe hides an exit code, and a refusal or a 404 comes as a success."""
     opening, ending = text[:MESSAGE], f"\n{text[-MESSAGE:]}"
+    may_only_say_no = "question" in call.traits and call.kind == "read"
     if error:
-        is_only_a_no = "question" in call.traits and call.kind == "read"
-        return not is_only_a_no or bool(re.search(_ERROR_ENDING, ending))
+        return not may_only_say_no or opening.startswith(_REFUSALS) or bool(re.search(_ERROR, ending))
     if opening.startswith(_REFUSALS):
         return True
     fetches = call.kind != "write" and "://" in call.text
     if fetches and any(map(text[: 4 * MESSAGE].__contains__, _MISSING_PAGES)):
         return True
-    if call.kind == "read" and error is not None and "url" not in call.traits:
+    if may_only_say_no or (call.kind == "read" and error is not None and "url" not in call.traits):
         return False  # what it read may well be about errors
-    prints_errors = "code" in call.traits or error is None
-    return bool(re.match(_ERROR_OPENING, opening) or (prints_errors and re.search(_ERROR_ENDING, ending)))
+    if re.match(_ERROR_OPENING, opening):
+        return True
+    if "code" not in call.traits and error is not None:
+        return False
+    tests_passed = " passed" in ending or " passing" in ending
+    return bool(re.search(_VERDICT, ending) or (not tests_passed and re.search(_ERROR, ending)))

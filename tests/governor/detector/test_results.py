@@ -40,7 +40,10 @@ def test_whether_a_call_failed(result, error, failed):
         ("web_fetch", "https://a.example/b", "<title>404 Not Found</title>", False, True),
         ("Read", "errors.log", "Error: disk full", False, False),
         ("Bash", "grep -r Error: .", "a.py: raise ValueError: no", False, False),
+        ("Bash", "npm test", "Error: expected by the test\n40 passed", False, False),
         ("Bash", "grep a b", "", True, False),
+        ("exec", "grep a b", "Command exited with code 1", True, False),
+        ("exec", "grep a b", "Process exited with code 1", None, False),
         ("Bash", "grep a b", "grep: b: No such file or directory", True, True),
     ],
 )

@@ -58,7 +58,9 @@ def reading(i):
         (lambda i: bash("./job.sh 7", "任务仍在运行中，请稍候"), 15),
         (lambda i: bash("curl ci/7", "Задание ещё выполняется"), 15),
         (lambda i: ("read_sensor", {"id": "roof"}, reading(i), False), 200),
+        (lambda i: ("read_serial", {}, f"{'The vents are open. ' * 6}{reading(i)}", False), 200),
         (lambda i: ("read_message", {}, f"{word(i)} writes: is {word(i + 500)} ready?", False), 200),
+        (lambda i: bash(f"ssh {word(i)} test -f lock", "Exit code 1", True), 45),
         (lambda i: bash(f"diff a/{word(i)} b/{word(i)}", f"< {word(i)}-a\n> {word(i)}-b", True), 200),
     ],
 )
