@@ -45,7 +45,7 @@ _ERROR_OPENING = (
     r"|[\w ]{1,30} failed:"
     r'|\{[^{]*(?:"error": ?"(?!"|false)|"(?:ok|success)": ?false|"iserror": ?true|"status": ?"error")'
 )
-# or a command whose output ends with a verdict of failure, or with an error and no tests that passed.
+# or a command whose output ends with a verdict of failure, or with an error.
 _VERDICT = r"[1-9] (?:failed|failing)\b|\nfail(?:ed)?\s|exited with code [1-9]"
 _ERROR = r"error(?::|\[| ts\d)|: command not found|: permission denied|no such file or directory"
 # A page that is not there may come as a success.
@@ -173,9 +173,9 @@ def _failed(call: Call, text: str, error: object) -> bool:
         return True
     if may_only_say_no or (call.kind == "read" and error is not None and "url" not in call.traits):
         return False  # what it read may well be about errors
-    if re.match(_ERROR_OPENING, opening):
+    reads_ending = "code" in call.traits or error is None
+    if reads_ending and re.search(_VERDICT, ending):
         return True
-    if "code" not in call.traits and error is not None:
+    if " passed" in ending or " passing" in ending:  # tests that pass may log errors
         return False
-    tests_passed = " passed" in ending or " passing" in ending
-    return bool(re.search(_VERDICT, ending) or (not tests_passed and re.search(_ERROR, ending)))
+    return bool(re.match(_ERROR_OPENING, opening) or (reads_ending and re.search(_ERROR, ending)))
