@@ -2,6 +2,7 @@
 
 import os
 
+from pulse.presence.appearance import Appearance
 from pulse.store.working_config import working_config
 from pulse.turn.events import Answer, read_event
 from pulse.turn.jobs import Jobs
@@ -113,6 +114,20 @@ class Sidecar:
     ) -> Answer:
         """Someone typed `/mood` or `/pulse ...`. The answer's `notice` is for them, not for the model."""
         return self._handle("command", locals())
+
+    def beat(self) -> Appearance | None:
+        """Move the mood by what was said since the last beat. Call it every five minutes or so.
+
+        Gives the public `status` and `text` to show as a presence, or None if the beat failed.
+        """
+        return self._jobs.attempt("beat", self._beat, None)
+
+    def _beat(self) -> Appearance:
+        from pulse.heartbeat import beat
+        from pulse.store.state import StateStore
+
+        beat(self._pipeline.config)
+        return Appearance.of(StateStore(self._pipeline.config).peek().mood)
 
     def _handle(self, kind: str, arguments: dict[str, object]) -> Answer:
         """A method's arguments are named as the fields of its JSON event, and go through the same reader."""

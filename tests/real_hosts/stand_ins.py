@@ -258,15 +258,23 @@ class Discord(Server):
     def say(self, text, sender, **fields):
         author = {"id": str(sender), "username": "u", "discriminator": "0", "avatar": None}
         message = self._message(text, author) | fields
-        frame = {"op": 0, "t": "MESSAGE_CREATE", "s": int(message["id"]), "d": message}
+        self._dispatch("MESSAGE_CREATE", message)
+
+    def join(self, guild):
+        """A guild's one channel has the next id."""
+        channel = {"id": str(guild + 1), "type": 0, "name": "general", "position": 0}
+        self._dispatch("GUILD_CREATE", {"id": str(guild), "name": "Guild", "channels": [channel]})
+
+    def _dispatch(self, kind, data):
+        frame = {"op": 0, "t": kind, "s": next(self._ids), "d": data}
         asyncio.run_coroutine_threadsafe(self._socket.send_json(frame), self._loop).result()
 
-    def say_in_guild(self, text, sender):
+    def say_in_guild(self, text, sender, guild=7):
         """`{agent}` and `{max}` in the text are mentions."""
         users = {"agent": _DISCORD_BOT, "max": {**_DISCORD_BOT, "id": "55", "username": "Max"}}
         mentions = [user for name, user in users.items() if f"{{{name}}}" in text]
         text = text.format(**{name: f"<@{user['id']}>" for name, user in users.items()})
-        self.say(text, sender, mentions=mentions, guild_id="7", channel_id="8")
+        self.say(text, sender, mentions=mentions, guild_id=str(guild), channel_id=str(guild + 1))
 
     async def serve(self, http):
         gateway = self.url.replace("http", "ws")
