@@ -6,6 +6,7 @@ from pulse.base.clock import MINUTE, span
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.doctor.finding import Finding
+from pulse.hosts.openclaw import checks as openclaw
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import is_running
 
@@ -26,7 +27,7 @@ def bridge(config: Config, now: float) -> Iterator[Finding]:
     elif running:
         yield _connection(state, now)
     elif (token := discord_token(config)) is None:
-        yield Finding("ok", "presence", "off, as there is no Discord token")
+        yield openclaw.presence(config) or Finding("ok", "presence", "off, as there is no Discord token")
     elif state.refused_token == fingerprint(token):
         detail = f"stopped {span(now - state.since)} ago: {state.reason}"
         yield Finding("broken", "presence", detail, f"fix that, then {_START}")

@@ -60,7 +60,7 @@ SETTINGS = """\
     { agentId: 'main', match: { channel: 'telegram' } },
     { agentId: 'main', match: { channel: 'discord' } },
   ],
-  commands: { allowFrom: { '*': ['*'] }, ownerAllowFrom: ['telegram:%(owner)d'] },
+  commands: { allowFrom: { '*': ['*'] }, ownerAllowFrom: ['telegram:%(owner)d', 'discord:%(owner)d'] },
   session: { dmScope: 'per-channel-peer' },
   plugins: {
     allow: ['telegram', 'discord'], // nothing else, for a quick start
@@ -78,7 +78,6 @@ SETTINGS = """\
 }
 """
 PULSE_SETTINGS = {
-    "presence": {"via": "openclaw"},
     "owners": [f"telegram:{LISTED_OWNER}"],
     "hosts": {"openclaw": {"queue_mode": True, "overhear": True}},
 }

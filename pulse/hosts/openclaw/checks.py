@@ -15,8 +15,10 @@ from pulse.hosts.openclaw.settings import (
     ENTRY,
     PRESENCE,
     agent_ids,
+    has_discord,
     list_at,
     members,
+    own_presence,
     parse_settings,
     settings_file,
 )
@@ -66,6 +68,32 @@ def findings(config: Config) -> Iterator[Finding]:
     yield from plugin.findings(config, RESTART, command=command, install=install)
 
 
+def presence(config: Config) -> Finding | None:
+    """What becomes of the Discord status, if this workspace serves an OpenClaw that is on Discord."""
+    assignments = read_assignments(plugin_folder().receipt())
+    ours = [
+        agent for agent, own in assignments.items() if not host_report.other_workspace(config, own.command)
+    ]
+    try:
+        file = settings_file()
+        settings = parse_settings(file.text, file.path)
+    except (InputError, OSError, ValueError):
+        return None  # `findings` reports it.
+    if not (ours and has_discord(settings)):
+        return None
+    showing = [agent for agent, own in assignments.items() if own.presence and lookup(settings, *PRESENCE)]
+    if set(showing) & set(ours):
+        return Finding("ok", "presence", "left to OpenClaw's plugin")
+    if showing:
+        return Finding("ok", "presence", "off, as OpenClaw shows the mood of another workspace")
+    install = f"run `{install_command(ours[0])}`"
+    if key := own_presence(settings):
+        detail = f"off, as OpenClaw has {key}; to show the mood, remove it and {install}"
+        return Finding("ok", "presence", detail)
+    detail = "OpenClaw is on Discord, but its plugin is not set to show the mood there"
+    return Finding("warning", "presence", detail, f"{install}, then {RESTART}")
+
+
 def obstacles(config: Config, settings: dict[str, Any], path: Path) -> Iterator[Finding]:
     """What stands in Pulse's way, and is the owner's to change."""
     yield from _preambles(settings, path)
@@ -74,7 +102,7 @@ def obstacles(config: Config, settings: dict[str, Any], path: Path) -> Iterator[
             yield _broken(f"{'.'.join(keys)} is false", f"remove it from {path}")
     if "pulse" in list_at(settings, ("plugins", "deny")):
         yield _broken("plugins.deny lists pulse", f"remove it from {path}")
-    if config.presence_via == HOST.name and lookup(settings, "channels", "discord") is None:
+    if config.presence_via == HOST.name and not has_discord(settings):
         yield _broken("it has no Discord channel for presence", "add one, then install again")
     if config.hosts[HOST.name].overhear and lookup(settings, "hooks", "internal", "enabled") is False:
         detail = "hooks.internal.enabled is false, so messages without a mention are not overheard"
@@ -102,7 +130,7 @@ def _preambles(settings: dict[str, Any], path: Path) -> Iterator[Finding]:
         if isinstance(section, dict) and "preamble" in section:
             key = "agents.default" if prefix == "agents.default." else f"{prefix}preamble"
             detail = f"{prefix}preamble is not an OpenClaw setting, and stops the gateway from starting"
-            fix = f"remove {key} from {path}; Pulse's plugin reads mood_injection.md on each turn"
+            fix = f"remove {key} from {path}; Pulse's plugin gives each turn its mood"
             yield _broken(detail, fix)
 
 

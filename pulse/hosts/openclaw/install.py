@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from pulse.base.errors import InputError
 from pulse.config import Config
+from pulse.config.credentials import discord_token
 from pulse.hosts.openclaw import HOST
 from pulse.hosts.openclaw.checks import findings, obstacles
 from pulse.hosts.openclaw.plugin import (
@@ -20,6 +22,8 @@ from pulse.hosts.openclaw.settings import (
     ACCESS,
     PRESENCE,
     agent_ids,
+    has_discord,
+    own_presence,
     parse_settings,
     settings_file,
     with_plugin,
@@ -80,7 +84,7 @@ def _install(config: Config, agent: str | None, dry_run: bool) -> Iterator[str]:
 
     assignments = read_assignments(plugin_folder().receipt())
     replaced = assignments.get(agent, Assignment(())).command
-    presence = config.presence_via == HOST.name and lookup(settings, "channels", "discord") is not None
+    presence = has_discord(settings) and _wants_presence(config, agent, assignments, settings)
     notes = list(_take_presence(config, agent, assignments)) if presence else []
     assignments[agent] = Assignment(tuple(config.command("hook", HOST.name)), presence)
     if agent:
@@ -90,6 +94,16 @@ def _install(config: Config, agent: str | None, dry_run: bool) -> Iterator[str]:
     changes = chain(host_report.displacing(config, host, replaced), _write(assignments, dry_run))
     yield from host_report.after_install(config, HOST.name, changes, *notes, _TO_FINISH)
     yield from (f"Warning: {found.detail}; {found.fix}." for found in obstacles(config, settings, file.path))
+
+
+def _wants_presence(
+    config: Config, agent: str | None, assignments: Assignments, settings: dict[str, Any]
+) -> bool:
+    """Unless it is asked to, the plugin shows the mood only where nothing else sets the status."""
+    if config.presence_via == HOST.name:
+        return True
+    is_taken = any(assignment.presence for other, assignment in assignments.items() if other != agent)
+    return not (is_taken or own_presence(settings) or discord_token(config))
 
 
 def _take_presence(config: Config, agent: str | None, assignments: Assignments) -> Iterator[str]:

@@ -12,6 +12,7 @@ ENTRY = ("plugins", "entries", "pulse")
 ACCESS = (*ENTRY, "hooks", "allowConversationAccess")
 ALLOW = ("plugins", "allow")
 PRESENCE = ("channels", "discord", "actions", "presence")
+_OWN_STATUS = (("activity",), ("status",), ("autoPresence", "enabled"))
 _PATHS = ("plugins", "load", "paths")
 # OpenClaw follows `$include` this deep.
 _MAX_INCLUDES = 10
@@ -40,6 +41,20 @@ def agent_ids(settings: dict[str, Any]) -> list[str]:
     ids = [name for name, _ in members(lookup(settings, "agents", "entries"))]
     ids += [lookup(agent, "id") for agent in list_at(settings, ("agents", "list"))]
     return [name.strip().lower() for name in ids if isinstance(name, str)] or ["main"]
+
+
+def has_discord(settings: dict[str, Any]) -> bool:
+    discord = lookup(settings, "channels", "discord")
+    return discord is not None and lookup(discord, "enabled") is not False
+
+
+def own_presence(settings: dict[str, Any]) -> str | None:
+    """The setting by which the owner has chosen a Discord status of their own, or none."""
+    if lookup(settings, *PRESENCE) is False:
+        return ".".join(PRESENCE)
+    discord = lookup(settings, "channels", "discord")
+    chosen = (keys for keys in _OWN_STATUS if lookup(discord, *keys))
+    return next((".".join(("channels", "discord", *keys)) for keys in chosen), None)
 
 
 def with_plugin(text: str, path: Path, plugin: Path, *, presence: bool) -> str:

@@ -14,6 +14,7 @@ from pulse.cli import hook as command
 from pulse.cli import hook_input
 from pulse.hosts import HOSTS
 from pulse.store.locks import file_lock, lock_beside
+from pulse.store.presence import bridge_lock
 from pulse.store.sessions import Sessions
 
 LIMIT = "Fix the import, and do not touch the migrations."
@@ -179,10 +180,10 @@ def test_openclaw_is_given_a_queue_mode_only_if_the_owner_opts_in(hook, configur
     assert queue_mode("stop, don't run that /queue collect") is None
 
 
-def test_openclaw_is_given_a_presence_only_if_it_is_to_show_one(hook, configure, pulse):
-    assert hook("openclaw", event="presence") == GO
-    configure(presence={"via": "openclaw"})
+def test_openclaw_is_given_a_presence_unless_a_bridge_shows_it(hook, config, pulse):
     pulse("mood", "set", "warmth=0.05")
+    with file_lock(bridge_lock(config.paths), 1):
+        assert hook("openclaw", event="presence") == GO
     assert hook("openclaw", event="presence")["presence"]["status"] == "dnd"
 
 

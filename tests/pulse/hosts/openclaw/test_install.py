@@ -77,6 +77,7 @@ def test_the_presence_action_is_granted_only_while_presence_goes_through_opencla
         return json_text.lookup(openclaw_settings(), "channels", "discord", "actions", "presence")
 
     OPENCLAW.save()
+    configure(token="of.its.own")
     pulse("install", "openclaw")
     configure(presence={"via": "openclaw"})
     assert not is_granted()
@@ -85,9 +86,30 @@ def test_the_presence_action_is_granted_only_while_presence_goes_through_opencla
     assert "actions.presence" in pulse("install", "openclaw").out
     assert (is_granted(), OPENCLAW.findings("broken")) == (True, "")
 
-    configure()
+    configure(token="of.its.own")
     pulse("install", "openclaw")
     assert not is_granted()
+
+
+def presence_line(pulse):
+    return " ".join(re.search(r"(?ms)^\w+ +presence .*?(?=^\w|\Z)", pulse("doctor").out)[0].split())
+
+
+def test_without_a_token_of_pulses_the_plugin_shows_the_status_once_openclaw_is_on_discord(pulse):
+    OPENCLAW.save("{}")
+    pulse("install", "openclaw")
+    OPENCLAW.save(json_text.put(OPENCLAW.path.read_text(), ("channels", "discord", "enabled"), True))
+    assert re.match("warning .*pulse install openclaw", presence_line(pulse))
+
+    assert "actions.presence" in pulse("install", "openclaw").out
+    assert presence_line(pulse) == "ok presence left to OpenClaw's plugin"
+
+
+@pytest.mark.parametrize("own", ["activity: 'Chess'", "actions: {presence: false}"])
+def test_a_status_that_the_owner_chose_in_openclaw_is_left_alone(pulse, own):
+    OPENCLAW.save("{channels: {discord: {" + own + "}}}")
+    assert "actions.presence" not in pulse("install", "openclaw").out
+    assert "off, as OpenClaw has channels.discord.act" in presence_line(pulse)
 
 
 def test_a_presence_action_that_the_owner_had_granted_outlasts_uninstall(pulse, configure):
