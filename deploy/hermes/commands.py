@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+from . import origins
 from .workspaces import Workspaces
 
 # Hermes does not run a plugin's command while the agent is busy, but queues it as a message for the model.
@@ -46,13 +47,13 @@ def register(ctx: Any, workspaces: Workspaces) -> None:
 
 
 def _sender(name: str, args: str, ctx: Any) -> tuple[str | None, dict[str, Any]]:
-    """The profile that was asked, and who asked. When in any doubt, the sender is nobody."""
+    """The profile that was asked, who asked and where. When in any doubt, the sender is nobody."""
     dispatched = _dispatched.get()
     _dispatched.set(None)
     if dispatched is None:
         # Only Hermes's interactive terminal sets this, and whoever types there can run `pulse` itself.
         in_terminal = getattr(getattr(ctx, "_manager", None), "_cli_ref", None) is not None
-        return None, {"owner": in_terminal, "private": in_terminal}
+        return None, {"owner": in_terminal, "private": in_terminal, "channel": "cli" if in_terminal else None}
 
     from gateway.slash_access import policy_for_source
 
@@ -66,5 +67,5 @@ def _sender(name: str, args: str, ctx: Any) -> tuple[str | None, dict[str, Any]]
         "platform": source.platform.value,
         "author": source.user_id,
         "owner": policy.enabled and policy.is_admin(source.user_id),
-        "private": source.chat_type == "dm",
+        **origins.place(event),
     }

@@ -16,27 +16,26 @@ _ACCOUNT_ATTRIBUTES = (
     *("_client.user.id", "_client.user.name", "_client.user.display_name"),
     "_bot_user_id",
 )
-# Far more people than speak between a message's arrival and its turn.
-_SENDERS_KEPT = 5_000
+# Far more people, and chats, than are heard between a message's arrival and its turn.
+_KEPT = 5_000
 
 
 class Chats:
-    """Remembers what the gateway showed of each sender, by their id.
+    """Remembers what the gateway showed of each sender and each chat, by their ids.
 
     Hermes's session variables cannot be trusted for that: in a queued turn they still name the sender before.
     """
 
     def __init__(self) -> None:
         self._senders: dict[tuple[str, str], Fields] = {}
+        self._rooms: dict[tuple[str, str], Fields] = {}
         self._agent_names: dict[tuple[str, str], list[str]] = {}
 
-    def note(self, source: Any, gateway: Any) -> None:
-        platform = source.platform.value
-        sender = (platform, str(source.user_id))
-        self._senders.pop(sender, None)
-        self._senders[sender] = {"name": source.user_name, "bot": bool(source.is_bot)}
-        if len(self._senders) > _SENDERS_KEPT:
-            del self._senders[next(iter(self._senders))]
+    def note(self, event: Any, gateway: Any) -> None:
+        source, platform = event.source, event.source.platform.value
+        sender = {"name": source.user_name, "bot": bool(source.is_bot)}
+        _keep(self._senders, (platform, str(source.user_id)), sender)
+        _keep(self._rooms, (platform, str(source.chat_id)), {"room": place(event)["room"]})
         self._agent_names[platform, source.profile or ""] = _agent_names(source, gateway)
 
     def origin(self, platform: str, sender_id: str) -> Fields:
@@ -54,7 +53,30 @@ class Chats:
             "author": sender_id,
             "agent_names": self._agent_names.get((platform, get_session_env("HERMES_SESSION_PROFILE")), []),
             **self._senders.get((platform, str(sender_id)), {}),
+            **self._rooms.get((platform, chat), {}),
         }
+
+
+def place(event: Any) -> Fields:
+    """Where the gateway's message was written. Its room is a guild or a workspace, or else its own group."""
+    source, platform = event.source, event.source.platform.value
+    # A command from Discord's menu has its guild only in the raw interaction.
+    community = source.scope_id or getattr(event.raw_message, "guild_id", None)
+    if platform == "matrix":
+        community = None  # Hermes gives the homeserver, which unrelated rooms share.
+    is_private = source.chat_type == "dm"
+    return {
+        "channel": f"{platform}:{source.chat_id}",
+        "room": None if is_private else f"{platform}:{community or source.parent_chat_id or source.chat_id}",
+        "private": is_private,
+    }
+
+
+def _keep(recent: dict[tuple[str, str], Fields], key: tuple[str, str], fields: Fields) -> None:
+    recent.pop(key, None)
+    recent[key] = fields
+    if len(recent) > _KEPT:
+        del recent[next(iter(recent))]
 
 
 def scheduled_job(session_id: str, platform: str) -> tuple[str, str] | None:

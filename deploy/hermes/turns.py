@@ -63,7 +63,7 @@ class Turns:
     def pre_gateway_dispatch(self, event: Any, gateway: Any, **_: Any) -> None:
         """Hermes has not yet checked that the sender may talk to the agent, so nothing is sent to Pulse."""
         commands.note(event, gateway)
-        self._chats.note(event.source, gateway)
+        self._chats.note(event, gateway)
         self._workspaces.sidecar(event.source.profile)  # Pulse starts while Hermes prepares the turn.
 
     def subagent_start(self, parent_turn_id: str, child_session_id: str, **_: Any) -> None:

@@ -10,21 +10,19 @@ const BOTH_HOOKS_MS = 500;
 
 export class Inbox {
   /** `dispatched` holds the messages of the last moment that are on their way to the agent. */
-  constructor(workspaces, turns, runtime, { dispatched }) {
-    Object.assign(this, { workspaces, turns, runtime, dispatched, names: new Names(runtime) });
+  constructor(workspaces, turns, commands, runtime, { dispatched }) {
+    Object.assign(this, { workspaces, turns, commands, runtime, dispatched, names: new Names(runtime) });
   }
 
-  /** Returns OpenClaw's word for "do not answer" if Pulse has stopped an endless exchange between bots. */
+  /** Returns OpenClaw's word for "do not answer" to a command of Pulse's, and to bots in an endless exchange. */
   async dispatch(event, hook) {
     const sidecar = this.workspaces.of({ agentId: event.ctx.AgentId, sessionKey: event.sessionKey });
     if (!sidecar || event.isTailDispatch) return undefined; // A tail is the rest of a message already heard.
     const message = dispatchedMessage(event, this.names.of(event.ctx, hook.cfg));
+    const reply = await this.commands.afterMention(sidecar, message, event.ctx, hook.cfg);
+    if (reply) return handled(hook, "completed", "pulse_command", hook.dispatcher.sendFinalReply(reply));
     const { action, queue_mode } = await this.turns.message(sidecar, message, wordsOf(event.ctx));
-    if (message.bot && action === "halt") {
-      hook.recordProcessed("skipped", { reason: "pulse_bot_loop" });
-      hook.markIdle("message_completed");
-      return { handled: true, queuedFinal: false, counts: hook.dispatcher.getQueuedCounts() };
-    }
+    if (message.bot && action === "halt") return handled(hook, "skipped", "pulse_bot_loop", false);
     const sessions = this.runtime.agent.session;
     await restoreQueueMode(sessions, message.session);
     // A queue mode matters only to a message that arrives during a run.
@@ -47,6 +45,12 @@ export class Inbox {
     const send = () => this.dispatched.has(key) || sidecar?.ask({ event: "message", ...message });
     countDown(BOTH_HOOKS_MS, send, { ref: false });
   }
+}
+
+function handled(hook, outcome, reason, queuedFinal) {
+  hook.recordProcessed(outcome, { reason });
+  hook.markIdle("message_completed");
+  return { handled: true, queuedFinal, counts: hook.dispatcher.getQueuedCounts() };
 }
 
 function keyOf({ channelId, accountId, conversationId, messageId }) {

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { Calls } from "./calls.js";
-import { commands } from "./commands.js";
+import { Commands } from "./commands.js";
 import { Inbox } from "./inbox.js";
 import { presenceService } from "./presence.js";
 import { restoreQueueMode } from "./queue.js";
@@ -27,7 +27,8 @@ function register(api) {
   const receipt = JSON.parse(readFileSync(join(api.rootDir, "pulse.json"), "utf8"));
   const workspaces = new Workspaces(receipt, memory.sidecars, warn);
   const turns = new Turns(workspaces, api.runtime, memory);
-  const inbox = new Inbox(workspaces, turns, api.runtime, memory);
+  const commands = new Commands(workspaces, turns, api.runtime);
+  const inbox = new Inbox(workspaces, turns, commands, api.runtime, memory);
   const calls = new Calls(api.runtime);
 
   // OpenClaw answers an exception in some hooks by failing the tool, so none may leave ours.
@@ -83,7 +84,7 @@ function register(api) {
     safely((event) => inbox.overhear(event)),
     { name: "pulse-overhear" },
   );
-  for (const command of commands(workspaces)) api.registerCommand(command);
+  for (const command of commands.definitions()) api.registerCommand(command);
 
   const stopAll = () => Promise.all([...memory.sidecars.values()].map((sidecar) => sidecar.stop()));
   if (workspaces.forPresence) api.registerService(presenceService(workspaces.forPresence));

@@ -4,8 +4,8 @@
 export function dispatchedMessage({ ctx, sessionKey }, agentNames) {
   const platform = (ctx.OriginatingChannel ?? ctx.Surface ?? ctx.Provider ?? "").toLowerCase();
   const channel = channelOf(platform, ctx.OriginatingTo ?? ctx.To ?? ctx.From);
-  const room = ctx.GroupChannel ?? ctx.GroupSubject;
-  const isDirect = !room && (ctx.ChatType ?? "direct") === "direct";
+  const group = ctx.GroupChannel ?? ctx.GroupSubject;
+  const isDirect = !group && (ctx.ChatType ?? "direct") === "direct";
   const text = wordsOf(ctx);
   return {
     session: sessionKey ?? ctx.SessionKey ?? channel,
@@ -16,7 +16,8 @@ export function dispatchedMessage({ ctx, sessionKey }, agentNames) {
     author: ctx.SenderId,
     name: ctx.SenderName,
     channel,
-    title: isDirect ? `${platform} ${ctx.SenderName ? `with ${ctx.SenderName}` : "chat"}` : room,
+    room: isDirect ? undefined : roomOf(platform, channel, ctx.GroupSpace),
+    title: isDirect ? `${platform} ${ctx.SenderName ? `with ${ctx.SenderName}` : "chat"}` : group,
     private: isDirect,
     bot: ctx.SenderIsBot === true,
     from_host: isFromHost(ctx.InputProvenance),
@@ -36,6 +37,7 @@ export function overheardMessage({ sessionKey, context }) {
     author: context.metadata?.senderId,
     name: context.metadata?.senderName,
     channel,
+    room: roomOf(context.channelId, channel, context.metadata?.guildId),
     overheard: true,
   };
 }
@@ -49,8 +51,18 @@ export function isFromHost(provenance) {
   return (provenance?.kind ?? "external_user") !== "external_user";
 }
 
+/** The fields of a message that say whose mood applies to it. */
+export function placeOf(message) {
+  return { channel: message.channel, room: message.room, private: message.private };
+}
+
+/** `space` is OpenClaw's id for a guild, a workspace or a team. Without one, a topic belongs to its group. */
+export function roomOf(platform, channel, space) {
+  return space ? `${platform}:${space}` : channel.replace(/:(topic|thread):.*/, "");
+}
+
 /** Such as `telegram:-500` or `discord:channel:123`. */
-function channelOf(platform, conversation) {
+export function channelOf(platform, conversation) {
   return conversation?.startsWith(`${platform}:`)
     ? conversation
     : [platform, conversation].filter(Boolean).join(":");

@@ -1,6 +1,6 @@
 // Follows each turn from its message to its reply, and gives its prompt the mood and the guidance.
 
-import { isFromHost } from "./messages.js";
+import { isFromHost, placeOf } from "./messages.js";
 import { agentOf, readSession } from "./sessions.js";
 
 // Far more turns, and more waiting messages, than a gateway has in flight.
@@ -9,6 +9,8 @@ const REMEMBERED = 500;
 const JUST_NOW_MS = 30_000;
 // Sessions whose turns answer the agent itself, and so need no mood.
 const INTERNAL_SESSION = /:(subagent|active-memory|internal-session-effects):/;
+// The session that all direct chats share, unless the owner has set another `dmScope`.
+const SHARED_SESSION = /^agent:[^:]+:main$|^global$/;
 // What the agent says when it has chosen not to answer.
 const SILENCE = /^\s*(NO_REPLY|HEARTBEAT_OK)\s*$/;
 // OpenClaw puts this before the words of a turn that follows an aborted one.
@@ -54,6 +56,11 @@ export class Turns {
     return answer;
   }
 
+  /** A person's latest message in a session that has begun no turn, as a typed command never does. */
+  lastWaiting(session, platform, author) {
+    return this.waiting.findLast((m) => m.session === session && m.platform === platform && m.author === author);
+  }
+
   /** OpenClaw builds the prompt again if it retries the turn. */
   async prompt(turn, event, ctx) {
     turn.active = true;
@@ -65,10 +72,10 @@ export class Turns {
       return undefined;
     }
     turn.message ??= this.#cause(turn, event, ctx);
-    const { sidecar, session, message } = turn;
+    const { sidecar, message } = turn;
     const heard = await message?.answer;
     const [{ mood }, isApart] = await Promise.all([
-      heard?.mood ? heard : sidecar.ask({ event: "prompt", session, channel: message?.channel }),
+      heard?.mood ? heard : sidecar.ask({ event: "prompt", ...audienceOf(turn) }),
       this.#isApart(turn, ctx),
     ]);
     // A turn that only brings a sub-agent's report stays under the limits of the turn that started it.
@@ -142,10 +149,16 @@ export class Turns {
     const found =
       fromSender.findLast(isQuoted) ??
       fromSender.findLast((message) => sender || Date.now() - message.at < JUST_NOW_MS) ??
-      waiting.findLast(isQuoted);
+      waiting.findLast((message) => isQuoted(message) && !(sender && message.private));
     if (found) this.waiting.splice(this.waiting.indexOf(found), 1);
     return found;
   }
+}
+
+/** Without a message Pulse goes by the session, unless the last to write there may be someone else. */
+function audienceOf({ session, message }) {
+  if (message) return { session, author: message.author, platform: message.platform, ...placeOf(message) };
+  return SHARED_SESSION.test(session) ? {} : { session };
 }
 
 function scheduleTitle(prompt, ctx) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -108,6 +109,17 @@ class Rig:
             yield
         finally:
             self._write_interpreter(working)
+
+    @contextmanager
+    def tapped(self):
+        """Yields a function that lists the events of one kind which a Pulse started meanwhile was sent."""
+        tap = self.home / "events.jsonl"
+        tap.write_text("")
+        copying = shlex.quote(f'exec "{sys.executable}" "$@" < <(tee -a "{tap}")')
+        with self.with_interpreter(f'exec bash -c {copying} bash "$@"'):
+            yield lambda kind: [
+                e for e in map(json.loads, tap.read_text().splitlines()) if e["event"] == kind
+            ]
 
     def install(self, host, plugin):
         """Runs `pulse install`, then puts a script of ours before the interpreter, for a test to break."""

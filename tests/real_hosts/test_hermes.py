@@ -360,6 +360,20 @@ class TestOneGateway:
         assert "resumed" in chat("/pulse resume", LISTED, group=-9)
         assert gateway.model.asked("/pulse") == []
 
+    def test_a_command_and_a_message_name_the_same_place(self, gateway):
+        gateway.telegram.chat("/mood", ADMIN)
+        with gateway.tapped() as events:
+            os.kill(gateway.children()[0], signal.SIGKILL)
+            for group in (None, -19):
+                gateway.telegram.chat("Good evening.", ADMIN, group, holding="Noted")
+                gateway.telegram.chat("/mood", ADMIN, group, holding="I am")
+
+        for kind in ("message", "command"):
+            assert {(event["channel"], event["room"], event["private"]) for event in events(kind)} == {
+                (f"telegram:{ADMIN}", None, True),
+                ("telegram:-19", "telegram:-19", False),
+            }
+
     def test_commands_sent_at_the_same_moment_keep_their_senders(self, gateway):
         senders = {-10 - number: (LISTED, STRANGER)[number % 2] for number in range(8)}
         for group, sender in senders.items():

@@ -154,6 +154,33 @@ def test_anyone_may_ask_for_the_mood_and_the_model_is_not_asked(gateway, person)
     assert not re.search('command "/(mood|pulse)"', (gateway.home / "gateway.log").read_text()), "name taken"
 
 
+def test_mood_after_a_mention_is_answered_for_the_guild(gateway, person):
+    def answer_to(text, sender=person):
+        earlier = len(gateway.discord.sent)
+        gateway.discord.say_in_guild(text, sender)
+        return until(lambda: gateway.discord.sent[earlier:], f"an answer to {text!r}")[0]
+
+    with gateway.tapped() as events:
+        gateway.kill_resident_child()
+        answer_to("{agent} good evening")
+        assert answer_to("{agent} /mood").startswith("I ")
+        assert "owner" in answer_to("{agent} /pulse pause")
+        assert "paused" in answer_to("{agent} /pulse pause", OWNER)
+        assert "resumed" in answer_to("{agent} /pulse resume", OWNER)
+        for group in (None, -504):
+            gateway.telegram.chat("/mood", person, group)
+            gateway.telegram.chat("Good evening.", person, group)
+    gateway.kill_resident_child()
+
+    assert gateway.model.asked("/mood") == []
+    for kind in ("message", "command"):
+        assert {(event["channel"], event.get("room"), event["private"]) for event in events(kind)} == {
+            ("discord:channel:8", "discord:7", False),
+            (f"telegram:{person}", None, True),
+            ("telegram:-504", "telegram:-504", False),
+        }
+
+
 @pytest.mark.parametrize("owner", [OWNER, LISTED_OWNER], ids=["openclaw's", "pulse's"])
 def test_an_owner_can_pause_the_mood_and_a_stranger_cannot(gateway, person, owner):
     def is_paused():

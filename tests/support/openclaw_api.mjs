@@ -15,7 +15,8 @@ const sessionApis = {
   },
 };
 const hooks = { session: (sessionKey, fields) => write({ sessionKey }, () => fields) };
-const dispatcher = { getQueuedCounts: () => ({}) };
+// The final reply comes back in the hook's result, as `queuedFinal`.
+const dispatcher = { getQueuedCounts: () => ({}), sendFinalReply: (reply) => reply };
 
 const { default: plugin } = await import(pathToFileURL(`${rootDir}/index.js`));
 plugin.register({
@@ -33,6 +34,6 @@ plugin.register({
 });
 for await (const line of createInterface({ input: process.stdin })) {
   const [name, event, ctx] = JSON.parse(line);
-  const extras = name === "reply_dispatch" ? { dispatcher, recordProcessed() {}, markIdle() {} } : {};
-  console.log(JSON.stringify((await hooks[name](event, { ...ctx, ...extras })) || null));
+  const extras = name === "reply_dispatch" ? { cfg: {}, dispatcher, recordProcessed() {}, markIdle() {} } : {};
+  console.log(JSON.stringify((await hooks[name](event, { ...extras, ...ctx })) || null));
 }

@@ -191,3 +191,59 @@ def test_back_to_back_scheduled_turns_are_refused_only_if_they_repeat_one_reply(
         return gate["outcome"]
 
     assert [outcome(*turn) for turn in enumerate("abcdefzzzzzz")] == ["pass"] * 11 + ["block"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_command"),
+    [
+        ("@agent /mood", True),
+        ("<@U7> /MOOD", True),
+        ("@Pulse Bot /mood", True),
+        ("@agent /pulse status", True),
+        ("@agent what does /mood do", False),
+        ("@agent Explain /pulse undo", False),
+        ("@agent /moody", False),
+    ],
+)
+def test_a_command_after_the_agents_mention_is_answered_without_the_model(call, text, is_command):
+    result = say(call, text, "ann", WasMentioned=True)
+    assert bool(result and result["handled"] and result["queuedFinal"]["text"]) == is_command
+
+
+def test_a_command_for_another_bot_is_left_alone(call):
+    assert say(call, "@other /mood", "ann", BotUsername="agent") is None
+
+
+@pytest.fixture
+def sent(plugin, tmp_path):
+    """Copies what the plugin sends to Pulse. It must come before `call` among a test's fixtures."""
+    tap, receipt = tmp_path / "tap", json.loads((plugin / "pulse.json").read_text())
+    script = 'while read -r line; do printf "%s\\n" "$line" >>"$0"; printf "%s\\n" "$line"; done | "$@"'
+    receipt["command"] = ["/bin/sh", "-c", script, str(tap), *receipt["command"]]
+    (plugin / "pulse.json").write_text(json.dumps(receipt))
+    return lambda kind: [e for e in map(json.loads, tap.read_text().splitlines()) if e["event"] == kind][-1]
+
+
+def test_a_thread_or_a_topic_is_in_its_parents_room(sent, call):
+    say(call, "Hello", "ann", To="channel:70", GroupSpace="1")
+    assert sent("message")["room"] == "discord:1"
+    say(call, "Hello", "ann", Provider="telegram", To="telegram:-5:topic:3")
+    assert sent("message")["room"] == "telegram:-5"
+
+
+def test_a_command_from_discords_menu_names_its_place(sent, call):
+    def place(session, origin):
+        asker = {"channel": "discord", "senderId": "5", "to": "slash:5"}
+        call("/mood", {**asker, "sessionKey": session, "from": origin})
+        return [sent("command").get(key) for key in ("channel", "room", "private")]
+
+    call("session", ROOM, {"space": "1"})
+    assert place(ROOM, "discord:channel:7") == ["discord:channel:7", "discord:1", False]
+    assert place("agent:main:main", "discord:5") == ["discord:user:5", None, True]
+
+
+def test_a_turn_without_a_message_is_not_given_the_last_direct_chats_mood(sent, call):
+    for session, named in ((ROOM, ROOM), ("agent:main:main", None)):
+        turn = {"runId": session, "sessionKey": session, "trigger": "memory"}
+        assert call("before_prompt_build", {"prompt": "Save."}, turn)["appendSystemContext"]
+        assert sent("prompt").get("session") == named
