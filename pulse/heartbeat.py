@@ -6,19 +6,20 @@ found, and feels all that has been read so far, so many batches move the mood no
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.choice import choose_appraiser
+from pulse.appraisal.listening import Chat, Listener
 from pulse.appraisal.offline import EncoderError
 from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.mood.backlog import Backlog
-from pulse.mood.engine import feel, settle
+from pulse.mood.audiences import hear, mood_in, settle_all, unheard
+from pulse.mood.engine import settle
 from pulse.mood.record import Record
 from pulse.mood.undo import Undo
 from pulse.mood.verdict import Appraisal
@@ -114,47 +115,68 @@ class _Beat:
         self._config, self._now, self._die, self._persist = config, now, die, persist
         self._endpoint = model_endpoint(config)
         self.start, self._cursor = start, start.cursor
-        self._backlog = Backlog()
-        self._latest = (Appraisal(), 0)
+        self._listener, self._read = Listener(config.shares_private_talk), 0
+        self._latest: tuple[Mapping[Chat, Appraisal], int] = ({}, 0)
         self._said_at: float | None = None
         self.failure: str | None = None
 
     def read(self, batch: UnreadBatch) -> bool:
         """Appraise a batch. If the encoder cannot load, it stays unread and this returns False."""
-        new, appraisal = self._backlog.new_in(batch.unread), Appraisal()
-        if new and not self.start.mood.paused:
+        appraisals = {}
+        if batch.unread and not self.start.mood.paused:
             # A model is shown only the newest messages, which are all in the last batch.
             endpoint = self._endpoint if batch.is_last else None
-            mood = settle(self.start.mood, self._config.personality, self._now)
-            appraiser = choose_appraiser(self._config, endpoint, persist=self._persist)
-            visits_of = FamiliarityStore(self._config.paths).of_author
+            appraisers = (
+                choose_appraiser(self._config, endpoint, persist=self._persist),
+                choose_appraiser(self._config, None, persist=self._persist),
+            )
             try:
-                appraisal = appraiser.appraise(Batch(mood, new, batch.recent, self._now, visits_of=visits_of))
+                appraisals = self._listener.appraise(
+                    batch.unread, batch.recent, appraisers, self._empty_batch
+                )
             except EncoderError as error:
                 self.failure = str(error)
                 return False
         if batch.unread:
             self._said_at = _long_before(batch.unread[-1], self._now)
-        self._cursor, self._latest = batch.cursor, (appraisal, len(batch.unread))
-        self._backlog.add(*self._latest)
+        self._cursor, self._latest = batch.cursor, (appraisals, len(batch.unread))
+        self._count_latest()
         return True
 
     def continue_from(self, state: State) -> None:
         """Start from a newer state, which has already felt and counted every batch but the latest."""
-        self.start, self._backlog = state, Backlog()
+        self.start, self._listener, self._read = state, Listener(self._config.shares_private_talk), 0
         if self.failure is None:
-            self._backlog.add(*self._latest)
+            self._count_latest()
 
     def outcome(self) -> tuple[State, Record]:
         start, personality, now = self.start, self._config.personality, self._now
         before = settle(start.mood, personality, now)
-        after, record = feel(
-            before, self._backlog.appraisal, personality, now, self._die, said_at=self._said_at
+        settled = settle_all(start.audiences, personality, now, paused=before.paused)
+        after, audiences, record = hear(
+            before, settled, self._listener.talk, personality, now, self._die, said_at=self._said_at
         )
+        touched = {
+            place: settled.get(place) or unheard(personality, now)
+            for place, audience in audiences.items()
+            if audience is not settled.get(place)
+        }
         state = start._replace(
             mood=after,
+            audiences=audiences,
             cursor=max(start.cursor, self._cursor),
             last_beat=now,
-            undo=Undo.of(before, now) if record.moved else start.undo,
+            undo=Undo.of(before, now, touched) if record.moved else start.undo,
         )
-        return state, record._replace(read=self._backlog.read, fallback=self.failure or record.fallback)
+        return state, record._replace(read=self._read, fallback=self.failure or record.fallback)
+
+    def _count_latest(self) -> None:
+        appraisals, read = self._latest
+        self._listener.add(appraisals)
+        self._read += read
+
+    def _empty_batch(self, chat: Chat) -> Batch:
+        personality = self._config.personality
+        public = settle(self.start.mood, personality, self._now)
+        mood = mood_in(chat, public, self.start.audiences, personality).mood if chat else public
+        return Batch(mood, {}, (), self._now, visits_of=FamiliarityStore(self._config.paths).of_author)

@@ -58,6 +58,7 @@ class Batch(NamedTuple):
                 message.name,
                 message.overheard,
                 self.speech(message).to_agent,
+                message.room or message.channel,
             )
             for message, weight in self.new.items()
         )

@@ -16,6 +16,21 @@ MAX_ID = 256
 _PLATFORM = r"\A[a-z][\w.-]*:(?=.)"
 
 
+class Place(NamedTuple):
+    """Names an audience: a room, or one person's private chat. Public talk with no name is one room."""
+
+    name: str | None = None
+    """The room, or the private chat's channel."""
+    private: bool = False
+    author: str | None = None
+    """Whose private chat it is."""
+
+    def may_be(self, other: "Place") -> bool:
+        """Whether `other` is this place, or a private chat of which this gives only the channel or person."""
+        halves = (other._replace(name=None), other._replace(author=None))
+        return self == other or (self.private and bool(self.name or self.author) and self in halves)
+
+
 class Message(NamedTuple):
     """`seq` orders the messages of a workspace; the buffer assigns it."""
 
@@ -36,6 +51,8 @@ class Message(NamedTuple):
     """What the host says that the agent is called where this was written."""
     key: str | None = None
     """A digest of the host's id for the message, by which an edit finds it."""
+    room: str | None = None
+    """The community that the channel belongs to. The default is the channel."""
 
     @classmethod
     def new(
@@ -47,6 +64,7 @@ class Message(NamedTuple):
         author: str | None = None,
         channel: str | None = None,
         private: bool = False,
+        room: str | None = None,
         **details: Any,
     ) -> "Message":
         """A message from outside, its text cut at MAX_TEXT. Raises InputError."""
@@ -64,6 +82,7 @@ class Message(NamedTuple):
             clean_id("channel", channel),
             private,
             text,
+            room=clean_id("room", room),
             **details,
         )
 
@@ -83,6 +102,7 @@ class Message(NamedTuple):
             overheard=validate.field(fields, "overheard", validate.flag, False),
             agent_names=validate.field(fields, "agent_names", validate.list_of(validate.text), ()),
             key=validate.field(fields, "key", validate.text, None),
+            room=validate.field(fields, "room", validate.text, None),
         )
 
 

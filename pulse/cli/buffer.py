@@ -14,7 +14,7 @@ from pulse.store.log import Log
 
 # Far more than MAX_TEXT needs in any encoding. The rest of a longer stream is left unread.
 _MAX_STDIN_BYTES = 16 * 1024 * 1024
-_FLAGS = ("--author", "--answers", "--channel", "--private", "--workspace", "--config")
+_FLAGS = ("--author", "--answers", "--channel", "--room", "--private", "--workspace", "--config")
 # Put before a word so that argparse does not take it for a flag. No real argument can hold it.
 _LITERAL = "\0"
 
@@ -30,8 +30,9 @@ def buffer(argv: list[str]) -> int:
         "--answers", metavar="ID", help="whom a reply is to (default: the last to write in the channel)"
     )
     parser.add_argument("--channel", metavar="ID", help="where it was written")
+    parser.add_argument("--room", metavar="ID", help="the channel's community (default: the channel)")
     parser.add_argument(
-        "--private", action="store_true", help="a direct message: it never shapes the status text"
+        "--private", action="store_true", help="a direct message: it moves only that chat's mood"
     )
     args = _parse(parser, argv)
     config = unattended_config(args)
@@ -48,8 +49,11 @@ def buffer(argv: list[str]) -> int:
         author=args.author,
         channel=args.channel,
         private=args.private,
+        room=args.room,
         answers=clean_id("author", args.answers),
     )
+    if config.mood_is_off_in(message.channel):
+        return 0
     Buffer(config).append(message)
     if len(message.text) == MAX_TEXT < len(text.strip()):
         Log(config.paths.log).warn(f"a long message was cut to its first {MAX_TEXT} characters")

@@ -81,7 +81,7 @@ def _show(report: MoodReport, tokens: TokensReport, findings: list[Finding]) -> 
         console.print(f" {high}")
     if report.themes:
         console.print(f"themes: {', '.join(report.themes)}")
-    for line in tokens.lines():
+    for line in (*report.audience_lines(), *tokens.lines()):
         console.print(printable(line))
     for finding in findings:
         if finding.level == "ok":

@@ -13,7 +13,8 @@ from pulse.store.state import StateStore
 def why(argv: list[str]) -> int:
     _, config = Parser("why").read(argv)
     now = time.time()
-    for sentence in MoodReport(config, now).why(StateStore(config).records(print_error)):
+    report = MoodReport(config, now)
+    for sentence in (*report.why(StateStore(config).records(print_error)), *report.audience_lines()):
         say(sentence)
     for finding in routine_findings(config, now):
         if finding.level != "ok":

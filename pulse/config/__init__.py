@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pulse.base.errors import InputError
+from pulse.base.message import Place, bare_id
 from pulse.config.schema import read_settings
 from pulse.hosts import HOSTS
 from pulse.hosts.host import Host
@@ -117,12 +118,34 @@ class Config(NamedTuple):
     """Why the config was refused, if this one only stands in for it."""
     offline: bool = False
     """No model may be called, since the fault hides which one the owner chose."""
+    companion: bool = False
+    """The owner's own private talk counts as public."""
+
+    def is_owner(self, author: str | None) -> bool:
+        """A bare entry of `owners` matches on any platform, and `telegram:1001` only on its own."""
+        bare_entries = [entry for entry in self.owners if bare_id(entry) == entry]
+        return author is not None and (author in self.owners or bare_id(author) in bare_entries)
+
+    def shares_private_talk(self, author: str | None, channel: str | None) -> bool:
+        """Only an owner's talk can be made public, or a terminal's, which has no author and no channel."""
+        return self.companion and (self.is_owner(author) or not (author or channel))
+
+    def place(self, channel: str | None, room: str | None, author: str | None, *, private: bool) -> Place:
+        if private and not self.shares_private_talk(author, channel):
+            return Place(channel, True, author)
+        return Place(room or channel)
+
+    def _channel_settings(self, channel: str | None) -> Mapping[str, Any]:
+        """`discord:42` is also found as `42`."""
+        names = (channel, channel.rpartition(":")[2]) if channel else ()
+        return next((self.channels[name] for name in names if name in self.channels), {})
+
+    def mood_is_off_in(self, channel: str | None) -> bool:
+        return not self._channel_settings(channel).get("mood", True)
 
     def settings_in(self, host: str, channel: str | None) -> HostSettings:
-        """The host's settings, under those of the channel. `discord:42` is also found as `42`."""
-        names = (channel, channel.rpartition(":")[2]) if channel else ()
-        own = next((self.channels[name] for name in names if name in self.channels), {})
-        settings = self.hosts[host]
+        """The host's settings, under those of the channel."""
+        own, settings = self._channel_settings(channel), self.hosts[host]
         return settings._replace(
             mood=own.get("mood", settings.mood), router=own.get("router", settings.router)
         )
@@ -178,6 +201,7 @@ def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         terms=terms,
         names=settings.get("names", ()),
         owners=settings.get("owners", ()),
+        companion=settings.get("companion", False),
         channels=settings.get("channels", {}),
         on_halt=on_halt,
         limits=limits,

@@ -178,6 +178,7 @@ _KEYS: Mapping[str, Any] = {
     "timezone": _timezone,
     "names": _ids,
     "owners": _ids,
+    "companion": flag,
     "channels": table_of(partial(_section, _CHANNEL)),
     "mood": {
         "terms": _terms,

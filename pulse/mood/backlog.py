@@ -18,7 +18,6 @@ _MAX_TEXTS = 20_000
 class Backlog:
     def __init__(self) -> None:
         self.appraisal = Appraisal()
-        self.read = 0
         self._said: dict[int, None] = {}
 
     def new_in(self, messages: Iterable[Message]) -> dict[Message, float]:
@@ -27,9 +26,8 @@ class Backlog:
         self._said = dict.fromkeys([*self._said, *map(_text_key, new)][-_MAX_TEXTS:])
         return new
 
-    def add(self, appraisal: Appraisal, read: int) -> None:
-        """Take in the appraisal of the next batch, which had `read` messages."""
-        self.read += read
+    def add(self, appraisal: Appraisal) -> None:
+        """Take in the appraisal of the next batch."""
         if appraisal.judged:
             self.appraisal = appraisal._replace(judged=_thinned((*self.appraisal.judged, *appraisal.judged)))
 
@@ -45,7 +43,7 @@ def _thinned(judged: Sequence[Judged]) -> tuple[Judged, ...]:
             break
         seen, kept = Counter[object](), []
         for one in reversed(judged):
-            kind = (one.author, one.verdict.themes, one.verdict.nastiness)
+            kind = (one.author, one.room, one.verdict.themes, one.verdict.nastiness)
             seen[kind] += 1
             if seen[kind] <= most:
                 kept.append(one)

@@ -35,7 +35,7 @@ BAND_COUNT = 5
 # Where the bands meet, measured from a dimension's default. There is less room above than below.
 _BAND_EDGES = (-0.30, -0.12, 0.09, 0.19)
 # How far past an edge a dimension must go to change band, so that wavering does not rewrite the prompt.
-_HYSTERESIS = 0.03
+HYSTERESIS = 0.03
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -70,6 +70,6 @@ def bands_of(dims: Dims, before: Bands | None = None) -> dict[str, int]:
     for name in DIMENSIONS:
         offset = dims[name] - DEFAULTS[name]
         held = (before or {}).get(name, -1)
-        stays = bisect(_BAND_EDGES, offset - _HYSTERESIS) <= held <= bisect(_BAND_EDGES, offset + _HYSTERESIS)
+        stays = bisect(_BAND_EDGES, offset - HYSTERESIS) <= held <= bisect(_BAND_EDGES, offset + HYSTERESIS)
         bands[name] = held if stays else bisect(_BAND_EDGES, offset)
     return bands

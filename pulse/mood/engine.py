@@ -140,19 +140,6 @@ def felt_emotions(mood: Mood) -> emotions.Emotions:
     return emotions.total([mood.emotions, *Room.of(mood.people).emotions()])
 
 
-def as_met_by(mood: Mood, author: str | None, personality: Personality, now: float) -> Mood:
-    """The mood for a reply to `author`, who may be a newcomer whose message no beat has read yet.
-
-    It is rid of the coldness that someone else caused, as it will be after that beat.
-    """
-    if author is None or mood.paused:
-        return mood
-    people = meet(mood.people, {author: {}}, {}, now)
-    room, refund = Room.of(people).refund_excess_influence()
-    slow = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
-    return express(_layered(mood._replace(people=room.people), slow, personality), personality, now)
-
-
 def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
     """The mood with some dimensions put at `dims`. This ends the emotions, and every pull on those."""
     people = {
@@ -178,8 +165,12 @@ def restored(mood: Mood, record: Record, personality: Personality) -> Mood:
 
 
 def _layered(mood: Mood, slow: Dims, personality: Personality) -> Mood:
-    """The mood whose dimensions are `slow`, moved by its emotions."""
-    steps = emotions.shifts(felt_emotions(mood), personality.reactivity)
+    return layered(mood, slow, felt_emotions(mood), personality)
+
+
+def layered(mood: Mood, slow: Dims, felt: emotions.Emotions, personality: Personality) -> Mood:
+    """The mood whose dimensions are `slow`, moved by the emotions that are `felt`."""
+    steps = emotions.shifts(felt, personality.reactivity)
     dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
     return mood._replace(dims=dims, emotion_shift={name: dims[name] - slow[name] for name in steps})
 

@@ -43,6 +43,12 @@ class Person(NamedTuple):
     """Their display name. They chose it, so it must never reach a prompt."""
     platform_unknown: bool = False
     """Stored by version 0.1.0, whose ids had no platform."""
+    in_public: tuple[float, float] | None = None
+    """`seen` and `regard` as of their last public words, if they have spoken in private since. 0 is never."""
+
+    @property
+    def as_seen_in_public(self) -> "Person":
+        return self._replace(seen=self.in_public[0], regard=self.in_public[1]) if self.in_public else self
 
     def regard_at(self, now: float) -> float:
         half_life = _GRUDGE_HALF_LIFE if self.regard < 0 else _FONDNESS_HALF_LIFE
@@ -95,6 +101,7 @@ def meet(
             known[author] = person._replace(
                 name=_shortened(names.get(author) or "") or person.name,
                 platform_unknown=person.platform_unknown and old_id == author,
+                in_public=None,
             )
     return dict(list(known.items())[-MAX_PEOPLE:])
 

@@ -144,6 +144,8 @@ def _people(mood: Mood, now: float, name_people: bool) -> Iterator[str]:
     for author in _largest({author: magnitude(p.pull.values()) for author, p in people.items()}, _NOTICEABLE):
         if moves := _moves(people[author].pull):
             yield f"In the slow mood, {_who(author, people[author].name, name_people)} accounts for {moves}."
+    if not name_people:  # Anyone may be told this, and private talk moves a relationship too.
+        return
     regards = {author: p.regard_at(now) for author, p in people.items() if p.standing(now) != "neutral"}
     for author in _largest(regards, 0):
         who = _who(author, people[author].name, name_people)

@@ -51,6 +51,8 @@ class Record(NamedTuple):
     tokens: int = 0
     cause: str = "unknown"
     movers: Mapping[str, Mover] = {}
+    private_chats: int = 0
+    """How many private chats' own moods it moved."""
 
     @classmethod
     def of(cls, mood: Mood, outcome: str, now: float) -> "Record":
@@ -59,7 +61,7 @@ class Record(NamedTuple):
     @property
     def moved(self) -> bool:
         """Whether this is a beat that changed the mood, and so one that the owner can undo."""
-        return bool(self.magnitude or self.themes or self.movers)
+        return bool(self.magnitude or self.themes or self.movers or self.private_chats)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -119,6 +121,8 @@ class Record(NamedTuple):
         fate = "triggered" if self.triggered else "not triggered"
         if round(self.given_back, 2):
             fate += f"; {self.given_back:.2f} of earlier shifts given back"
+        if self.private_chats:
+            fate += f"; {self.private_chats} private chat(s) moved apart"
         themes = f" [{', '.join(self.themes)}]" if self.themes else ""
         return f"beat: read {self.read}, appraised {who}{themes}; roll: {roll}, {fate}; now {result}"
 
@@ -149,7 +153,7 @@ def _mover(value: Any) -> Mover:
 
 
 _OPTIONAL: Mapping[str, validate.Check[Any]] = {
-    **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens"), validate.whole()),
+    **dict.fromkeys(("number", "cursor", "read", "nastiness", "tokens", "private_chats"), validate.whole()),
     **dict.fromkeys(("appraiser", "fallback"), validate.text),
     **dict.fromkeys(("magnitude", "probability", "given_back"), _ANY_SIZE),
     "deltas": _every_dimension(_ANY_SIZE),

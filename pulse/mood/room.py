@@ -21,7 +21,7 @@ _PRESENT_FOR = HOUR
 # The limits on a pull, which are shared out among the people in the room.
 _MOST_DOWN, _MOST_UP = MAX_DELTA, 0.3
 # Lowering these is what makes a mood cold.
-_COLD_DIMENSIONS = ("agreeableness", "warmth", "openness")
+COLD_DIMENSIONS = ("agreeableness", "warmth", "openness")
 # The most that one person can lower them in a civil room: too little to change a band.
 _MOST_COLD_AMONG_OTHERS = 0.05
 
@@ -41,12 +41,14 @@ class Room(NamedTuple):
     @classmethod
     def of(cls, people: Mapping[str, Person], abusers: Set[str | None] = frozenset()) -> "Room":
         """The room as it was when someone last spoke. `abusers` were abusive just then."""
-        latest = list(people.values())[-1].seen if people else 0.0
-        present = {author for author, person in people.items() if abs(latest - person.seen) <= _PRESENT_FOR}
+        heard = {author: person.as_seen_in_public for author, person in people.items()}
+        latest = next((p.seen for p in reversed(heard.values()) if not p.in_public), 0.0)
+        latest = max([latest, *(p.seen for p in heard.values() if p.in_public)])
+        present = {author for author, p in heard.items() if p.seen and abs(latest - p.seen) <= _PRESENT_FOR}
         offenders = {
             author
             for author in present
-            if author in abusers or _lately_abusive(people[author]) or people[author].in_disfavour(latest)
+            if author in abusers or _lately_abusive(heard[author]) or heard[author].in_disfavour(latest)
         }
         return cls(people, present, offenders)
 
@@ -122,10 +124,10 @@ class Room(NamedTuple):
         low, high = (-_MOST_DOWN / among, _MOST_UP / among) if among > 1 else (-1.0, 1.0)
         if author not in self.present:
             # Whoever has left takes their coldness with them, and someone unwelcome takes all that they did.
-            if self.people[author].regard < 0:
+            if self.people[author].as_seen_in_public.regard < 0:
                 return 0.0, 0.0
-            return (0.0 if name in _COLD_DIMENSIONS else low), high
-        if among > 1 and not self.is_hostile and (name in _COLD_DIMENSIONS or author in self.offenders):
+            return (0.0 if name in COLD_DIMENSIONS else low), high
+        if among > 1 and not self.is_hostile and (name in COLD_DIMENSIONS or author in self.offenders):
             low = max(low, -_MOST_COLD_AMONG_OTHERS)
         return low, high
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pulse.base.message import Place
 from pulse.mood.dimensions import Bands, Dims, bands_of, clamp
 from pulse.mood.people import Person, stored_id
 
@@ -48,3 +49,28 @@ class Mood(NamedTuple):
 
     def without(self, author: str) -> "Mood":
         return self._replace(people={other: p for other, p in self.people.items() if other != author})
+
+
+class Audience(NamedTuple):
+    """`mood` is what the audience's own talk alone has made. `audiences.mood_in` gives what it is told."""
+
+    mood: Mood
+    heard: float
+    """When it last spoke."""
+    sorrows: Mapping[str, float] = {}
+    """When each person there last spoke of their sorrow, if that was lately."""
+
+
+Audiences = Mapping[Place, Audience]
+"""The latest to speak comes last."""
+
+
+def audiences_without(audiences: Audiences, author: str) -> Audiences:
+    """Without the person, and without any place where nobody else has spoken."""
+    return {
+        place: Audience(
+            mood.without(author), heard, {who: at for who, at in sorrows.items() if who != author}
+        )
+        for place, (mood, heard, sorrows) in audiences.items()
+        if place.author != author and mood.people.keys() != {author}
+    }

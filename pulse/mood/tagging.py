@@ -46,16 +46,18 @@ _SLOW_TAGS = (
 )
 
 
-def choose_tag(mood: Mood, emotions: Emotions, personality: Personality) -> tuple[str, str]:
-    """`mood` has its new bands, and still has its old tag and cause."""
+def choose_tag(
+    mood: Mood, emotions: Emotions, personality: Personality, barred: frozenset[str] = frozenset()
+) -> tuple[str, str]:
+    """`mood` has its new bands, and still has its old tag and cause. No tag in `barred` is chosen."""
     abused = emotions.get("abuse", 0.0) >= OFFENDING
-    slow_tag, slow_cause = _of_slow_mood(mood, personality, barred=UPBEAT if abused else frozenset())
+    slow_tag, slow_cause = _of_slow_mood(mood, personality, barred=UPBEAT if abused else barred)
     strengths = by_tag(emotions)
     held = mood.tag if mood.cause in EMOTIONS else None
     felt = {
         tag: strength * (_TAG_LEAD if tag == held else 1)
         for tag, strength in strengths.items()
-        if strength >= (_KEEPS_TAG if tag == held else _TAKES_TAG)
+        if strength >= (_KEEPS_TAG if tag == held else _TAKES_TAG) and tag not in barred
     }
     # The thanks and the hugs that follow someone's sorrow are no reason for good spirits.
     # Only good news ends its hold before it has faded.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pulse.mood.dimensions import bands_of
 from pulse.mood.people import Person
-from pulse.mood.state import Mood
+from pulse.mood.state import Audiences, Mood, audiences_without
 
 
 class Undo(NamedTuple):
@@ -12,15 +12,17 @@ class Undo(NamedTuple):
 
     at: float
     before: Mood
+    audiences: Audiences
+    """Those that the change touched, as they were."""
 
     @classmethod
-    def of(cls, mood: Mood, now: float) -> "Undo":
+    def of(cls, mood: Mood, now: float, audiences: Audiences) -> "Undo":
         people = {
             author: Person(0, pull=person.pull, emotions=person.emotions)
             for author, person in mood.people.items()
             if person.pull or person.emotions
         }
-        return cls(now, mood._replace(people=people))
+        return cls(now, mood._replace(people=people), audiences)
 
     def applied_to(self, mood: Mood) -> Mood:
         """`mood` as it was before the change, and as of that time. Relationships stay as they are."""
@@ -44,4 +46,6 @@ class Undo(NamedTuple):
         )
 
     def without(self, author: str) -> "Undo":
-        return self._replace(before=self.before.without(author))
+        return self._replace(
+            before=self.before.without(author), audiences=audiences_without(self.audiences, author)
+        )

@@ -75,6 +75,7 @@ class Judged(NamedTuple):
     name: str | None = None
     overheard: bool = False
     to_agent: bool = True
+    room: str | None = None
 
 
 class Appraisal(NamedTuple):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from pulse.base import validate
-from pulse.base.message import MAX_ID, bare_id
+from pulse.base.message import MAX_ID, Place
 from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.mood.record import Record
@@ -48,41 +48,37 @@ def answer(config: Config, command: Command) -> str:
         return "Pulse knows `/mood` and `/pulse`."
     if typed[1].lower() == "mood":
         yours = standing(config, command.author, now, private=command.private)
-        return " ".join((chat.mood(config, now), *yours))
-    if not _is_owner(config, command):
+        return " ".join((chat.mood(config, now, _place(config, command)), *yours))
+    if not (command.owner or config.is_owner(command.author)):
         return _NOT_AN_OWNER
     match (typed[2] or "status").lower():
         case "status":
-            return chat.status(config, now)
+            return chat.status(config, now, private=command.private)
         case "why":
-            return chat.why(config, now, private=command.private)
+            return chat.why(config, now, _place(config, command), private=command.private)
         case "halts":
             return chat.halts(config, now, private=command.private)
         case "forget":
             return _forget(config, typed[3].strip(), private=command.private)
         case verb if verb in _STEERING:
-            return _steer(config, verb, now)
+            return _steer(config, verb, now, _place(config, command))
         case "help":
             return _HELP
     return f"That is not one of Pulse's commands. They are:\n{_HELP}"
 
 
-def _is_owner(config: Config, command: Command) -> bool:
-    """A bare entry of `owners` matches on any platform, and one such as `telegram:1001` only on its own."""
-    if command.owner:
-        return True
-    if not command.author:
-        return False
-    bare_entries = [entry for entry in config.owners if bare_id(entry) == entry]
-    return command.author in config.owners or bare_id(command.author) in bare_entries
+def _place(config: Config, command: Command) -> Place | None:
+    """Where it was typed, if the host says."""
+    place = config.place(command.channel, command.room, command.author, private=command.private)
+    return None if place == Place() else place
 
 
-def _steer(config: Config, verb: str, now: float) -> str:
+def _steer(config: Config, verb: str, now: float, place: Place | None) -> str:
     steer, done = _STEERING[verb]
     if verb == "undo" and StateStore(config).peek().undo is None:
         return "There is no change to undo."
     steer(Steering(config, now))
-    return f"{done} {chat.mood(config, now)}"
+    return f"{done} {chat.mood(config, now, place)}"
 
 
 def _forget(config: Config, typed: str, *, private: bool) -> str:

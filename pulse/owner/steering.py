@@ -42,7 +42,10 @@ class Steering:
             if state.undo is None:
                 raise InputError("there is no change to undo")
             mood = self._up_to_date(state.undo.applied_to(state.mood))
-            return state._replace(mood=express(mood, self._personality, self._now), undo=None)
+            audiences = {**state.audiences, **state.undo.audiences}
+            return state._replace(
+                mood=express(mood, self._personality, self._now), audiences=audiences, undo=None
+            )
 
         return self._commit("undo", change)
 
@@ -60,7 +63,7 @@ class Steering:
 
     def _placed(self, state: State, mood: Mood, dims: Dims) -> State:
         mood = place(mood, dims, self._personality, self._now)
-        return state._replace(mood=mood, undo=Undo.of(state.mood, self._now))
+        return state._replace(mood=mood, audiences={}, undo=Undo.of(state.mood, self._now, state.audiences))
 
     def _up_to_date(self, mood: Mood) -> Mood:
         """The mood drifted to now. Under a beat's time is ignored, so that values just set stay exact."""

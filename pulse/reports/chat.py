@@ -5,6 +5,7 @@ server's address, so chat gets only its subject.
 """
 
 from pulse.base.clock import span
+from pulse.base.message import Place
 from pulse.base.names import for_chat, person_name
 from pulse.config import Config
 from pulse.doctor.checks import routine_findings
@@ -19,16 +20,18 @@ _MOST_HALTS = 3
 _MOST_SENTENCES = 10
 
 
-def mood(config: Config, now: float) -> str:
-    return describe(MoodReport(config, now).mood, "I")
+def mood(config: Config, now: float, place: Place | None) -> str:
+    return describe(MoodReport(config, now).mood_in(place), "I")
 
 
-def status(config: Config, now: float) -> str:
+def status(config: Config, now: float, *, private: bool) -> str:
     report = MoodReport(config, now)
     lines = [
         f"{report.feeling} ({report.mood.tag}{', paused' if report.mood.paused else ''})",
         ", ".join(f"{name} {value:.2f}" for name, value in report.mood.dims.items()),
     ]
+    if private:
+        lines += report.audience_lines(for_chat)
     if stopped_at := report.stopped_at:
         lines.append(f"Beats have stopped, so that is as it was {span(now - stopped_at)} ago.")
     subjects = dict.fromkeys(f.subject for f in routine_findings(config, now) if f.level != "ok")
@@ -40,14 +43,14 @@ def status(config: Config, now: float) -> str:
     return "\n".join(lines)
 
 
-def why(config: Config, now: float, *, private: bool) -> str:
+def why(config: Config, now: float, place: Place | None, *, private: bool) -> str:
     report = MoodReport(config, now)
     if not private:  # Even unnamed, the details may tell a room what someone said in private.
-        return f"{report.feeling} Ask in a private chat for the details."
+        return f"{describe(report.mood_in(place))} Ask in a private chat for the details."
     sentences = report.why(
         History(config.paths).recent(), lambda author, name: for_chat(person_name(author, name))
     )
-    return "\n".join(sentences[:_MOST_SENTENCES])
+    return "\n".join([*sentences[:_MOST_SENTENCES], *report.audience_lines(for_chat)])
 
 
 def halts(config: Config, now: float, *, private: bool) -> str:

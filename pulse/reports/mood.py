@@ -4,18 +4,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pulse.base.clock import span, stamp
+from pulse.base.message import Place
 from pulse.base.names import person_name, short_name, shown_id
 from pulse.config import Config
 from pulse.doctor.mood import STALE_AFTER, last_beat_time, unread_count
+from pulse.mood.audiences import mood_in
 from pulse.mood.feelings import FEELINGS, describe
 from pulse.mood.reasons import reasons
 from pulse.mood.record import Record, rounded
+from pulse.mood.state import Mood
 from pulse.mood.status import own_status
 from pulse.mood.verdict import THEMES
 from pulse.store.state import StateStore
 
 # What to call a person, given their id and display name.
 Naming = Callable[[str, str | None], str]
+# How many audiences a view lists. With these a chat message stays under Discord's limit.
+_MOST_AUDIENCES = 5
 
 
 class MoodReport:
@@ -42,6 +47,41 @@ class MoodReport:
             return None
         return max(last_beat, updated)
 
+    def mood_in(self, place: Place | None) -> Mood:
+        """The mood of a place as a whole. With no place it is the public mood."""
+        if place is None:
+            return self.mood
+        return mood_in(place, self.mood, self._state.audiences, self._config.personality).mood
+
+    def audiences(self) -> list[dict[str, Any]]:
+        """Those that spoke last, newest first. For the owner only, since private chats are among them."""
+        rows = []
+        for place, audience in list(reversed(list(self._state.audiences.items())))[:_MOST_AUDIENCES]:
+            mood, person = self.mood_in(place), self.mood.person(place.author)
+            name = place.name and shown_id(place.name)
+            rows.append(
+                {
+                    "name": person_name(place.author, person and person.name) if place.author else name,
+                    "private": place.private,
+                    "mood_tag": mood.tag,
+                    "feeling": describe(mood),
+                    "dims": rounded(mood.dims),
+                    "last_heard": stamp(audience.heard),
+                }
+            )
+        return rows
+
+    def audience_lines(self, shown: Callable[[str], str] = str) -> list[str]:
+        """A sentence for each of `audiences`, unless there is just one room, with the public mood."""
+        rows = self.audiences()
+        if len(rows) == 1 and not rows[0]["private"] and rows[0]["feeling"] == self.feeling:
+            return []
+        return [
+            f"In {'private' if row['private'] else 'public'}"
+            f"{f' ({shown(name)})' if (name := row['name']) else ''}: {row['feeling']}"
+            for row in rows
+        ]
+
     def why(self, records: Sequence[Record], naming: Naming | None = person_name) -> list[str]:
         """With no `naming`, everyone is "one person"."""
         mood = self.mood
@@ -66,6 +106,7 @@ class MoodReport:
             "emotional_theme_counts": rounded({theme: mood.themes[theme] for theme in self.themes}),
             "mood_tag": mood.tag,
             "feeling": self.feeling,
+            "audiences": self.audiences(),
             "preset": self._config.personality.name,
             "paused": mood.paused,
             "unread": unread_count(self._config, self._state),

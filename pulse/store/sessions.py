@@ -31,6 +31,7 @@ class Session(NamedTuple):
     next_author: str | None = None
     """The last other person who wrote while it was live. The host may answer them next."""
     channel: str | None = None
+    room: str | None = None
     title: str | None = None
     private: bool = False
     scheduled: bool = False
@@ -127,7 +128,9 @@ class Sessions(DocumentFolder[Session]):
             }
             is_theirs = "author" in ids and session.private
             places = (
-                key for key in ("channel", "title") if is_theirs or person.is_named_in(getattr(session, key))
+                key
+                for key in ("channel", "room", "title")
+                if is_theirs or person.is_named_in(getattr(session, key))
             )
             return {
                 **ids,
@@ -154,7 +157,9 @@ def _answer(value: Any) -> dict[str, Any]:
 
 
 _CHECKS: Mapping[str, validate.Check[Any]] = {
-    **dict.fromkeys(("turn", "last_message", "author", "next_author", "channel", "title"), validate.text),
+    **dict.fromkeys(
+        ("turn", "last_message", "author", "next_author", "channel", "room", "title"), validate.text
+    ),
     **dict.fromkeys(("guidance", "halt_cause", "halt_tool", "tool", "prompt", "echo"), validate.text),
     **dict.fromkeys(("private", "scheduled", "has_replied", "refusing"), validate.flag),
     **dict.fromkeys(("active_at", "worked_at", "replied_at", "bot_idle"), validate.number(0, 1e12)),

@@ -7,7 +7,9 @@ between, the next commit writes them.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 
+from pulse.base.message import Place
 from pulse.config import Config
 from pulse.mood.engine import at_rest, restored
 from pulse.mood.injection import injection_text
@@ -17,7 +19,7 @@ from pulse.store.files import replace_file
 from pulse.store.history import History
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
-from pulse.store.state_format import State, dump_state, parse_state
+from pulse.store.state_format import State, dump_state, parse_state, parse_state_at
 
 
 class StateStore:
@@ -41,6 +43,10 @@ class StateStore:
     def peek(self) -> State:
         """The best state to be had without taking a lock or changing a file."""
         return self._document.peek() or self._recover(self._spare.peek())
+
+    def peek_at(self, place: Place) -> State:
+        """As `peek`, but it may hold only what the mood in one place depends on."""
+        return Document(self._document.path, partial(parse_state_at, place), self._log).peek() or self.peek()
 
     def records(self, warn: Callable[[str], None] | None = None) -> list[Record]:
         """The history, oldest first, including a last record that a crash kept out of the file."""

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import parse_time, stamp
+from pulse.base.message import Place
 from pulse.base.validate import Check, field
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Dims, bands_of
 from pulse.mood.emotions import EMOTIONS
 from pulse.mood.people import Person
 from pulse.mood.record import Record, known_cause, rounded
-from pulse.mood.state import Mood
+from pulse.mood.state import Audience, Audiences, Mood, audiences_without
 from pulse.mood.status import STATUSES
 from pulse.mood.undo import Undo
 
@@ -28,6 +29,7 @@ class State(NamedTuple):
     last_beat: float | None = None
     last_record: Record | None = None
     undo: Undo | None = None
+    audiences: Mapping[Place, Audience] = {}
 
     def without(self, author: str) -> "State":
         """The state with no trace of one person's id or name."""
@@ -35,6 +37,7 @@ class State(NamedTuple):
             mood=self.mood.without(author),
             last_record=self.last_record and self.last_record.without(author),
             undo=self.undo and self.undo.without(author),
+            audiences=audiences_without(self.audiences, author),
         )
 
 
@@ -54,7 +57,15 @@ def parse_state(fields: dict[str, Any]) -> State:
         last_beat=field(fields, "last_beat", parse_time, None),
         last_record=field(fields, "last_record", Record.from_json, None),
         undo=field(fields, "undo", _undo, None),
+        audiences=field(fields, "audiences", _audiences, {}),
     )
+
+
+def parse_state_at(place: Place, fields: dict[str, Any]) -> State:
+    """Only the public mood and that place's audience, since checking the rest is most of a hook's time."""
+    stored = field(fields, "audiences", validate.list_of(validate.mapping), ())
+    audiences = [audience for audience in stored if place.may_be(_place(audience))]
+    return parse_state({**fields, "audiences": audiences, "people": None, "undo": None, "last_record": None})
 
 
 def dump_state(state: State, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,14 +86,12 @@ def dump_state(state: State, stored: Mapping[str, Any]) -> dict[str, Any]:
         "last_beat": _stamp(state.last_beat),
         "last_record": state.last_record and state.last_record.to_json(),
         "undo": state.undo and _dump_undo(state.undo),
+        "audiences": _dump_audiences(state.audiences),
         "people": {
             author: {
                 **stored_people.get(author, {}),
-                "seen": round(person.seen),
-                **rounded({"regard": person.regard, "earned": person.earned}),
-                **_dump_influence(person),
+                **_dump_person(person),
                 "name": person.name,
-                "platform_unknown": person.platform_unknown,
             }
             for author, person in mood.people.items()
         },
@@ -101,6 +110,36 @@ def _dump_feeling(mood: Mood) -> dict[str, Any]:
     }
 
 
+def _dump_audiences(audiences: Audiences) -> list[dict[str, Any]]:
+    return [
+        {
+            **place._asdict(),
+            "heard": stamp(heard),
+            "sorrows": {who: stamp(at) for who, at in sorrows.items()},
+            "dims": rounded(mood.dims),
+            "themes": rounded(mood.themes),
+            **_dump_feeling(mood),
+            "last_updated": _stamp(mood.updated),
+            "people": {author: _dump_person(person) for author, person in mood.people.items()},
+        }
+        for place, (mood, heard, sorrows) in audiences.items()
+    ]
+
+
+def _dump_person(person: Person) -> dict[str, Any]:
+    in_public = person.in_public and {
+        "seen": round(person.in_public[0]),
+        "regard": round(person.in_public[1], 6),
+    }
+    return {
+        "seen": round(person.seen),
+        **rounded({"regard": person.regard, "earned": person.earned}),
+        **_dump_influence(person),
+        "platform_unknown": person.platform_unknown,
+        "in_public": in_public,
+    }
+
+
 def _dump_influence(person: Person) -> dict[str, Any]:
     return {"pull": rounded(person.pull), "emotions": rounded(person.emotions)}
 
@@ -112,11 +151,12 @@ def _dump_undo(undo: Undo) -> dict[str, Any]:
         "themes": rounded(undo.before.themes),
         **_dump_feeling(undo.before),
         "people": {author: _dump_influence(person) for author, person in undo.before.people.items()},
+        "audiences": _dump_audiences(undo.audiences),
     }
 
 
 def _mood(fields: Mapping[str, Any], themes_key: str) -> Mood:
-    """The fields that the state and its `undo` have in common."""
+    """The fields that the state, its `undo` and its audiences have in common."""
     tag = field(fields, "mood_tag", validate.text, "neutral")
     tag = tag if tag in STATUSES else "neutral"
     mood = Mood(
@@ -160,12 +200,40 @@ def _person(value: Any) -> Person:
         name=field(fields, "name", validate.text, None),
         # Version 0.1.0 did not write this key.
         platform_unknown=field(fields, "platform_unknown", validate.flag, True),
+        in_public=field(fields, "in_public", _in_public, None),
     )
+
+
+def _in_public(value: Any) -> tuple[float, float]:
+    fields = validate.mapping(value)
+    return field(fields, "seen", validate.number(0, 1e12), 0.0), field(fields, "regard", _SIGNED, 0.0)
+
+
+def _place(fields: Mapping[str, Any]) -> Place:
+    name, author = (field(fields, key, validate.text, None) for key in ("name", "author"))
+    return Place(name, field(fields, "private", validate.flag, False), author)
+
+
+def _audiences(value: Any) -> Audiences:
+    return {
+        _place(fields): Audience(
+            _mood(fields, themes_key="themes")._replace(
+                updated=field(fields, "last_updated", parse_time, None)
+            ),
+            field(fields, "heard", parse_time, 0.0),
+            field(fields, "sorrows", validate.table_of(parse_time), {}),
+        )
+        for fields in validate.list_of(validate.mapping)(value)
+    }
 
 
 def _undo(value: Any) -> Undo:
     fields = validate.mapping(value)
-    return Undo(validate.under("at", parse_time, fields.get("at")), _mood(fields, themes_key="themes"))
+    return Undo(
+        validate.under("at", parse_time, fields.get("at")),
+        _mood(fields, themes_key="themes"),
+        field(fields, "audiences", _audiences, {}),
+    )
 
 
 def _stamp(moment: float | None) -> str | None:

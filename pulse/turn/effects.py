@@ -159,6 +159,7 @@ def _message(event: Incoming | Reply, now: float) -> Message:
         author=event.author,
         channel=event.channel,
         private=event.private,
+        room=event.room,
         name=event.name and event.name[:MAX_ID],
         overheard=event.overheard,
         agent_names=tuple(name[:MAX_ID] for name in event.agent_names[:_MOST_AGENT_NAMES]),

@@ -1,21 +1,27 @@
 """The mood as one person's turn should meet it."""
 
+from pulse.base.message import Place
 from pulse.config import Config
-from pulse.mood.feelings import COLD
 from pulse.store.injection import read_injection
-from pulse.store.state import StateStore
+
+BESIDE_SORROW = (
+    "Someone else here has shared something painful, so make no joke at their expense,"
+    " and otherwise answer as usual."
+)
 
 
-def mood_text(config: Config, author: str | None, now: float) -> str:
-    """The text of `mood_injection.md`, except that nobody meets a coldness that someone else caused.
+def mood_text(config: Config, place: Place | None, author: str | None) -> str:
+    """The text for `author` in a place. With no place it is that of `mood_injection.md`."""
+    if place is None:
+        return read_injection(config)
 
-    A beat lifts that coldness when they join the room, but their first reply comes before any beat.
-    """
-    if author and (mood := StateStore(config).peek().mood).tag in COLD:
-        from pulse.mood.engine import as_met_by
-        from pulse.mood.injection import injection_text
+    from pulse.mood.audiences import mood_in
+    from pulse.mood.injection import injection_text
+    from pulse.store.state import StateStore
 
-        met = as_met_by(mood, author, config.personality, now)
-        if met.tag != mood.tag:
-            return injection_text(met, config.personality).strip()
-    return read_injection(config)
+    state, personality = StateStore(config).peek_at(place), config.personality
+    mood, beside_sorrow = mood_in(place, state.mood, state.audiences, personality, author)
+    text = injection_text(mood, personality)
+    if beside_sorrow:
+        return f"{text.strip()} {BESIDE_SORROW}"
+    return read_injection(config) if text == injection_text(state.mood, personality) else text.strip()

@@ -76,6 +76,7 @@ def after_message(session: Session, event: Incoming, host: Host, now: float) -> 
             author=event.author,
             next_author=None,
             channel=event.channel and event.channel[:MAX_ID],
+            room=event.room and event.room[:MAX_ID],
             title=event.title and event.title[:MAX_ID],
             private=event.private,
             scheduled=event.scheduled,

@@ -6,6 +6,7 @@ Each job imports what it needs when it runs, since a hook may be a new process.
 import time
 from contextlib import ExitStack
 
+from pulse.base.message import Place
 from pulse.config import Config
 from pulse.hosts import HOSTS
 from pulse.store.sessions import Session, Sessions
@@ -42,10 +43,10 @@ class Pipeline:
             return Answer(notice=attempt("command", lambda: self._command(event), _COMMAND_FAILED))
         session, answer = attempt("turn", lambda: self._transact(event), (Session(), Answer()), seconds=None)
         if isinstance(event, Prompt):
-            return answer._replace(mood=self._mood(_channel(event, session), session.author))
+            return answer._replace(mood=self._mood(_completed(event, session)))
         if isinstance(event, Incoming) and not event.overheard and answer.action == "go":
             attempt("pruning", self._prune, None)
-            return answer._replace(mood=self._mood(event.channel, event.author))
+            return answer._replace(mood=self._mood(event))
         return answer
 
     def _transact(self, event: TurnEvent) -> tuple[Session, Answer]:
@@ -76,13 +77,15 @@ class Pipeline:
             return any(self.config.limits)
         return isinstance(event, Incoming | AfterTool | TokensUsed | Reply)
 
-    def _mood(self, channel: str | None, author: str | None) -> str:
+    def _mood(self, event: Incoming | Prompt) -> str:
         def read() -> str:
             from pulse.turn.mood_text import mood_text
 
-            return mood_text(self.config, author, time.time())
+            place = self.config.place(event.channel, event.room, event.author, private=event.private)
+            is_for_anyone = isinstance(event, Prompt) and place == Place() and not event.author
+            return mood_text(self.config, None if is_for_anyone else place, event.author)
 
-        has_mood = self.config.settings_in(self._host.name, channel).mood
+        has_mood = self.config.settings_in(self._host.name, event.channel).mood
         return self.jobs.attempt("mood", read, "") if has_mood else ""
 
     def _prune(self) -> None:
@@ -94,6 +97,18 @@ class Pipeline:
         from pulse.owner import commands
 
         return commands.answer(self.config, event)
+
+
+def _completed(prompt: Prompt, session: Session) -> Prompt:
+    """The prompt with whatever it leaves out taken from its session, unless it names another place."""
+    if prompt.channel not in (None, session.channel) or prompt.room not in (None, session.room):
+        return prompt
+    return prompt._replace(
+        channel=session.channel,
+        room=session.room,
+        private=prompt.private or session.private,
+        author=prompt.author or session.author,
+    )
 
 
 def _channel(event: TurnEvent, session: Session) -> str | None:

@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulse.mood.dimensions import DEFAULTS, DIMENSIONS
-from pulse.mood.engine import as_met_by
 from pulse.mood.feelings import CAUSES, COLD, UPBEAT
 from pulse.mood.personality import preset_names
 from pulse.mood.verdict import THEMES, Judged, Verdict
@@ -54,8 +53,6 @@ def test_a_newcomer_does_not_meet_what_a_troll_did(minutes, colder):
     life.beats(10, troll=[INSULT] * 3)
     life.beats(minutes // 5 - 1)
     assert life.mood.tag in COLD
-    assert as_met_by(life.mood, "troll", life.personality, life.now).tag in COLD
-    assert as_met_by(life.mood, "noor", life.personality, life.now).tag == "neutral"
     mood = life.beat(noor=PLAIN)
     assert (mood.tag, mood.dims) == ("neutral", pytest.approx(DEFAULTS, abs=colder))
     assert mood.people["troll"].in_disfavour(life.now)

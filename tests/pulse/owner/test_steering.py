@@ -48,7 +48,7 @@ def test_a_reset_ends_the_emotions_and_an_undo_brings_them_back(config):
 
 def test_after_an_undo_a_trolls_coldness_is_still_theirs(config):
     life = Life()
-    undo = Undo.of(life.beats(6, troll=INSULT)[-1], life.now)
+    undo = Undo.of(life.beats(6, troll=INSULT)[-1], life.now, {})
     life.beat(troll=INSULT)
     steer(config, life, Steering.undo, undo)
     life.beats(16)

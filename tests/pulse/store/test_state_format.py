@@ -17,7 +17,7 @@ def lived_in():
     life = Life()
     for _ in range(3):
         life.beat(Judged(INSULT, "mallory", name="Mal"), Judged(THANKS), ada=JOKE, bo=JOKE)
-    return life, State(life.mood, last_record=life.records[-1], undo=Undo.of(life.mood, life.now))
+    return life, State(life.mood, last_record=life.records[-1], undo=Undo.of(life.mood, life.now, {}))
 
 
 def test_a_mood_that_was_stored_goes_on_as_one_that_was_not():

@@ -1,0 +1,203 @@
+"""A mood for each audience: a room, or one private chat.
+
+The engine runs once on all public talk, which gives the public mood, and once for each audience on its own
+talk. An audience is told the public slow mood with its own emotions. A private chat moves nothing public, so
+it adds a slow part of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from pulse.base.clock import DAY, HOUR
+from pulse.base.message import Place
+from pulse.mood import emotions
+from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
+from pulse.mood.engine import at_rest, drift, feel, felt_emotions, layered, settle
+from pulse.mood.feelings import UPBEAT
+from pulse.mood.people import MAX_PEOPLE, Person, stored_id
+from pulse.mood.personality import Personality
+from pulse.mood.record import Record
+from pulse.mood.room import COLD_DIMENSIONS, Room
+from pulse.mood.state import Audience, Audiences, Mood
+from pulse.mood.tagging import choose_tag
+from pulse.mood.verdict import Appraisal, Judged
+
+# Keeps the state file quick for a hook to read. Those longest silent go first.
+MAX_AUDIENCES = 100
+# By then nothing is left of an audience's emotions, and next to nothing of its slow part.
+_KEPT_FOR = 2 * DAY
+# How long a room is kept from joking after someone's sorrow, which is about as long as that emotion lasts.
+_SORROW_LASTS = 2 * HOUR
+# A more doubtful reading than this is not taken for sorrow.
+_CLEAR_SORROW = 0.5
+# Stands for whoever was overheard or has no id, since nobody is remembered for that.
+_SOMEONE = ""
+# The causes that are felt only toward the person who stirred them.
+_PERSONAL = ("abuse", "hurting")
+
+
+class Talk(NamedTuple):
+    """What one beat heard."""
+
+    public: Appraisal = Appraisal()
+    private: Mapping[Place, Appraisal] = {}
+
+
+class Met(NamedTuple):
+    """A mood as someone meets it. `beside_sorrow`: another person in the room has been hurting."""
+
+    mood: Mood
+    beside_sorrow: bool = False
+
+
+def settle_all(audiences: Audiences, personality: Personality, now: float, *, paused: bool) -> Audiences:
+    """The audiences as a beat finds them, without those that have long been silent."""
+    return {
+        place: audience._replace(
+            mood=settle(audience.mood._replace(paused=paused), personality, now),
+            sorrows={who: at for who, at in audience.sorrows.items() if abs(now - at) < _SORROW_LASTS},
+        )
+        for place, audience in audiences.items()
+        if paused or abs(now - audience.heard) < _KEPT_FOR
+    }
+
+
+def hear(
+    before: Mood,
+    audiences: Audiences,
+    talk: Talk,
+    personality: Personality,
+    now: float,
+    die: float,
+    *,
+    said_at: float | None = None,
+) -> tuple[Mood, Audiences, Record]:
+    """As `feel`, for the settled public mood and every audience. The record tells of public talk only."""
+    public, record = feel(before, talk.public, personality, now, die, said_at=said_at)
+    if public.paused:
+        return public, audiences, record
+    heard, private_chats = dict(audiences), 0
+    for place, appraisal in {**_by_room(talk.public.judged), **talk.private}.items():
+        audience = heard.pop(place, None) or unheard(personality, now)
+        mood = _knowing(audience.mood, public if place.private else before, appraisal.judged)
+        mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=said_at)
+        if place.private:
+            public = _after_private_talk(public, place.author, mood)
+            private_chats += own_record.moved
+        sorrows = {**audience.sorrows, **dict.fromkeys(_hurting(appraisal.judged), now)}
+        heard[place] = Audience(_without_leavers(mood), now, sorrows)
+    record = _with_costs(record, [talk.public, *talk.private.values()])._replace(private_chats=private_chats)
+    return public, dict(list(heard.items())[-MAX_AUDIENCES:]), record
+
+
+def unheard(personality: Personality, now: float) -> Audience:
+    """An audience that has said nothing yet."""
+    return Audience(drift(at_rest(personality), personality, now), now)
+
+
+def mood_in(
+    place: Place, public: Mood, audiences: Audiences, personality: Personality, author: str | None = None
+) -> Met:
+    """The mood that `author` meets in a place or, with no author, that of the place as a whole."""
+    audience = _find(place, audiences) or Audience(Mood.at(personality.baseline), 0.0)
+    own, rest = audience.mood, personality.baseline
+    felt, beside_sorrow = felt_emotions(own), False
+    earned = {name: value - rest[name] for name, value in own.slow_dims.items()}
+    earned["energy"] -= own.rhythm
+    if author and not place.private:
+        person = own.person(author) or Person(0)
+        felt = {
+            **{cause: strength for cause, strength in felt.items() if cause not in _PERSONAL},
+            **{cause: strength for cause, strength in person.emotions.items() if cause in _PERSONAL},
+        }
+        earned, beside_sorrow = dict(person.pull), bool(audience.sorrows.keys() - {author})
+
+    slow = _no_colder_than(public, rest, {} if place.private else earned)
+    held = dict(public.bands)
+    if place.private:
+        slow = {name: shift(value, earned[name]) for name, value in slow.items()}
+        held.update({name: own.bands[name] for name in slow if abs(earned[name]) > HYSTERESIS})
+    bands = bands_of(slow, held)
+    if beside_sorrow:
+        bands["snark"] = min(bands["snark"], USUAL)
+    mood = layered(public._replace(bands=bands, tag=own.tag, cause=own.cause), slow, felt, personality)
+    tag, cause = choose_tag(mood, felt, personality, barred=UPBEAT if beside_sorrow else frozenset())
+    return Met(mood._replace(tag=tag, cause=cause, themes=own.themes), beside_sorrow and tag != "tender")
+
+
+def _no_colder_than(public: Mood, rest: Dims, earned: Dims) -> Dims:
+    """The public slow mood, no colder or graver than was `earned`, or than the owner set."""
+    slow = dict(public.slow_dims)
+    for name in (*COLD_DIMENSIONS, "snark"):
+        if name not in public.set_by_owner:
+            slow[name] = max(slow[name], clamp(rest[name] + earned.get(name, 0.0), 0, rest[name]))
+    return slow
+
+
+def _find(place: Place, audiences: Audiences) -> Audience | None:
+    """A host may name a private chat by its person alone, or by its channel alone, if that is unambiguous."""
+    if place in audiences or not place.private:
+        return audiences.get(place)
+    alike = [audience for other, audience in audiences.items() if place.may_be(other)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _by_room(judged: Iterable[Judged]) -> dict[Place, Appraisal]:
+    rooms: dict[Place, list[Judged]] = defaultdict(list)
+    for message in judged:
+        rooms[Place(message.room)].append(message)
+    return {place: Appraisal(tuple(messages)) for place, messages in rooms.items()}
+
+
+def _knowing(mood: Mood, public: Mood, judged: Iterable[Judged]) -> Mood:
+    """An audience's mood with its speakers' relationships, which are kept once, in the public mood."""
+    people = dict(mood.people)
+    for message in judged:
+        if message.author and not message.overheard and (known := public.person(message.author)):
+            here = people.get(message.author, Person(0))
+            people[message.author] = known._replace(pull=here.pull, emotions=here.emotions)
+    return mood._replace(people=people)
+
+
+def _after_private_talk(public: Mood, author: str | None, chat: Mood) -> Mood:
+    """The public mood with the author's new relationship. Their place in the public room is as it was."""
+    if author is None or author not in chat.people:
+        return public
+    people = dict(public.people)
+    old = people.pop(stored_id(people, author), Person(0))
+    people[author] = chat.people[author]._replace(
+        pull=old.pull,
+        emotions=old.emotions,
+        in_public=old.in_public or (old.seen, old.regard),
+        platform_unknown=old.platform_unknown and author in public.people,
+    )
+    return public._replace(people=dict(list(people.items())[-MAX_PEOPLE:]))
+
+
+def _without_leavers(mood: Mood) -> Mood:
+    present = Room.of(mood.people).present
+    return mood._replace(
+        people={author: p for author, p in mood.people.items() if author in present or p.pull or p.emotions}
+    )
+
+
+def _hurting(judged: Iterable[Judged]) -> list[str]:
+    return [
+        _SOMEONE if message.overheard else message.author or _SOMEONE
+        for message in judged
+        if emotions.causes_of(message.verdict).get("hurting", 0.0) >= _CLEAR_SORROW
+    ]
+
+
+def _with_costs(record: Record, appraisals: Sequence[Appraisal]) -> Record:
+    """The record with who did the appraising, at what cost and with what trouble, private talk included."""
+    done = [appraisal for appraisal in appraisals if appraisal.judged]
+    if not done:
+        return record
+    return record._replace(
+        outcome="appraised",
+        appraiser="model" if any(one.appraiser == "model" for one in done) else done[0].appraiser,
+        fallback=next((one.fallback for one in done if one.fallback), None),
+        tokens=sum(one.tokens for one in done),
+    )
