@@ -28,6 +28,8 @@ __all__ = [
 ]
 
 _HOME = "~/.pulse"
+# The channels of talk at the machine itself. Hermes names its two terminals.
+_TERMINALS = (None, "cli", "tui")
 _FILES = {
     "pulse_state": "pulse_state.json",
     "mood_injection": "mood_injection.md",
@@ -127,8 +129,8 @@ class Config(NamedTuple):
         return author is not None and (author in self.owners or bare_id(author) in bare_entries)
 
     def shares_private_talk(self, author: str | None, channel: str | None) -> bool:
-        """Only an owner's talk can be made public, or a terminal's, which has no author and no channel."""
-        return self.companion and (self.is_owner(author) or not (author or channel))
+        """Only an owner's talk can be made public, or a terminal's, which has no author."""
+        return self.companion and (self.is_owner(author) or (not author and channel in _TERMINALS))
 
     def place(self, channel: str | None, room: str | None, author: str | None, *, private: bool) -> Place:
         if private and not self.shares_private_talk(author, channel):

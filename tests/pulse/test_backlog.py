@@ -91,9 +91,9 @@ def test_a_model_is_called_once(config, model):
 
 def test_a_flood_does_not_push_out_an_early_insult():
     backlog, insult = Backlog(), Judged(Verdict({}, 4, ("insult",)), "troll")
-    backlog.add(Appraisal((insult,)), 1)
+    backlog.add(Appraisal((insult,)))
     for _ in range(20):
-        backlog.add(Appraisal(tuple(Judged(Verdict({}), f"user {n}") for n in range(500))), 500)
+        backlog.add(Appraisal(tuple(Judged(Verdict({}), f"user {n}") for n in range(500))))
     assert backlog.appraisal.judged[0] == insult
     assert len(backlog.appraisal.judged) <= 2_000
 

@@ -102,7 +102,7 @@ class ModelAppraiser:
         return reason
 
     def _status(self, reply: Reply, shown: Sequence[Message]) -> str | None:
-        if reply.status is None or not self._settings.writes_status or any(m.private for m in shown):
+        if reply.status is None or not self._settings.writes_status:
             return None
         return vet_status(reply.status, (message.text for message in shown))
 

@@ -73,14 +73,14 @@ def test_a_stranger_learns_nothing_and_changes_nothing(config, workspace):
 
 def test_the_owner_pauses_resumes_and_undoes(config):
     assert owner_says(config, "/pulse undo") == "There is no change to undo."
-    at_rest = owner_says(config, "/mood")
+    at_rest = owner_says(config, "/mood", private=False)
     hear(config, ("telegram:1", "Ada"))
-    assert owner_says(config, "/mood") != at_rest
+    assert owner_says(config, "/mood", private=False) != at_rest
     owner_says(config, "/pulse Pause")
     assert "paused" in owner_says(config, "/pulse status")
     owner_says(config, "/pulse resume")
     assert "paused" not in owner_says(config, "/pulse")
-    assert owner_says(config, "/pulse undo").endswith(at_rest)
+    assert owner_says(config, "/pulse undo", private=False).endswith(at_rest)
 
 
 def test_people_and_conversations_are_named_only_in_private(config):

@@ -317,13 +317,11 @@ def test_the_models_status_stands_for_an_hour(chat, model):
     assert status() == "Neutral"
 
 
-@pytest.mark.parametrize("why", ["private now", "private as context", "setting", "unfit"])
+@pytest.mark.parametrize("why", ["private", "setting", "unfit"])
 def test_otherwise_the_status_is_one_of_ours(chat, model, configure, why):
     configure(model={"writes_status": why != "setting"})
     model.script(verdict(discord_status="@here" if why == "unfit" else "Glad to help", mood_tag="neutral"))
-    chat("hello", flags=["--private"] if "private" in why else [])
-    if why == "private as context":
-        chat("hello again")
+    chat("hello", flags=["--private"] if why == "private" else [])
     assert status() in STATUSES["neutral"]
 
 
