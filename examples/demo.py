@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pulse.appraisal.batch import OfflineAppraiser
+from pulse.appraisal.choice import Appraisers
 from pulse.base.clock import parse_time
 from pulse.base.message import Message
 from pulse.mood.feelings import describe
@@ -28,7 +29,8 @@ def read_day() -> list[tuple[float, Message]]:
 
 
 def replay(preset: str) -> Iterator[tuple[Mood, Record]]:
-    return Simulation(read_day()).run(load_preset(preset), OfflineAppraiser(), seed=0)
+    offline = Appraisers(OfflineAppraiser(), OfflineAppraiser())
+    return Simulation(read_day()).run(load_preset(preset), offline, 0, lambda author, channel: False)
 
 
 def main() -> None:

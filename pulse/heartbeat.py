@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import choose_appraiser
+from pulse.appraisal.choice import Appraisers
 from pulse.appraisal.listening import Chat, Listener
 from pulse.appraisal.offline import EncoderError
 from pulse.base.clock import DAY, parse_time
@@ -18,7 +18,7 @@ from pulse.base.errors import explain
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.mood.audiences import hear, mood_in, settle_all, unheard
+from pulse.mood.audiences import hear, settle_all, unheard
 from pulse.mood.engine import settle
 from pulse.mood.record import Record
 from pulse.mood.undo import Undo
@@ -126,13 +126,13 @@ class _Beat:
         if batch.unread and not self.start.mood.paused:
             # A model is shown only the newest messages, which are all in the last batch.
             endpoint = self._endpoint if batch.is_last else None
-            appraisers = (
-                choose_appraiser(self._config, endpoint, persist=self._persist),
-                choose_appraiser(self._config, None, persist=self._persist),
-            )
+            appraisers = Appraisers.of(self._config, endpoint, persist=self._persist)
+            personality, visits_of = self._config.personality, FamiliarityStore(self._config.paths).of_author
+            mood = settle(self.start.mood, personality, self._now)
+            context = Batch(mood, {}, batch.recent, self._now, visits_of=visits_of)
             try:
                 appraisals = self._listener.appraise(
-                    batch.unread, batch.recent, appraisers, self._empty_batch
+                    batch.unread, context, appraisers, self.start.audiences, personality
                 )
             except EncoderError as error:
                 self.failure = str(error)
@@ -174,9 +174,3 @@ class _Beat:
         appraisals, read = self._latest
         self._listener.add(appraisals)
         self._read += read
-
-    def _empty_batch(self, chat: Chat) -> Batch:
-        personality = self._config.personality
-        public = settle(self.start.mood, personality, self._now)
-        mood = mood_in(chat, public, self.start.audiences, personality).mood if chat else public
-        return Batch(mood, {}, (), self._now, visits_of=FamiliarityStore(self._config.paths).of_author)

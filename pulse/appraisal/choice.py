@@ -9,6 +9,17 @@ from pulse.mood.verdict import Appraisal
 from pulse.store.model_usage import UsageStore
 
 
+class Appraisers(NamedTuple):
+    """The one that the settings call for, and the one for whatever it has no calls left for."""
+
+    chosen: Appraiser
+    offline: Appraiser
+
+    @classmethod
+    def of(cls, config: Config, endpoint: Endpoint | None, *, persist: bool) -> "Appraisers":
+        return cls(*(choose_appraiser(config, one, persist=persist) for one in (endpoint, None)))
+
+
 def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool) -> Appraiser:
     """`persist` records the model's calls and failures in the workspace, and needs the beat's lock."""
     if endpoint is None:

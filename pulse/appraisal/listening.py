@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from pulse.appraisal.batch import Appraiser, Batch
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.choice import Appraisers
 from pulse.base.message import Message, Place
-from pulse.mood.audiences import Talk
+from pulse.mood.audiences import Talk, mood_in
 from pulse.mood.backlog import Backlog
+from pulse.mood.personality import Personality
+from pulse.mood.state import Audiences
 from pulse.mood.verdict import Appraisal
 
 # Each chat costs a model a call of its own. Past this many in a beat they are appraised offline, so that
@@ -15,34 +18,35 @@ MOST_MODEL_CALLS = 3
 
 Chat = Place | None
 """A private chat, or None for all public talk."""
+IsPublic = Callable[[str | None, str | None], bool]
+"""Whether the owner has made public the private talk of this author in this channel."""
 
 
 class Listener:
-    """Gathers all that one beat reads. `is_public` says whose private talk the owner has made public."""
+    """Gathers all that one beat reads."""
 
-    def __init__(self, is_public: Callable[[str | None, str | None], bool]) -> None:
+    def __init__(self, is_public: IsPublic) -> None:
         self._is_public = is_public
         self._backlogs: dict[Chat, Backlog] = defaultdict(Backlog)
 
     def appraise(
         self,
         unread: Sequence[Message],
-        recent: Sequence[Message],
-        appraisers: tuple[Appraiser, Appraiser],
-        empty_batch: Callable[[Chat], Batch],
+        batch: Batch,
+        appraisers: Appraisers,
+        audiences: Audiences,
+        personality: Personality,
     ) -> dict[Chat, Appraisal]:
-        """`appraisers` are the chosen one and the offline one. Raises EncoderError.
-
-        `empty_batch` gives all that a chat's batch needs but its messages.
-        """
-        chats, context = self._by_chat(unread), self._by_chat(recent)
+        """`batch` has the public mood and all recent messages, and nothing new. Raises EncoderError."""
+        chats, context = self._by_chat(unread), self._by_chat(batch.recent)
         appraisals: dict[Chat, Appraisal] = {}
         # Public talk comes first, and then the chats that spoke last.
         for chat in sorted(chats, key=lambda chat: (chat is not None, -chats[chat][-1].seq)):
             if new := self._backlogs[chat].new_in(chats[chat]):
-                appraiser = appraisers[len(appraisals) >= MOST_MODEL_CALLS]
+                appraiser = appraisers.chosen if len(appraisals) < MOST_MODEL_CALLS else appraisers.offline
+                mood = mood_in(chat, batch.mood, audiences, personality).mood if chat else batch.mood
                 appraisals[chat] = appraiser.appraise(
-                    empty_batch(chat)._replace(new=new, recent=context[chat])
+                    batch._replace(mood=mood, new=new, recent=context[chat])
                 )
         return appraisals
 
@@ -70,5 +74,5 @@ class Listener:
                 chat = latest.get((message.channel, person)) or chat
             else:
                 latest.update({(c, p): chat for c in (message.channel, None) for p in (person, None)})
-            chats[chat].append(message._replace(private=chat is not None))
+            chats[chat].append(message)
         return chats

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from pulse.appraisal.choice import choose_appraiser
+from pulse.appraisal.choice import Appraisers
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY, span, stamp
 from pulse.base.errors import InputError, print_error, printable
@@ -41,7 +41,11 @@ def simulate(argv: list[str]) -> int:
         print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
         endpoint = None
 
-    beats = Simulation(chat).run(personality, choose_appraiser(config, endpoint, persist=False), args.seed)
+    # Private talk moves nothing public, so a log with nothing else is shown as a companion would feel it.
+    all_private = all(message.private for _, message in chat if message.role == "user")
+    is_public = (lambda author, channel: True) if all_private else config.shares_private_talk
+    appraisers = Appraisers.of(config, endpoint, persist=False)
+    beats = Simulation(chat).run(personality, appraisers, args.seed, is_public)
     if sys.stderr.isatty() and not (args.json and sys.stdout.isatty()):
         beats = _with_progress(beats, len(chat))
     mood, records, prompt_changes = at_rest(personality), [], 0

@@ -111,7 +111,8 @@ def _how_to_connect(config: Config) -> _Json | None:
 
 def _mood(config: Config, records: list[Record], now: float) -> _Json:
     report = MoodReport(config, now)
-    return mood_card(report.mood, config.personality, report.why(records, display_name), report.stopped_at)
+    sentences = [*report.why(records, display_name), *report.audience_lines()]
+    return mood_card(report.mood, config.personality, sentences, report.stopped_at)
 
 
 def _usage(config: Config, now: float) -> _Json:

@@ -55,6 +55,7 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
         "mood": partial(scheduling.beats, config, schedulers, now),
         "encoder": _encoder,
         "presence": partial(presence.bridge, config, now),
+        "companion": partial(presence.companion, config),
         **{name: partial(installation, name) for name in HOSTS if name in TARGETS},
     }
     return [*_run(checks), *online]

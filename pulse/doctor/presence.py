@@ -9,6 +9,7 @@ from pulse.doctor.finding import Finding
 from pulse.hosts.openclaw import checks as openclaw
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import is_running
+from pulse.store.state import StateStore
 
 # Longer than a wait for the login budget, or than Discord's usual hiccup.
 _DOWN_TOO_LONG = 20 * MINUTE
@@ -33,6 +34,19 @@ def bridge(config: Config, now: float) -> Iterator[Finding]:
         yield Finding("broken", "presence", detail, f"fix that, then {_START}")
     else:
         yield Finding("warning", "presence", "there is a token, but no bridge is running", _START)
+
+
+def companion(config: Config) -> Iterator[Finding]:
+    """A status that never moves would look like a fault, and is none."""
+    places = StateStore(config).peek().audiences
+    has_presence = config.presence_via == "openclaw" or discord_token(config) is not None
+    if has_presence and places and all(place.private for place in places):
+        yield Finding(
+            "warning",
+            "companion",
+            "all recent talk is private, so the Discord status does not move",
+            'to let your own talk move it, set "companion": true in config.json, with your id in "owners"',
+        )
 
 
 def _connection(state: BridgeState, now: float) -> Finding:

@@ -161,6 +161,8 @@ class _Tools:
         except InputError as error:
             raise ToolError(str(error)) from None
         with self._workspace() as config:
+            if config.mood_is_off_in(message.channel):
+                return Buffered(buffered=False, cut=False)
             Buffer(config).append(message)
         return Buffered(buffered=True, cut=len(message.text) == MAX_TEXT < len(text.strip()))
 

@@ -8,6 +8,7 @@ from pulse.config import Config
 from pulse.doctor.halts import unseen_halts
 from pulse.doctor.hooks import last_failure
 from pulse.hosts import HOSTS
+from pulse.mood.status import own_status
 from pulse.reports.mood import MoodReport
 from pulse.store.daily_tokens import DailyTokens
 from pulse.store.incidents import Incidents
@@ -18,7 +19,7 @@ def status_line(config: Config, session: str | None, now: float) -> str:
     """`session` is the conversation that the line is drawn in, if a host asked for it."""
     hosts = [name for name, host in HOSTS.items() if session is None or "status_line" in host.switches]
     parts = [
-        *(_mood(config, now) if any(config.hosts[host].mood for host in hosts) else ()),
+        *(_mood(config, session, now) if any(config.hosts[host].mood for host in hosts) else ()),
         *(part for host in hosts if session for part in _run(config, host, session, now)),
     ]
     if DailyTokens(config).today(now).has_reached(config.limits.daily_tokens):
@@ -30,9 +31,11 @@ def status_line(config: Config, session: str | None, now: float) -> str:
     return printable(f"Pulse: {' · '.join(parts) or 'not halted'}")
 
 
-def _mood(config: Config, now: float) -> Iterator[str]:
+def _mood(config: Config, session: str | None, now: float) -> Iterator[str]:
     report = MoodReport(config, now)
-    yield f"{report.status} ({report.mood.tag})"
+    # A coding host's talk is the private chat of the terminal.
+    mood = report.mood_in(config.place(None, None, None, private=True) if session else None)
+    yield f"{own_status(mood, config.personality)} ({mood.tag})"
     if report.mood.paused:
         yield "paused"
     if report.stopped_at:

@@ -33,10 +33,12 @@ def read_entry(fields: Mapping[str, Any]) -> Entry | None:
     if not text.strip():
         return None
     role = validate.field(fields, "role", validate.text, "user").strip().lower()
-    author, channel = (validate.field(fields, key, str, None) for key in ("author", "channel"))
+    author, channel, room = (validate.field(fields, key, str, None) for key in ("author", "channel", "room"))
     name, username = (validate.field(fields, key, _name, None) for key in ("name", "username"))
     private = validate.field(fields, "private", validate.flag, False)
-    message = Message.new(role, text, now=at, author=author, channel=channel, private=private, name=name)
+    message = Message.new(
+        role, text, now=at, author=author, channel=channel, private=private, room=room, name=name
+    )
     return Entry(at, message, fields.get("bot") is True, username)
 
 

@@ -5,15 +5,16 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-from pulse.appraisal.batch import Appraiser, Batch
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.choice import Appraisers
+from pulse.appraisal.listening import IsPublic, Listener
 from pulse.base.clock import BEAT
 from pulse.base.message import Message
-from pulse.mood.damping import distinct
-from pulse.mood.engine import at_rest, feel, settle
+from pulse.mood.audiences import hear, settle_all
+from pulse.mood.engine import at_rest, settle
 from pulse.mood.personality import Personality
 from pulse.mood.record import Record
-from pulse.mood.state import Mood
-from pulse.mood.verdict import Appraisal
+from pulse.mood.state import Audiences, Mood
 from pulse.store.buffer import CAPACITY
 
 
@@ -28,20 +29,22 @@ class Simulation:
             self._unread[int((at - self._start) // BEAT) + 1].append(message._replace(seq=seq))
         self.beats = max(self._unread)
 
-    def run(self, personality: Personality, appraiser: Appraiser, seed: int) -> Iterator[tuple[Mood, Record]]:
+    def run(
+        self, personality: Personality, appraisers: Appraisers, seed: int, is_public: IsPublic
+    ) -> Iterator[tuple[Mood, Record]]:
+        """The public mood after each beat."""
         chance = random.Random(seed).random
-        mood = at_rest(personality)
+        mood, cursor = at_rest(personality), 0
+        audiences: Audiences = {}
         recent: deque[Message] = deque(maxlen=CAPACITY)
-        cursor = 0
         for number in range(1, self.beats + 1):
             now, unread = self._start + number * BEAT, self._unread.get(number, [])
             recent.extend(unread)
             cursor += len(unread)
             mood = settle(mood, personality, now)
-            new = distinct(unread)
+            audiences = settle_all(audiences, personality, now, paused=False)
             # A model's cap and back-off concern real calls, so it is told the real time.
-            appraisal = (
-                appraiser.appraise(Batch(mood, new, list(recent), time.time())) if new else Appraisal()
-            )
-            mood, record = feel(mood, appraisal, personality, now, chance())
+            listener, batch = Listener(is_public), Batch(mood, {}, list(recent), time.time())
+            listener.add(listener.appraise(unread, batch, appraisers, audiences, personality))
+            mood, audiences, record = hear(mood, audiences, listener.talk, personality, now, chance())
             yield mood, record._replace(number=number, cursor=cursor, read=len(unread))

@@ -10,6 +10,7 @@ from pulse.appraisal.batch import Batch
 from pulse.appraisal.listening import MOST_MODEL_CALLS
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
+from pulse.doctor.presence import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
 from pulse.mood.feelings import FEELINGS
@@ -227,3 +228,36 @@ def test_buffer_takes_a_room_and_stores_nothing_where_the_mood_is_off(workspace,
     pulse("buffer", "user", "news", "--channel", "c1", "--room", "g1")
     assert chat.beat().read == 1
     assert chat.feels("bo", GUILD) == "excited"
+
+
+@pytest.mark.parametrize(
+    ("presence", "places", "hints"),
+    [(True, [DM], 1), (True, [DM, GUILD], 0), (True, [], 0), (False, [DM], 0)],
+)
+def test_the_doctor_suggests_companion_if_a_status_is_shown_and_never_moves(
+    workspace, clock, presence, places, hints
+):
+    chat = Chat(workspace, clock, presence={"via": "openclaw" if presence else "discord"})
+    for where in places:
+        chat.say("ada", "thanks", where)
+    chat.beat()
+    assert len(list(companion(chat.config))) == hints
+
+
+@pytest.mark.parametrize(("also_public", "tag"), [(True, "neutral"), (False, "tender")])
+def test_a_simulation_shows_private_talk_only_if_there_is_no_other(chat, pulse, also_public, tag):
+    rows = [{"at": 1_772_452_800, "text": "grief", "author": "ada", **DM}]
+    rows += [{"at": 1_772_452_801, "text": "hello", "author": "bo", **GUILD}] * also_public
+    beats = pulse("simulate", "-", "--json", stdin="\n".join(map(json.dumps, rows))).lines()
+    assert beats[-1]["tag"] == tag
+
+
+def test_a_state_from_before_audiences_keeps_its_emotions_and_tells_them_to_no_room(chat):
+    chat.say("ada", "grief", GUILD)
+    chat.beat()
+    path = chat.config.paths.pulse_state
+    fields = json.loads(path.read_text())
+    del fields["audiences"], fields["undo"]["audiences"], fields["people"]["ada"]["in_public"]
+    path.write_text(json.dumps(fields))
+    chat.beat()
+    assert (chat.state.mood.tag, chat.feels("ada", GUILD)) == ("tender", "neutral")
