@@ -63,7 +63,7 @@ def parse_state(fields: dict[str, Any]) -> State:
 
 def parse_state_at(place: Place, fields: dict[str, Any]) -> State:
     """Only the public mood and that place's audience, since checking the rest is most of a hook's time."""
-    stored = field(fields, "audiences", validate.list_of(validate.mapping), ())
+    stored = validate.list_of(validate.mapping)(fields.get("audiences") or [])
     audiences = [audience for audience in stored if place.may_be(_place(audience))]
     return parse_state({**fields, "audiences": audiences, "people": None, "undo": None, "last_record": None})
 
