@@ -61,7 +61,7 @@ def test_no_byte_of_a_person_is_left_and_everyone_else_is_whole(pulse, config, w
         chat("u5520", "Bo Marsh", "plugh", turn)
         if turn < 2:
             for who in ("u7731", "u5520"):  # Only public talk is named in the history.
-                hook("message", "hall", text=f"thanks {turn}!", author=who, platform="telegram", room="hall")
+                hook("message", f"hall:{who}", text=f"thanks {turn}!", author=who, platform="telegram")
             beat(config)
     waiting = Message.new("user", "xyzzy, late", now=0, author="telegram:u7731", name="Zoë Quill")
     PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log)).add(waiting)
