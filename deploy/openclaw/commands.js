@@ -87,7 +87,7 @@ async function answer(sidecar, name, ctx, place) {
 async function isOwner({ channel, accountId, senderId, from, to, gatewayClientScopes, ...ctx }, sidecar) {
   try {
     const { resolveCommandAuthorization } = await import("openclaw/plugin-sdk/command-auth-native");
-    const { senderIsOwner } = resolveCommandAuthorization({
+    const { senderIsOwner, isAuthorizedSender } = resolveCommandAuthorization({
       cfg: ctx.config,
       commandAuthorized: ctx.isAuthorizedSender,
       ctx: {
@@ -100,7 +100,7 @@ async function isOwner({ channel, accountId, senderId, from, to, gatewayClientSc
         GatewayClientScopes: gatewayClientScopes,
       },
     });
-    return senderIsOwner === true && ctx.isAuthorizedSender === true;
+    return senderIsOwner === true && isAuthorizedSender === true;
   } catch (error) {
     sidecar.report(`cannot ask OpenClaw who its owners are (${error.message})`);
     return false;
