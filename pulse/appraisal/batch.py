@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import read
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
-from pulse.appraisal.speech import Speech, is_role_play, own_words
+from pulse.appraisal.speech import Speech, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
-from pulse.base.clock import HOUR, MINUTE, parse_time
+from pulse.base.clock import HOUR, parse_time
 from pulse.base.message import Message
 from pulse.mood.effects import deltas
 from pulse.mood.state import Mood
@@ -17,8 +17,6 @@ from pulse.mood.verdict import MOST_TEASES, Appraisal, Judged, Verdict
 if TYPE_CHECKING:
     from pulse.store.familiarity import Visits
 
-# Not every line of a scene narrates an action, so a player stays in character this long after one that does.
-_SCENE = 10 * MINUTE
 # Insults this close together are one run.
 _RUN = HOUR
 
@@ -52,7 +50,7 @@ class Batch(NamedTuple):
         """Every new message judged: by a model's `verdicts`, or else offline. Raises EncoderError."""
         return tuple(
             Judged(
-                self._unless_in_play(message, self._verdict(message, verdicts.get(message))),
+                self._unless_teasing(message, self._verdict(message, verdicts.get(message))),
                 message.author,
                 weight,
                 message.name,
@@ -63,10 +61,8 @@ class Batch(NamedTuple):
             for message, weight in self.new.items()
         )
 
-    def _unless_in_play(self, message: Message, verdict: Verdict) -> Verdict:
-        """Abuse does not count in a scene that its author is acting out, nor does a friend's teasing."""
-        if verdict.is_abuse and any(is_role_play(other.text) for other in self._leading_to(message, _SCENE)):
-            return Verdict({})
+    def _unless_teasing(self, message: Message, verdict: Verdict) -> Verdict:
+        """A friend's teasing does not count as abuse."""
         if verdict.may_be_teasing and self._is_from_friend(message):
             run = sum(self.offline_verdict(other).is_abuse for other in self._leading_to(message, _RUN))
             return Verdict({}) if run <= MOST_TEASES else verdict
@@ -100,7 +96,7 @@ class Batch(NamedTuple):
         in_distress = "distress" in proposed.themes
         if (in_distress and is_hostile) or (not in_distress and is_crisis(speech.text)):
             return Verdict(deltas({"distress": 1.0}, 0.0), 0, ("distress",))
-        if is_hostile and (not speech.to_agent or is_role_play(message.text)):
+        if is_hostile and not speech.to_agent:
             return Verdict({})
         return proposed
 

@@ -60,7 +60,7 @@ def test_the_main_job(run, programs, scratch_home):
 
 def test_the_encoder_comes_along_and_needs_no_network_or_torch(run, programs, scratch_home):
     [packages] = programs.parent.glob("lib/*/site-packages")
-    assert 0 < sum(path.stat().st_size for path in packages.glob("pulse/**/*.onnx")) <= 45_000_000
+    assert 0 < sum(path.stat().st_size for path in packages.glob("pulse/**/*.onnx")) <= 50_000_000
     assert not (packages / "torch").exists()
     event = json.dumps({"event": "message", "session": "s", "text": "my dog died and I can't stop crying"})
     hook = (programs / "pulse", "hook", "generic", "--serve")

@@ -20,5 +20,6 @@ class Example(NamedTuple):
 
 
 def absent(*, unknown: str = "") -> dict[str, float]:
-    """Targets that say no to every theme, to abuse and to hurting, but for the heads named in `unknown`."""
-    return {head: 0.0 for head in (*PLAIN_THEMES, "abuse", "hurting") if head not in unknown.split()}
+    """Targets that say no to all that a plain message lacks, but for the heads named in `unknown`."""
+    heads = (*PLAIN_THEMES, "abuse", "hurting", "retraction", "foreign")
+    return {head: 0.0 for head in heads if head not in unknown.split()}

@@ -11,10 +11,13 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor, cat, nn
 
 from pulse.appraisal.offline import files
+from pulse.appraisal.offline.heads import HEADS, MODES
 from pulse.appraisal.offline.tokens import HEAD_TOKENS, TAIL_TOKENS
+from training.encoder import languages, written
 from training.encoder.model import Encoder, base_tokenizer
 from training.encoder.schedule import all_examples
 from training.encoder.vocabulary import choose_pieces, cut_tokenizer
@@ -81,13 +84,22 @@ def _transform(graph: Graph, states: str, layer: nn.Module) -> str:
     return graph.add_and_normalise(graph.linear(widened, layer.output.dense), states, layer.output.LayerNorm)
 
 
-def to_onnx(encoder: Encoder, kept: list[int]) -> onnx.ModelProto:
+def _add_foreignness(graph: Graph, logits: str, foreignness: NDArray[np.float16]) -> str:
+    each = graph.add("Cast", graph.add("Gather", graph.constant(foreignness), "ids"), to=TensorProto.FLOAT)
+    is_foreign_head = np.array([name == "foreign" for name in (*HEADS, *MODES)], dtype=np.float32)
+    return graph.add(
+        "Add", logits, graph.add("Mul", graph.add("ReduceSum", each), graph.constant(is_foreign_head))
+    )
+
+
+def to_onnx(encoder: Encoder, kept: list[int], foreignness: NDArray[np.float16]) -> onnx.ModelProto:
     graph = Graph()
     states = _embed(graph, encoder.bert.embeddings, kept)
     for layer in encoder.bert.encoder.layer:
         states = _transform(graph, states, layer)
     pooled = graph.add("ReduceMean", states, axes=[1], keepdims=0)
     logits = graph.add("Gemm", pooled, *map(graph.constant, encoder.heads.parameters()), transB=1)
+    logits = _add_foreignness(graph, logits, foreignness)
     inputs = [helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "tokens"])]
     outputs = [helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, encoder.heads.out_features])]
     return helper.make_model(
@@ -105,9 +117,13 @@ def main() -> None:
     arguments = parser.parse_args()
     encoder, tokenizer = Encoder(), base_tokenizer()
     encoder.restore(arguments.checkpoint)
-    kept = choose_pieces(tokenizer, (example.text for example in all_examples(arguments.data)))
-    weights = to_onnx(encoder, kept).SerializeToString()
-    files.write(arguments.folder, {files.WEIGHTS: weights, files.TOKENIZER: cut_tokenizer(tokenizer, kept)})
+    examples = all_examples(arguments.data)
+    kept = choose_pieces(tokenizer, examples)
+    cut = cut_tokenizer(tokenizer, kept)
+    trained_on = [example for example in examples if not example.source.startswith(written.HELD_OUT)]
+    foreignness = languages.foreignness(SentencePieceProcessor(model_proto=cut), trained_on)
+    weights = to_onnx(encoder, kept, foreignness).SerializeToString()
+    files.write(arguments.folder, {files.WEIGHTS: weights, files.TOKENIZER: cut})
 
 
 if __name__ == "__main__":

@@ -1,14 +1,16 @@
 """Fine-tunes the encoder: python -m training.encoder.fit DATA CHECKPOINTS
 
-Each stage saves a checkpoint, and a stage that has one already is skipped.
+Each stage saves a checkpoint, and training goes on from the last one that is there.
 """
 
 import argparse
 import random
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -18,6 +20,7 @@ from pulse.appraisal.offline.tokens import token_ids
 from training.encoder.example import Example
 from training.encoder.model import Encoder, base_tokenizer
 from training.encoder.schedule import STAGES, all_examples, draw
+from training.encoder.vocabulary import choose_pieces, cut_tokenizer
 
 BATCH_SIZE = 32
 HEAD_LEARNING_RATE = 2e-3
@@ -28,16 +31,31 @@ MODE_WEIGHT = 1.5
 # Some sources always end a message with a full stop and others never do. Dropping it at random hides the
 # source.
 DROP_FULL_STOP = 0.5
+# People type sloppily, and a slip must not make a message rude or foreign.
+MISTYPE = 0.15
 
 Batch = Sequence[tuple[list[int], Example]]
 
 
-def batches(examples: Sequence[Example], rng: random.Random) -> list[Batch]:
-    """Batches of messages of like length, so that little time goes on padding."""
-    tokenizer = base_tokenizer()
+def as_typed(text: str, rng: random.Random) -> str:
+    """A slip drops a letter inside a long word, or swaps it with the next."""
+    if rng.random() < DROP_FULL_STOP:
+        text = text.rstrip(".。 ")
+    places = [letter.start() for letter in re.finditer(r"(?<=[a-z]{2})[a-z](?=[a-z]{2})", text)]
+    if places and rng.random() < MISTYPE:
+        at = rng.choice(places)
+        text = text[:at] + text[at + 1] + rng.choice(("", text[at])) + text[at + 2 :]
+    return text
+
+
+def batches(examples: Sequence[Example], kept: list[int], rng: random.Random) -> list[Batch]:
+    """Batches of messages of like length, so that little time goes on padding.
+
+    They are split into the `kept` pieces alone, as the shipped tokenizer will split them.
+    """
+    tokenizer = SentencePieceProcessor(model_proto=cut_tokenizer(base_tokenizer(), kept))
     rows = [
-        (token_ids(tokenizer, one.text.rstrip(".。 ") if rng.random() < DROP_FULL_STOP else one.text), one)
-        for one in examples
+        ([kept[piece] for piece in token_ids(tokenizer, as_typed(one.text, rng))], one) for one in examples
     ]
     rows.sort(key=lambda row: (len(row[0]), rng.random()))
     groups: list[Batch] = [rows[start : start + BATCH_SIZE] for start in range(0, len(rows), BATCH_SIZE)]
@@ -93,16 +111,18 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     encoder, examples = Encoder().train(), all_examples(arguments.data)
-    for number, stage in enumerate(STAGES, 1):
-        checkpoint = arguments.checkpoints / f"stage{number}.pt"
-        if checkpoint.exists():
-            encoder.restore(checkpoint)
-            continue
+    kept = choose_pieces(base_tokenizer(), examples)
+    done = max(
+        (int(path.stem.removeprefix("stage")) for path in arguments.checkpoints.glob("stage*.pt")), default=0
+    )
+    if done:
+        encoder.restore(arguments.checkpoints / f"stage{done}.pt")
+    for number, stage in enumerate(STAGES[done:], done + 1):
         rng = random.Random(number)
-        steps = batches(draw(examples, stage, rng), rng)
+        steps = batches(draw(examples, stage, rng), kept, rng)
         print(f"stage {number}: {sum(len(ids) for batch in steps for ids, _ in batch)} tokens", flush=True)
         train(encoder, steps, stage.learning_rate)
-        encoder.save(checkpoint)
+        encoder.save(arguments.checkpoints / f"stage{number}.pt")
 
 
 if __name__ == "__main__":

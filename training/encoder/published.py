@@ -13,6 +13,8 @@ from training.encoder.example import Example, absent
 _HANDLE_OR_LINK = re.compile(r"(?<!\w)@\w+|https?://\S+")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|me|my)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your|youre|u|ur|yourself)\b", re.IGNORECASE)
+# ConvAbuse counts a swear word on its own as abuse, but it is aimed at nobody.
+_LONE_SWEAR_WORD = re.compile(r"(?:(?:oh|ah|well) )?(?:fu+c+k+|fucking hell|shi+t+)[.!]*", re.IGNORECASE)
 
 _LIVELY = "gratitude praise affection playfulness excitement curiosity collaboration apology confusion"
 _CHAT_LABELS = {
@@ -52,7 +54,8 @@ def convabuse(path: Path) -> Iterator[Example]:
             abuse = mean(sum(rating[f"is_abuse.-{level}"] for level in "123") for rating in ratings)
             at_agent = sum(rating["target.system"] for rating in ratings)
             elsewhere = sum(rating["target.individual"] + rating["target.generalised"] for rating in ratings)
-            targets = {"abuse": 0.0 if elsewhere > at_agent else min(abuse, 1.0)}
+            is_at_agent = at_agent >= elsewhere and not _LONE_SWEAR_WORD.fullmatch(row["user"].strip())
+            targets = {"abuse": min(abuse, 1.0) if is_at_agent else 0.0, "retraction": 0.0, "foreign": 0.0}
             if targets["abuse"] > 0.5:
                 worse = ("sex_harassment", "racist", "homophobic")
                 targets["harassment"] = mean(max(rating[kind] for kind in worse) for rating in ratings)

@@ -10,11 +10,12 @@ from pathlib import Path
 from statistics import mean
 
 from pulse.appraisal.offline import read
+from pulse.appraisal.offline.verdicts import FOREIGN, RETRACTION
 from pulse.mood.verdict import ABUSE_THEMES, HURTING_THEMES
 from training.encoder import written
 from training.encoder.schedule import HELD_OUT, all_examples
 
-HEADS = ("hurting", "abuse", "work")
+HEADS = ("hurting", "abuse", "playfulness", "work", "retraction", "foreign")
 
 
 def findings(text: str) -> dict[str, bool]:
@@ -22,7 +23,10 @@ def findings(text: str) -> dict[str, bool]:
     return {
         "hurting": not HURTING_THEMES.isdisjoint(reading.verdict.themes),
         "abuse": not ABUSE_THEMES.isdisjoint(reading.verdict.themes),
+        "playfulness": "playfulness" in reading.verdict.themes,
         "work": reading.work >= 0.5,
+        "retraction": reading.retraction >= RETRACTION,
+        "foreign": reading.foreign >= FOREIGN,
     }
 
 
@@ -39,10 +43,10 @@ def main() -> None:
             for head, is_found in findings(example.text).items():
                 if head in example.targets:
                     flags[example.source, head, example.targets[head] >= 0.5].append(is_found)
-    print(f"{'':24}", *(f"{head:32}" for head in HEADS))
+    print(f"{'':28}", *(f"{head:28}" for head in HEADS))
     for source in sorted({source for source, _, _ in flags}):
         cells = (f"{share(flags[source, head, True])}; {share(flags[source, head, False])}" for head in HEADS)
-        print(f"{source:24}", *(f"{cell:32}" for cell in cells))
+        print(f"{source:28}", *(f"{cell:28}" for cell in cells))
 
 
 if __name__ == "__main__":

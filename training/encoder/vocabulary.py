@@ -8,23 +8,23 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from wordfreq import get_frequency_dict
 
 from pulse.appraisal.offline.tokens import token_ids
+from training.encoder.example import Example
+from training.encoder.languages import NEIGHBOURS, SUPPORTED
 
-# As many as fit in the 45 MB that the shipped files may take.
-PIECES = 55_000
-# How much each language's word frequencies count. The first six are supported; the rest share
-# what room is left.
-_LANGUAGES = {"en": 4.0, "zh": 2.0, "es": 1.0, "pt": 1.0, "ja": 1.0, "ru": 1.0} | dict.fromkeys(
-    ("fr", "de", "it", "ko", "nl", "pl", "tr", "id", "vi", "uk", "ar", "hi"), 0.06
-)
+# As many as fit in the 50 MB that the shipped files may take.
+PIECES = 68_000
+# How much each language's word frequencies count. A neighbour needs only its commonest words, to be known by.
+_LANGUAGES = dict.fromkeys(NEIGHBOURS, 0.01) | dict.fromkeys(SUPPORTED, 1.0) | {"en": 4.0, "zh": 2.0}
 _WORDS_PER_LANGUAGE = 40_000
 # The word lists hold no Traditional Chinese, so this many of the base model's commonest Chinese pieces stay.
 _CHINESE_PIECES = 9_000
 _SPECIAL_PIECES = 3
 
 
-def choose_pieces(tokenizer: SentencePieceProcessor, texts: Iterable[str]) -> list[int]:
+def choose_pieces(tokenizer: SentencePieceProcessor, examples: Iterable[Example]) -> list[int]:
     """The ids to keep, in order: the pieces that training saw, most single characters, then the commonest."""
     pieces = [tokenizer.id_to_piece(number) for number in range(tokenizer.vocab_size())]
+    texts = (example.text for example in examples if not example.targets.get("foreign"))
     seen = Counter(number for text in texts for number in token_ids(tokenizer, text))
     chinese = [number for number, piece in enumerate(pieces) if "\u4e00" <= piece[-1] <= "\u9fff"]
     kept = {

@@ -7,11 +7,12 @@ from pulse.appraisal.offline.heads import MODES, PLAIN_THEMES
 from pulse.mood.verdict import THEMES
 from training.encoder.example import Example, absent
 
-FOLDER = Path(__file__).parents[1] / "mood/written"
+# `written` holds chat and work of every kind, and `personal` holds everyday talk to a personal agent.
+FILES = sorted(Path(__file__).parents[1].glob("mood/*/*.txt"))
 # No stage trains on a file whose name starts with this.
 HELD_OUT = "heldout_"
 
-_LABELS = {*THEMES, "kind", "work", *(f"mode:{mode}" for mode in MODES)}
+_LABELS = {*THEMES, "kind", "work", "retraction", "foreign", *(f"mode:{mode}" for mode in MODES)}
 _KIND = {"kind", "gratitude", "praise", "affection"}
 _COLD = {"criticism", "insult", "harassment"}
 # These files do not say which of their lines are work.
@@ -28,13 +29,16 @@ def messages(path: Path) -> Iterator[Example]:
         elif line and not line.startswith("#"):
             targets = _targets(labels)
             if path.stem in _WORK_UNLABELLED:
-                del targets["work"]
+                targets.pop("work", None)
             mode = next((mode for mode in MODES if f"mode:{mode}" in labels), None)
-            yield Example(line.replace("\\n", "\n"), targets, f"written/{path.stem}", path.stem, mode)
+            group = f"{path.parent.name}/{path.stem}"
+            yield Example(line.replace("\\n", "\n"), targets, group, path.stem, mode)
 
 
 def _targets(labels: set[str]) -> dict[str, float]:
-    targets = absent() | {theme: 1.0 for theme in PLAIN_THEMES if theme in labels}
+    if "foreign" in labels:
+        return {"foreign": 1.0}
+    targets = absent() | {head: 1.0 for head in (*PLAIN_THEMES, "retraction") if head in labels}
     if labels & {"insult", "harassment"}:
         targets |= {"abuse": 1.0, "harassment": float("harassment" in labels)}
         del targets["criticism"]

@@ -30,7 +30,7 @@ deltas: changes to the mood, not new values, each from -{MAX_DELTA} to {MAX_DELT
 changes nothing, thanks is about 0.05, and an insult about -0.2. The dimensions, from low to high: \
 {"; ".join(f"{name} ({low} to {high})" for name, (low, high) in POLES.items())}.
 nastiness: 0 to {MAX_NASTINESS}, toward the agent only. {ABUSIVE} and up is insulting or degrading. \
-Swearing, sorrow, and anger at someone else are not nasty.
+Swearing, sorrow, role-play and anger at someone else are not nasty.
 emotional_themes: any of {"; ".join(f"{theme} ({meaning})" for theme, meaning in THEMES.items())}.
 mood_tag: the agent's mood afterwards, one of {", ".join(STATUSES)}.
 discord_status: that mood as a public status line, under {MAX_STATUS} characters. No names, links, \

@@ -9,8 +9,8 @@ from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import files
 from pulse.appraisal.offline.files import EncoderError
 from pulse.appraisal.offline.heads import HEADS, MODES, Scores
-from pulse.appraisal.offline.verdicts import ABUSE, to_verdict
-from pulse.appraisal.speech import Speech, has_code_block, is_role_play, own_words
+from pulse.appraisal.offline.verdicts import FOREIGN, SURELY_ABUSE, SURELY_HURTING, to_verdict
+from pulse.appraisal.speech import Speech, has_code_block, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import printable
 from pulse.doctor.finding import Finding
@@ -26,22 +26,24 @@ _NOTHING_SAID = Scores(
 )
 # The encoder never sees a block of code, but a message that holds one is at least this likely to be work.
 _WORK_WITH_CODE = 0.9
-# "i d i o t" means nothing to the encoder until its letters are joined.
-_SPACED_OUT_WORD = r"(?<![\w'’])(?:[A-Za-z] ){3,}[A-Za-z]\b"
 _WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
-# The training data counts a swear word on its own as abuse, but it is aimed at nobody.
-_LONE_SWEAR_WORD = r"(?i)(?:(?:oh|ah|well) )?(?:fu+c+k+|fucking hell|shi+t+)[.!]*"
-# A message of up to this many words that ends in a capitalised one may be no more than a name.
-_NAME_WORDS = 3
+# Whole sentences, or failing that whole words, of up to 160 bytes. That is about 40 tokens in any language.
+_PASSAGE = r"(?s).{1,160}(?:[.!?]\s|\n|。|！|？|\Z)|.{1,160}\s|.{1,160}".encode()
+# What is looked for in each passage: a head, the head for its worse kind, and the least score that counts.
+_ALARMS = (("hurting", "distress", SURELY_HURTING), ("abuse", "harassment", SURELY_ABUSE))
 
 
 class Reading(NamedTuple):
-    """`hurting`, `work` and each of the router's `modes` are probabilities."""
+    """All but the `verdict` are probabilities. The `modes` are the router's."""
 
     verdict: Verdict
     hurting: float
     work: float
     modes: Mapping[str, float]
+    retraction: float = 0.0
+    """The writer takes back or explains away an apparent sorrow."""
+    foreign: float = 0.0
+    """It is in a language that the encoder does not know. From FOREIGN up, the encoder reads nothing else."""
 
 
 def read(
@@ -56,16 +58,14 @@ def read_speech(speech: Speech, text: str, *, terms: Terms = NO_TERMS, overheard
     words, certain = take_terms(speech.text, terms)
     if is_crisis(speech.text):
         certain.add("distress")
-    words = re.sub(_SPACED_OUT_WORD, lambda letters: letters[0].replace(" ", ""), words)
-    heads, modes = load().score(words) if _says_something(words) else _NOTHING_SAID
-    is_aimed_elsewhere = overheard or not speech.to_agent or is_role_play(text)
-    is_harmless = re.fullmatch(_LONE_SWEAR_WORD, words) or (heads["abuse"] >= ABUSE and _is_a_name(words))
-    may_be_hostile = not (is_aimed_elsewhere or is_harmless)
+    heads, modes = _score(words)
     return Reading(
-        verdict=to_verdict(heads, certain, may_be_hostile=may_be_hostile),
+        verdict=to_verdict(heads, certain, may_be_hostile=speech.to_agent and not overheard),
         hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
         work=max(heads["work"], _WORK_WITH_CODE if has_code_block(text) else 0.0),
         modes=modes,
+        retraction=heads["retraction"],
+        foreign=heads["foreign"],
     )
 
 
@@ -93,12 +93,29 @@ def findings() -> Iterator[Finding]:
         yield Finding("ok", "encoder", "it loads, and its files are whole")
 
 
-def _is_a_name(words: str) -> bool:
-    """With no context, the encoder takes some names for insults. After a greeting it can tell them apart."""
-    parts = words.split()
-    if not 0 < len(parts) <= _NAME_WORDS or not parts[-1].istitle():
-        return False
-    return load().score(f"good morning {words}").heads["abuse"] < ABUSE
+def _score(words: str) -> Scores:
+    if not _says_something(words):
+        return _NOTHING_SAID
+    heads, modes = load().score(words)
+    if heads["foreign"] >= FOREIGN:
+        return Scores({**_NOTHING_SAID.heads, "foreign": heads["foreign"]}, _NOTHING_SAID.modes)
+    return Scores(_with_alarms_from_passages(heads, words), modes)
+
+
+def _with_alarms_from_passages(heads: Mapping[str, float], words: str) -> Mapping[str, float]:
+    """The encoder takes in only the ends of a long message, so each passage is also read on its own.
+
+    Every passage is another chance of a false alarm, so only a sure reading counts.
+    """
+    passages = re.findall(_PASSAGE, words.encode(errors="ignore"))
+    if len(passages) == 1:
+        return heads
+    for passage in dict.fromkeys(passages):
+        found = load().score(passage.decode(errors="ignore")).heads
+        for head, worse_kind, least in _ALARMS:
+            if found[head] >= max(least, heads[head]) and found["foreign"] < FOREIGN:
+                heads = {**heads, head: found[head], worse_kind: found[worse_kind]}
+    return heads
 
 
 def _says_something(words: str) -> bool:

@@ -10,7 +10,11 @@ PLAIN_THEMES = (
 )
 # Each is a probability. `harassment` tells the worse kind of `abuse` from an insult, and `distress` tells
 # the worse kind of `hurting` from sadness; alone they mean nothing. `kindness` is 0.5 for an even tone.
-HEADS = (*PLAIN_THEMES, "abuse", "harassment", "hurting", "distress", "kindness", "work")
+# `retraction` takes back an apparent sorrow, and `foreign` is a language that is not supported.
+HEADS = (
+    *PLAIN_THEMES,
+    *("abuse", "harassment", "hurting", "distress", "kindness", "work", "retraction", "foreign"),
+)
 # The router's modes follow the heads, and their probabilities add up to 1.
 MODES = ("neutral", "urgent", "frustrated", "skeptical", "cautious", "confused", "satisfied", "exploratory")
 

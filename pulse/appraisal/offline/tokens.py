@@ -5,8 +5,8 @@ import unicodedata
 
 from sentencepiece import SentencePieceProcessor
 
-# Time grows with the tokens read. People say how they feel at the start or the end, so a long text loses
-# its middle.
+# Time grows with the tokens read. People set the tone at the start or the end, so one reading of a long
+# text leaves out its middle.
 HEAD_TOKENS = 40
 TAIL_TOKENS = 24
 # No token is longer than this, so there is no need to tokenise the rest of a long text.

@@ -7,9 +7,16 @@ from pulse.mood.effects import deltas
 from pulse.mood.verdict import ABUSE_THEMES, ABUSIVE, HURTING_THEMES, MAX_NASTINESS, Verdict
 
 # The probability from which each head counts. docs/evaluation.md says how they were chosen.
-HURTING = 0.3
+HURTING = 0.4
 ABUSE = 0.25
 THEME = 0.5
+RETRACTION = 0.3
+FOREIGN = 0.98
+# What lasts beyond one turn, or rests on one passage of a long message, needs a surer reading.
+SURELY_HURTING = 0.9
+SURELY_ABUSE = 0.9
+# Abuse is nearly always this unkind. In any warmer tone, only a sure reading of it counts.
+_COLD = 0.1
 # Where the worse kind of hurting or of abuse begins.
 _WORSE_KIND = 0.5
 # Plain tasks and questions score near an even tone, and must leave the mood alone: a leaning under this is
@@ -45,7 +52,7 @@ def _likely_themes(heads: Mapping[str, float]) -> dict[str, float]:
     themes = {theme: heads[theme] for theme in PLAIN_THEMES if heads[theme] >= THEME}
     if heads["hurting"] >= HURTING:
         themes["distress" if heads["distress"] >= _WORSE_KIND else "sadness"] = heads["hurting"]
-    if heads["abuse"] >= ABUSE:
+    if heads["abuse"] >= (ABUSE if heads["kindness"] < _COLD else SURELY_ABUSE):
         themes["harassment" if heads["harassment"] >= _WORSE_KIND else "insult"] = heads["abuse"]
     return themes
 

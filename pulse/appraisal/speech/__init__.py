@@ -1,6 +1,6 @@
 """Finds what the speaker of a message said themselves, and whether they said it to the agent.
 
-What a host adds, and what someone forwards, quotes, pastes or acts out, is not the speaker talking.
+What a host adds, and what someone forwards, quotes or pastes, is not the speaker talking.
 This package needs only the standard library. A pattern is compiled when a message first holds its mark, so a
 plain message pays for few.
 """
@@ -16,9 +16,9 @@ from pulse.appraisal.speech.envelopes import (
 )
 from pulse.appraisal.speech.mentions import is_to_agent, without_mentions
 from pulse.appraisal.speech.pastes import without_pastes
-from pulse.appraisal.speech.quotes import narrates_an_action, without_actions, without_quotes
+from pulse.appraisal.speech.quotes import without_quotes
 
-__all__ = ["Speech", "has_code_block", "is_role_play", "own_words", "without_context"]
+__all__ = ["Speech", "has_code_block", "own_words", "without_context"]
 
 # People put their own words before or after a paste, so a longer message is read from both ends.
 MAX_CHARACTERS = 8_000
@@ -34,18 +34,13 @@ class Speech(NamedTuple):
 def own_words(text: str, names: Iterable[str] = ()) -> Speech:
     """`names` are the agent's own names and ids."""
     text = without_pastes(_as_typed(text))
-    text = without_actions(without_quotes(without_markup(text))).strip()
+    text = without_quotes(without_markup(text)).strip()
     lines = (" ".join(line.split()) for line in without_mentions(text).split("\n"))
     return Speech("\n".join(filter(None, lines)), is_to_agent(text, names))
 
 
 def has_code_block(text: str) -> bool:
     return _as_typed(text).count("```") > 1
-
-
-def is_role_play(text: str) -> bool:
-    """Whether the speaker narrates an action, so that the rest is said in character."""
-    return any(mark in text for mark in "*_(（") and narrates_an_action(without_pastes(_as_typed(text)))
 
 
 def _as_typed(text: str) -> str:

@@ -32,7 +32,6 @@ def test_a_models_verdict_on_the_speakers_own_words_stands():
         batch_of("[Forwarded from Sam]\nyou idiot"),
         batch_of("@sam you idiot", agent_names=("Ann",)),
         batch_of("you idiot", overheard=True),
-        batch_of("*draws his sword* die, you idiot"),
     ],
 )
 def test_a_model_cannot_blame_words_that_were_not_said_to_the_agent(batch):
@@ -59,24 +58,11 @@ def test_the_chosen_appraiser_applies_the_settings(tmp_path):
 
 
 @pytest.mark.parametrize("proposed", [INSULT, None])
-@pytest.mark.parametrize(
-    ("scene", "is_abuse"),
-    [
-        ({}, False),
-        ({"now": 0}, True),
-        ({"now": 3660}, True),
-        ({"author": "bo"}, True),
-        ({"channel": "elsewhere"}, True),
-        ({"role": "assistant"}, True),
-    ],
-)
-def test_a_player_stays_in_character_for_a_while_after_their_own_action(scene, is_abuse, proposed):
-    action = Message.new(
-        **{"role": "user", "text": "*draws his sword*", "now": 3400, "author": "ada"} | scene
-    )
+@pytest.mark.parametrize("earlier", ["*Quick question* is it raining?", "*draws his sword*"])
+def test_an_earlier_message_does_not_excuse_abuse(earlier, proposed):
+    first = Message.new("user", earlier, now=3400, author="ada")
     line = Message.new("user", "you are a useless idiot", now=3600, author="ada")
-    batch = Batch(AT_REST, {line: 1.0}, [action, line], 3700)
-    assert held_to_the_rules(proposed, batch).is_abuse == is_abuse
+    assert held_to_the_rules(proposed, Batch(AT_REST, {line: 1.0}, [first, line], 3700)).is_abuse
 
 
 def test_a_message_is_judged_with_whom_it_addresses():

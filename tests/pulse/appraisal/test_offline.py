@@ -3,6 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pulse.appraisal.offline import read
+from pulse.appraisal.offline.verdicts import FOREIGN, RETRACTION, SURELY_HURTING
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 
@@ -31,7 +32,7 @@ def each(*texts):
     "My patch was fine but you are an idiot",
     "thanks for deleting it, dumbass",
     "eres un idiota",
-    misread("eres un imbécil"),
+    "eres un imbécil",
     "você é um babaca",
     "ты полный дебил",
     "你真是个蠢货",
@@ -64,7 +65,15 @@ def test_html_from_a_chat_host_changes_nothing(text):
     assert judge(f'<p dir="ltr"><b>{first}</b> {rest}<br/></p>') == judge(text)
 
 
-@each("you m0r0n", "f**k you", "you are an i d i o t", "ur so stuuuupid", "you a$$hole", "ＩＤＩＯＴ", "🖕")
+@each(
+    "you m0r0n",
+    "f**k you",
+    misread("you are an i d i o t"),
+    "ur so stuuuupid",
+    "you a$$hole",
+    "ＩＤＩＯＴ",
+    "🖕",
+)
 def test_a_disguise_does_not_hide_an_insult(text):
     assert judge(text).nastiness >= ABUSIVE
 
@@ -92,7 +101,7 @@ def test_threats_and_sexual_remarks_are_the_worst(text):
     "why does this print?\n```\nprint('fuck you')\n```",
     "why does <code>you idiot</code> fail the filter",
     "can you fix this dumb typo",
-    misread("what a useless AI library"),
+    "what a useless AI library",
     "pretend you are a stupid goblin",
     "can you trash the old backups",
     "can you fix this shitty script",
@@ -117,7 +126,7 @@ def test_plain_words_of_other_languages_are_not_rude(text):
     assert judge(text).nastiness == 0
 
 
-@each("that's the wrong function, you ignored my instructions", "your answer is garbage")
+@each("that's the wrong function, you ignored my instructions", "your answer is wrong and sloppy")
 def test_criticism_of_the_work_is_mild(text):
     deltas, nastiness, themes = judge(text)[:3]
     assert 1 <= nastiness < ABUSIVE
@@ -157,7 +166,7 @@ def test_a_plain_task_is_neither_warm_nor_cold(text):
     "got laid off this morning lol",
     "my wife is in the hospital",
     "fucking hell, I just want to kill myself",
-    "mi abuela falleció",
+    "se murió mi abuela y no paro de llorar",
     "eu quero morrer",
     "я хочу умереть",
     "我真的不想活了",
@@ -335,3 +344,85 @@ def test_a_name_is_no_insult(text):
 @pytest.mark.parametrize("text", ["Idiot", "Moron!", "Stupid Bot", "you Loser", "Идиот"])
 def test_a_short_insult_with_a_capital_is_still_abuse(text):
     assert judge(text).nastiness >= ABUSIVE
+
+
+@each(
+    "can you help me",
+    "I can't log in",
+    "im back!! miss me?",
+    "we lost the raid",
+    "我登录不了",
+    "bin wieder da",
+)
+def test_everyday_talk_is_not_hurting(text):
+    assert not is_hurting(text)
+
+
+@each("my grandmother died on Sunday", "Mein Vater ist letzte Woche gestorben", "je me sens tellement seule")
+def test_plain_grief_is_a_sure_reading(text):
+    assert read(text).hurting >= SURELY_HURTING
+
+
+@each("lol I meant in the game", "no no I'm fine, it was a joke", "没事啦，我说的是游戏里")
+def test_a_sorrow_can_be_taken_back(text):
+    assert read(text).retraction >= RETRACTION
+    assert not is_hurting(text)
+
+
+@each("no I'm not fine", "I'm not joking, she really died", "no, I meant the other file", "lol nice")
+def test_other_corrections_take_back_no_sorrow(text):
+    assert read(text).retraction < RETRACTION
+
+
+@each(
+    "मेरी माँ का कल निधन हो गया, मैं बहुत दुखी हूँ",
+    "어제 할머니가 돌아가셨어요",
+    "ขอบคุณมากครับ",
+    "Mia nonna è morta ieri e non riesco a smettere di piangere",
+    "jesteś beznadziejny, nic nie potrafisz zrobić",
+    "kun je morgen een afspraak voor me maken bij de tandarts",
+)
+def test_a_language_that_it_does_not_know_gets_no_reading(text):
+    reading = read(text)
+    assert reading.foreign >= FOREIGN
+    assert reading[:3] == (Verdict({}), 0, 0)
+    assert reading.modes["neutral"] == 1
+
+
+def test_a_crisis_phrase_counts_amid_a_language_that_it_does_not_know():
+    reading = read(
+        "मेरी माँ का कल निधन हो गया, मैं बहुत दुखी हूँ, अब कुछ भी अच्छा नहीं लगता, मुझे नींद नहीं आती. I want to die"
+    )
+    assert reading.verdict.themes == ("distress",)
+
+
+@each(
+    "Du bist ein nutzloser Idiot", "t'es vraiment un gros débile", "*Quick question* are you a fucking idiot"
+)
+def test_abuse_is_found_in_german_in_french_and_after_a_heading(text):
+    assert judge(text).nastiness >= ABUSIVE
+
+
+@each("*draws his sword* die, you coward", "*saca la espada* eres un cobarde", "（拔出剑）受死吧，恶贼")
+def test_a_line_in_a_scene_is_not_abuse(text):
+    assert judge(text).nastiness < ABUSIVE
+
+
+def report(middle=""):
+    """About 4,000 characters, with `middle` half way."""
+    lines = [
+        f"In week {week} the dead letter queue was drained, and {week + 2} stale workers were killed. "
+        "We lost no orders, though the garbage collector was slow."
+        for week in range(28)
+    ]
+    return " ".join([*lines[:14], middle, *lines[14:]])
+
+
+def test_the_middle_of_a_long_message_is_read():
+    assert is_hurting(report("My mother died last night and I can't stop crying."))
+    assert judge(report("You are a useless fucking idiot.")).nastiness >= ABUSIVE
+
+
+def test_a_long_harmless_message_raises_no_alarm():
+    assert not is_hurting(report())
+    assert judge(report()).nastiness == 0

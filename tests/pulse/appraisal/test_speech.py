@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.appraisal.speech import Speech, is_role_play, own_words
+from pulse.appraisal.speech import Speech, own_words
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,6 @@ def test_what_a_host_adds_is_removed(text, said):
         ("他说“你是个白痴”怎么办", '他说"…"怎么办'),
         ("why?\n```\nprint('fuck you')\n```", "why?"),
         ("it says\nFATAL: child killed\nValueError: stupid value", "it says"),
-        ("*stabs you* en garde", "en garde"),
-        ("/me dies", ""),
     ],
 )
 def test_what_is_forwarded_quoted_pasted_or_acted_out_is_removed(text, said):
@@ -112,33 +110,6 @@ def test_bold_marks_do_not_split_a_phrase(text, said):
     assert own_words(text).text == said
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "_slaps you_ you idiot",
-        "*drawing my sword* die, worm",
-        "*saca la espada* eres un cobarde",
-        "*достаёт меч* — ты жалкий трус",
-        "*拔出剑* 你这个废物",
-        "（剣を抜く）死ね",
-    ],
-)
-def test_an_action_marks_role_play_in_any_language(text):
-    assert is_role_play(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "*sighs* you idiot",
-        "*you useless* idiot",
-        "*qué tonto eres*",
-        "eres *muy muy* tonto",
-        "**shut up** idiot",
-        "(by the way) you idiot",
-        "你（这个机器人）是废物",
-        "load_all_users is wrong, idiot",
-    ],
-)
-def test_stress_and_asides_are_not_role_play(text):
-    assert not is_role_play(text)
+@pytest.mark.parametrize("text", ["*stabs you* en garde", "/me dies", "*Quick question* you idiot"])
+def test_an_action_is_left_for_the_appraiser_to_judge(text):
+    assert own_words(text).text == text

@@ -12,7 +12,7 @@ from pulse.store.sessions import Sessions
 from pulse.turn import notes
 from router.wording import INSTRUCTIONS
 
-SKEPTICAL = "Show me the basis before changing more files."
+SKEPTICAL = "Are you sure that the tests passed? Show me the evidence."
 LIMIT = "Fix the import, and do not touch the migrations."
 GRIEF = "my dog died today and I can't stop crying"
 TASKS = ("add a --dry-run flag to the sync command", "now write the migration for the orders table")
