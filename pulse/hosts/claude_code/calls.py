@@ -20,6 +20,7 @@ _DENIED = (
 # `grep` and `diff` exit with 1 when nothing has gone wrong, so the governor must tell from the rest.
 _IN_DOUBT = r"Exit code 1\b"
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_WHOLE = validate.whole()
 # The transcript is written a moment late, so the hook before this one may have missed an answer or two.
 _REQUESTS_READ = 3
 # How it opens when the person, or the failure of a call beside it, kept it from running.
@@ -27,8 +28,12 @@ _CANCELLED = (
     r"(?:<tool_use_error>)?(?:Cancelled: parallel tool call|Sibling tool call errored)"
     r"|The user doesn't want to|(?:Exit code \d+\n)?\[Request interrupted by user"
 )
-# What Claude Code adds to a result, and what differs each time: a reminder, and where a long output is saved.
-_ADDED = r"(?<=Full output saved to: )[^\n]*|\n+<system-reminder>[^<]*</system-reminder>"
+# What Claude Code adds to a result, and what differs each time: where a long output is saved, and a reminder.
+# Searching is slow, so a pattern is tried only if its key is in the text.
+_ADDED = {
+    "Full output saved to: ": r"(?<=Full output saved to: )[^\n]*",
+    "<system-reminder>": r"\n+<system-reminder>[^<]*</system-reminder>",
+}
 # Their results are whatever a command or a file holds, so a word such as "error" in one means nothing.
 _REPORT_FAILURES = ("Bash", "Read", "Grep", "Glob")
 
@@ -40,7 +45,10 @@ def with_model_result(call: AfterTool, content: object) -> AfterTool:
     )
     if not (is_text or isinstance(content, str)):
         return call._replace(result=content)  # Such as a picture, which may differ under the same caption.
-    text = re.sub(_ADDED, "", text_of(content))
+    text = text_of(content)
+    for cue, pattern in _ADDED.items():
+        if cue in text:
+            text = re.sub(pattern, "", text)
     if re.match(_CANCELLED, text):
         return call._replace(kind="cancelled")
     result = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
@@ -57,6 +65,12 @@ def _has_failed(tool: str, text: str) -> bool | None:
     return False if tool in _REPORT_FAILURES else None
 
 
+def tokens_of(message: Mapping[str, Any]) -> int:
+    """All that the model read and wrote for one answer, cached input included."""
+    usage = object_at(message, "usage")
+    return sum(validate.field(usage, name, _WHOLE, 0) for name in _TOKENS)
+
+
 def last_requests(path: str) -> dict[str, int]:
     """The tokens of the turn's latest answers, by their ids, oldest first. Raises OSError or ValueError."""
     found: dict[str, int] = {}
@@ -64,8 +78,7 @@ def last_requests(path: str) -> dict[str, int]:
         if "turnOrigin" in row or len(found) == _REQUESTS_READ:
             break
         message = object_at(row, "message")
-        if row.get("type") == "assistant" and (usage := object_at(message, "usage")):
-            tokens = sum(validate.field(usage, name, validate.whole(), 0) for name in _TOKENS)
+        if row.get("type") == "assistant" and (tokens := tokens_of(message)):
             found.setdefault(validate.field(message, "id", validate.text, ""), tokens)
     return dict(reversed(found.items()))
 

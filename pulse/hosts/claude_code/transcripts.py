@@ -6,7 +6,7 @@ from pathlib import Path
 from pulse.base import validate
 from pulse.base.validate import field, required
 from pulse.hosts.claude_code import NOTIFICATION
-from pulse.hosts.claude_code.calls import with_model_result
+from pulse.hosts.claude_code.calls import tokens_of, with_model_result
 from pulse.hosts.coding.fields import object_at, text_of, title_of
 from pulse.hosts.coding.tail import lines_from_the_end, prompts_in
 from pulse.install.settings_file import located
@@ -15,8 +15,6 @@ from pulse.replay.json_lines import Row
 from pulse.replay.transcript import Conversation, Event, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
-_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-_WHOLE = validate.whole()
 # How rows in the user's role open that Claude Code writes for itself. No hook sees them.
 _OWN_ROWS = ("<local-command-", "<bash-", "[Request interrupted")
 _SLASH_COMMAND = ("<command-name>", "<command-message>")
@@ -86,8 +84,7 @@ class _Reader:
         id = field(message, "id", validate.text, None)
         if id is None or id != self._round:
             self._round, self._round_tokens = id, 0
-        usage = object_at(message, "usage")
-        tokens = sum(field(usage, name, _WHOLE, 0) for name in _TOKENS)
+        tokens = tokens_of(message)
         if tokens > self._round_tokens:
             yield Usage(tokens - self._round_tokens)
             self._round_tokens = tokens
