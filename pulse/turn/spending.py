@@ -19,7 +19,7 @@ _NEAR = 0.9
 _GROWTH = 1.25
 # A wide search starts a dozen sub-agents. This many is worth a word, even with no limit set.
 _MANY_SUB_AGENTS = 40
-# More than a turn has runs at work at once.
+# Enough for every request and sub-agent that may still be reporting its tokens.
 _METERS_KEPT = 200
 _WRAP_UP = "Finish now, or sum up where things stand."
 
@@ -31,7 +31,11 @@ class Breach(NamedTuple):
     cause: str
     message: str
     mark: str
-    """The same for as long as there is no need to say it, or to record it, again."""
+    """Names the breach, so that it is recorded, and a warning is given, only once."""
+
+    def mark_for(self, run: str) -> str:
+        """Kept in the session once this breach has halted that sub-agent."""
+        return short_mark(self.mark, run)
 
 
 def afresh(session: Session, now: float) -> Session:
@@ -61,7 +65,7 @@ def _is_unannounced_turn(session: Session, run: str | None, now: float) -> bool:
 
 
 def read_meter(session: Session, meter: str, total: int) -> tuple[Session, int]:
-    """The session with this reading of a meter, and how many of its tokens are new."""
+    """A meter is a sum that a host reports again as it grows. Also returns how much it has grown."""
     meters = dict(session.meters)
     new = total - meters.pop(meter, 0)
     if new <= 0:
@@ -83,15 +87,15 @@ def breaches(session: Session, run: str | None, limits: SpendingLimits, day: "Da
     found = []
     if day and _is_near(day.counted, session.last_tokens, limits.daily_tokens):
         fact = f"{day.counted:,} of the {limits.daily_tokens:,} tokens allowed today are used"
-        message = f"Warning: {fact}, and then no tool will run. {_WRAP_UP}"
+        message = f"Warning: {fact}. At the limit, no tool will run. {_WRAP_UP}"
         found.append(_warning("near_daily_tokens", message, allowance, run or ""))
     if _is_near(session.tokens, session.last_tokens, limits.max_tokens):
-        fact = f"this turn has used {session.tokens:,} of the {limits.max_tokens:,} tokens that it may"
+        fact = f"this turn has used {session.tokens:,} of the {limits.max_tokens:,} tokens allowed"
         found.append(_warning("near_limit", f"Warning: {fact}. {_WRAP_UP}", turn, run or ""))
     # The parent is told, and so is one sub-agent, since they may be the ones that are starting more.
     started, listener = len(session.sub_agents), "a sub-agent" if is_sub_agent else ""
     if limits.max_sub_agents and started >= _NEAR * limits.max_sub_agents:
-        fact = f"this turn has started {started} of the {limits.max_sub_agents} sub-agents that it may"
+        fact = f"this turn has started {started} of the {limits.max_sub_agents} sub-agents allowed"
         message = f"Warning: {fact}. Any beyond that will be halted."
         found.append(_warning("near_max_sub_agents", message, turn, listener))
     elif not limits.max_sub_agents and started >= _MANY_SUB_AGENTS:

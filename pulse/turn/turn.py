@@ -148,6 +148,8 @@ class _Turn(NamedTuple):
                 self.effects.report(loop, session, None)
             return Outcome(session._replace(refusing=True), self._answer(loop))
         session = session._replace(refusing=False)
+        if session.halt_cause == notices.DAILY_TOKENS:  # It has a note of its own, for as long as it holds.
+            session = session._replace(halt_cause=None)
         begins_run = session.turn != before.turn
         if begins_run:
             session = spending.afresh(session, self.now)
@@ -230,7 +232,11 @@ class _Turn(NamedTuple):
     def run_ended(self, session: Session, event: RunEnded) -> Outcome:
         run = _run_name(session, event)
         self.effects.finish_run(run)
-        return Outcome(session, self._answer(self.effects.halt_of(run)))
+        halt = self.effects.halt_of(run)
+        for breach in spending.breaches(session, event.run, self.settings.limits, self._today()):
+            if breach.mark_for(event.run) in session.breaches:
+                halt = Ruling(breach.action, breach.cause, breach.message)
+        return Outcome(session, self._answer(halt))
 
     def _at_work(self, before: Session, event: AfterTool | TokensUsed) -> Session:
         """Work of the session's own that follows a reply begins a turn that no message announced."""
@@ -262,6 +268,9 @@ class _Turn(NamedTuple):
                 session = session._replace(breaches=repeats.with_mark(session.breaches, breach.mark))
                 halts_turn = breach.cause == "max_tokens" and (not event.run or session.stage == "live")
                 session = self._record(session, found, _run_name(session, event), halts_turn=halts_turn)
+            if event.run and found.action == "halt":
+                marks = repeats.with_mark(session.breaches, breach.mark_for(event.run))
+                session = session._replace(breaches=marks)
             if ruling and found.action == "warn":
                 found = found._replace(message=f"{ruling.message} {found.message}")
             ruling = found

@@ -106,6 +106,24 @@ def test_only_the_sub_agents_beyond_the_limit_are_halted_and_the_parent_is_told_
     assert sidecar.before_tool("s", run="c").action == "go"
 
 
+def test_the_end_of_a_sub_agent_says_whether_a_limit_halted_it(limited):
+    sidecar = limited(max_sub_agents=1)
+    assert [work(sidecar, run=run).action for run in "ab"] == ["warn", "halt"]
+    ends = [answer(sidecar._pipeline, {"event": "run_ended", "session": "s", "run": run}) for run in "abc"]
+    assert [end["action"] for end in ends] == ["go", "halt", "go"]
+
+
+def test_a_turn_after_the_days_limit_is_told_only_what_still_holds(limited):
+    sidecar = limited(daily_tokens=1000)
+    work(sidecar, 1000)
+    told = sidecar.message("s", "Go on.", author="ann").guidance
+    assert ("no tool will run" in told, "another way" in told) == (True, False)
+
+    work(sidecar, session="other")
+    assert main(["govern", "reset", "--day"]) == 0
+    assert "token limit" not in sidecar.message("other", "Go on.", author="ann").guidance
+
+
 def test_very_many_sub_agents_get_one_word_with_no_limit_set(limited):
     sidecar = limited()
     (word,) = [one for number in range(60) if (one := work(sidecar, run=number + 1)) != Answer()]
