@@ -60,9 +60,10 @@ _SILENCE = frozenset(
     completed ok done no bash nooutputexpected""".split()
 )
 # The thing that was asked for is not there, or its host does not answer. That tells nothing about another.
+# The space before "enotfound" keeps it from matching "ModuleNotFoundError".
 ABSENT = (
     *("not found", "no such", "does not exist", "no match", "no result", "404", "403", "refused"),
-    *("timed out", "no route", "unreachable", "packet loss", "not resolve", "not_resolved", "enotfound"),
+    *("timed out", "no route", "unreachable", "packet loss", "not resolve", "not_resolved", " enotfound"),
 )
 # It asks to be tried again: a job that is not done, or a fault that may pass.
 UNFINISHED = (

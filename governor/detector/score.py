@@ -26,6 +26,8 @@ _UNBROKEN = 8
 SLOTS = 2039
 # Triples that stand for a text. Those with the lowest digests are taken, so like texts give like samples.
 _SAMPLE = 16
+# Where the writes are in `Score.history`.
+_WRITES = list(WEIGHTS).index("write")
 
 
 class Score:
@@ -52,7 +54,9 @@ class Score:
     def word_is_due(self) -> bool:
         latest_was_fruitless = self.fruitless_calls % 2 == 1
         is_worth_telling = latest_was_fruitless and self.fruitless_calls.bit_count() >= WORTH_TELLING
-        return is_worth_telling and not self.told and self.value >= MIDDLING
+        # Checking each change is good work. If the same failure keeps coming back, the rules warn of it.
+        checks_a_change = self.history[_WRITES] & 0b10
+        return is_worth_telling and not (self.told or checks_a_change) and self.value >= MIDDLING
 
     def weigh(self, seen: Evidence, finding: Finding) -> Finding:
         """Add a call to the score, and return its finding, made worse if the stall has gone on too long."""

@@ -136,6 +136,12 @@ def test_calls_asked_for_together_are_one_attempt(client):
     assert NOTICE not in done.stderr
 
 
+def test_dozens_of_identical_calls_in_one_response_are_the_last_to_run(client):
+    done = client.say("Build it often.", [[client.shell("sh build.sh")] * 48, [client.shell("touch end")]])
+    assert not (client.home / "end").exists()
+    assert "the same call over and over" in done.stderr
+
+
 def test_edits_that_the_client_refuses_are_warned_then_stopped(client):
     done = client.say("Edit it.", [[client.edit("absent", "new")]] * ROUNDS + [[client.edit("old", "new")]])
     assert_warned_then_stopped(client, "Edit it.", done)

@@ -80,3 +80,25 @@ def test_a_fix_loop_is_halted_whatever_hides_its_failure(check):
     run = Run()
     actions(run, laps(lambda i: [edit(i), check(i)]), 40)
     assert (run.halted, run.cause) == (True, "unfixed")
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda i: bash("pytest -q", f"120 passed in 4.{i}s"),
+        lambda i: bash("pytest -q 2>&1 | tail -1", f"{30 - i} failed, {100 + i} passed in 3.{i}s"),
+        lambda i: bash("git rebase --continue", f"CONFLICT in {word(i)}.py\nerror: could not apply", True),
+    ],
+)
+def test_checking_each_change_hears_nothing(check):
+    assert set(actions(Run(), laps(lambda i: [edit(i), check(i)]), 50)) == {"go"}
+
+
+def test_new_scripts_that_all_lack_one_module_are_halted():
+    def lap(i):
+        write = ("Write", {"file_path": f"{word(i)}.py", "content": f"import cv2  # {i}"}, "ok", False)
+        return [write, bash(f"python {word(i)}.py", "ModuleNotFoundError: No module named 'cv2'", True)]
+
+    run = Run()
+    actions(run, laps(lap), 40)
+    assert (run.halted, run.cause) == (True, "unfixed")
