@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -28,6 +29,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str]) -> int:
     try:
         args = _parser().parse_args(list(_with_message_attached(argv)))
+        if args.output:
+            _refuse_to_overwrite_input(args)
         if args.command == "host":
             from .contract import host as answer
         else:
@@ -68,6 +71,16 @@ def _with_message_attached(argv: Sequence[str]) -> Iterator[str]:
     for word in words:
         text = next(words, None) if word == "--message" else None
         yield word if text is None else f"{word}={text}"
+
+
+def _refuse_to_overwrite_input(args: argparse.Namespace) -> None:
+    """The state and calibration files may be replaced, since the contract holds their next values."""
+    payload = "-" if args.input is None and args.message is None else args.input
+    for path in filter(None, (payload, args.history, args.runtime)):
+        with suppress(OSError):
+            read = os.stat(0 if path == "-" else os.path.expanduser(path))
+            if os.path.samestat(read, os.stat(os.path.expanduser(args.output))):
+                raise InputError(f"--output {args.output} is a file being read; name another")
 
 
 def _payload(args: argparse.Namespace) -> dict[str, Any]:

@@ -1,12 +1,16 @@
 """`pulse simulate`."""
 
 import json
+import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
 
 from pulse.appraisal.choice import Appraisers
 from pulse.base import validate
-from pulse.base.clock import BEAT, DAY, span, stamp
+from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
 from pulse.base.errors import InputError, print_error, printable
 from pulse.base.message import Message
 from pulse.cli.arguments import Parser, checked
@@ -22,9 +26,9 @@ from pulse.mood.record import Record
 from pulse.mood.state import Mood
 from pulse.simulation import chat_log
 from pulse.simulation.exports import export_rows
-from pulse.simulation.replay import Simulation
+from pulse.simulation.replay import Simulation, Stretch
 
-# A beat is simulated for every five minutes of the log, so one wrong date could make it run for hours.
+# There is a beat for every five minutes of the log, so one wrong date could make millions of them.
 _LONGEST_DAYS = 3 * 365
 
 
@@ -36,6 +40,8 @@ def simulate(argv: list[str]) -> int:
     endpoint = None if args.offline else model_endpoint(config)
     if args.model and endpoint is None:
         raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
+    if args.output is not None and _is_same_file(args.file, args.output):
+        raise InputError(f"--output {args.output} is the chat being read; name another, such as pulse.html")
     chat = _read_chat(args.file, args.agent, args.days)
     if endpoint and not (endpoint.is_local or args.model):
         print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
@@ -45,18 +51,22 @@ def simulate(argv: list[str]) -> int:
     all_private = all(message.private for _, message in chat if message.role == "user")
     is_public = (lambda author, channel: True) if all_private else config.shares_private_talk
     appraisers = Appraisers.of(config, endpoint, persist=False)
-    beats = Simulation(chat).run(personality, appraisers, args.seed, is_public)
+    stretches = Simulation(personality, appraisers, args.seed, is_public).run(chat)
     if sys.stderr.isatty() and not (args.json and sys.stdout.isatty()):
-        beats = _with_progress(beats, len(chat))
-    mood, records, prompt_changes = at_rest(personality), [], 0
-    injection = injection_text(mood, personality)
-    for mood, record in beats:
-        earlier, injection = injection, injection_text(mood, personality)
-        prompt_changes += injection != earlier
+        stretches = _with_progress(stretches, len(chat))
+    mood, prompt_changes = at_rest(personality), 0
+    records: list[Record] = []
+    for stretch in stretches:
+        earlier = injection_text(mood, personality)
+        injections = [injection_text(after, personality) for after, _ in stretch.beats]
+        prompt_changes += stretch.times * sum(old != new for old, new in pairwise([earlier, *injections]))
+        mood = stretch.beats[-1][0]
         if args.json:
-            print(json.dumps({**record.to_json(), "bands": mood.bands, "injection": injection}))
-        if args.output is not None or not args.json:
-            records.append(record)
+            _print_json(stretch, injections)
+        if args.output is not None:
+            records += stretch.records()
+        elif not args.json:  # The summary reads no time but the last, so repeated days can share records.
+            records += [record for _, record in stretch.beats] * stretch.times
 
     if not args.json:
         _summarise(personality, mood, records, prompt_changes)
@@ -82,7 +92,7 @@ def _parser() -> Parser:
         action="append",
         default=[],
         metavar="NAME",
-        help="the agent's own account, by name or id (default: the only bot)",
+        help="the agent's own account, by name or id (default: the only bot); again for its @username",
     )
     parser.add_argument(
         "--days", type=checked(validate.whole(1, _LONGEST_DAYS)), metavar="N", help="only the last N days"
@@ -102,14 +112,30 @@ def _parser() -> Parser:
     return parser
 
 
+def _is_same_file(source: str, output: str) -> bool:
+    """Also through a link, or a redirection of stdin."""
+    with suppress(OSError, ValueError):
+        read = os.stat(sys.stdin.fileno() if source == "-" else source)
+        return os.path.samestat(read, os.stat(os.path.expanduser(output)))
+    return False
+
+
 def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[tuple[float, Message]]:
+    skipped: Counter[str] = Counter()
     with refusing(file):
         text = read_text(file)
-        exported = export_rows(text)
-        entries = list(filter(None, parse_each(exported or json_lines(text), chat_log.read_entry)))
+        exported = export_rows(text, skipped)
+        rows = list(exported or json_lines(text))
+        orders = date_orders(parse_each(rows, lambda fields: fields.get("at")))
+        entries = list(filter(None, parse_each(rows, lambda fields: chat_log.read_entry(fields, orders))))
     if not entries:
         raise InputError(f"{file} holds no messages")
-    chat = chat_log.as_heard(entries, chat_log.agent_accounts(entries, agent_names))
+    agents = chat_log.agent_accounts(entries, agent_names)
+    called = [name for name in agent_names if name.startswith("@")]
+    if exported and not called and (username := chat_log.guess_username(entries, agents)):
+        print_error(f"taking @{username} for the agent; if that is wrong, add --agent @USERNAME")
+        called = [username]
+    chat = chat_log.as_heard(entries, agents, called)
     if not chat:
         raise InputError(f"{file} holds no messages but those of bots")
     first, last = min(at for at, _ in chat), max(at for at, _ in chat)
@@ -121,10 +147,26 @@ def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[
     if exported and not chat_log.has_agent(message for _, message in chat):
         busiest = chat_log.busiest(entries)
         print_error(f"no account is taken for the agent; if it is one of {busiest}, name it with --agent")
+    skipped += Counter(
+        {"without text": len(rows) - len(entries), "from other bots": len(entries) - len(chat)}
+    )
+    if skipped:
+        print_error(f"skipped {', '.join(f'{count} {kind}' for kind, count in skipped.items())}")
     return [(at, message) for at, message in chat if not days or last - at <= days * DAY]
 
 
-def _with_progress(beats: Iterable[tuple[Mood, Record]], messages: int) -> Iterator[tuple[Mood, Record]]:
+def _print_json(stretch: Stretch, injections: Sequence[str]) -> None:
+    """A line for every beat. What repeated days have in common is encoded once."""
+    shared = []
+    for (mood, record), injection in zip(stretch.beats, injections, strict=True):
+        fields = {**record.to_json(), "bands": mood.bands, "injection": injection}
+        del fields["at"], fields["number"]
+        shared.append(json.dumps(fields).removeprefix("{"))
+    for index, at, number in stretch.moments():
+        print(f'{{"at": "{stamp(at)}", "number": {number}, {shared[index]}')
+
+
+def _with_progress(stretches: Iterable[Stretch], messages: int) -> Iterator[Stretch]:
     """Counts messages, since reading them takes nearly all the time."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -132,9 +174,9 @@ def _with_progress(beats: Iterable[tuple[Mood, Record]], messages: int) -> Itera
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
         task = progress.add_task("Reading messages", total=messages)
-        for mood, record in beats:
-            progress.update(task, completed=record.cursor)
-            yield mood, record
+        for stretch in stretches:
+            progress.update(task, completed=stretch.beats[-1][1].cursor)
+            yield stretch
 
 
 def _summarise(personality: Personality, mood: Mood, records: Sequence[Record], prompt_changes: int) -> None:

@@ -31,6 +31,10 @@ def write_page(name: str, config: Config, snapshot: Mapping[str, Any]) -> None:
         raise InputError("--output needs a file name, such as pulse.html")
     if _could_be_stored(Path(os.path.realpath(path)), config):
         raise InputError(f"--output {name} could replace one of Pulse's own files; name it *.html")
+    if os.path.isfile(path) and path.stat().st_nlink > 1:
+        raise InputError(
+            f"--output {name} is a hard link, and would replace another file too; name a new one"
+        )
     page = Page(live=False).render(snapshot)
     with contextlib.ExitStack() as stack:
         try:

@@ -1,5 +1,6 @@
 """A saved chat, whatever its format: who said what and when, and which of them is the agent."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from pulse.mood.people import display_name
 
 # Enough accounts for the agent to be among them, and few enough for one line.
 _ACCOUNTS_LISTED = 5
+# Telegram makes every bot's username end so.
+_BOT_MENTION = re.compile(r"(?i)(?<![\w.])(?:/\w+)?@(\w{2,29}bot)\b")
 
 
 class Entry(NamedTuple):
@@ -26,9 +29,9 @@ class Entry(NamedTuple):
         return [name for name in (self.message.author, self.message.name, self.username) if name]
 
 
-def read_entry(fields: Mapping[str, Any]) -> Entry | None:
+def read_entry(fields: Mapping[str, Any], date_orders: Collection[str]) -> Entry | None:
     """From a row of JSON Lines, which every export is turned into. One with no text is passed over."""
-    at = validate.under("at", parse_time, fields.get("at"))
+    at = validate.under("at", lambda value: parse_time(value, date_orders), fields.get("at"))
     text = validate.under("text", validate.text, fields.get("text"))
     if not text.strip():
         return None
@@ -43,24 +46,45 @@ def read_entry(fields: Mapping[str, Any]) -> Entry | None:
 
 
 def agent_accounts(entries: Sequence[Entry], asked: Sequence[str]) -> set[str]:
-    """The ids of the accounts that were asked for or, if none was, of the only bot. Raises InputError."""
+    """The ids of the accounts that were asked for or, if none was, of the only bot. Raises InputError.
+
+    Beside an account, an @name that wrote nothing is only what the agent is called.
+    """
     if asked:
-        return {_account(entries, name) for name in asked}
+        known = {_folded(name) for entry in entries for name in entry.names}
+        accounts = [name for name in asked if not name.startswith("@") or _folded(name) in known]
+        return {_account(entries, name) for name in accounts or asked}
     bots = {entry.message.author for entry in entries if entry.bot and entry.message.author}
     return bots if len(bots) == 1 and not has_agent(entry.message for entry in entries) else set()
+
+
+def guess_username(entries: Sequence[Entry], agents: Collection[str]) -> str | None:
+    """Telegram saves no usernames. The agent is the @bot that it answers most, or the only one mentioned."""
+    if not agents or any(entry.username for entry in entries):
+        return None
+    others = {_stem(entry.message.name or "") for entry in entries if entry.message.author not in agents}
+    answers: Counter[str] = Counter()
+    for entry, following in zip(entries, [*entries[1:], None], strict=True):
+        for username in _BOT_MENTION.findall(entry.message.text):
+            if _stem(username) not in others:
+                answers[username.lower()] += following is not None and following.message.author in agents
+    return next((name for name, count in answers.most_common(1) if count or len(answers) == 1), None)
 
 
 def has_agent(messages: Iterable[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
 
 
-def as_heard(entries: Sequence[Entry], agents: Collection[str]) -> list[tuple[float, Message]]:
+def as_heard(
+    entries: Sequence[Entry], agents: Collection[str], called: Iterable[str]
+) -> list[tuple[float, Message]]:
     """As a host would buffer them: the agent's messages are its own, and other bots' are left out."""
 
     def is_agent(entry: Entry) -> bool:
         return entry.message.role == "assistant" or entry.message.author in agents
 
-    names = tuple(dict.fromkeys(name for entry in entries if is_agent(entry) for name in entry.names))
+    own_names = (name for entry in entries if is_agent(entry) for name in entry.names)
+    names = tuple(dict.fromkeys((*own_names, *called)))
     return [
         (entry.at, entry.message._replace(role="assistant" if is_agent(entry) else "user", agent_names=names))
         for entry in entries
@@ -96,6 +120,11 @@ def _account(entries: Sequence[Entry], asked: str) -> str:
 
 def _name(value: object) -> str | None:
     return validate.identifier(str(value)[:MAX_ID]) or None
+
+
+def _stem(name: str) -> str:
+    """The same for `Dice`, `Dice Bot` and `dice_bot`."""
+    return "".join(filter(str.isalnum, name.casefold())).removesuffix("bot")
 
 
 def _folded(name: str) -> str:

@@ -2,14 +2,19 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pulse.base import validate
 from pulse.base.validate import field, mapping, required
 
-# Every other type is a notice, such as of a pin, for which the exporter makes up a text.
-_WRITTEN_BY_PEOPLE = ("default", "reply")
+# A message, a reply, the answer to a slash command, a thread's opening and the answer to a menu command.
+# The exporter writes a type's number where it has no name for it. Every other type is a notice.
+_SPOKEN = (
+    *("default", "reply", "chatinputcommand", "threadstartermessage", "contextmenucommand"),
+    *("0", "19", "20", "21", "23"),
+)
 # The CSV has no types, so there a notice is known only by that text.
 _NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Started a thread|Left the group|Changed the channel icon"
@@ -21,15 +26,17 @@ _COLUMNS = ("AuthorID", "Author", "Date", "Content")
 _HEADER_WITHIN = 4_096
 
 
-def json_rows(export: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def json_rows(export: Mapping[str, Any], skipped: Counter[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     channel = validate.under("channel", mapping, export.get("channel") or {})
     for number, message in enumerate(required(export, "messages", validate.list_of(mapping)), 1):
         kind = str(message.get("type", "Default")).strip().lower()
-        if kind in _WRITTEN_BY_PEOPLE and message.get("content"):
+        if kind not in _SPOKEN:
+            skipped["notice(s)"] += 1
+        else:
             author = validate.under(f"message {number}: author", mapping, message.get("author"))
             row = {
                 "at": message.get("timestamp"),
-                "text": message["content"],
+                "text": message.get("content") or "",
                 "author": author.get("id") or author.get("name"),
                 "name": author.get("nickname") or author.get("name"),
                 "username": author.get("name"),
@@ -44,7 +51,7 @@ def csv_header(text: str) -> re.Match[str] | None:
     return re.search(r"(?im)^.*\bAuthor[ _]?ID\b.*", text[:_HEADER_WITHIN])
 
 
-def csv_rows(text: str, header: re.Match[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+def csv_rows(text: str, header: re.Match[str], skipped: Counter[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     lines_above = text.count("\n", 0, header.start())
     delimiter = max(",;\t|", key=header[0].count)
     lines = (line[0] for line in re.compile(r".*\n?").finditer(text, header.start()))
@@ -64,17 +71,19 @@ def csv_rows(text: str, header: re.Match[str]) -> Iterator[tuple[str, dict[str, 
                 raise csv.Error(f"{len(cells)} cell(s), where the header has {len(names)}")
             author, name, at, content = (cells[column].strip() for column in columns)
             author = author.removesuffix(".0")
-            if not _NOTICE.fullmatch(content):
+            if _NOTICE.fullmatch(content):
+                skipped["notice(s)"] += 1
+                continue
+            row = {
+                "at": at,
+                "text": content,
                 # A spreadsheet rounds an id to 1.23E+17, which many people then share.
-                yield (
-                    place,
-                    {
-                        "at": at,
-                        "text": content,
-                        "author": author if author.isdecimal() else name,
-                        "name": name,
-                    },
-                )
+                "author": author if author.isdecimal() else name,
+                # A bot is listed as Name#1234, and mentioned as @Name.
+                "name": re.sub(r"#\d{4}$", "", name),
+                "username": name,
+            }
+            yield place, row
     except csv.Error as error:
         raise ValueError(f"the row at {place} is not valid CSV ({error})") from None
 

@@ -1,5 +1,6 @@
 """Reads the `result.json` that Telegram Desktop saves, of one chat or of a whole account."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,22 +11,25 @@ _DIRECT_CHATS = ("personal_chat", "bot_chat", "saved_messages")
 _NESTED_BLOCKS = ("blocks", "items")
 
 
-def rows(export: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def rows(export: Mapping[str, Any], skipped: Counter[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Raises ValueError."""
     if "messages" in export:
-        yield from _rows_of(export, "")
+        yield from _rows_of(export, "", skipped)
         return
     for key in ("chats", "left_chats"):
         section = under(key, mapping, export.get(key, {}))
         for number, chat in enumerate(under(f"{key}.list", list_of(mapping), section.get("list", [])), 1):
-            yield from _rows_of(chat, f"{key} {number}, ")
+            yield from _rows_of(chat, f"{key} {number}, ", skipped)
 
 
-def _rows_of(chat: Mapping[str, Any], place: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows_of(
+    chat: Mapping[str, Any], place: str, skipped: Counter[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
     # A chat with a bot has the bot's id.
     bot_ids = (f"user{chat.get('id')}", chat.get("id")) if chat.get("type") == "bot_chat" else ()
     for number, message in enumerate(required(chat, "messages", list_of(mapping)), 1):
         if message.get("type") in ("service", "unsupported"):
+            skipped["notice(s)"] += 1
             continue
         text = _text_of(message.get("text") or message.get("rich_message"))
         if text and "forwarded_from" in message:
@@ -48,5 +52,9 @@ def _text_of(value: object) -> str:
         return "".join(map(_text_of, value))
     if isinstance(value, dict):
         blocks = [block for key in _NESTED_BLOCKS if isinstance(value.get(key), list) for block in value[key]]
-        return "\n".join(filter(None, map(_text_of, (value.get("text"), *blocks))))
+        text = "\n".join(filter(None, map(_text_of, (value.get("text"), *blocks))))
+        # Quotations and code are marked as in Markdown, so that they are not taken for the sender's words.
+        if "quote" in str(value.get("type")):
+            return "".join(f"\n> {line}" for line in text.split("\n")) + "\n"
+        return f"\n```\n{text}\n```\n" if value.get("type") == "pre" else text
     return "" if value is None else str(value)

@@ -128,3 +128,11 @@ def test_a_slip_in_a_typed_file_is_named(run, tmp_path, text, cause):
     code, _, err = run("host", "--input", "turn.json")
     assert code == 2
     assert cause in err
+
+
+@pytest.mark.parametrize("flag", ["--input", "--history-file", "--runtime-file"])
+def test_the_output_never_replaces_an_input(run, tmp_path, flag):
+    (tmp_path / "in.json").write_text("{}")
+    (tmp_path / "link.json").symlink_to("in.json")
+    code, _, err = run("host", "--message", "ok", flag, "in.json", "--output", "link.json")
+    assert (code, "being read" in err, (tmp_path / "in.json").read_text()) == (2, True, "{}")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 import tracemalloc
 from datetime import UTC, datetime, timedelta, timezone
@@ -96,7 +97,8 @@ def telegram_chat(**fields):
 def simulate(pulse):
     def run(text, *flags):
         result = pulse("simulate", "-", "--json", *flags, stdin=text)
-        assert (result.code, result.err) == (0, "")
+        assert result.code == 0
+        assert all("skipped" in line or "taking @" in line for line in result.err.splitlines())
         return result.lines()
 
     return run
@@ -210,3 +212,67 @@ def test_a_file_above_the_limit_is_refused_unread(pulse, tmp_path, monkeypatch):
     assert pulse("simulate", file).refused("larger than 256 MiB")
     monkeypatch.setattr(input_file, "MAX_BYTES", 1 << 20)
     assert pulse("simulate", "-", stdin=b" " * (2 << 20)).refused("stdin: larger than 1 MiB")
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_the_output_never_replaces_the_chat(pulse, tmp_path, link):
+    (chat := tmp_path / "chat.json").write_text(discord_json())
+    if link:
+        link(chat, tmp_path / "page.html")
+    assert pulse("simulate", chat, "--output", tmp_path / "page.html" if link else chat).refused("being read")
+    assert chat.read_text() == discord_json()
+
+
+def test_a_page_never_replaces_another_file_through_a_hard_link(pulse, tmp_path):
+    (config := tmp_path / "config.json").write_text("{}")
+    os.link(config, page := tmp_path / "page.html")
+    assert pulse("dashboard", "--config", config, "--output", page).refused("hard link")
+    assert config.read_text() == "{}"
+
+
+def test_every_discord_row_is_read_or_counted(pulse):
+    answers = [(13, AGENT, "Here you are.", kind) for kind in ("20", 21, "23", "ChatInputCommand")]
+    export = discord_json(*answers, (13, "11", "a poll ended", "46"), (13, "98", "you rolled a 1", "20"))
+    result = pulse("simulate", "-", "--agent", "Ann", stdin=export)
+    assert " 8 messages" in result.out
+    assert "skipped 2 notice(s), 1 without text, 1 from other bots" in result.err
+
+
+@pytest.mark.parametrize("agent", ["Ann", "Ann#1234", AGENT])
+def test_a_bot_is_mentioned_without_its_discriminator(simulate, agent):
+    assert simulate(discord_csv().replace('"Ann"', '"Ann#1234"'), "--agent", agent) == simulate(json_lines())
+
+
+def test_one_row_shows_the_order_of_every_date(simulate):
+    export = (
+        discord_csv().replace("2026-03-01T", "03/01/2026 ") + '"11","Ada","01/20/2026 12:00 AM","hi","",""'
+    )
+    assert simulate(export, "--agent", "Ann", "--days", 1) == simulate(json_lines())
+
+
+@pytest.mark.parametrize(
+    ("opening", "insulted", "flags", "felt"),
+    [
+        ("hello", "@helper_bot", (), True),
+        ("@helper_bot hello", "@Helper_bot", (), True),
+        ("@helper_bot hello", "@dice_bot", (), False),
+        ("hello", "@ada_bot", (), False),
+        ("hello", "@dice_bot", ("--agent", "@helper_bot"), False),
+        ("@dice_bot hello", "@helper_bot", ("--agent", "@helper_bot"), True),
+    ],
+)
+def test_a_telegram_bot_is_known_by_its_username(simulate, opening, insulted, flags, felt):
+    export = telegram_chat()
+    export["messages"][0]["text"] = opening
+    export["messages"][2]["text"] = [{"type": "mention", "text": insulted}, " you are a useless idiot"]
+    assert any(beat["nastiness"] for beat in simulate(json.dumps(export), "--agent", "Ann", *flags)) == felt
+
+
+@pytest.mark.parametrize(("kind", "felt"), [("blockquote", False), ("pre", False), ("italic", True)])
+def test_what_is_quoted_on_telegram_is_not_the_senders(simulate, kind, felt):
+    export = telegram_chat()
+    export["messages"][2]["text"] = [
+        {"type": kind, "text": "shut up\nyou are a useless idiot"},
+        "who wrote it?",
+    ]
+    assert any(beat["nastiness"] for beat in simulate(json.dumps(export), "--agent", "Ann")) == felt
