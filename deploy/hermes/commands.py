@@ -15,7 +15,7 @@ _QUEUED_COMMAND = r"(?:\[[^\n]*\] )?/(?:mood|pulse)(?:@\w+)?(?: +\S+){0,2}"
 
 _COMMANDS = {
     "mood": ("How the agent feels, and why", ""),
-    "pulse": ("For the owner: see and steer Pulse", "status|why|halts|pause|resume|undo|forget"),
+    "pulse": ("For the owner: see and steer Pulse", "status|why|told|halts|pause|resume|undo|forget"),
 }
 _NO_ANSWER = "Pulse did not answer; `pulse doctor` tells its owner why."
 _NOT_INSTALLED = "This profile does not use Pulse."

@@ -5,7 +5,7 @@ import { readSession } from "./sessions.js";
 
 const DESCRIPTIONS = {
   mood: "How the agent feels, and why",
-  pulse: "For the owner: status, why, halts, pause, resume, undo, forget",
+  pulse: "For the owner: status, why, told, halts, pause, resume, undo, forget",
 };
 // A session of one person's, or the one that all direct chats share. Anything else may have onlookers.
 const DIRECT_SESSION = /^agent:[^:]+:(main$|(.+:)?(direct|dm):)/;

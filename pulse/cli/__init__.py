@@ -22,6 +22,7 @@ COMMANDS = {
     "presence": ("presence", "show the mood as Discord presence"),
     "status": ("status", "show the mood now"),
     "why": ("why", "explain the mood"),
+    "told": ("told", "show what the agent was told, and why"),
     "history": ("history", "show the mood over time"),
     "dashboard": ("dashboard", "serve a read-only page on loopback"),
     "mood": ("steer", "set, reset, undo, pause or resume the mood"),

@@ -93,6 +93,7 @@ class HostSettings(NamedTuple):
     switches: Mapping[str, bool] = {}
     """The keys that only this host has."""
     limits: SpendingLimits = SpendingLimits()
+    muted: frozenset[str] = frozenset()
 
 
 class Config(NamedTuple):
@@ -122,6 +123,8 @@ class Config(NamedTuple):
     """No model may be called, since the fault hides which one the owner chose."""
     companion: bool = False
     """The owner's own private talk counts as public."""
+    muted: frozenset[str] = frozenset()
+    """The kinds of note that the owner has turned off."""
 
     def is_owner(self, author: str | None) -> bool:
         """A bare entry of `owners` matches on any platform, and `telegram:1001` only on its own."""
@@ -149,7 +152,7 @@ class Config(NamedTuple):
         """The host's settings, under those of the channel."""
         own, settings = self._channel_settings(channel), self.hosts[host]
         return settings._replace(
-            mood=own.get("mood", settings.mood), router=own.get("router", settings.router)
+            mood=own.get("mood", settings.mood), router=own.get("router", settings.router), muted=self.muted
         )
 
     def __repr__(self) -> str:
@@ -206,6 +209,7 @@ def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
         companion=settings.get("companion", False),
         channels=settings.get("channels", {}),
         on_halt=on_halt,
+        muted=frozenset(kind for kind, is_on in settings.get("notes", {}).items() if not is_on),
         limits=limits,
     )
 

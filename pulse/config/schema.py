@@ -26,6 +26,12 @@ from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES
 
 MAX_FILE_BYTES = 256 * 1024
+# The kinds of note that an owner may turn off.
+NOTE_SWITCHES = (
+    *("risk", "hurting_elsewhere", "new", "regular", "returning", "parting"),
+    *("silence", "limit", "failed_fix", "unclear", "instruction", "earlier_limits"),
+    *("halt", "sub_agent", "warning", "spending"),
+)
 
 # Inside every system's limits, with room for the suffix of a lock or of a damaged copy.
 _MAX_PATH, _MAX_NAME = 900, 200
@@ -168,6 +174,12 @@ def _command(value: Any) -> tuple[str, ...]:
     return words
 
 
+def _always_on(value: Any) -> bool:
+    if not flag(value):
+        raise ValueError("is always on, and cannot be turned off")
+    return True
+
+
 _CHANNEL = {"mood": flag, "router": _router_switch}
 _HOST = {**_CHANNEL, "governor": _governor_switch, "encoder": flag, "overhear": flag}
 _KEYS: Mapping[str, Any] = {
@@ -179,6 +191,7 @@ _KEYS: Mapping[str, Any] = {
     "names": _ids,
     "owners": _ids,
     "companion": flag,
+    "notes": {**dict.fromkeys(NOTE_SWITCHES, flag), "crisis": _always_on},
     "channels": table_of(partial(_section, _CHANNEL)),
     "mood": {
         "terms": _terms,

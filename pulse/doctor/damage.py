@@ -21,7 +21,7 @@ from pulse.store.set_aside import set_aside_files
 _MOST_READ = 60
 # Listed by name, since an agent may keep files of its own in `memory/`.
 _IN_MEMORY = ("last-good-state.json", "model-usage.json", "presence.json", "tokens.json")
-_JOURNALS = ("history.jsonl", "incidents.jsonl")
+_JOURNALS = ("history.jsonl", "incidents.jsonl", "told.jsonl")
 
 
 def findings(config: Config) -> Iterator[Finding]:

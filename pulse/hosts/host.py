@@ -38,6 +38,8 @@ class Host(NamedTuple):
     """What a call of one of the host's own tools does, as the governor's `kind`; None for any other tool."""
     no_answer: Mapping[str, Any] = {"action": "go"}
     """What a hook prints when it has nothing to say."""
+    stop_order: Callable[[str, str], str] = lambda instruction, notice: instruction
+    """What the model reads of a halt, given the answer's `instruction` and `notice`."""
 
     def has(self, part: Part) -> bool:
         from importlib.util import find_spec

@@ -8,6 +8,7 @@ from pulse.hosts.host import Host
 from pulse.libraries import router
 from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session
+from pulse.turn import notes, telling
 from pulse.turn.events import Incoming
 from pulse.turn.guidance import Guide
 from pulse.turn.jobs import Jobs
@@ -34,7 +35,8 @@ def contract_for(
         return Conversations(config).route(session, {**payload, "history": history}, now, author=author)
 
     event = Incoming(session or "", text, author=author, private=True)
-    guide = Guide(config, _HOST, _SETTINGS, Jobs(config, _HOST.name), event, route)
+    jobs = Jobs(config, _HOST.name)
+    guide = Guide(config, _HOST, _SETTINGS, jobs, event, route)
 
     class OnlyGuidance(Effects):
         def guide(self, session: Session, *, is_new: bool) -> Guidance:
@@ -42,10 +44,19 @@ def contract_for(
 
     guidance = take_turn(Session(), event, now, _HOST, _SETTINGS, OnlyGuidance()).guidance
     contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
+    if "instruction" in config.muted:
+        contract.update(guidance=router.host(_PLAIN_TURN)["guidance"], overlay_prompt="")
+    given = [notes.of_contract(contract)] if contract["overlay_prompt"] else []
     if any(note.kind in ("crisis", "risk") for note in guidance.notes):
-        told = " ".join(note.text for note in guidance.notes)
+        given = list(guidance.notes)
+        told = " ".join(note.text for note in given)
         contract["guidance"] = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": told}
         contract["overlay_prompt"] = told
+    texts = (contract["guidance"]["system_prompt_addendum"], contract["overlay_prompt"])
+    words = "\n".join(dict.fromkeys(texts)) if given else ""
+    jobs.attempt(
+        "told", lambda: telling.record(config.paths, _HOST.name, event, Session(), words, given, now), None
+    )
     prune_a_little(config, now)
     del contract["memory"]  # It is for a caller that stores the conversation itself.
     contract.pop("diagnostics", None)

@@ -22,6 +22,7 @@ _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNO
 _HELP = """`/mood`: how I feel, and where you stand with me
 `/pulse status`: the mood, and anything that needs a look
 `/pulse why`: what moved the mood
+`/pulse told`: what I was lately told, and why
 `/pulse halts`: the latest runs that were stopped
 `/pulse pause`, `/pulse resume`: hold the mood still, or let it move
 `/pulse undo`: take back the last change to the mood
@@ -56,6 +57,8 @@ def answer(config: Config, command: Command) -> str:
             return chat.status(config, now, private=command.private)
         case "why":
             return chat.why(config, now, _place(config, command), private=command.private)
+        case "told":
+            return chat.told(config, now, _place(config, command), command.author, private=command.private)
         case "halts":
             return chat.halts(config, now, private=command.private)
         case "forget":

@@ -4,6 +4,8 @@ Outside a private chat they name no person and no conversation. A finding's deta
 server's address, so chat gets only its subject.
 """
 
+import re
+
 from pulse.base.clock import span
 from pulse.base.message import Place
 from pulse.base.names import for_chat, person_name
@@ -13,11 +15,14 @@ from pulse.mood.feelings import describe
 from pulse.reports.advice import how_to_allow
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.mood import MoodReport
+from pulse.reports.told import ToldReport, whereabouts
 from pulse.store.history import History
+from pulse.turn.mood_text import mood_text
 
 # With these an answer stays well under Discord's 2,000 characters.
 _MOST_HALTS = 3
 _MOST_SENTENCES = 10
+_MOST_CHARACTERS = 1_900
 
 
 def mood(config: Config, now: float, place: Place | None) -> str:
@@ -51,6 +56,36 @@ def why(config: Config, now: float, place: Place | None, *, private: bool) -> st
         History(config.paths).recent(), lambda author, name: for_chat(person_name(author, name))
     )
     return "\n".join([*sentences[:_MOST_SENTENCES], *report.audience_lines(for_chat)])
+
+
+def told(config: Config, now: float, place: Place | None, author: str | None, *, private: bool) -> str:
+    """A room gets only its own mood text. Even a count of notes could show that someone is in distress."""
+    text = mood_text(config, place, author if private else None)
+    here = f"The mood text here:\n{_quoted(text)}"
+    if not private:
+        return f"{here}\nAsk in a private chat for the notes."
+    report = ToldReport(config, now)
+    parts = [here, f"{report.summary} `pulse told` on the server shows more."]
+    for entry in reversed(report.entries()):
+        lines = [
+            f"{span(now - entry['at']).capitalize()} ago in {whereabouts(entry, for_chat)}:",
+            _quoted(_unlinked(entry["words"])),
+            *(f"{note['kind']}: {_unlinked(note['reading'])} {note['turn_off']}" for note in entry["notes"]),
+        ]
+        longer = [*parts[:-1], "\n".join(lines), parts[-1]]
+        if len("\n\n".join(longer)) > _MOST_CHARACTERS:
+            break
+        parts = longer
+    return "\n\n".join(parts)
+
+
+def _quoted(words: str) -> str:
+    return "\n".join(f"> {line}" for line in words.splitlines() if line)
+
+
+def _unlinked(words: str) -> str:
+    """Chat services link a tool's name that looks like a domain."""
+    return re.sub(r"`[^`]+`", lambda tool: tool[0].replace(".", "_"), words)
 
 
 def halts(config: Config, now: float, *, private: bool) -> str:

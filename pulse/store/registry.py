@@ -15,6 +15,7 @@ from pulse.store.relationships import Relationships
 from pulse.store.run_files import RunFiles
 from pulse.store.sessions import Sessions, host_notes
 from pulse.store.set_aside import SetAsideFiles
+from pulse.store.told import ToldStore
 
 
 def stored_records(config: Config) -> list[StoredRecord]:
@@ -30,6 +31,7 @@ def stored_records(config: Config) -> list[StoredRecord]:
         Buffer(config),
         History(config.paths),
         Relationships(config),
+        ToldStore(config.paths),
         # These two come last, since any record above may set a damaged file aside and log why.
         SetAsideFiles(config.paths),
         Log(config.paths.log),

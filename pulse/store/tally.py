@@ -1,15 +1,17 @@
-"""How many turns were routed to each mode: one file a day, with one letter a turn. It names nobody."""
+"""How many turns were of each sort: one file a day, with one letter a turn. It names nobody."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from pulse.base.clock import DAY
+from pulse.config import Paths
 from pulse.store.files import make_directory, naming_in_errors, open_private
 
 KEEP_DAYS = 30
 # A turn a second, all day. Later turns go uncounted.
 _MAX_TURNS_A_DAY = 86_400
-_LETTERS = {
+_MODES = {
     "neutral": b"n",
     "urgent": b"u",
     "frustrated": b"f",
@@ -24,20 +26,20 @@ _LETTERS = {
 class Tally:
     """A one-byte append is never half written, so counting needs neither a lock nor an fsync."""
 
-    def __init__(self, parent: Path) -> None:
-        self._folder = parent / "tally-v1"
+    def __init__(self, parent: Path, letters: Mapping[str, bytes] = _MODES) -> None:
+        self._folder, self._letters = parent / "tally-v1", letters
 
-    def add(self, mode: str, now: float) -> None:
+    def add(self, sort: str, now: float) -> None:
         make_directory(self._folder)
         with naming_in_errors(self._day(now)), open(self._day(now), "ab", opener=open_private) as file:
             if file.tell() < _MAX_TURNS_A_DAY:
-                file.write(_LETTERS[mode])
+                file.write(self._letters[sort])
 
     def counts(self, now: float, days: int = 7) -> dict[str, int]:
-        """Turns in each mode over the last `days` days in UTC, today among them."""
+        """Turns of each sort over the last `days` days in UTC, today among them."""
         paths = (self._day(now - back * DAY) for back in range(min(days, KEEP_DAYS)))
         letters = b"".join(path.read_bytes() for path in paths if path.exists())
-        return {mode: letters.count(letter) for mode, letter in _LETTERS.items()}
+        return {sort: letters.count(letter) for sort, letter in self._letters.items()}
 
     def prune(self, now: float) -> None:
         for path in self._folder.glob("*.txt"):
@@ -46,3 +48,8 @@ class Tally:
 
     def _day(self, moment: float) -> Path:
         return self._folder / time.strftime("%Y-%m-%d.txt", time.gmtime(moment))
+
+
+def turn_tally(paths: Paths) -> Tally:
+    """How many turns began with a note, and how many with none."""
+    return Tally(paths.memory / "told", {"told": b"t", "nothing": b"n"})

@@ -1,5 +1,6 @@
 """What a live turn does in the workspace: its buffer, governed runs, tokens and record of halts."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pulse.base.digest import digest
@@ -13,6 +14,7 @@ from pulse.store.sessions import Session
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.jobs import Jobs, job
+from pulse.turn.notes import Note
 from pulse.turn.repeats import short_mark
 from pulse.turn.turn import Effects, Guidance, Ruling, TurnEvent, judge_call
 
@@ -28,7 +30,7 @@ class WorkspaceEffects(Effects):
     """For one event. Making one reads the event's message, which may load the encoder."""
 
     def __init__(self, config: Config, host: Host, jobs: Jobs, event: TurnEvent, now: float) -> None:
-        self.jobs = jobs
+        self.jobs, self._event = jobs, event
         self._config, self._host, self._session, self._now = config, host.name, event.session or "", now
         self._governor = config.hosts[host.name].governor
         self._stored_as = watched_host(host.name) if self._governor == "watch" else host.name
@@ -133,6 +135,12 @@ class WorkspaceEffects(Effects):
             from pulse.owner import halt_command
 
             halt_command.start(self._config, incident)
+
+    @job("told")
+    def tell(self, session: Session, words: str, told: Sequence[Note], key: str = "") -> None:
+        from pulse.turn.telling import record
+
+        record(self._config.paths, self._host, self._event, session, words, told, self._now, key)
 
     def _conversation(self, session: Session) -> str:
         return session.title or session.channel or self._session[:MAX_ID]

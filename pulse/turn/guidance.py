@@ -50,7 +50,7 @@ class Guide:
     def advise(self, session: Session, now: float, *, is_new: bool) -> Guidance:
         """With `is_new` off, as for an edit, it changes nothing that the router remembers."""
         if not self._is_read:
-            return Guidance(tuple(notes.of_halt(session)), failed_fixes=session.failed_fixes)
+            return Guidance(self._unmuted(notes.of_halt(session)), failed_fixes=session.failed_fixes)
         event, only_work = self._event, self._host.only_work
         after_work = 0 <= now - session.worked_at < _AFTER_WORK
         message = understand(
@@ -73,10 +73,10 @@ class Guide:
         is_routed = bool(contract.get("overlay_prompt")) and (is_work or interrupts)
 
         asks_if_there = notes.asks_if_there(contract, message)
-        needs = notes.sure_needs(contract) if is_routed and not asks_if_there else set()
+        needs = notes.sure_needs(contract) if is_routed and not asks_if_there else {}
         failed_fixes = session.failed_fixes + is_new if "failed_fix" in needs else 0
         if is_routed and self._settings.router == "always":
-            told.insert(0, notes.Note("instruction", contract["guidance"]["system_prompt_addendum"]))
+            told.insert(0, notes.of_contract(contract))
         elif not in_crisis:
             told += notes.of_needs(needs, failed_fixes)
         if asks_if_there and not in_crisis:
@@ -86,11 +86,14 @@ class Guide:
             # Someone who is hurting now needs the agent's whole attention.
             told += [] if in_crisis or is_news or message.is_hurting else of_person
         return Guidance(
-            (*notes.of_halt(session, brief=bool(told)), *told),
+            self._unmuted(notes.of_halt(session, brief=bool(self._unmuted(told))) + told),
             routing if is_routed else {},
             contract if is_routed or is_work else {},
             failed_fixes,
         )
+
+    def _unmuted(self, told: list[notes.Note]) -> tuple[notes.Note, ...]:
+        return tuple(note for note in told if note.kind not in self._config.muted)
 
     def _read(self) -> "Reading":
         from pulse.appraisal import offline

@@ -9,6 +9,8 @@ _HEADING = (
     " these sentences, oldest first. Some may have been meant only for the task then at hand, and anything"
     " that the user said later overrides them."
 )
+# Stands for each sentence in what is stored.
+WITHHELD = "(a sentence of their own, which is not stored)"
 
 
 def with_limits(guidance: str, sentences: Sequence[str]) -> str:

@@ -1,8 +1,13 @@
 """The mood as one person's turn should meet it."""
 
+from typing import TYPE_CHECKING
+
 from pulse.base.message import Place
 from pulse.config import Config
 from pulse.store.injection import read_injection
+
+if TYPE_CHECKING:
+    from pulse.store.state_format import State
 
 BESIDE_SORROW = (
     "Someone else here has shared something painful, so make no joke at their expense,"
@@ -15,11 +20,16 @@ def mood_text(config: Config, place: Place | None, author: str | None) -> str:
     if place is None:
         return read_injection(config)
 
-    from pulse.mood.audiences import mood_in
-    from pulse.mood.injection import injection_text
     from pulse.store.state import StateStore
 
-    state, personality = StateStore(config).peek_at(place), config.personality
+    return text_in(config, StateStore(config).peek_at(place), place, author)
+
+
+def text_in(config: Config, state: "State", place: Place, author: str | None) -> str:
+    from pulse.mood.audiences import mood_in
+    from pulse.mood.injection import injection_text
+
+    personality = config.personality
     mood, beside_sorrow = mood_in(place, state.mood, state.audiences, personality, author)
     text = injection_text(mood, personality)
     if beside_sorrow:

@@ -53,12 +53,15 @@ _LONGEST_PING = 120
 class Note(NamedTuple):
     kind: str
     text: str
+    reading: str = ""
+    """What led to it, for the owner: our own words and numbers, and none of the person's."""
 
 
 def of_halt(session: Session, *, brief: bool = False) -> list[Note]:
     if not session.halt_cause:
         return []
-    return [Note("halt", notices.for_next_turn(session.halt_cause, session.halt_tool, brief=brief))]
+    text = notices.for_next_turn(session.halt_cause, session.halt_tool, brief=brief)
+    return [Note("halt", text, f"The run before was halted, with the cause `{session.halt_cause}`.")]
 
 
 def of_risk(care: "Care | None", message: "Understanding", *, private: bool) -> list[Note]:
@@ -66,35 +69,44 @@ def of_risk(care: "Care | None", message: "Understanding", *, private: bool) -> 
     if care and care.crisis:
         is_secret = care.private and not private
         text = _IN_CRISIS if not is_secret else _MAY_BE_AT_RISK if care.also_public else _DISCREETLY
-        return [Note("crisis", text)]
-    return [Note("risk", _MAY_BE_AT_RISK)] if message.is_surely_hurting and message.signs else []
+        return [Note("crisis", text, _risk_reading(message))]
+    is_at_risk = message.is_surely_hurting and message.signs
+    return [Note("risk", _MAY_BE_AT_RISK, _risk_reading(message))] if is_at_risk else []
+
+
+def _risk_reading(message: "Understanding") -> str:
+    if not message.signs:
+        return "An earlier message showed signs of risk, and care has not ended yet."
+    score = f", and read as hurting at {message.hurting:.2f}" if message.hurting else ""
+    return f"The message showed {len(message.signs)} kind(s) of sign of risk{score}."
 
 
 def of_hurt_elsewhere(care: "Care", now: float) -> list[Note]:
-    ago = span(now - care.hurt_at)
-    return [
-        Note("hurting_elsewhere", f"This person seemed to be hurting {ago} ago, in another conversation.")
-    ]
+    text = f"This person seemed to be hurting {span(now - care.hurt_at)} ago, in another conversation."
+    return [Note("hurting_elsewhere", text, "They have not clearly moved on, and this conversation is new.")]
 
 
 def of_newcomer() -> list[Note]:
-    return [Note("new", "This person is new to you here, as far as Pulse knows.")]
+    return [
+        Note(
+            "new", "This person is new to you here, as far as Pulse knows.", "No earlier visit is on record."
+        )
+    ]
 
 
 def of_regular(days: int, parting: str | None) -> list[Note]:
-    return [
-        Note("regular", f"This person is a regular: you have talked on {days} days."),
-        *of_parting(parting),
-    ]
+    text = f"This person is a regular: you have talked on {days} days."
+    return [Note("regular", text, f"Their visits reached {days} days."), *of_parting(parting)]
 
 
 def of_return(last: "Visits", away: float) -> list[Note]:
     who = "This person, a regular," if last.is_regular else "This person"
-    return [Note("returning", f"{who} is back after {span(away)} away."), *of_parting(last.parting)]
+    reading = f"They had talked on {last.days} day(s) before this absence."
+    return [Note("returning", f"{who} is back after {span(away)} away.", reading), *of_parting(last.parting)]
 
 
 def of_parting(parting: str | None) -> list[Note]:
-    return [Note("parting", _PARTINGS[parting])] if parting else []
+    return [Note("parting", _PARTINGS[parting], f"Their last visit ended as {parting}.")] if parting else []
 
 
 def asks_if_there(contract: Mapping[str, Any], message: "Understanding") -> bool:
@@ -110,27 +122,45 @@ def of_silence(session: Session, now: float) -> list[Note]:
     if session.worked_at:
         tool = f", `{session.tool}`," if notices.tool_name(session.tool or "") else ""
         facts.append(f"Your last tool call{tool} ended {span(now - session.worked_at)} ago.")
-    return [Note("silence", " ".join(facts))] if facts else []
+    return (
+        [Note("silence", " ".join(facts), "A short message asked whether the agent is still there.")]
+        if facts
+        else []
+    )
 
 
-def sure_needs(contract: Mapping[str, Any]) -> set[str]:
-    """The needs that the message states, and that the router's scores bear out."""
+def sure_needs(contract: Mapping[str, Any]) -> dict[str, str]:
+    """The needs that the message states, and that the router's scores bear out, each with that reading."""
     reading = contract["diagnostics"]["internal"]
     return {
-        need
+        need: f"The router found a cue for it, and scored {mode} at {score:.2f}, where {least:.2f} is enough."
         for need, (mode, cues, least) in _SURE.items()
-        if not cues.isdisjoint(reading["cues"]) and reading["mode_scores"][mode] >= least
+        if not cues.isdisjoint(reading["cues"]) and (score := reading["mode_scores"][mode]) >= least
     }
 
 
-def of_needs(needs: set[str], failed_fixes: int) -> list[Note]:
+def of_contract(contract: Mapping[str, Any]) -> Note:
+    reading = f"The router read the turn as {contract['mode']}."
+    return Note("instruction", contract["guidance"]["system_prompt_addendum"], reading)
+
+
+def of_needs(needs: Mapping[str, str], failed_fixes: int) -> list[Note]:
     again = f" They have said so {failed_fixes} times running." if failed_fixes > 1 else ""
     texts = {
         "limit": "They may have set a limit. Keep to it.",
         "failed_fix": f"An earlier attempt may not have worked.{again}",
         "unclear": "Something earlier may not have been clear.",
     }
-    return [Note(need, text) for need, text in texts.items() if need in needs]
+    return [Note(need, text, needs[need]) for need, text in texts.items() if need in needs]
+
+
+def heard_in(words: str, notes: Iterable[Note]) -> list[Note]:
+    """Those of which `guidance` had room for a sentence at least."""
+    return [note for note in notes if _sentences(note)[0] in words]
+
+
+def _sentences(note: Note) -> list[str]:
+    return re.split(r"(?<=\.) ", note.text)
 
 
 def guidance(notes: Iterable[Note]) -> str:
@@ -140,7 +170,7 @@ def guidance(notes: Iterable[Note]) -> str:
     room = MAX_WORDS - len(heading.split()) - sum(len(n.text.split()) for n in notes if n.kind == "crisis")
     kept = []
     for note in notes:
-        for sentence in re.split(r"(?<=\.) ", note.text):
+        for sentence in _sentences(note):
             room -= 0 if note.kind == "crisis" else len(sentence.split())
             if room >= 0 or note.kind == "crisis":
                 kept.append(sentence)

@@ -23,6 +23,7 @@ from pulse.turn.events import (
     TokensUsed,
 )
 from pulse.turn.jobs import Jobs
+from pulse.turn.notes import Note
 from pulse.turn.turn import TurnEvent, take_turn
 
 _COMMAND_FAILED = "Pulse could not do that; `pulse doctor` tells its owner why."
@@ -48,6 +49,15 @@ class Pipeline:
             attempt("pruning", self._prune, None)
             return answer._replace(mood=self._mood(event))
         return answer
+
+    def tell(self, session: str, note: Note) -> Answer:
+        """Gives a note that a host's own hook wrote, unless it is turned off, and puts it on record."""
+        if note.kind in self.config.muted:
+            return Answer()
+        stored = self.jobs.attempt("session", lambda: self._sessions.peek(session), _UNREADABLE)
+        effects = WorkspaceEffects(self.config, self._host, self.jobs, Prompt(session), time.time())
+        effects.tell(stored, note.text, [note])
+        return Answer(instruction=note.text)
 
     def _transact(self, event: TurnEvent) -> tuple[Session, Answer]:
         now, document = time.time(), self._sessions.document(event.session or "")

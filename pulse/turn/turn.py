@@ -4,7 +4,7 @@ Hooks, `Sidecar`, MCP and the replay all call `take_turn`. It touches no file an
 loads and saves the session, and all else happens through the caller's `Effects`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pulse.config import HostSettings
@@ -83,6 +83,9 @@ class Effects:
     def report(self, ruling: Ruling, session: Session, run: str | None) -> None:
         """Put a new warning or halt on record."""
 
+    def tell(self, session: Session, words: str, told: Sequence[Note], key: str = "") -> None:
+        """Put on record what the agent is told, if anything. The same `key` again must list nothing new."""
+
 
 def take_turn(
     session: Session, event: TurnEvent, now: float, host: Host, settings: HostSettings, effects: Effects
@@ -93,10 +96,7 @@ def take_turn(
         case Incoming():
             return turn.overheard(session, event) if event.overheard else turn.message(session, event)
         case Prompt():
-            from pulse.turn.limits_note import with_limits
-
-            guidance = with_limits(session.guidance, event.limits) if event.compacted else ""
-            return Outcome(session, Answer(guidance=guidance))
+            return turn.compacted(session, event) if event.compacted else Outcome(session)
         case BeforeTool():
             return turn.check(session, event)
         case AfterTool():
@@ -146,6 +146,7 @@ class _Turn(NamedTuple):
         if (loop := _loop_of_talk(session, event)) and self.settings.governor != "off":
             if not before.refusing:
                 self.effects.report(loop, session, None)
+                self._tell_of(session, loop, [_note_of(loop)])
             return Outcome(session._replace(refusing=True), self._answer(loop))
         session = session._replace(refusing=False)
         if session.halt_cause == notices.DAILY_TOKENS:  # It has a note of its own, for as long as it holds.
@@ -160,14 +161,26 @@ class _Turn(NamedTuple):
         if ownership.is_persons_speech(event):
             self._buffer(event, arrival)
         elif not (begins_run and session.halt_cause):  # Any other turn is told of a halt, and nothing else.
-            return Outcome(session, Answer(guidance=self._no_tools_today()))
+            return Outcome(session, Answer(guidance=self._tell_turn(session, (), mark)))
         guidance = self.effects.guide(session, is_new=arrival == "new")
-        text = "\n\n".join(filter(None, (notes.guidance(guidance.notes), self._no_tools_today())))
-        answer = Answer(guidance=text, routing=guidance.routing)
+        answer = Answer(guidance=self._tell_turn(session, guidance.notes, mark), routing=guidance.routing)
         session = session._replace(
             guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
         )
         return Outcome(repeats.with_answer(session, mark, answer), answer, guidance)
+
+    def compacted(self, session: Session, event: Prompt) -> Outcome:
+        from pulse.turn.limits_note import WITHHELD, with_limits
+
+        limits = () if "earlier_limits" in self.settings.muted else event.limits
+        told = []
+        if limits:
+            reading = f"A compaction dropped {len(limits)} sentence(s) in which they may have set a limit."
+            told.append(Note("earlier_limits", "", reading))
+        if session.guidance:
+            told.append(Note("repeat", session.guidance, "A compaction dropped this turn's note."))
+        self.effects.tell(session, with_limits(session.guidance, [WITHHELD] * len(limits)), told)
+        return Outcome(session, Answer(guidance=with_limits(session.guidance, limits)))
 
     def overheard(self, session: Session, event: Incoming) -> Outcome:
         if not (self.settings.overhear and ownership.is_persons_speech(event)):
@@ -209,6 +222,8 @@ class _Turn(NamedTuple):
         run = _run_name(session, event)
         kind = event.kind or self.host.tool_kind(event.tool, event.args)
         ruling = self.effects.judge(run, event._replace(kind=kind))
+        if ruling and ruling.action == "warn" and "warning" in self.settings.muted:
+            ruling = None
         if ruling and ruling.is_new:
             session = self._record(session, ruling, run, halts_turn=not event.run)
         return self._within_limits(session, event, ruling)
@@ -259,6 +274,8 @@ class _Turn(NamedTuple):
     ) -> Outcome:
         """Adds the owner's limits to the governor's `ruling`. A warning waits for a result to go with."""
         is_halted = ruling is not None and ruling.action == "halt"
+        warns = warns and "spending" not in self.settings.muted
+        told = [_note_of(ruling)] if ruling and ruling.is_new else []
         for breach in spending.breaches(session, event.run, self.settings.limits, self._today()):
             is_new = breach.mark not in session.breaches
             if breach.action == "warn" and (is_halted or not (warns and is_new)):
@@ -271,10 +288,30 @@ class _Turn(NamedTuple):
             if event.run and found.action == "halt":
                 marks = repeats.with_mark(session.breaches, breach.mark_for(event.run))
                 session = session._replace(breaches=marks)
+            if found.action == "halt":  # It takes the place of whatever else would have been said.
+                told = [_note_of(found)] if is_new else []
+            else:
+                told.append(_note_of(found, warning="spending"))
             if ruling and found.action == "warn":
                 found = found._replace(message=f"{ruling.message} {found.message}")
             ruling = found
+        if ruling and told:
+            self._tell_of(session, ruling, told)
         return Outcome(session, self._answer(ruling))
+
+    def _tell_turn(self, session: Session, of_message: Sequence[Note], mark: str) -> str:
+        """The guidance for a message, which is also put on record."""
+        guidance, of_spending = notes.guidance(of_message), self._no_tools_today()
+        words = "\n\n".join(filter(None, (guidance, *(note.text for note in of_spending))))
+        self.effects.tell(session, words, [*notes.heard_in(guidance, of_message), *of_spending], mark)
+        return words
+
+    def _tell_of(self, session: Session, ruling: Ruling, told: Sequence[Note]) -> None:
+        answer = self._answer(ruling)
+        if answer.action == "halt":
+            self.effects.tell(session, self.host.stop_order(answer.instruction, answer.notice), told)
+        elif answer.action == "warn":
+            self.effects.tell(session, answer.instruction, told)
 
     def _record(self, session: Session, ruling: Ruling, run: str, *, halts_turn: bool) -> Session:
         self.effects.report(ruling, session, run)
@@ -286,10 +323,15 @@ class _Turn(NamedTuple):
     def _today(self) -> "Day | None":
         return self.effects.today() if self.settings.limits.daily_tokens else None
 
-    def _no_tools_today(self) -> str:
+    def _no_tools_today(self) -> list[Note]:
         day = self._today() if self.settings.governor == "on" else None
-        is_spent = day and day.has_reached(self.settings.limits.daily_tokens)
-        return notices.for_model(notices.NO_TOOLS_TODAY) if is_spent else ""
+        if (
+            not (day and day.has_reached(self.settings.limits.daily_tokens))
+            or "spending" in self.settings.muted
+        ):
+            return []
+        reading = f"{day.counted:,} tokens count against today's limit."
+        return [Note("spending", notices.for_model(notices.NO_TOOLS_TODAY), reading)]
 
     def _buffer(self, event: Incoming, arrival: repeats.Arrival) -> None:
         if self.settings.mood and arrival != "repeat":
@@ -300,6 +342,13 @@ class _Turn(NamedTuple):
             return Answer()
         notice = notices.for_person(ruling.cause, ruling.tool) if ruling.action == "halt" else ""
         return Answer(ruling.action, instruction=notices.for_model(ruling.message), notice=notice)
+
+
+def _note_of(ruling: Ruling, *, warning: str = "warning") -> Note:
+    """`warning` is the note's kind, unless the ruling is a halt."""
+    at_tool = f", at the tool `{ruling.tool}`" if ruling.tool else ""
+    reading = f"The governor found that {notices.problem(ruling.cause)}{at_tool}."
+    return Note("stop" if ruling.action == "halt" else warning, ruling.message, reading)
 
 
 def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:

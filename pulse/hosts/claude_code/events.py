@@ -16,6 +16,7 @@ from pulse.hosts.coding.notes import Notes
 from pulse.store.sessions import Sessions
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Answer
+from pulse.turn.notes import Note
 from pulse.turn.pipeline import Pipeline
 
 # The tools whose `prompt` comes back later, with nothing to tell it from a person's.
@@ -163,19 +164,25 @@ def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
 
 def _stopped_sub_agents(hook: Hook) -> list[Answer]:
     """What their parent must be told, since Claude Code reports a halted sub-agent as completed."""
+    stopped = _end_stopped_sub_agents(hook)
+    return [hook.pipeline.tell(hook.session, _for_parent(agent, cause)) for agent, cause in stopped.items()]
+
+
+def _end_stopped_sub_agents(hook: Hook) -> dict[str, str]:
     notes = Notes(hook, _parse)
     stopped = notes.update(lambda _: {"stopped": {}}).stopped if notes.read().stopped else {}
     for agent in stopped:
         hook.end_sub_agent(agent)
-    return [Answer(instruction=_for_parent(agent, cause)) for agent, cause in stopped.items()]
+    return stopped
 
 
-def _for_parent(agent: str, cause: str) -> str:
+def _for_parent(agent: str, cause: str) -> Note:
     which = f"The sub-agent {agent}" if agent.isalnum() else "A sub-agent"
-    return notices.for_model(
+    text = notices.for_model(
         f"{which} did not finish, whatever its status says. It was halted because {notices.problem(cause)}."
         " Do not rely on its work or give it the same task again unchanged, and tell the user."
     )
+    return Note("sub_agent", text, "Claude Code reports a sub-agent that Pulse halted as completed.")
 
 
 def _end_session(hook: Hook) -> None:
@@ -183,7 +190,7 @@ def _end_session(hook: Hook) -> None:
     verdict = hook.judge()
     if verdict.action == "halt" and not _in_terminal():
         print(verdict.notice, file=sys.stderr)
-    _stopped_sub_agents(hook)
+    _end_stopped_sub_agents(hook)
     if not notices.may_answer(verdict):  # The day's limit holds for the other sessions too.
         hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
 

@@ -13,10 +13,22 @@ def _tool_kind(tool: str, args: object) -> str | None:
     return "wait" if tool.endswith(_WAITS) else None
 
 
+# Under a goal Codex starts turn after turn until the model calls this, so a halt lets it through.
+END_GOAL = "update_goal"
+
+
+def _stop_order(instruction: str, notice: str) -> str:
+    return (
+        f"{instruction} If a goal is active, the one call still allowed is {END_GOAL} with status"
+        f' "blocked": make it now. Pass this on: {notice}'
+    )
+
+
 HOST = Host(
     "codex",
     mood_by_default=False,
     only_work=True,
+    stop_order=_stop_order,
     ids_name_turns=True,
     only_a_person_lifts_a_halt=True,
     has_halt_list=True,

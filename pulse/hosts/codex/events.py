@@ -7,17 +7,11 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.validate import field, required
-from pulse.hosts.codex import HOST, PATCH_MARKER, rollout
+from pulse.hosts.codex import END_GOAL, HOST, PATCH_MARKER, rollout
 from pulse.hosts.coding.hook import Hook
 from pulse.hosts.coding.notes import Notes
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline
-
-# Under a goal Codex starts turn after turn until the model calls this, so a halt lets it through.
-_END_GOAL = "update_goal"
-_HOW_TO_END_GOAL = (
-    f'If a goal is active, the one call still allowed is {_END_GOAL} with status "blocked": make it now.'
-)
 
 
 class _HookNotes(NamedTuple):
@@ -80,7 +74,7 @@ def _count_tokens(hook: Hook, key: str = "transcript_path") -> None:
 
 def _before_tool(hook: Hook) -> dict[str, Any]:
     tool = hook.event.get("tool_name")
-    if tool == _END_GOAL:
+    if tool == END_GOAL:
         return {}
     _detect_goal_turn(hook)
     current, calls = _recent_calls(hook) if tool == rollout.PATCH else (None, [])
@@ -100,7 +94,7 @@ def _after_tool(hook: Hook) -> dict[str, Any]:
     recorded = next((other for other in calls if other.id == call.id and other.tool == "Bash"), call)
     refused = [other for other in calls if rollout.is_refused_patch(other)]
     verdict = _judge(hook, current, [*refused, recorded._replace(args=call.args, round=current)])
-    if verdict.action == "halt" and call.tool != _END_GOAL:
+    if verdict.action == "halt" and call.tool != END_GOAL:
         return {"systemMessage": verdict.notice, **hook.context(Answer(instruction=_stop_order(verdict)))}
     return {} if verdict.action == "halt" else hook.context(verdict)
 
@@ -128,7 +122,7 @@ def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
 
 
 def _stop_order(verdict: Answer) -> str:
-    return f"{verdict.instruction} {_HOW_TO_END_GOAL} Pass this on: {verdict.notice}"
+    return HOST.stop_order(verdict.instruction, verdict.notice)
 
 
 def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
