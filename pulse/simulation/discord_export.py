@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pulse.base import validate
+from pulse.base.clock import DAY
 from pulse.base.validate import field, mapping, required
 
 # A message, a reply, the answer to a slash command, a thread's opening and the answer to a menu command.
@@ -24,6 +25,8 @@ _NOTICE = re.compile(
 _COLUMNS = ("AuthorID", "Author", "Date", "Content")
 # A spreadsheet may have put a title or a `sep=` line above the header.
 _HEADER_WITHIN = 4_096
+# 1 January 1970, in a spreadsheet's count of days.
+_EPOCH_DAY = 25_569
 
 
 def json_rows(export: Mapping[str, Any], skipped: Counter[str]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -75,7 +78,7 @@ def csv_rows(text: str, header: re.Match[str], skipped: Counter[str]) -> Iterato
                 skipped["notice(s)"] += 1
                 continue
             row = {
-                "at": at,
+                "at": _time_in(at),
                 "text": content,
                 # A spreadsheet rounds an id to 1.23E+17, which many people then share.
                 "author": author if author.isdecimal() else name,
@@ -86,6 +89,12 @@ def csv_rows(text: str, header: re.Match[str], skipped: Counter[str]) -> Iterato
             yield place, row
     except csv.Error as error:
         raise ValueError(f"the row at {place} is not valid CSV ({error})") from None
+
+
+def _time_in(cell: str) -> str | int:
+    """A spreadsheet may have turned a date into its count of days, which is no Unix time."""
+    is_count = re.fullmatch(r"\d{5}(?:[.,]\d+)?", cell)
+    return round((float(cell.replace(",", ".")) - _EPOCH_DAY) * DAY) if is_count else cell
 
 
 def _columns(names: list[str]) -> list[int]:

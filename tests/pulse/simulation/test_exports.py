@@ -119,9 +119,19 @@ def test_only_an_insult_to_the_agents_account_is_felt(simulate):
         (discord_json((5, "98", "you rolled a 1, idiot")), ("--agent", "ann_0")),
         (discord_csv(), ("--agent", "@ann")),
         (discord_csv().replace('"11"', "11.0"), ("--agent", "Ann")),
+        (discord_csv().replace("2026-03-01T11:00:00.0000000+02:00", "46082.375"), ("--agent", "Ann")),
         (f"\ufeffsep=;\r\n{discord_csv(';')};;;;;\r\n", ("--agent", AGENT)),
     ],
-    ids=["json", "one line", "utf-16", "another bot", "csv", "ids as numbers", "csv from a spreadsheet"],
+    ids=[
+        "json",
+        "one line",
+        "utf-16",
+        "another bot",
+        "csv",
+        "ids as numbers",
+        "date as a number",
+        "csv from a spreadsheet",
+    ],
 )
 def test_a_discord_export_gives_what_json_lines_give(simulate, export, flags):
     assert simulate(export, *flags) == simulate(json_lines())
