@@ -44,6 +44,7 @@ class RefusedParameterError(ModelError):
 _BAD_KEY = (Kind.CONFIGURATION, "the key was refused; check it, and that the URL is for its region")
 _NO_BALANCE = (Kind.CONFIGURATION, "the account has no balance; top it up")
 _BAD_REQUEST = (Kind.CONFIGURATION, "the request was refused; check PULSE_MODEL")
+_NOT_IN_PLAN = (Kind.CONFIGURATION, "the plan lacks this model; set PULSE_MODEL to one that it has")
 _RATE_LIMITED = (Kind.TRANSIENT, "the server is limiting our rate")
 _FAULT = (Kind.TRANSIENT, "the server had a fault")
 _QUOTA = (Kind.QUOTA, "the plan's quota is used up")
@@ -63,6 +64,7 @@ _BY_CODE = {
     **dict.fromkeys((1000, 1001, 1024, 1033), _FAULT),
     **dict.fromkeys((1026, 1027), _FILTERED),
     2056: _QUOTA,
+    2061: _NOT_IN_PLAN,
 }
 # These decide before the code does, as services send them with a code that means something else, often 400.
 _BY_PHRASE = {
@@ -70,6 +72,9 @@ _BY_PHRASE = {
     "credit balance is too low": _NO_BALANCE,  # Anthropic
     **dict.fromkeys(("api key not valid", "api_key_invalid"), _BAD_KEY),  # Gemini
     **dict.fromkeys(("content_filter", "content_policy", "moderation", "invalid_prompt"), _FILTERED),
+    "content exists risk": _FILTERED,  # DeepSeek
+    **dict.fromkeys(("data_inspection_failed", "datainspectionfailed"), _FILTERED),  # Alibaba
+    **dict.fromkeys(("'code': '1301'", "'code': 1301"), _FILTERED),  # Zhipu
 }
 # MiniMax's code: a field of its own, or the end of an error's message.
 _MINIMAX_CODE = re.compile(r"""(?:status_code['"]: |\(|\b)([12]0\d\d)\)?(?=['",}]|$)""")

@@ -114,3 +114,31 @@ def test_only_the_message_whose_deltas_cannot_be_read_is_appraised_offline(chat,
     assert (record.appraiser, record.nastiness) == ("model", 2)
     assert "gratitude" in record.themes
     assert "1 message(s) named no dimension" in record.fallback
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"message": "Content Exists Risk", "code": "invalid_request_error"},
+        {"message": "Input data may contain inappropriate content.", "code": "data_inspection_failed"},
+        {"message": "系统检测到输入或生成内容可能包含不安全或敏感内容", "code": "1301"},
+    ],
+    ids=["deepseek", "alibaba", "zhipu"],
+)
+def test_each_services_content_filter_is_named_and_starts_no_back_off(chat, model, error):
+    model.script(answer(400, {"error": error}), verdict())
+    assert "content filter" in chat("filth").fallback
+    assert chat("hello").appraiser == "model"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        answer(500, {"error": {"message": "your current token plan not support model, MiniMax-M4 (2061)"}}),
+        answer(200, {"choices": None, "base_resp": {"status_code": 2061}}),
+    ],
+)
+def test_a_model_that_the_plan_lacks_is_the_owners_to_change(chat, model, step):
+    model.script(step)
+    assert "the plan lacks this model" in chat("a").fallback
+    assert "back-off" in chat("b").fallback
