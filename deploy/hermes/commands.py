@@ -51,9 +51,9 @@ def _sender(name: str, args: str, ctx: Any) -> tuple[str | None, dict[str, Any]]
     dispatched = _dispatched.get()
     _dispatched.set(None)
     if dispatched is None:
-        # Only Hermes's interactive terminal sets this, and whoever types there can run `pulse` itself.
-        in_terminal = getattr(getattr(ctx, "_manager", None), "_cli_ref", None) is not None
-        return None, {"owner": in_terminal, "private": in_terminal, "channel": "cli" if in_terminal else None}
+        # Whoever types in one of Hermes's terminals can run `pulse` itself.
+        terminal = _terminal(ctx)
+        return None, {"owner": bool(terminal), "private": bool(terminal), "channel": terminal}
 
     from gateway.slash_access import policy_for_source
 
@@ -69,3 +69,13 @@ def _sender(name: str, args: str, ctx: Any) -> tuple[str | None, dict[str, Any]]
         "owner": policy.enabled and policy.is_admin(source.user_id),
         **origins.place(event),
     }
+
+
+def _terminal(ctx: Any) -> str | None:
+    """Which of Hermes's two terminal interfaces the command was typed in, if either."""
+    if getattr(getattr(ctx, "_manager", None), "_cli_ref", None) is not None:
+        return "cli"
+    from tui_gateway.transport import current_transport
+
+    # The newer one sets this only while it handles a request from its own screen.
+    return "tui" if current_transport() else None

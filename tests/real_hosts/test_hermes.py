@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import signal
 import tempfile
 from contextlib import suppress
@@ -420,3 +421,16 @@ def test_one_gateway_gives_each_profile_its_workspace_and_leaves_no_orphan(tmp_p
     assert scripted.asked("At the office")[0].system.endswith(moods[1])
     assert hermes.buffered("office") == []
     assert "At the office." in (workspace / "memory/heartbeat-buffer.json").read_text()
+
+
+NEWER_TERMINAL = """
+from tui_gateway.server import dispatch
+command = {"name": "pulse", "arg": "pause"}
+print(dispatch({"jsonrpc": "2.0", "id": 1, "method": "command.dispatch", "params": command}))
+"""
+
+
+def test_whoever_types_in_the_newer_terminal_is_the_owner(hermes):
+    python = Path(shutil.which("hermes", path=hermes.env["PATH"])).resolve().with_name("python")
+    done = hermes.run(python, "-c", NEWER_TERMINAL)
+    assert "paused" in done.stdout + done.stderr
