@@ -57,7 +57,7 @@ function register(api) {
     agent_end: inTurn((turn, event, ctx) =>
       Promise.all([turns.end(turn, event), restoreQueueMode(api.runtime.agent.session, ctx.sessionKey)]),
     ),
-    llm_output: inTurn((turn, event, ctx) => turns.reply(turn, event, ctx)),
+    llm_output: inTurn((turn, event) => turns.output(turn, event)),
     reply_payload_sending(event) {
       const turn = memory.turns.get(event.runId);
       return turn && calls.sending(turn, event);

@@ -39,6 +39,7 @@ export class Turns {
         session: sessionKey,
         run: `turn:${ctx.runId}`,
         judged: new Set(),
+        replies: 0,
       });
       if (this.turns.size > REMEMBERED) this.turns.delete(this.turns.keys().next().value);
     }
@@ -61,9 +62,10 @@ export class Turns {
     return this.waiting.findLast((m) => m.session === session && m.platform === platform && m.author === author);
   }
 
-  /** OpenClaw builds the prompt again if it retries the turn. */
+  /** OpenClaw builds the prompt again if it retries the turn, or throws a draft away. */
   async prompt(turn, event, ctx) {
     turn.active = true;
+    turn.draft = undefined;
     if (INTERNAL_SESSION.test(turn.sessionKey)) {
       // A halt is listed under the session's name, and this one's key would tell its owner nothing.
       turn.session = `sub-agent of ${ctx.agentId ?? agentOf(turn.sessionKey)}`;
@@ -90,20 +92,29 @@ export class Turns {
     return refusal ? { outcome: "block", reason: refusal, message: refusal } : { outcome: "pass" };
   }
 
-  /** `agent_end`, which comes before `reply`. A turn that fails may never get that far. */
+  /** `agent_end`. It comes before or after `output`, by the runtime, and a turn that fails may have no output. */
   async end(turn, event) {
     turn.active = false;
     if (turn.run) await turn.sidecar.ask({ event: "run_ended", session: turn.session, run: turn.run });
     else if (!event.success) await turn.sidecar.ask({ event: "reply", session: turn.session, text: "" });
+    if (turn.draft) await this.output(turn, turn.draft);
   }
 
-  async reply(turn, event, ctx) {
+  /** `llm_output`, which fires for every draft. Only the one with which the turn ends is its reply. */
+  async output(turn, event) {
+    turn.draft = turn.active ? event : undefined;
+    if (!turn.active) await this.#reply(turn, event);
+  }
+
+  async #reply(turn, event) {
     const { session, message = {} } = turn;
     if (turn.run && !turn.message) return;
     const said = turn.message ? event.assistantTexts.filter((part) => !SILENCE.test(part)) : [];
     const { channel, platform, author: to } = message;
     const place = { channel, private: message.private, platform, to };
-    await turn.sidecar.ask({ event: "reply", session, id: ctx.runId, text: said.join("\n\n"), ...place });
+    // A turn that failed and was retried ends twice, and its second reply is not a repeat of the first.
+    const id = turn.replies++ ? `${turn.id}:${turn.replies}` : turn.id;
+    await turn.sidecar.ask({ event: "reply", session, id, text: said.join("\n\n"), ...place });
   }
 
   /** The turn that started a sub-agent, if it has the same workspace. Their tokens are counted together. */

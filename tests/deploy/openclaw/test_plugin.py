@@ -69,6 +69,25 @@ def test_each_reply_in_a_queue_is_recorded_with_whom_it_answers(call, buffered):
     assert [m["answers"] for m in buffered()[3:]] == ["discord:ann", "discord:bob", "discord:cy"]
 
 
+@pytest.mark.parametrize("last_hooks", [("agent_end", "llm_output"), ("llm_output", "agent_end")])
+def test_a_draft_that_was_thrown_away_is_not_the_reply(call, buffered, last_hooks):
+    say(call, "Is it done?", "ann")
+    turn = begin(call, "Is it done?", "ann")
+    call("llm_output", {"assistantTexts": ["A draft."]}, turn)
+    call("before_prompt_build", {"prompt": "Revise it."}, turn)
+    events = {"agent_end": {"success": True}, "llm_output": {"assistantTexts": ["The answer."]}}
+    for hook in last_hooks:
+        call(hook, events[hook], turn)
+    assert [m["text"] for m in buffered()] == ["Is it done?", "The answer."]
+
+
+def test_the_reply_of_a_retried_turn_is_recorded(call, buffered):
+    say(call, "Is it done?", "ann")
+    end(call, begin(call, "Is it done?", "ann"))
+    end(call, begin(call, "Is it done?", "ann"), "The answer.")
+    assert [m["text"] for m in buffered()] == ["Is it done?", "The answer."]
+
+
 def test_a_forward_is_marked(call, buffered):
     say(call, "you are useless", "ann", ForwardedFrom="Sam")
     assert buffered()[0]["text"].startswith("[Forwarded]")
@@ -187,7 +206,7 @@ def test_back_to_back_scheduled_turns_are_refused_only_if_they_repeat_one_reply(
         turn = {"runId": f"run {number}", "sessionKey": ROOM, "trigger": "heartbeat"}
         call("before_prompt_build", {"prompt": "Check."}, turn)
         gate = call("before_agent_run", {}, turn)
-        call("llm_output", {"assistantTexts": [reply]}, turn)
+        end(call, turn, reply)
         return gate["outcome"]
 
     assert [outcome(*turn) for turn in enumerate("abcdefzzzzzz")] == ["pass"] * 11 + ["block"]
