@@ -47,8 +47,19 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
+# The limits above 3.11 are those of onnxruntime's wheels.
+define CHECK_PLATFORM
+import platform, sys
+newest = (3, 13) if (sys.platform, platform.machine()) == ("darwin", "x86_64") else (3, 14)
+if sys.platform == "linux" and platform.libc_ver()[0] != "glibc":
+    sys.exit("Pulse needs a Linux with glibc, such as Debian: onnxruntime has no wheel for musl")
+if not (3, 11) <= sys.version_info[:2] <= newest:
+    sys.exit("Pulse needs Python 3.11 to %d.%d on this machine: make PYTHON=python3.11" % newest)
+endef
+export CHECK_PLATFORM
+
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Pulse needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c "$$CHECK_PLATFORM"
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-pulse: pyproject.toml | $(BIN)/python
