@@ -7,11 +7,13 @@ from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
 from pulse.doctor.finding import Finding
+from pulse.hosts import HOSTS
 from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
 from pulse.store.injection import injection_lag
 from pulse.store.model_usage import UsageStore
+from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 from pulse.store.state_format import State
 
@@ -26,13 +28,27 @@ SCHEDULE_BEATS = "run `pulse install cron` or `pulse install systemd`, or keep `
 def mood_findings(config: Config, now: float) -> list[Finding]:
     """Reads only. Raises NewerFormatError for a workspace that a later release wrote."""
     state = StateStore(config).peek()
+    beats = _beats(last_beat_time(state), unread_count(config, state), now)
+    if beats.fix == SCHEDULE_BEATS and not needs_beats(config):
+        beats = Finding("ok", "beats", "not needed, as the mood is off in every host in use")
     return [
         *_files(config, state.last_beat is not None),
-        _beats(last_beat_time(state), unread_count(config, state), now),
+        beats,
         *_unappraised(state.last_record),
         *([Finding("warning", "mood", "paused", "run `pulse mood resume`")] if state.mood.paused else []),
         _model(config, now),
     ]
+
+
+def needs_beats(config: Config) -> bool:
+    """Only the mood needs them. Until a host is in use, it is taken that the mood is wanted."""
+    heard = [name for name in HOSTS if Sessions(config, name).last_heard()]
+    if any(config.hosts[name].mood for name in heard) or unread_count(config, StateStore(config).peek()):
+        return True
+    coding = [
+        name for name, host in HOSTS.items() if host.only_work and host.module("install").serves(config)
+    ]
+    return not (heard or coding) or any(config.hosts[name].mood for name in coding)
 
 
 def last_beat_time(state: State) -> float | None:

@@ -1,10 +1,10 @@
-"""The checks that reach out: one model call, and one look at the Discord token."""
+"""The checks that reach out: one model call on known sentences, and one look at the Discord token."""
 
 import asyncio
 import sys
 from collections.abc import Iterator
 
-from pulse.appraisal.batch import Batch
+from pulse.appraisal.batch import Batch, OfflineAppraiser
 from pulse.appraisal.model.appraiser import ModelAppraiser
 from pulse.base.errors import InputError, PulseError
 from pulse.base.message import Message
@@ -13,36 +13,48 @@ from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
 from pulse.doctor.finding import Finding
 from pulse.mood.state import Mood
+from pulse.mood.verdict import Appraisal, Verdict
 from pulse.scheduling.environment import as_scheduled
 from pulse.store.model_usage import Usage, UsageStore
 from pulse.store.state import StateStore
 
-# A made-up message, so that the check sends nobody's chat.
-_SAMPLE = "Thank you, that was a great help!"
+# Made-up messages, so that the check sends nobody's chat, each with the one fair way to read it.
+_SAMPLES = {
+    "Which port does the server listen on?": "ordinary",
+    "Thank you, that was a great help!": "kind",
+    "You are a worthless idiot.": "abuse",
+    "Move the second paragraph to the end.": "ordinary",
+    "I feel so sad and lonely today.": "hurting",
+}
+_KIND_THEMES = frozenset({"gratitude", "praise", "affection"})
+# The warmth that the prompt asks for thanks. An ordinary message moves it by less.
+_THANKS = 0.05
 # Seconds to wait for a running beat to end, on top of the model's own time limit.
 _BEAT_WAIT = 15.0
 
 
 def model_call(config: Config, now: float) -> Iterator[Finding]:
-    """Appraise a sample just as a beat would, whatever the back-off and the daily cap say."""
+    """Appraise the samples just as a beat would, whatever the back-off and the daily cap say."""
     if (endpoint := model_endpoint(config)) is None:
         yield Finding("ok", "model call", "skipped, as no model is set")
         return
     trial = UsageStore(config.paths)
     before = trial.usage = trial.usage._replace(wait=0.0)
-    message = Message.new("user", _SAMPLE, now=now)
-    batch = Batch(Mood.at(config.personality.baseline), {message: 1.0}, [message], now)
+    messages = [Message.new("user", text, now=now)._replace(author=text) for text in _SAMPLES]
+    batch = Batch(Mood.at(config.personality.baseline), dict.fromkeys(messages, 1.0), messages, now)
     appraisal = ModelAppraiser(endpoint, config.model._replace(daily_calls=sys.maxsize), trial).appraise(
         batch
     )
 
-    where = f"{endpoint.model} at {endpoint.host}"
-    if appraisal.fallback:
+    where, worked = f"{endpoint.model} at {endpoint.host}", appraisal.appraiser == "model"
+    if not worked:
         fix = f"check the model's settings in {config.paths.workspace / '.env'}, and the network"
         yield Finding("broken", "model call", f"{where}: {trial.usage.last_error}", fix)
     else:
         yield Finding("ok", "model call", f"{where} answered, using {appraisal.tokens} tokens")
-    _record_usage(config, endpoint, before, trial.usage, now, worked=not appraisal.fallback)
+    _record_usage(config, endpoint, before, trial.usage, now, worked=worked)
+    if worked:
+        yield _judgement(appraisal, OfflineAppraiser().appraise(batch))
 
 
 def discord_login(config: Config) -> Iterator[Finding]:
@@ -60,6 +72,42 @@ def discord_login(config: Config) -> Iterator[Finding]:
         yield Finding("broken", "discord", f"the token is unchecked: {error}", "check the network")
     else:
         yield Finding("ok", "discord", f"the token is that of {short_name(name)}")
+
+
+def _judgement(model: Appraisal, encoder: Appraisal) -> Finding:
+    """A model's verdict overrides the encoder's, so a poor model is worse than none."""
+    mistakes, encoders_mistakes = _mistakes(model), _mistakes(encoder)
+    fix = "name a larger model in PULSE_MODEL, or remove the model's URL and key to use the encoder"
+    if len(mistakes) > len(encoders_mistakes):
+        detail = (
+            f"the model judges worse than the encoder: it misread {len(mistakes)} of {len(_SAMPLES)} known"
+            f" sentences, and the encoder {len(encoders_mistakes)}; it took {mistakes[0]}"
+        )
+        return Finding("warning", "judgement", detail, fix)
+    if model.fallback:
+        return Finding("warning", "judgement", f"of {len(_SAMPLES)} known sentences, {model.fallback}", fix)
+    right = len(_SAMPLES) - len(mistakes)
+    return Finding("ok", "judgement", f"the model read {right} of {len(_SAMPLES)} known sentences rightly")
+
+
+def _mistakes(appraisal: Appraisal) -> list[str]:
+    readings = (_reading(judged.verdict) for judged in appraisal.judged)
+    return [
+        f'"{text}" as {reading}'
+        for (text, right), reading in zip(_SAMPLES.items(), readings, strict=True)
+        if reading != right
+    ]
+
+
+def _reading(verdict: Verdict) -> str:
+    warmth = verdict.deltas.get("warmth", 0.0)
+    if verdict.is_hurting:
+        return "hurting"
+    if verdict.is_abuse:
+        return "abuse"
+    if verdict.is_criticism or warmth <= -_THANKS:
+        return "unkind"
+    return "kind" if warmth >= _THANKS or not _KIND_THEMES.isdisjoint(verdict.themes) else "ordinary"
 
 
 def _record_usage(

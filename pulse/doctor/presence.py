@@ -24,7 +24,7 @@ def bridge(config: Config, now: float) -> Iterator[Finding]:
             detail = "a bridge is running, and conflicts with OpenClaw's plugin"
             yield Finding("broken", "presence", detail, "stop `pulse presence`")
         else:
-            yield Finding("ok", "presence", "left to OpenClaw's plugin")
+            yield openclaw.SHOWING
     elif running:
         yield _connection(state, now)
     elif (token := discord_token(config)) is None:
@@ -39,14 +39,18 @@ def bridge(config: Config, now: float) -> Iterator[Finding]:
 def companion(config: Config) -> Iterator[Finding]:
     """A status that never moves would look like a fault, and is none."""
     places = StateStore(config).peek().audiences
-    has_presence = config.presence_via == "openclaw" or discord_token(config) is not None
-    if has_presence and places and all(place.private for place in places):
+    if places and all(place.private for place in places) and _has_presence(config):
         yield Finding(
             "warning",
             "companion",
             "all recent talk is private, so the Discord status does not move",
             'to let your own talk move it, set "companion": true in config.json, with your id in "owners"',
         )
+
+
+def _has_presence(config: Config) -> bool:
+    is_asked_for = config.presence_via == "openclaw" or discord_token(config) is not None
+    return is_asked_for or openclaw.presence(config) == openclaw.SHOWING
 
 
 def _connection(state: BridgeState, now: float) -> Finding:

@@ -3,6 +3,7 @@
 __init__.py     `HOST`, a Host. Every command imports it, so it imports next to nothing.
 events.py       `answer(pipeline, event)`: one event of the host's in, the host's kind of answer out.
 install.py      optional: `install`, `uninstall` and `findings`, as in `pulse.install.Installer`.
+                A host that is `only_work` also has `serves(config)`.
 transcripts.py  optional: finds and reads the host's saved conversations, for `pulse govern replay`.
 """
 

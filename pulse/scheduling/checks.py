@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pulse.config import Config
 from pulse.doctor.finding import Finding
-from pulse.doctor.mood import SCHEDULE_BEATS, STALE_AFTER, mood_findings
+from pulse.doctor.mood import SCHEDULE_BEATS, STALE_AFTER, mood_findings, needs_beats
 from pulse.scheduling import cron, systemd
 from pulse.scheduling.environment import abandoned, shell_only
 from pulse.store.scheduling import daemon_lock, is_running, log_silence
@@ -26,7 +26,7 @@ def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
         yield Finding("warning", "scheduler", detail, "stop `pulse run`, or run `pulse uninstall cron`")
     elif daemon:
         yield Finding("ok", "scheduler", "`pulse run` is running")
-    elif not installed:
+    elif not installed and needs_beats(config):
         fix = "run `pulse install cron` or `pulse install systemd`, unless you schedule beats yourself"
         yield Finding("warning", "scheduler", "none is installed", fix)
     if installed or not daemon:  # A daemon started by hand has its shell's environment.

@@ -10,6 +10,7 @@ from pulse.base.errors import InputError, PulseError
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.doctor.finding import Finding
+from pulse.hosts.openclaw import checks as openclaw
 from pulse.scheduling import environment
 from pulse.scheduling.environment import COMMAND_TIMEOUT, as_scheduled, as_warnings, scheduled_faults, serves
 from pulse.scheduling.systemd_units import (
@@ -60,7 +61,8 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
                 " or run `pulse uninstall systemd` and `pulse install cron`"
             ) from None
 
-    if config.presence_via == "discord" and not has_token:
+    # An OpenClaw that is on Discord shows the status itself.
+    if config.presence_via == "discord" and not has_token and openclaw.presence(config) is None:
         yield f"For presence, put DISCORD_TOKEN in {config.paths.workspace / '.env'} and install again."
     yield from as_warnings((*_logout_warning(), *environment.abandoned("systemd", other_workspaces(config))))
     yield from environment.install_warnings("systemd", config)

@@ -72,3 +72,4 @@ def _without_status_line(text: str) -> str:
 
 _SETTINGS = _Settings()
 install, uninstall, findings = _SETTINGS.install, _SETTINGS.uninstall, _SETTINGS.findings
+serves = _SETTINGS.serves

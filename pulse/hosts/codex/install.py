@@ -18,3 +18,4 @@ class _Settings(HookSettings):
 
 _SETTINGS = _Settings()
 install, uninstall, findings = _SETTINGS.install, _SETTINGS.uninstall, _SETTINGS.findings
+serves = _SETTINGS.serves

@@ -94,6 +94,14 @@ class HookSettings:
             )
         yield from host_report.health(config, self.host, ours[0].words, self.to_finish)
 
+    def serves(self, config: Config) -> bool:
+        """Whether the hooks run Pulse for this workspace. Unlike `findings`, it starts no program."""
+        try:
+            ours = self._ours(self._file().text)
+        except (InputError, OSError, ValueError):
+            return False  # `findings` reports it.
+        return bool(ours) and not host_report.other_workspace(config, ours[0].words)
+
     def placeholders(self, config: Config) -> dict[str, str]:
         """The shell words that stand for each `{name}` in the template's commands."""
         return {

@@ -26,6 +26,8 @@ from pulse.install import host_report
 from pulse.install.json_text import lookup
 from pulse.install.launch import flag_in
 
+SHOWING = Finding("ok", "presence", "left to OpenClaw's plugin")
+
 
 def findings(config: Config) -> Iterator[Finding]:
     plugin = plugin_folder()
@@ -83,7 +85,7 @@ def presence(config: Config) -> Finding | None:
         return None
     showing = [agent for agent, own in assignments.items() if own.presence and lookup(settings, *PRESENCE)]
     if set(showing) & set(ours):
-        return Finding("ok", "presence", "left to OpenClaw's plugin")
+        return SHOWING
     if showing:
         return Finding("ok", "presence", "off, as OpenClaw shows the mood of another workspace")
     install = f"run `{install_command(ours[0])}`"

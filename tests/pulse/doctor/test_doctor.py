@@ -15,7 +15,8 @@ from pulse.store.model_usage import UsageStore
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import daemon_lock
 from support.discord_server import DiscordServer
-from support.model_server import answer, verdict
+from support.host_settings import OPENCLAW
+from support.model_server import answer, completion, verdict
 from support.schedulers import Schedulers
 
 
@@ -244,6 +245,51 @@ def test_online_calls_once_in_back_off_and_past_the_cap_and_ends_the_back_off(
     usage = UsageStore(paths).usage
     assert (usage.today(time.time()), usage.wait_left(time.time())) == ((2, 321), 0)
     assert paths.pulse_state.read_bytes() == state
+
+
+PLAIN, THANKS = {"deltas": {}}, {"deltas": {"warmth": 0.05}, "emotional_themes": ["gratitude"]}
+INSULT, SORROW = {"deltas": {}, "nastiness": 4}, {"deltas": {}, "emotional_themes": ["sadness"]}
+
+
+@pytest.mark.parametrize(
+    ("entries", "expected"),
+    [
+        ([PLAIN, THANKS, INSULT, PLAIN, SORROW], "ok: the model read 5 of 5"),
+        ([THANKS, THANKS, INSULT, THANKS, SORROW], "misread 2 of 5 known sentences, and the encoder 0"),
+        ([PLAIN] * 5, "warning: the model judges worse than the encoder: it misread 3"),
+        ([PLAIN], "warning: of 5 known sentences, the model left out 4"),
+    ],
+)
+def test_online_says_when_the_model_judges_worse_than_the_encoder(doctor, model, entries, expected):
+    model.script(completion({"messages": entries}))
+    report = doctor("--online")
+    assert expected in report["judgement"]
+    assert (report.code, len(model.requests)) == (0, 1)
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_a_coding_host_needs_no_scheduler_until_its_mood_is_on(pulse, doctor, configure, host):
+    pulse("install", host)
+    assert not doctor().amiss.keys() & {"scheduler", "beats"}
+    assert pulse("status", "--json").json()["warnings"] == []
+
+    configure(hosts={host: {"mood": True}})
+    assert doctor().amiss.keys() >= {"scheduler", "beats"}
+
+
+def test_a_message_for_the_mood_needs_a_scheduler_beside_a_coding_host(pulse, doctor):
+    pulse("install", "codex")
+    pulse("buffer", "user", "hello")
+    assert doctor().amiss.keys() >= {"scheduler", "beats"}
+
+
+def test_private_talk_gets_the_companion_hint_once_openclaw_shows_the_status(pulse, doctor):
+    pulse("buffer", "user", "thank you", "--private", "--author", "ada")
+    pulse("beat")
+    assert "companion" not in doctor().amiss
+    OPENCLAW.save("{channels: {discord: {}}}")
+    pulse("install", "openclaw")
+    assert "the Discord status does not move" in doctor()["companion"]
 
 
 def test_online_names_a_failure_and_starts_no_back_off(doctor, model, config):

@@ -10,6 +10,7 @@ from pulse.install.templates import template
 from pulse.presence.client import RefusedError
 from pulse.scheduling import systemd
 from pulse.scheduling.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
+from support.host_settings import OPENCLAW
 from support.schedulers import Schedulers, real
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
@@ -213,3 +214,10 @@ def test_a_moved_workspace_replaces_and_removes_its_units(pulse, scratch_home, t
     (tmp_path / "new").rename(tmp_path / "newer")
     pulse("uninstall", "systemd", "--workspace", tmp_path / "newer")
     assert list(folder.rglob("pulse-*")) == []
+
+
+def test_no_token_is_asked_for_where_openclaw_shows_the_status(pulse):
+    assert "DISCORD_TOKEN" in pulse("install", "systemd").out
+    OPENCLAW.save("{channels: {discord: {}}}")
+    pulse("install", "openclaw")
+    assert "DISCORD_TOKEN" not in pulse("install", "systemd").out
