@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 # Joined in this order into one script, since a saved page can import nothing.
-_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "governor.js", "main.js")
+_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "governor.js", "told.js", "main.js")
 
 
 class Page:

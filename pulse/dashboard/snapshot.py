@@ -12,6 +12,7 @@ from pulse.config import Config
 from pulse.dashboard.governor_cards import halts_card, runs_card
 from pulse.dashboard.mood_cards import LABELS, mood_card, people_card
 from pulse.dashboard.timeline import timeline
+from pulse.dashboard.told_card import told_card
 from pulse.doctor.checks import routine_findings
 from pulse.doctor.finding import Finding
 from pulse.doctor.mood import unread_count
@@ -61,6 +62,7 @@ class Snapshots:
             "routed": lambda: _routed(self._config, now),
             "tokens": lambda: TokensReport(self._config, now, lambda title, _: printable(title)).to_json(),
             "halts": lambda: halts_card(reports()),
+            "told": lambda: told_card(self._config, now),
             "runs": lambda: runs_card(self._config, reports()),
         }
         shown, findings = dict.fromkeys(parts), []

@@ -58,7 +58,7 @@ def answer(config: Config, command: Command) -> str:
         case "why":
             return chat.why(config, now, _place(config, command), private=command.private)
         case "told":
-            return chat.told(config, now, _place(config, command), command.author, private=command.private)
+            return chat.told(config, now, _place(config, command), command)
         case "halts":
             return chat.halts(config, now, private=command.private)
         case "forget":

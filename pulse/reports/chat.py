@@ -17,6 +17,7 @@ from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.mood import MoodReport
 from pulse.reports.told import ToldReport, whereabouts
 from pulse.store.history import History
+from pulse.turn.events import Command
 from pulse.turn.mood_text import mood_text
 
 # With these an answer stays well under Discord's 2,000 characters.
@@ -58,11 +59,12 @@ def why(config: Config, now: float, place: Place | None, *, private: bool) -> st
     return "\n".join([*sentences[:_MOST_SENTENCES], *report.audience_lines(for_chat)])
 
 
-def told(config: Config, now: float, place: Place | None, author: str | None, *, private: bool) -> str:
+def told(config: Config, now: float, place: Place | None, command: Command) -> str:
     """A room gets only its own mood text. Even a count of notes could show that someone is in distress."""
-    text = mood_text(config, place, author if private else None)
-    here = f"The mood text here:\n{_quoted(text)}"
-    if not private:
+    text = mood_text(config, place, command.author if command.private else None)
+    is_off = config.mood_is_off_in(command.channel)
+    here = "The mood is off here." if is_off else f"The mood text here:\n{_quoted(text)}"
+    if not command.private:
         return f"{here}\nAsk in a private chat for the notes."
     report = ToldReport(config, now)
     parts = [here, f"{report.summary} `pulse told` on the server shows more."]

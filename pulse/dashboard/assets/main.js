@@ -14,6 +14,8 @@ const choices = {
   allHalts: false,
   allRuns: false,
   allSpenders: false,
+  allTold: false,
+  moodTexts: false,
   warnings: false,
 };
 // For each panel's id, the inputs that it was last drawn from.
@@ -61,6 +63,7 @@ function draw() {
 function drawWorkspace() {
   place("connect", connectPanel, data.connect ?? false, data.workspace);
   place("halts", haltsPanel, data.halts, choices.warnings, choices.allHalts);
+  place("told", toldPanel, data.told, choices.allTold, choices.moodTexts);
   place("tokens", tokensPanel, data.tokens, choices.allSpenders);
   place("routed", routedPanel, data.routed);
   place("usage", usagePanel, data.usage);

@@ -349,3 +349,24 @@ def test_todays_tokens_are_shown_with_the_conversations_that_took_them(page, sho
     expect(page.locator("#tokens")).to_contain_text("No tool runs until tomorrow")
     expect(page.locator("#tokens li").last).to_have_text(f"1,000{MARKUP[0]} generic · scheduled")
     assert not overflows(page)
+
+
+def test_what_the_agent_was_told_is_shown_as_text_and_stays_open(page, workspace):
+    sidecar = Sidecar()
+    for number, name in enumerate(MARKUP):
+        answer = sidecar.message(
+            number, "Fix it, and do not touch the tests.", author=1, name=name, title=name
+        )
+    page.set_viewport_size({"width": 360, "height": 800})
+    with serving() as server:
+        page.goto(server.url)
+        assert page.locator("#told blockquote").first.inner_text() == answer.guidance
+        expect(page.locator("#told li").first).to_contain_text('"notes": {"limit": false}')
+        page.click("#more-allTold")
+        page.click("#mood-texts")
+        sidecar.message("plain", "morning all")
+        refreshed(page)
+        expect(page.locator("#told")).to_contain_text("1 of 6 turn(s) got no note")
+        expect(page.locator("#told h3").last).to_contain_text(MARKUP[0])
+        assert page.locator("#told blockquote").last.inner_text() == answer.mood
+        assert not overflows(page)

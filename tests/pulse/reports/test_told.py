@@ -142,6 +142,11 @@ def test_a_public_room_learns_nothing_of_anyones_notes(sidecar):
     assert "Ada" not in sidecar.command("/pulse told", author=3, private=True).notice
 
 
+def test_a_channel_with_its_mood_off_is_shown_no_mood_text(configure):
+    configure(channels={"work": {"mood": False}})
+    assert Sidecar().command("/pulse told", owner=True, channel="work").notice.startswith("The mood is off")
+
+
 def test_no_view_shows_a_strangers_prose_and_chat_stays_short(sidecar, pulse):
     for number in range(12):
         sidecar.message(number, LIMIT, author=f"{PROSE} {number}", name=f"@everyone {PROSE}", title=PROSE)

@@ -63,13 +63,16 @@ def test_a_prompt_is_a_persons_again_once_its_schedule_has_gone(claude):
 
 
 @pytest.mark.parametrize("in_background", [False, True])
-def test_a_parent_is_told_once_of_its_halted_sub_agent(claude, in_background):
+def test_a_parent_is_told_once_of_its_halted_sub_agent(claude, in_background, pulse):
     claude.loop(agent_id="child")
     assert claude.command("ls", "a.py", agent_id="sibling") == {}
     told = claude.prompt(NOTIFICATION) if in_background else claude.round([("Agent", {"prompt": "Go."}, [])])
     assert list(told) == ["hookSpecificOutput"]
     assert "already failed" in context(told)
     assert claude.command("pwd", "/home") == {}
+    listed = pulse("told", "--json").json()["told"]
+    [entry] = [entry for entry in listed if entry["notes"][0]["kind"] == "sub_agent"]
+    assert entry["words"] in context(told)
 
 
 @pytest.mark.parametrize(

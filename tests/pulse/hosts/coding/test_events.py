@@ -181,3 +181,13 @@ def test_the_days_limit_reached_in_another_host_wakes_the_check_before_a_tool(
     pulse("govern", "reset", "--day")
     assert client.before() == {}
     assert not halt_list.exists()
+
+
+def test_the_owner_is_shown_the_very_words_that_the_client_got(client, pulse):
+    client.prompt(LIMIT)
+    client.loop()
+    client.before()
+    told = pulse("told", "--json").json()["told"]
+    given = [context(answer) for answer in client.answers if "additionalContext" in str(answer)]
+    assert [entry["words"] for entry in told] == given
+    assert told[-1]["notes"][0]["kind"] == "stop"
