@@ -189,7 +189,7 @@ def test_a_crowd_is_cut_short_until_asked_for(page, show, config):
 
 def test_a_new_workspace_says_what_would_fill_each_card(page, show, config):
     show(config)
-    expect(page.locator(".empty")).to_have_count(7)
+    expect(page.locator(".empty")).to_have_count(9)
     expect(page.locator(".alert.warning")).to_contain_text("pulse install cron")
 
 
