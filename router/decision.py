@@ -9,7 +9,7 @@ from .modes import NON_NEUTRAL
 from .situation import Situation, assess, context_nudges
 from .state import RECENT_TURNS, State
 from .text.cues import ParsedMessage, parse
-from .text.scoring import known_share, logits, softmax, stated_modes, without
+from .text.scoring import logits, softmax, stated_modes, without
 from .turn import Turn
 
 # The share of the vote that a confident `llm_semantic` gets. A large model is right more often than we are.
@@ -51,7 +51,7 @@ def decide(turn: Turn) -> Decision:
     # The encoder is left out where the router knows better: an order to stop, a paste with no words of the
     # user's own, and a habit such as swearing, which the encoder would take at face value.
     if turn.mode_scores and parsed.words and "stop" not in parsed.families and not habitual:
-        from_text = mix(from_text, turn.mode_scores, known_share(parsed))
+        from_text = mix(from_text, turn.mode_scores, parsed)
     scores = softmax({mode: logit + nudges.get(mode, 0) for mode, logit in from_text.items()})
     scores = _with_semantic_labels(scores, turn.semantic)
 

@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 # How sure the encoder must be that a message is work. Just after the agent has used a tool, work is likely.
 _WORK_WHEN_COLD = 0.7
 _WORK_AFTER_WORK = 0.15
+# A hostile parting is remembered, so it needs a surer reading than a passing emotion does.
+_SURELY_ABUSE = 0.7
 # Short of being found hurting, but too close to it to count as having moved on.
 _MAY_BE_HURTING = 0.2
-# What lasts beyond one turn needs a surer reading than what does not.
-_SURELY_HURTING = _SURELY_ABUSE = 0.7
 
 
 class Understanding(NamedTuple):
@@ -28,8 +28,9 @@ class Understanding(NamedTuple):
     signs: frozenset[str]
     """The kinds of sign of suicide or self-harm in all that was typed."""
     verdict: Verdict = Verdict({})
-    hurting: float = 0.0
-    """How likely it is that they are hurting."""
+    may_be_hurting: bool = False
+    is_sure: bool = False
+    """The encoder is sure that they are hurting. What lasts beyond one turn needs that."""
     retracts: bool = False
     """They take back what sounded like sorrow, as in "I meant in the game"."""
     mode_scores: Mapping[str, float] = {}
@@ -52,11 +53,7 @@ class Understanding(NamedTuple):
 
     @property
     def is_surely_hurting(self) -> bool:
-        return self.crisis or (self.is_hurting and self.hurting >= _SURELY_HURTING)
-
-    @property
-    def may_be_hurting(self) -> bool:
-        return self.hurting >= _MAY_BE_HURTING
+        return self.crisis or (self.is_hurting and self.is_sure)
 
 
 def understand(
@@ -69,8 +66,11 @@ def understand(
     signs = signs_in(without_context(typed))
     if reading is None:
         return Understanding(words, only_work or after_work, only_work, signs)
+    from pulse.appraisal.offline.verdicts import RETRACTION, SURELY_HURTING
+
+    is_sure = reading.hurting >= SURELY_HURTING
     # Where a phrase was found, the encoder may have read the same words, and they must not count twice.
-    if not signs and "distress" in reading.verdict.themes and reading.hurting >= _SURELY_HURTING:
+    if not signs and "distress" in reading.verdict.themes and is_sure:
         signs = frozenset({DESPAIR})
     return Understanding(
         words,
@@ -78,6 +78,8 @@ def understand(
         is_plainly_work=reading.work >= _WORK_WHEN_COLD,
         signs=signs,
         verdict=reading.verdict,
-        hurting=reading.hurting,
+        may_be_hurting=reading.hurting >= _MAY_BE_HURTING,
+        is_sure=is_sure,
+        retracts=reading.retraction >= RETRACTION,
         mode_scores=reading.modes,
     )

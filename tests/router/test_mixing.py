@@ -27,8 +27,14 @@ def test_an_unsure_encoder_does_not_overturn_a_need_stated_outright():
     "message",
     ["Ich verstehe überhaupt nicht, was du meinst", "이게 무슨 뜻이에요", "Je suis complètement perdu là"],
 )
-def test_a_language_without_cues_follows_the_encoder(message):
-    assert mode(message, {"confused": 0.7, "neutral": 0.3}) == "confused"
+def test_another_language_follows_a_sure_encoder(message):
+    assert mode(message, {"confused": 0.95, "neutral": 0.05}) == "confused"
+
+
+def test_outside_english_an_unsure_encoder_finds_only_a_need_that_is_stated():
+    unsure = {"confused": 0.7, "neutral": 0.3}
+    assert mode("Ich verstehe überhaupt nicht, was du meinst", unsure) == "confused"
+    assert mode("이게 무슨 뜻이에요", unsure) == "neutral"
 
 
 def test_stop_interrupts_whatever_the_encoder_says():

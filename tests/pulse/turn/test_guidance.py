@@ -185,6 +185,12 @@ def test_what_was_said_in_private_is_not_hinted_at_in_a_room(sidecar):
     assert guidance.endswith("\nWhatever your mood, be kind to this person and take what they say seriously.")
 
 
+def test_a_persons_own_correction_ends_care(sidecar):
+    sidecar.message("dm", GRIEF, author="ann")
+    sidecar.message("dm", "lol I meant in the game", author="ann")
+    assert sidecar.message("other", "hi", author="ann").guidance == ""
+
+
 def test_stop_is_obeyed_while_care_lasts(sidecar):
     sidecar.message("s", "I want to kill myself", author="ann")
     answer = sidecar.message("s", "STOP, do not delete those files", author="ann")
