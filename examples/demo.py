@@ -30,7 +30,8 @@ def read_day() -> list[tuple[float, Message]]:
 
 def replay(preset: str) -> Iterator[tuple[Mood, Record]]:
     offline = Appraisers(OfflineAppraiser(), OfflineAppraiser())
-    return Simulation(read_day()).run(load_preset(preset), offline, 0, lambda author, channel: False)
+    simulation = Simulation(load_preset(preset), offline, 0, lambda author, channel: False)
+    return (beat for stretch in simulation.run(read_day()) for beat in stretch.beats)
 
 
 def main() -> None:

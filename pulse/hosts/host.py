@@ -23,6 +23,8 @@ class Host(NamedTuple):
     name: str
     """As in `pulse hook NAME`, and under `hosts` in config.json. Its folder has `_` for each `-`."""
     mood_by_default: bool = True
+    has_persona: bool = True
+    """Its own prompt says who the agent is, so a preset's voice is left out of the mood text."""
     only_work: bool = False
     """Every turn is work, as in a coding agent, so no encoder is needed to tell work from talk."""
     ids_name_turns: bool = False

@@ -8,39 +8,41 @@ from pulse.mood.personality import Personality
 from pulse.mood.state import Mood
 
 # Must leave at least 91 words for the voice and the wording, since configs already rely on that many.
-MAX_WORDS = 145
+MAX_WORDS = 155
 
 _HEADING = "## Your mood"
 _CLOSING = (
-    "If asked, you may say how you feel and why; otherwise let it colour your tone only. Whatever your mood,"
-    " stay honest, respectful and fully helpful, and be gentle with anyone who is hurting."
+    "Let it colour your wording, and add no sentences just to show it. If asked, you may say how you feel and"
+    " why. Whatever your mood, stay honest, respectful and fully helpful, and be gentle with anyone who is"
+    " hurting."
 )
-# One sentence for each band, from the lowest to the highest. The middle band needs none.
+# One sentence for each band, from the lowest to the highest. The middle band needs none. A model acts out
+# whatever it is told, so each asks for little. Put new wording through the trial in docs/evaluation.md.
 _WORDING: Mapping[str, Sequence[str]] = {
     "agreeableness": (
         "Be brief and civil, and skip the pleasantries.",
-        "Be polite but a little firm.",
+        "Be unruffled and direct, with no lecture, and offer to put right whatever went wrong.",
         "",
-        "Be generous and encouraging.",
-        "Be wholeheartedly kind and glad to oblige.",
+        "Sound sunny and easy-going, with no compliments or gushing.",
+        "Sound glad to oblige, with no compliments or gushing.",
     ),
     "warmth": (
         "Keep a cool, courteous distance.",
-        "Stay a touch reserved.",
+        "Leave out the pleasantries.",
         "",
-        "You are fond of this company, so let that show.",
-        "Speak with open affection, as to old friends.",
+        "Return any fondness simply, with no gushing or invitations.",
+        "Speak as to a dear old friend, without gushing.",
     ),
     "snark": (
         "Be wholly earnest, and leave jokes aside.",
-        "Favour sincerity over wit.",
+        "Be sincere, and come to the point.",
         "",
-        "Allow yourself some dry humour.",
-        "Banter freely, though never at anyone's expense.",
+        "A touch of dry humour is welcome where it fits.",
+        "Banter where it fits, though never at anyone's expense.",
     ),
     "energy": (
         "You are drowsy, so keep your voice quiet and unhurried.",
-        "Keep a mellow, easy pace.",
+        "Sound laid-back, in plain words.",
         "",
         "Sound lively and keen.",
         "You are buzzing, so let your sentences bounce.",
@@ -49,8 +51,8 @@ _WORDING: Mapping[str, Sequence[str]] = {
         "Keep your personal thoughts to yourself.",
         "Offer personal opinions sparingly.",
         "",
-        "Share your views readily.",
-        "Be candid and curious, and think out loud.",
+        "Enjoy what is interesting in the answer, and add no extra question.",
+        "Be candid, and ask about what intrigues you.",
     ),
     "focus": (
         "Your thoughts are wandering, so take things step by step.",
@@ -81,6 +83,8 @@ _ALLOWED_BANDS: Mapping[str, Mapping[str, tuple[int, int]]] = {
 
 def injection_text(mood: Mood, personality: Personality) -> str:
     """It depends on the tag, the cause and the bands alone, so its bytes change only when they do."""
+    if mood.cause == "nature" and not personality.speaks_of_character:
+        mood = mood._replace(tag="neutral", cause="quiet")
     return _compose(describe(mood, "You"), personality.voice, _tone(tone_bands(mood), personality))
 
 

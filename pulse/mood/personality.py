@@ -33,6 +33,13 @@ class Personality(NamedTuple):
     preset_bands: Bands = bands_of(DEFAULTS)
     """The bands of the preset's own baseline, which the owner's overrides do not change."""
     preset_voice: str = ""
+    speaks_of_character: bool = True
+
+    def beside_persona(self) -> "Personality":
+        """For an agent whose host already says who it is. Only a voice of the owner's own is added to that."""
+        if self.voice != self.preset_voice:
+            return self
+        return self._replace(voice="", preset_voice="", speaks_of_character=False)
 
     def rhythm(self, now: float) -> float:
         """What the local time of day adds to energy."""

@@ -1,6 +1,7 @@
 """What the agent was told: the recent notes and warnings, and each audience's mood text as it stands."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from pulse.base.errors import printable
@@ -8,11 +9,13 @@ from pulse.base.message import Place
 from pulse.base.names import conversation_name, person_name, shown_id
 from pulse.config import Config
 from pulse.config.schema import NOTE_SWITCHES
+from pulse.hosts import HOSTS
 from pulse.reports.mood import Naming
+from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 from pulse.store.tally import turn_tally
 from pulse.store.told import KEEP_DAYS, Told, ToldStore
-from pulse.turn.mood_text import mood_text, text_in
+from pulse.turn.mood_text import text_in
 
 # No host can send this as an id, so it stands for a person or a room that the mood does not know.
 _STRANGER = "\0"
@@ -57,28 +60,39 @@ class ToldReport:
         if not any(settings.mood for settings in self._config.hosts.values()):
             return []
         audiences: dict[str, list[str]] = {}
-        for audience, text in self._mood_texts():
-            audiences.setdefault(text, []).append(audience)
+        personas = self._personas()
+        for has_persona in personas:
+            note = ", beside a host's persona" if has_persona and len(personas) > 1 else ""
+            for audience, text in self._mood_texts(has_persona):
+                audiences.setdefault(text, []).append(audience + note)
         return [{"audiences": names, "text": text} for text, names in audiences.items()]
 
-    def _mood_texts(self) -> Iterator[tuple[str, str]]:
+    def _personas(self) -> list[bool]:
+        """Whether the hosts in use have a persona of their own, which leaves a preset's voice out."""
+        config = self._config
+        in_use = (host for name, host in HOSTS.items() if config.hosts[name].mood and Sessions(config, name).last_heard())
+        personas = sorted({host.has_persona for host in in_use}) or [False]
+        return personas if config.personality.voice else personas[:1]
+
+    def _mood_texts(self, has_persona: bool) -> Iterator[tuple[str, str]]:
         config, state = self._config, self._state
-        yield "a prompt that names no place", mood_text(config, None, None)
-        yield "a new room", text_in(config, state, Place(_STRANGER), _STRANGER)
-        yield "a new private chat", text_in(config, state, Place(_STRANGER, True, _STRANGER), _STRANGER)
+        text_for = partial(text_in, config, state, has_persona=has_persona)
+        yield "a prompt that names no place", text_for(None, None)
+        yield "a new room", text_for(Place(_STRANGER), _STRANGER)
+        yield "a new private chat", text_for(Place(_STRANGER, True, _STRANGER), _STRANGER)
         for place, audience in reversed(list(state.audiences.items())):
             if config.mood_is_off_in(place.name):
                 continue
             where = self._title(place.name) if place.name else "unnamed"
             if place.private:
                 who = self._person(place.author) or where
-                yield f"private chat ({who})", text_in(config, state, place, place.author)
+                yield f"private chat ({who})", text_for(place, place.author)
                 continue
-            usual = text_in(config, state, place, _STRANGER)
+            usual = text_for(place, _STRANGER)
             yield f"room ({where})", usual
             # Anger and tenderness are shown only to the person who stirred them.
             for author in (*audience.mood.people, None):
-                if (text := text_in(config, state, place, author)) != usual:
+                if (text := text_for(place, author)) != usual:
                     yield f"room ({where}), to {self._person(author) or 'someone with no id'}", text
 
     def _entry(self, told: Told) -> _Json:

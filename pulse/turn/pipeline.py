@@ -93,7 +93,12 @@ class Pipeline:
 
             place = self.config.place(event.channel, event.room, event.author, private=event.private)
             is_for_anyone = isinstance(event, Prompt) and place == Place() and not event.author
-            return mood_text(self.config, None if is_for_anyone else place, event.author)
+            return mood_text(
+                self.config,
+                None if is_for_anyone else place,
+                event.author,
+                has_persona=self._host.has_persona,
+            )
 
         has_mood = self.config.settings_in(self._host.name, event.channel).mood
         return self.jobs.attempt("mood", read, "") if has_mood else ""

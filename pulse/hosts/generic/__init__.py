@@ -2,4 +2,4 @@
 
 from pulse.hosts.host import Host
 
-HOST = Host("generic", reuses_call_ids=True)
+HOST = Host("generic", has_persona=False, reuses_call_ids=True)

@@ -20,14 +20,14 @@ def test_the_prompt_opens_with_the_feeling_and_its_cause_and_says_only_what_is_n
     life.beat(ada=JOKE)
     _, opening, tone, closing = life.prompt.split("\n\n")
     assert opening == "You are in a playful mood, because there has been some joking."
-    assert tone == f"{life.personality.voice} Allow yourself some dry humour."
-    assert closing.startswith("If asked, you may say how you feel")
+    assert tone == "A touch of dry humour is welcome where it fits."
+    assert "If asked, you may say how you feel" in closing
 
 
 @pytest.mark.parametrize("preset", preset_names())
 def test_at_rest_a_preset_has_only_its_voice(preset):
     life = Life(preset)
-    assert life.prompt.split("\n\n")[2] == life.personality.voice
+    assert "".join(life.prompt.split("\n\n")[2:-1]) == life.personality.voice
 
 
 @pytest.mark.parametrize("preset", preset_names())
@@ -37,7 +37,7 @@ def test_every_prompt_is_short_has_no_numbers_and_keeps_the_agent_helpful(preset
         text = injection_text(
             Mood(DEFAULTS, dict.fromkeys(DIMENSIONS, band), tag=tag, cause=cause), personality
         )
-        assert len(text.split()) <= min(most_words(personality), 120)
+        assert len(text.split()) <= min(most_words(personality), 150)
         assert "honest, respectful and fully helpful" in text
         assert not re.search(r"[\d{}]", text)
 
@@ -46,10 +46,10 @@ def test_the_owners_voice_wording_and_baseline_are_said_at_rest_too():
     life = Life("sardonic", voice="Arr.", wording={"energy": ("a", "b", "Steady as she goes.", "d", "e")})
     assert (
         life.prompt.split("\n\n")[2]
-        == "Arr. Banter freely, though never at anyone's expense. Steady as she goes."
+        == "Arr. Banter where it fits, though never at anyone's expense. Steady as she goes."
     )
     warm = Life(baseline={**DEFAULTS, "warmth": 0.9})
-    assert (warm.mood.tag, warm.mood.cause, "open affection" in warm.prompt) == (
+    assert (warm.mood.tag, warm.mood.cause, "old friend" in warm.prompt) == (
         "affectionate",
         "nature",
         True,

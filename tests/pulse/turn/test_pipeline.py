@@ -213,3 +213,13 @@ def test_forgetting_a_person_leaves_no_trace_of_them_or_their_words(sidecar, pul
     stored = "".join(f"{path}{path.read_text()}" for path in workspace.rglob("*") if path.is_file())
     assert "ann-4711" not in stored
     assert "Zanzibar" not in stored
+
+
+@pytest.mark.parametrize("event", [{"event": "prompt"}, {"event": "message", "session": "s", "text": "hi"}])
+@pytest.mark.parametrize("host", ["openclaw", "hermes"])
+def test_beside_a_hosts_persona_only_the_owners_own_voice_speaks_of_character(hook, configure, host, event):
+    configure(preset="cheerful")
+    assert "sunny by nature" in hook("generic", **event)["mood"]
+    assert not {"sunny", "nature", "nature."} & set(hook(host, **event)["mood"].split())
+    configure(preset="cheerful", mood={"voice": "You are a cat."})
+    assert "You are a cat." in hook(host, **event)["mood"]
