@@ -70,7 +70,11 @@ class ToldReport:
     def _personas(self) -> list[bool]:
         """Whether the hosts in use have a persona of their own, which leaves a preset's voice out."""
         config = self._config
-        in_use = (host for name, host in HOSTS.items() if config.hosts[name].mood and Sessions(config, name).last_heard())
+        in_use = (
+            host
+            for name, host in HOSTS.items()
+            if config.hosts[name].mood and Sessions(config, name).last_heard()
+        )
         personas = sorted({host.has_persona for host in in_use}) or [False]
         return personas if config.personality.voice else personas[:1]
 

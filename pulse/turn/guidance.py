@@ -70,9 +70,12 @@ class Guide:
             contract = self._contract(message, now, remember=is_work and is_new) or {}
         routing = contract.get("routing", {})
         interrupts = routing.get("queue_mode") == "interrupt" and "playfulness" not in message.themes
-        is_routed = bool(contract.get("overlay_prompt")) and (is_work or interrupts)
-
         asks_if_there = notes.asks_if_there(contract, message)
+        shows_need = contract.get("overlay_prompt") and (
+            asks_if_there or contract["route_reasons"] != ["stall_risk"]
+        )
+        is_routed = bool(shows_need) and (is_work or interrupts)
+
         needs = notes.sure_needs(contract) if is_routed and not asks_if_there else {}
         failed_fixes = session.failed_fixes + is_new if "failed_fix" in needs else 0
         if is_routed and self._settings.router == "always":

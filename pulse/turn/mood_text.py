@@ -22,10 +22,14 @@ def mood_text(config: Config, place: Place | None, author: str | None, *, has_pe
 
     from pulse.store.state import StateStore
 
-    return text_in(config, StateStore(config).peek_at(place or Place()), place, author, has_persona=has_persona)
+    return text_in(
+        config, StateStore(config).peek_at(place or Place()), place, author, has_persona=has_persona
+    )
 
 
-def text_in(config: Config, state: "State", place: Place | None, author: str | None, *, has_persona: bool) -> str:
+def text_in(
+    config: Config, state: "State", place: Place | None, author: str | None, *, has_persona: bool
+) -> str:
     from pulse.mood.audiences import mood_in
     from pulse.mood.injection import injection_text
 
