@@ -36,7 +36,7 @@ class Personality(NamedTuple):
     speaks_of_character: bool = True
 
     def beside_persona(self) -> "Personality":
-        """For an agent whose host already says who it is. Only a voice of the owner's own is added to that."""
+        """For an agent whose host already says who it is. Only the owner's own voice is added to that."""
         if self.voice != self.preset_voice:
             return self
         return self._replace(voice="", preset_voice="", speaks_of_character=False)
