@@ -50,7 +50,10 @@ def parse_reply(content: str) -> Reply:
     if not answers:
         raise ModelError("the reply held no appraisal in JSON")
     fields = answers[-1]
-    verdicts = {_id(entry, place): _verdict(entry) for place, entry in enumerate(_entries(fields), 1)}
+    verdicts: dict[int, Verdict | None] = {}
+    for place, entry in enumerate(_entries(fields), 1):
+        # A small model may run on, and make up a second verdict for the same message.
+        verdicts.setdefault(_id(entry, place), _verdict(entry))
     shared = None if verdicts else _verdict(fields)
     if not shared and not any(verdicts.values()):
         raise ModelError("the reply's deltas named no dimension that we know")

@@ -27,7 +27,8 @@ def vet_status(status: str, chat: Iterable[str]) -> str | None:
     status = status.strip()
     plain = _normalised(status)
     unfit = (
-        not 0 < len(status) <= MAX_STATUS
+        not status.strip(".…")  # The prompt's example has only dots, which a small model copies.
+        or len(status) > MAX_STATUS
         or not status.replace(_JOINER, "").isprintable()
         or any(pattern.search(plain) for pattern in (_LINK_OR_MENTION, _QUOTATION_MARKS, _SWEARING_OR_INSULT))
         or MASK in mask(status)

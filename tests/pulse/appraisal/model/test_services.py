@@ -6,9 +6,11 @@ from email.utils import formatdate
 import pytest
 
 from pulse.appraisal.model.reply import parse_reply
+from pulse.appraisal.model.vetting import vet_status
 from pulse.base.clock import DAY, HOUR
 from pulse.config import load_config
 from pulse.config.credentials import model_endpoint
+from pulse.mood.verdict import Verdict
 from pulse.store.model_usage import UsageStore
 from support.model_server import NOW, ModelServer, answer, completion, verdict
 
@@ -142,3 +144,16 @@ def test_a_model_that_the_plan_lacks_is_the_owners_to_change(chat, model, step):
     model.script(step)
     assert "the plan lacks this model" in chat("a").fallback
     assert "back-off" in chat("b").fallback
+
+
+def test_a_model_that_copies_the_prompts_example_changes_nothing(chat, model):
+    chat("hello")
+    instructions = model.requests[0]["messages"][0]["content"]
+    example = parse_reply(next(line for line in instructions.splitlines() if line.startswith("{")))
+    assert example.verdicts == {1: Verdict({})}
+    assert (example.tag, vet_status(example.status, [])) == (None, None)
+
+
+def test_a_second_verdict_on_one_message_does_not_replace_the_first():
+    entries = [{"id": 1, "deltas": {}, "nastiness": 4}, {"id": 1, "deltas": {}, "themes": ["apology"]}]
+    assert parse_reply(json.dumps({"messages": entries})).verdicts == {1: Verdict({}, 4)}
