@@ -15,7 +15,7 @@ from pulse.mood.feelings import describe
 from pulse.reports.advice import how_to_allow
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.reports.mood import MoodReport
-from pulse.reports.told import ToldReport, whereabouts
+from pulse.reports.told import ToldReport, personas_in_use, whereabouts
 from pulse.store.history import History
 from pulse.turn.events import Command
 from pulse.turn.mood_text import mood_text
@@ -61,7 +61,9 @@ def why(config: Config, now: float, place: Place | None, *, private: bool) -> st
 
 def told(config: Config, now: float, place: Place | None, command: Command) -> str:
     """A room gets only its own mood text. Even a count of notes could show that someone is in distress."""
-    text = mood_text(config, place, command.author if command.private else None)
+    text = mood_text(
+        config, place, command.author if command.private else None, has_persona=any(personas_in_use(config))
+    )
     is_off = config.mood_is_off_in(command.channel)
     here = "The mood is off here." if is_off else f"The mood text here:\n{_quoted(text)}"
     if not command.private:

@@ -32,6 +32,17 @@ def short_title(title: str) -> str:
     return shown_id(title) if shown_id(title) == title != "" else conversation_name(title, "")
 
 
+def personas_in_use(config: Config) -> list[bool]:
+    """Whether the hosts in use have a persona of their own, which leaves a preset's voice out."""
+    in_use = (
+        host
+        for name, host in HOSTS.items()
+        if config.hosts[name].mood and Sessions(config, name).last_heard()
+    )
+    personas = sorted({host.has_persona for host in in_use}) or [False]
+    return personas if config.personality.voice else personas[:1]
+
+
 class ToldReport:
     """It changes no file. The default ways of naming a person and a place are safe for an agent to read."""
 
@@ -60,23 +71,12 @@ class ToldReport:
         if not any(settings.mood for settings in self._config.hosts.values()):
             return []
         audiences: dict[str, list[str]] = {}
-        personas = self._personas()
+        personas = personas_in_use(self._config)
         for has_persona in personas:
             note = ", beside a host's persona" if has_persona and len(personas) > 1 else ""
             for audience, text in self._mood_texts(has_persona):
                 audiences.setdefault(text, []).append(audience + note)
         return [{"audiences": names, "text": text} for text, names in audiences.items()]
-
-    def _personas(self) -> list[bool]:
-        """Whether the hosts in use have a persona of their own, which leaves a preset's voice out."""
-        config = self._config
-        in_use = (
-            host
-            for name, host in HOSTS.items()
-            if config.hosts[name].mood and Sessions(config, name).last_heard()
-        )
-        personas = sorted({host.has_persona for host in in_use}) or [False]
-        return personas if config.personality.voice else personas[:1]
 
     def _mood_texts(self, has_persona: bool) -> Iterator[tuple[str, str]]:
         config, state = self._config, self._state

@@ -77,7 +77,7 @@ def of_risk(care: "Care | None", message: "Understanding", *, private: bool) -> 
 def _risk_reading(message: "Understanding") -> str:
     if not message.signs:
         return "An earlier message showed signs of risk, and care has not ended yet."
-    score = f", and read as hurting at {message.hurting:.2f}" if message.hurting else ""
+    score = ", and was surely read as hurting" if message.is_sure else ""
     return f"The message showed {len(message.signs)} kind(s) of sign of risk{score}."
 
 
