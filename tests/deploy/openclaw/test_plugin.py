@@ -111,7 +111,10 @@ def test_the_agents_handle_is_learned_only_from_a_mention_that_can_be_nobody_els
 
 @pytest.mark.parametrize(
     ("text", "is_abuse"),
-    [("@Max shut up, leave @Molty alone", False), ("@Molty shut up, leave @Max alone", True)],
+    [
+        ("@Max shut up, leave @Molty alone", False),
+        ("@Molty you are a useless idiot, unlike @Max", True),
+    ],
 )
 def test_defending_the_agent_is_not_abuse_of_it(call, config, text, is_abuse):
     say(call, "@Molty hello", "ann", WasMentioned=True)
