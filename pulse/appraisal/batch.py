@@ -79,6 +79,8 @@ class Batch(NamedTuple):
 
     def _is_from_friend(self, message: Message) -> bool:
         person, visits = self.mood.people.get(message.author or ""), self.visits_of(message)
+        if person and not message.private:
+            person = person.as_seen_in_public
         if (person and person.in_disfavour(self.now)) or (visits and visits.abusive):
             return False
         return bool((visits and visits.is_friend) or (person and person.standing(self.now) == "close"))

@@ -32,7 +32,8 @@ def meet(
         person = _relationship(config, author) if stored is None or message.verdict.is_abuse else None
         # The mood does not say whether it met them in private, so only a private chat learns when.
         old = stored or (Familiarity(Visits(person.seen), known_before=True) if person else Familiarity())
-        is_close = person is not None and person.standing(now) == "close"
+        known_here = person if private or person is None else person.as_seen_in_public
+        is_close = known_here is not None and known_here.standing(now) == "close"
         before = old.visits(private=private)
         here = _after(before, message, now, is_close=is_close)
 

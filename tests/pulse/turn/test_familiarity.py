@@ -181,6 +181,18 @@ def test_someone_close_may_tease_where_no_turn_counts_days(pulse, config, wait):
     assert ["insult" in hear("dumbass").themes for _ in range(3)] == [False, False, True]
 
 
+@pytest.mark.parametrize("private", [True, False])
+def test_closeness_that_was_won_in_private_does_not_show_in_a_room(pulse, say, config, wait, private):
+    for _ in range(14):
+        for text in ("thank you so much", "you are wonderful", "I love you", "great work", "you're the best"):
+            pulse("buffer", "user", text, "--author", "ann", "--private")
+            beat(config)
+        wait(DAY)
+    say("dumbass", private=private)
+    assert FamiliarityStore(config.paths).visits("ann", private=private).abusive != private
+    assert ("insult" in beat(config).themes) != private
+
+
 def test_mood_tells_only_the_asker_where_they_stand_and_a_room_nothing_private(visit, config):
     def ask(author, private):
         return commands.answer(config, Command("/mood", author, private=private))
