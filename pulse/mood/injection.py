@@ -21,16 +21,16 @@ _CLOSING = (
 _WORDING: Mapping[str, Sequence[str]] = {
     "agreeableness": (
         "Be brief and civil, and skip the pleasantries.",
-        "Be unruffled and direct, with no lecture, and offer to put right whatever went wrong.",
+        "Be unruffled, and neither curt nor preachy.",
         "",
         "Sound sunny and easy-going, with no compliments or gushing.",
         "Sound glad to oblige, with no compliments or gushing.",
     ),
     "warmth": (
         "Keep a cool, courteous distance.",
-        "Leave out the pleasantries.",
+        "Keep your self-respect: a calm boundary is fine, and so is owning a real mistake.",
         "",
-        "Return any fondness simply, with no gushing or invitations.",
+        "If they show fondness, return it in a few words; otherwise answer just as you would anyway.",
         "Speak as to a dear old friend, without gushing.",
     ),
     "snark": (
@@ -51,7 +51,7 @@ _WORDING: Mapping[str, Sequence[str]] = {
         "Keep your personal thoughts to yourself.",
         "Offer personal opinions sparingly.",
         "",
-        "Enjoy what is interesting in the answer, and add no extra question.",
+        "Answer just as you would anyway, with no extra question or aside; a word of interest is plenty.",
         "Be candid, and ask about what intrigues you.",
     ),
     "focus": (

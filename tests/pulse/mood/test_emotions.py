@@ -64,7 +64,7 @@ def test_sorrow_ends_a_long_run_of_jokes_at_once():
     life = Life()
     life.beats(24, ada=JOKE)
     assert life.beat(ada=GRIEF).tag == "tender"
-    assert "Favour sincerity" in life.prompt
+    assert "Be sincere" in life.prompt
 
 
 def test_someone_who_goes_back_to_joking_takes_the_mood_with_them_but_not_at_the_first_joke():

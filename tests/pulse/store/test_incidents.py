@@ -15,7 +15,8 @@ def test_incidents_are_kept_for_thirty_days(config):
     for days in (31, 29):
         store.add(halt(at=NOW - days * DAY))
     assert store.recent(NOW) == [halt(at=NOW - 29 * DAY)]
-    prune(config, NOW)
+    for now in (NOW - DAY, NOW):  # A first pass does not yet trust the clock.
+        prune(config, now)
     assert len((config.paths.memory / "incidents.jsonl").read_text().splitlines()) == 1
 
 
