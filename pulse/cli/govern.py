@@ -24,7 +24,7 @@ from pulse.store.run_files import has_run
 from pulse.store.runs import Runs
 from pulse.store.sessions import Sessions
 from pulse.turn import spending
-from pulse.turn.notices import tool_name
+from pulse.turn.notices import DAILY_TOKENS, tool_name
 
 T = TypeVar("T", Signals, Observation)
 Judge = Callable[[Run, dict[str, Any]], Decision]
@@ -97,6 +97,7 @@ def _reset_day(config: Config, reason: str) -> int:
     if config.limits.daily_tokens is None:
         raise InputError("governor.daily_tokens is not set, so there is no limit to reset")
     DailyTokens(config).reset()
+    Incidents(config.paths).attend(lambda incident: incident.cause == DAILY_TOKENS)
     Log(config.paths.log).write(f"governor: the day's token limit was reset: {reason}")
     print(f"Agents may use {config.limits.daily_tokens:,} more tokens today.")
     return 0
@@ -118,7 +119,8 @@ def _reset_turn(config: Config, session: str, host: str) -> bool:
 def _status_or_reset(config: Config, args: Namespace) -> int:
     runs, resetting = Runs(config), args.action == "reset"
     had_turn = bool(resetting and args.host) and _reset_turn(config, args.session, args.host)
-    found = had_turn or has_run(config.paths, args.session, args.host)
+    had_warning = resetting and Incidents(config.paths).attend_session(args.session, args.host)
+    found = had_turn or had_warning or has_run(config.paths, args.session, args.host)
     if not found:
         _say_not_found(config, args.session, resetting=resetting)
     elif resetting:

@@ -10,6 +10,7 @@ from itertools import groupby
 from pulse.base.names import is_host_id
 from pulse.cli.prose import say
 from pulse.config import Config
+from pulse.doctor.commands import with_workspace
 from pulse.hosts import HOSTS
 from pulse.reports.halts import HaltReport, recent_reports
 from pulse.store.incidents import KEEP_DAYS, Incidents
@@ -28,12 +29,12 @@ def print_list(config: Config, *, as_json: bool) -> None:
     if not reports:
         print(f"No warnings or halts in the last {KEEP_DAYS} days.")
     entries = [list(alike) for _, alike in groupby(reports, _same_warning)]
-    # Halts are chosen first, so that no number of warnings crowds one out.
-    listed = sorted(entries, key=lambda entry: not entry[0].is_halt)[:_MOST_LISTED]
+    # Halts are chosen first, and of them those in force, so that nothing less crowds one out.
+    listed = sorted(entries, key=lambda entry: (not entry[0].is_halt, not entry[0].in_force))[:_MOST_LISTED]
     if len(entries) > len(listed):
         print(f"{len(entries) - len(listed)} more are left out; --json has them all.\n")
     for entry in sorted(listed, key=lambda entry: entry[0].incident.at):
-        _print_entry(entry)
+        _print_entry(config, entry)
 
 
 def _same_warning(report: HaltReport) -> object:
@@ -41,7 +42,7 @@ def _same_warning(report: HaltReport) -> object:
     return report.incident if report.is_halt else report.incident._replace(at=0)
 
 
-def _print_entry(alike: Sequence[HaltReport]) -> None:
+def _print_entry(config: Config, alike: Sequence[HaltReport]) -> None:
     report = alike[0]
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(report.incident.at))
     notes = [
@@ -52,7 +53,7 @@ def _print_entry(alike: Sequence[HaltReport]) -> None:
     print(f"{when}  {report.host or 'pulse govern'}  {report.conversation}  ({', '.join(notes)})")
     say(f"  {report.tool or 'The run'}: {report.problem}.")
     for advice in filter(None, (report.allow, report.lift)):
-        print(f"  {advice}")  # Not wrapped, so that it can be copied.
+        print(f"  {with_workspace(advice, config)}")  # Not wrapped, so that it can be copied.
 
 
 def runs_meant(config: Config, session: str) -> list[str]:

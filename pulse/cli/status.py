@@ -14,6 +14,7 @@ from pulse.cli.arguments import Parser
 from pulse.cli.hook_input import one_object, parse_event
 from pulse.config import load_config
 from pulse.doctor.checks import routine_findings
+from pulse.doctor.commands import with_workspace
 from pulse.doctor.finding import Finding
 from pulse.mood.dimensions import POLES
 from pulse.reports.mood import MoodReport
@@ -44,7 +45,8 @@ def status(argv: list[str]) -> int:
     report, findings = MoodReport(config, now), routine_findings(config, now)
     tokens = TokensReport(config, now)
     if tokens.is_spent:
-        findings.append(Finding("warning", "tokens", "today's limit is reached", HOW_TO_RESET))
+        fix = with_workspace(HOW_TO_RESET, config)
+        findings.append(Finding("warning", "tokens", "today's limit is reached", fix))
     if args.json:
         warnings = [str(finding) for finding in findings if finding.level != "ok"]
         print(json.dumps({**report.to_json(), "tokens_today": tokens.to_json(), "warnings": warnings}))

@@ -6,18 +6,20 @@ from typing import Any
 from pulse.base.errors import printable
 from pulse.config import Config
 from pulse.hosts import HOSTS
-from pulse.reports.halts import MOST_RUNS, HaltReport, is_stopped
+from pulse.reports.halts import HaltReport, is_stopped
 from pulse.store.run_files import watched_host
 from pulse.store.runs import Runs, StoredRun
 
 # Of halts, and of warnings. `pulse govern list --json` has them all.
 _MOST_LISTED = 100
+_MOST_RUNS = 60
 _WATCHED = {watched_host(host): host for host in HOSTS}
 
 
 def halts_card(reports: Sequence[HaltReport]) -> list[dict[str, Any]]:
     """The newest first. The halts are counted apart, so that no number of warnings crowds one out."""
-    halts = [report for report in reports if report.is_halt][:_MOST_LISTED]
+    in_force_first = sorted(reports, key=lambda report: not report.in_force)
+    halts = [report for report in in_force_first if report.is_halt][:_MOST_LISTED]
     warnings = [report for report in reports if not report.is_halt][:_MOST_LISTED]
     return [
         {
@@ -33,7 +35,7 @@ def halts_card(reports: Sequence[HaltReport]) -> list[dict[str, Any]]:
 
 def runs_card(config: Config, reports: Sequence[HaltReport]) -> list[dict[str, Any]]:
     latest = {report.incident.run: report for report in reversed(reports)}
-    return [_run(stored, latest.get(stored.name)) for stored in Runs(config).recent(MOST_RUNS)]
+    return [_run(stored, latest.get(stored.name)) for stored in Runs(config).recent(_MOST_RUNS)]
 
 
 def _run(stored: StoredRun, report: HaltReport | None) -> dict[str, Any]:

@@ -82,6 +82,7 @@ class Snapshots:
             **LABELS,
             "now": now,
             "workspace": str(self._config.paths.workspace),
+            "flags": shlex.join(self._config.flags),
             # One fault, such as a file from a later release, can fail several parts.
             "findings": list({finding.detail: finding.to_json() for finding in findings}.values()),
             **shown,
@@ -105,10 +106,7 @@ def _how_to_connect(config: Config) -> _Json | None:
     has_runs = (config.paths.workspace / "governor").exists()
     if has_chat or has_runs or any(Sessions(config, host).last_heard() for host in HOSTS):
         return None
-    return {
-        "hosts": [name for name, host in HOSTS.items() if host.has("install")],
-        "flags": shlex.join(config.flags),
-    }
+    return {"hosts": [name for name, host in HOSTS.items() if host.has("install")]}
 
 
 def _mood(config: Config, records: list[Record], now: float) -> _Json:

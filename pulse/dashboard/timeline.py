@@ -10,12 +10,15 @@ from pulse.base.clock import DAY, HOUR
 from pulse.doctor.mood import STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.people import display_name
+from pulse.mood.reasons import deed
 from pulse.mood.record import BEAT_OUTCOMES, Record
 
 # The ranges to choose from. Each ends at the last record, so there is a chart even if beats have stopped.
 RANGES = {"6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 7 * DAY, "All": inf}
 # How many points a range is thinned to: one for three pixels of the widest chart. A day has fewer beats.
 SLICES = 320
+# A beat in which people moved the lines this far shows as a step, and the reader will ask who it was.
+_VISIBLE_STEP = 0.03
 
 
 def timeline(records: Sequence[Record]) -> dict[str, Any]:
@@ -27,15 +30,26 @@ def timeline(records: Sequence[Record]) -> dict[str, Any]:
     records = sorted((record for record in records if record.at <= end), key=lambda record: record.at)
     resumed = {i for i, (a, b) in enumerate(pairwise(records), 1) if b.at - a.at > STALE_AFTER}
     events = {i for i, record in enumerate(records) if record.triggered or _is_by_owner(record)}
-    # The record before each is kept too, so that a jump is drawn as a jump and not as a slope.
-    kept = {len(records) - 1, *(max(i - back, 0) for i in resumed | events for back in (0, 1))}
+    steps = _steps(records)
 
-    ranges = []
+    kept, ranges = {len(records) - 1}, []
     for name, length in RANGES.items():
         first = next(i for i, record in enumerate(records) if end - record.at <= length)
         kept.update(_representatives(records, first))
+        events.update([i for i in steps if i >= first][:SLICES])
         ranges.append({"name": name, "start": int(records[first].at), **_totals(records[first:])})
-    return {"points": [_point(records[i], i in resumed) for i in sorted(kept)], "ranges": ranges}
+    # The record before each is kept too, so that a jump is drawn as a jump and not as a slope.
+    kept.update(max(i - back, 0) for i in resumed | events for back in (0, 1))
+    return {"points": [_point(records[i], i in resumed, i in events) for i in sorted(kept)], "ranges": ranges}
+
+
+def _steps(records: Sequence[Record]) -> list[int]:
+    """The indexes of the beats in which people visibly moved the mood: the harsh first, and then by size."""
+    sizes = {i: dist(_values(a), _values(b)) for i, (a, b) in enumerate(pairwise(records), 1) if b.moved}
+    return sorted(
+        (i for i, size in sizes.items() if size >= _VISIBLE_STEP),
+        key=lambda i: (not any(mover.is_harsh for mover in records[i].movers.values()), -sizes[i]),
+    )
 
 
 def _representatives(records: Sequence[Record], first: int) -> Iterator[int]:
@@ -57,21 +71,29 @@ def _totals(records: Sequence[Record]) -> dict[str, Any]:
     }
 
 
-def _point(record: Record, resumed: bool) -> dict[str, Any]:
+def _point(record: Record, resumed: bool, notable: bool) -> dict[str, Any]:
     """What is false or empty is left out, since most points are idle beats."""
     notes = {
         "triggered": record.triggered,
         "owner": _is_by_owner(record) and record.outcome,
         "resumed": resumed,
+        "notable": notable,
         "read": record.read,
         "themes": record.themes,
-        "movers": [display_name(author, mover.name) for author, mover in record.movers.items()],
+        "movers": _who_did_what(record),
     }
     return {
         "at": int(record.at),
         "values": [round(value, 3) for value in _values(record)],
         **{key: note for key, note in notes.items() if note},
     }
+
+
+def _who_did_what(record: Record) -> list[tuple[str, list[str]]]:
+    names: dict[str, list[str]] = {}
+    for author, mover in sorted(record.movers.items(), key=lambda entry: not entry[1].is_harsh):
+        names.setdefault(deed(mover).capitalize(), []).append(display_name(author, mover.name))
+    return list(names.items())
 
 
 def _values(record: Record) -> list[float]:

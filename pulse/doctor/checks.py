@@ -9,6 +9,7 @@ from functools import partial
 from pulse.base.errors import InputError, explain
 from pulse.config import Config, default_workspace, load_config
 from pulse.doctor import damage, halts, hooks
+from pulse.doctor.commands import with_workspace
 from pulse.doctor.finding import Finding
 from pulse.doctor.mood import mood_findings
 from pulse.hosts import HOSTS
@@ -18,7 +19,8 @@ _Checks = Mapping[str, Callable[[], Iterable[Finding]]]
 
 def routine_findings(config: Config, now: float) -> list[Finding]:
     """What the workspace's own files show. It is quick, starts no program and loads no encoder."""
-    return _run(_routine_checks(config, now))
+    findings = _run(_routine_checks(config, now))
+    return [finding._replace(fix=with_workspace(finding.fix, config)) for finding in findings]
 
 
 def all_findings(workspace: str | None, file: str | None, now: float, *, go_online: bool) -> list[Finding]:

@@ -11,14 +11,26 @@ from pulse.store.incidents import Incident, Incidents
 _WARN_FOR = 7 * DAY
 
 
-def is_unseen_halt(incident: Incident) -> bool:
-    return incident.action == "halt" and not (incident.seen or incident.watched)
+def needs_attention(incident: Incident, config: Config, now: float) -> bool:
+    """A schedule's next turn lifts a halt but mends nothing, so only a person's act ends the warning."""
+    is_open = incident.is_unseen_halt and not incident.attended and now - incident.at < _WARN_FOR
+    return is_open and not _is_allowed_now(incident, config)
+
+
+def _is_allowed_now(incident: Incident, config: Config) -> bool:
+    from pulse.turn import notices
+
+    if (host := config.hosts.get(incident.host or "")) and host.governor != "on":
+        return True
+    # Chat gives the tool `a.b` as `a_b`, and the governor takes either.
+    waits = {name.replace(".", "_") for name, kind in (config.governor.tools or {}).items() if kind == "wait"}
+    return notices.spares_a_wait(incident.cause) and (incident.tool or "").replace(".", "_") in waits
 
 
 def unseen_halts(config: Config, now: float) -> list[Incident]:
     """Oldest first."""
     incidents = Incidents(config.paths).recent(now)
-    return [one for one in incidents if is_unseen_halt(one) and now - one.at < _WARN_FOR]
+    return [one for one in incidents if needs_attention(one, config, now)]
 
 
 def findings(config: Config, now: float) -> Iterator[Finding]:

@@ -180,7 +180,12 @@ def _movers(stirred: Mapping[str, emotions.Emotions], people: Mapping[str, Perso
         return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
     sizes = {author: sum(causes.values()) for author, causes in stirred.items() if causes}
-    return {
+    movers = {
         author: Mover(people[author].name, tuple(strongest_first(stirred[author])), sizes[author])
-        for author in strongest_first(sizes)[:_MOVERS_IN_A_RECORD]
+        for author in strongest_first(sizes)
     }
+    # Each side has its own places, so that a crowd's thanks cannot hide who was harsh, or the reverse.
+    harsh = [author for author, mover in movers.items() if mover.is_harsh]
+    others = [author for author in movers if author not in harsh]
+    kept = {*harsh[:_MOVERS_IN_A_RECORD], *others[:_MOVERS_IN_A_RECORD]}
+    return {author: mover for author, mover in movers.items() if author in kept}

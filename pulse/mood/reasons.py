@@ -10,7 +10,7 @@ from pulse.mood.engine import felt_emotions
 from pulse.mood.feelings import describe
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
-from pulse.mood.record import Record
+from pulse.mood.record import Mover, Record
 from pulse.mood.room import OFFENDING
 from pulse.mood.state import Mood
 from pulse.mood.verdict import THEMES
@@ -24,6 +24,7 @@ _STILL_FELT = 0.03
 # Pulls are trimmed a little whenever someone arrives; only a refund of this size shows in the mood.
 _LARGE_REFUND = 0.1
 _MOST_LISTED = 3
+_FRIENDLY = frozenset({"gratitude", "praise", "kindness", "apology", "affection", "excitement", "liveliness"})
 _OWNER_DID = {"set": "set the mood by hand", "reset": "reset the mood", "undo": "undid a change to the mood"}
 # What a person brought to the chat, for each cause whose own name would not do.
 _NOUNS = {
@@ -117,15 +118,29 @@ def _events(
     return sentences
 
 
+def deed(mover: Mover) -> str:
+    """What a person brought to a beat, as in `insults and jokes`."""
+    return _listed([_noun(cause) for cause in mover.causes[:2]])
+
+
 def _what_happened(record: Record, name_people: bool) -> str:
-    parts = [
-        f"{_listed([_noun(cause) for cause in causes[:2]])} from {_who(author, name, name_people)}"
-        for author, (name, causes, _) in record.movers.items()
-    ]
-    what = "; ".join(parts) or _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
-    if record.triggered and (moves := _moves(record.deltas)):
-        return f"{what} triggered a full shift, with {moves}"
-    return what
+    deeds = {
+        author: f"{deed(mover)} from {_who(author, mover.name, name_people)}"
+        for author, mover in record.movers.items()
+    }
+    topics = _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
+    if not (record.triggered and (moves := _moves(record.deltas))):
+        return "; ".join(deeds.values()) or topics
+    against = [deeds.pop(author) for author, mover in record.movers.items() if _opposed(mover, record.deltas)]
+    what = "; ".join(deeds.values()) or ("other talk" if against else topics)
+    return f"{what} triggered a full shift, with {moves}{f', despite {_listed(against)}' if against else ''}"
+
+
+def _opposed(mover: Mover, shift: Dims) -> bool:
+    """Whether they were friendly in a beat that cooled the mood, or harsh in one that warmed it."""
+    if mover.is_harsh:
+        return shift["warmth"] >= _NOTICEABLE
+    return shift["warmth"] <= -_NOTICEABLE and _FRIENDLY.issuperset(mover.causes)
 
 
 def _in_force(records: Sequence[Record]) -> Iterator[Record]:

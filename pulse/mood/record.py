@@ -23,6 +23,10 @@ class Mover(NamedTuple):
     causes: tuple[str, ...]
     size: float
 
+    @property
+    def is_harsh(self) -> bool:
+        return not {"abuse", "criticism", "frustration"}.isdisjoint(self.causes)
+
 
 class Record(NamedTuple):
     """`outcome` is one of BEAT_OUTCOMES or a `pulse mood` verb; `people` maps speakers to their regard.

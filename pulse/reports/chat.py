@@ -11,6 +11,7 @@ from pulse.base.message import Place
 from pulse.base.names import for_chat, person_name
 from pulse.config import Config
 from pulse.doctor.checks import routine_findings
+from pulse.doctor.commands import with_workspace
 from pulse.mood.feelings import describe
 from pulse.reports.advice import how_to_allow
 from pulse.reports.halts import HaltReport, recent_reports
@@ -46,7 +47,7 @@ def status(config: Config, now: float, *, private: bool) -> str:
     # The subject `mood` is the pause, which the first line gives.
     if faults := [subject for subject in subjects if subject not in ("halts", "mood")]:
         lines.append(f"To look at: {', '.join(faults)}. Run `pulse doctor` on the server.")
-    return "\n".join(lines)
+    return _joined(lines, config, private)
 
 
 def why(config: Config, now: float, place: Place | None, *, private: bool) -> str:
@@ -104,7 +105,12 @@ def halts(config: Config, now: float, *, private: bool) -> str:
         lines.append(f"`pulse govern list` on the server shows all {len(halted)}.")
     if not private:
         lines.append("Ask in a private chat for where, and for how to allow a tool.")
-    return "\n".join(lines)
+    return _joined(lines, config, private)
+
+
+def _joined(lines: list[str], config: Config, private: bool) -> str:
+    """A room is not told the workspace's path."""
+    return "\n".join(with_workspace(line, config, elsewhere=True) if private else line for line in lines)
 
 
 def _halt(config: Config, report: HaltReport, now: float, private: bool) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pulse.base.clock import HOUR, stamp
 from pulse.base.names import conversation_name, is_host_id
 from pulse.config import Config
-from pulse.doctor.halts import is_unseen_halt
+from pulse.doctor.halts import needs_attention
 from pulse.hosts import HOSTS
 from pulse.reports.advice import how_to_allow
 from pulse.reports.tokens import HOW_TO_RESET
@@ -17,8 +17,6 @@ from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions
 from pulse.turn import notices
 
-# Only this many runs' files are read, the most recently used. A halt in an older run counts as over.
-MOST_RUNS = 60
 # A host may never report a sub-agent's end, and none lingers this long once it can call no tool.
 _SUB_AGENT_LINGERS = HOUR
 
@@ -35,6 +33,8 @@ class HaltReport(NamedTuple):
     """Worked out only for a halt that is in force."""
     allow: str
     """What to change if the governor was wrong."""
+    needs_attention: bool
+    """The doctor still warns of it."""
 
     @property
     def is_halt(self) -> bool:
@@ -42,7 +42,7 @@ class HaltReport(NamedTuple):
 
     @property
     def is_unseen(self) -> bool:
-        return is_unseen_halt(self.incident)
+        return self.incident.is_unseen_halt
 
     @property
     def outcome(self) -> Outcome:
@@ -70,18 +70,16 @@ class HaltReport(NamedTuple):
 
     @property
     def lift(self) -> str:
-        """How to end the halt, if it is in force."""
+        """How to end the halt if it is in force, or else the warning of it."""
+        session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
+        reset = f"`pulse govern reset {f'--host {self.host} ' if self.host else ''}--session={session}`"
         if not self.in_force:
-            return ""
+            return f"To end the warning of it, run {reset}." if self.needs_attention else ""
         if self.incident.cause == notices.DAILY_TOKENS:
             return f"It ends with the day, or {HOW_TO_RESET}."
         if self.is_sub_agent:
             return "It is a sub-agent's halt, and ends when that sub-agent does."
-        session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
-        if self.host is None:
-            return f"To lift it, run `pulse govern reset --session={session}`."
-        reset = f"pulse govern reset --host {self.host} --session={session}"
-        return f"To lift it, write there again, or run `{reset}`."
+        return f"To lift it, {'write there again, or ' if self.host else ''}run {reset}."
 
     def to_json(self) -> dict[str, Any]:
         incident = self.incident
@@ -105,7 +103,8 @@ def recent_reports(config: Config, now: float) -> list[HaltReport]:
     """The newest first. It changes no file."""
     incidents = Incidents(config.paths).recent(now)
     runs = Runs(config)
-    halted = {stored.name for stored in runs.recent(MOST_RUNS) if is_stopped(stored)} if incidents else set()
+    names = {incident.run for incident in incidents if incident.action == "halt"}
+    halted = {stored.name for stored in runs.named(names) if is_stopped(stored)} if names else set()
     reports = []
     for incident in reversed(incidents):
         in_force = incident.action == "halt" and not incident.watched and incident.run in halted
@@ -116,7 +115,8 @@ def recent_reports(config: Config, now: float) -> list[HaltReport]:
             in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS
         elif incident.action == "halt" and not incident.watched:
             in_force = _is_past_limit(config, incident, now)
-        reports.append(HaltReport(incident, in_force, is_sub_agent, how_to_allow(incident, config.governor)))
+        allow, is_open = how_to_allow(incident, config.governor), needs_attention(incident, config, now)
+        reports.append(HaltReport(incident, in_force, is_sub_agent, allow, is_open))
     return reports
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.message import MAX_ID
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.identity import REDACTED, Identity
@@ -42,6 +43,12 @@ class Incident(NamedTuple):
     """The name of the run's file, as in `StoredRun.name`."""
     private: bool = False
     """The conversation is the author's own, so it may be named after them."""
+    attended: bool = False
+    """Nobody saw the halt, but a person has since dealt with it."""
+
+    @property
+    def is_unseen_halt(self) -> bool:
+        return self.action == "halt" and not (self.seen or self.watched)
 
     def to_json(self) -> dict[str, Any]:
         return {**self._asdict(), "at": stamp(self.at)}
@@ -65,6 +72,17 @@ class Incidents(StoredRecord):
     def recent(self, now: float) -> list[Incident]:
         """Those of the last KEEP_DAYS, oldest first."""
         return [incident for incident in self._journal.read()[0] if not _has_expired(incident, now)]
+
+    def attend(self, is_meant: Callable[[Incident], bool]) -> bool:
+        """Marks unseen halts as dealt with. Returns whether there were any."""
+
+        def attended(incident: Incident, fields: dict[str, Any]) -> dict[str, Any]:
+            return {**fields, "attended": True} if incident.is_unseen_halt and is_meant(incident) else fields
+
+        return self._rewrite(attended) > 0
+
+    def attend_session(self, session: str, host: str | None) -> bool:
+        return self.attend(lambda incident: (incident.session, incident.host) == (session[:MAX_ID], host))
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
         return ((incident.author, None) for incident in self._journal.read()[0])
@@ -110,4 +128,5 @@ def _parse(fields: dict[str, Any]) -> Incident:
         author=field(fields, "author", validate.text, None),
         run=field(fields, "run", validate.text, ""),
         private=field(fields, "private", validate.flag, False),
+        attended=field(fields, "attended", validate.flag, False),
     )

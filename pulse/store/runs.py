@@ -3,7 +3,8 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pulse.base import validate
@@ -69,17 +70,18 @@ class Runs:
         stored = document.read() if strict else document.peek()
         return stored or StoredRun(self._new())
 
-    def reset(self, session: str, host: str | None = None, *, reason: str) -> None:
-        """Clear a run, and with it any halt or damage. Lifting a halt is logged with its reason."""
+    def reset(self, session: str, host: str | None = None, *, reason: str) -> bool:
+        """Clear a run, and with it any halt or damage. Returns whether it had one, and logs why."""
         document = self._files.of(session, host)
         if not document.path.exists():
-            return
+            return False
         with document.locked():
             stored = document.load()
             if stored:
                 self._write(document, self._new(), host, ())
-            if not stored or stored.run.halted:
+            if was_halted := not stored or stored.run.halted:
                 self._log.write(f"governor: run {_name(document)} was reset: {reason}")
+        return was_halted
 
     def next_turn(self, session: str, host: str) -> None:
         """An automatic turn begins. See `Run.next_turn`."""
@@ -97,14 +99,11 @@ class Runs:
 
     def recent(self, limit: int = 20) -> list[StoredRun]:
         """The runs most recently used, newest first. Unreadable ones are left out."""
-        found: list[StoredRun] = []
-        for document in self._files.documents():
-            if len(found) == limit:
-                break
-            with contextlib.suppress(DamagedError, NewerFormatError):
-                if (stored := document.read()) and stored.trace:
-                    found.append(stored._replace(name=_name(document)))
-        return found
+        return list(islice(_readable(self._files.documents()), limit))
+
+    def named(self, names: Container[str]) -> list[StoredRun]:
+        """The runs with these names, however long ago they were used."""
+        return list(_readable(one for one in self._files.documents() if _name(one) in names))
 
     def _new(self) -> Run:
         return Run(**self._settings._asdict())
@@ -139,6 +138,13 @@ class Runs:
                 "run": {**document.stored.get("run", {}), **run.save()},
             }
         )
+
+
+def _readable(documents: Iterable[Document[StoredRun]]) -> Iterator[StoredRun]:
+    for document in documents:
+        with contextlib.suppress(DamagedError, NewerFormatError):
+            if (stored := document.read()) and stored.trace:
+                yield stored._replace(name=_name(document))
 
 
 def _budget(value: Any) -> Budget:

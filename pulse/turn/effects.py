@@ -57,8 +57,10 @@ class WorkspaceEffects(Effects):
     def begin_run(self, run: str, *, automatic: bool) -> None:
         if self._has_run(run) and automatic:
             self._runs().next_turn(run, self._stored_as)
-        elif self._has_run(run):
-            self._runs().reset(run, self._stored_as, reason="a new turn began")
+        elif self._has_run(run) and self._runs().reset(run, self._stored_as, reason="a new turn began"):
+            from pulse.store.incidents import Incidents
+
+            Incidents(self._config.paths).attend_session(self._session, self._host)
 
     @job("governor")
     def judge(self, run: str, call: AfterTool) -> Ruling | None:

@@ -120,7 +120,7 @@ def of_silence(session: Session, now: float) -> list[Note]:
     if session.replied_at:
         facts.append(f"You last wrote here {span(now - session.replied_at)} ago.")
     if session.worked_at:
-        tool = f", `{session.tool}`," if notices.tool_name(session.tool or "") else ""
+        tool = f", `{name}`," if (name := notices.tool_name(session.tool or "")) else ""
         facts.append(f"Your last tool call{tool} ended {span(now - session.worked_at)} ago.")
     return (
         [Note("silence", " ".join(facts), "A short message asked whether the agent is still there.")]

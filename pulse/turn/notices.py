@@ -6,7 +6,11 @@ from pulse.turn import bots, echoes
 from pulse.turn.events import Answer
 
 # A model can invent a tool's name, so anything but a short identifier is left out.
-_PLAIN_NAME = r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"
+_PLAIN_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,63}"
+# Such as `github/create_issue`. With no dot or colon, no chat service takes it for a link.
+_PATH_NAME = r"(?=.{,64}$)[\w-]+(/[\w-]+){1,2}"
+# Such as `web search` or `@acme/docs.search`. Three words are too few for an order.
+_FEW_WORDS = r"(?=.{,40}$)@?\w[\w.-]*([ /][\w.-]+){0,2}"
 # Loops that are halted at a message, and not at a tool.
 LOOPS_OF_TALK = {bots.CAUSE: bots.PROBLEM, echoes.CAUSE: echoes.PROBLEM}
 DAILY_TOKENS = "daily_tokens"
@@ -19,6 +23,11 @@ _SPENDING = {
     "near_max_sub_agents": "its turn is close to the limit on sub-agents",
     "many_sub_agents": "its turn has started very many sub-agents",
 }
+# Causes that are counted across turns, so that neither a tool's kind nor the profile affects them.
+ACROSS_TURNS = (*LOOPS_OF_TALK, "failing_turns")
+LIMITS = ("max_steps", "max_tokens", "max_seconds")
+# Causes that halt a tool which is already treated as a wait.
+_OF_WAITS = ("dead_job", "overdue")
 NO_TOOLS_TODAY = (
     "Today's token limit, which your owner set, has been reached, so no tool will run until tomorrow. "
     "Answer without tools, and say so if the request needs one."
@@ -26,7 +35,15 @@ NO_TOOLS_TODAY = (
 
 
 def tool_name(tool: str) -> str | None:
-    return tool if re.fullmatch(_PLAIN_NAME, tool) else None
+    """One identifier, which `governor.tools` takes for this tool, since it compares only the words."""
+    if re.fullmatch(f"{_PLAIN_NAME}|{_PATH_NAME}", tool, re.ASCII):
+        return tool
+    return re.sub("[ /]", "_", tool.lstrip("@")) if re.fullmatch(_FEW_WORDS, tool, re.ASCII) else None
+
+
+def spares_a_wait(cause: str) -> bool:
+    """Whether a tool that the owner calls a wait is no longer halted for this."""
+    return cause not in (*ACROSS_TURNS, *LIMITS, *_OF_WAITS, *_SPENDING)
 
 
 def problem(cause: str) -> str:
@@ -73,4 +90,4 @@ def for_next_turn(cause: str, tool: str | None, *, brief: bool = False) -> str:
 
 
 def _at(tool: str | None) -> str:
-    return f" at the tool `{tool}`" if tool and tool_name(tool) else ""
+    return f" at the tool `{name}`" if (name := tool_name(tool or "")) else ""

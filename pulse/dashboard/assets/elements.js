@@ -16,8 +16,17 @@ const html = (tag, attributes, ...children) => fill(document.createElement(tag),
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** One of our own sentences, in which backticks mark a command. */
-const prose = (text) => text.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+/** A command is pasted into some other shell, so it has to name this workspace. */
+const code = (text) =>
+  html("code", {}, data.flags && /^pulse (?!.*--workspace)/.test(text) ? `${text} ${data.flags}` : text);
+/** One of our own sentences, in which backticks mark what to type. */
+const prose = (text) => text.split("`").map((part, i) => (i % 2 ? code(part) : part));
+
+// True once the data no longer tells of the present: the server is gone, or the page was saved a while ago.
+let outdated = false;
+const today = () => (outdated ? "that day" : "today");
+/** A sentence whose times were counted back from when the data was taken. */
+const dated = (text) => (outdated ? text.replaceAll(/\bago\b/g, "earlier") : text);
 const empty = (text) => html("p", { class: "empty" }, prose(text));
 const caption = (...parts) => html("p", { class: "caption" }, parts);
 const legendKey = (name, shape = "") => [html("i", { class: `key ${name} ${shape}` }), name];

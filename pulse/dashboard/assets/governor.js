@@ -5,7 +5,8 @@ const RUNS_AT_FIRST = 6;
 const SPENDERS_AT_FIRST = 5;
 
 const STATE_COLOURS = { "halted now": "broken", "was halted": "warning", "not halted": "ok" };
-const stateBadge = (state) => html("span", { class: `badge ${STATE_COLOURS[state] ?? ""}` }, state);
+const stateBadge = (state) =>
+  html("span", { class: `badge ${STATE_COLOURS[state] ?? ""}` }, outdated && state === "halted now" ? "halted then" : state);
 
 function haltRow({ at, outcome, conversation, host, tool, problem, seen, watched, action, allow, lift }) {
   const unseen = action === "halt" && !seen && !watched;
@@ -52,12 +53,13 @@ const spenderRow = ({ conversation, host, scheduled, tokens }) =>
   );
 
 function tokensPanel({ total, counted: sinceReset, limit, limit_reached, conversations }, open) {
-  if (!total) return empty("No host has reported any tokens today.");
+  if (!total) return empty(`No host reported any tokens ${today()}.`);
   const reset = sinceReset < total ? `; ${whole(sinceReset)} since the reset` : "";
   return [
     html("p", { class: "total" }, html("strong", {}, whole(total)), " tokens"),
     caption(limit ? `The limit is ${whole(limit)}${reset}.` : prose("To cap them, set `governor.daily_tokens`.")),
     limit_reached &&
+      !outdated &&
       html("p", { class: "explanation" }, prose("No tool runs until tomorrow, or `pulse govern reset --day`.")),
     shortened("allSpenders", conversations, SPENDERS_AT_FIRST, open, (some) =>
       html("ul", { class: "halts" }, some.map(spenderRow)),

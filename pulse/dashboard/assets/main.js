@@ -4,6 +4,8 @@
 const REFRESH_MS = 3000;
 // Longer than the slowest answer. Without it, a suspended server would keep a request waiting for ever.
 const TIMEOUT_MS = 20000;
+// A saved page speaks of the present for this long.
+const SAVED_FRESH_MS = 60000;
 
 let data = JSON.parse(document.getElementById("data").textContent);
 const choices = {
@@ -29,12 +31,16 @@ function savedRange() {
 
 /** Redraws a panel only if its inputs changed, so that a refresh leaves selected text and a readout alone. */
 function place(id, panel, ...inputs) {
-  const key = JSON.stringify(inputs);
+  const key = JSON.stringify([outdated, inputs]);
   if (drawn.get(id) === key) return;
   drawn.set(id, key);
   const content =
     inputs[0] === null ? empty("This could not be read. The warning above says why.") : panel(...inputs);
-  document.getElementById(id).replaceChildren(...nodes(content));
+  const box = document.getElementById(id);
+  const opened = [...box.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
+  box.replaceChildren(...nodes(content));
+  for (const summary of box.querySelectorAll("summary"))
+    if (opened.includes(summary.textContent)) summary.parentElement.open = true;
 }
 
 function draw() {
@@ -43,7 +49,7 @@ function draw() {
   const range = ranges.find(({ name }) => name === choices.range);
   const focused = document.activeElement.id;
   // When the figures are from, unless that is the present.
-  const asOf = data.simulated ? data.now : mood?.stopped_at;
+  const asOf = mood?.stopped_at ?? (data.simulated || outdated ? data.now : null);
   document.title = data.simulated ? `${data.simulated} · Pulse` : mood && !asOf ? `${mood.tag} · Pulse` : "Pulse";
   place("mood-title", String, asOf ? `Mood as it was on ${dayAndTime(asOf)}` : "Mood now");
   place("reasons-title", String, asOf ? "Why, at that time" : "Why");
@@ -61,6 +67,8 @@ function draw() {
 }
 
 function drawWorkspace() {
+  place("outdated", outdatedPanel, outdated && data.now);
+  place("tokens-title", String, `Agents’ tokens ${today()}`);
   place("connect", connectPanel, data.connect ?? false, data.workspace);
   place("halts", haltsPanel, data.halts, choices.warnings, choices.allHalts);
   place("told", toldPanel, data.told, choices.allTold, choices.moodTexts);
@@ -86,13 +94,23 @@ async function refresh() {
     if (document.hidden) return;
     const response = await fetch("data.json", { signal: AbortSignal.timeout(TIMEOUT_MS) });
     data = await response.json();
+    outdated = false;
     draw();
     showConnection("ok", "Live");
   } catch {
+    outdated = true;
+    draw();
     showConnection("broken", `Not updating since ${dayAndTime(data.now)}`);
   } finally {
     setTimeout(refresh, REFRESH_MS);
   }
+}
+
+/** Asks the clock each time, since a timer stands still while the machine sleeps. */
+function ageSavedPage() {
+  outdated = Math.abs(Date.now() - 1000 * data.now) > SAVED_FRESH_MS;
+  draw();
+  if (!outdated) setTimeout(ageSavedPage, REFRESH_MS);
 }
 
 document.body.classList.toggle("simulated", Boolean(data.simulated));
@@ -105,4 +123,5 @@ if (document.body.dataset.mode === "live") {
   showConnection("warning", `A simulation, with the ${data.simulated} preset`);
 } else {
   showConnection("", `Saved ${fullTime(data.now)}`);
+  ageSavedPage();
 }

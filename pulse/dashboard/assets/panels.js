@@ -21,7 +21,17 @@ function shortened(name, items, atFirst, open, draw) {
 
 const rows = (items) => html("ul", { class: "rows" }, items);
 
+const outdatedPanel = (takenAt) =>
+  outdated &&
+  html(
+    "p",
+    { class: "alert warning" },
+    html("strong", {}, "Not live"),
+    html("span", {}, `This is how things stood on ${fullTime(takenAt)}.`, html("span", { class: "fix" }, prose("run `pulse dashboard` to see the present"))),
+  );
+
 const healthPanel = (findings) =>
+  !outdated &&
   findings
     .filter(({ level }) => level === "ok")
     .map(({ subject, detail }) => html("li", {}, html("b", {}, subject), ` ${detail}`));
@@ -34,7 +44,7 @@ const alertsPanel = (findings) =>
         "p",
         { class: `alert ${level}` },
         html("strong", {}, level === "broken" ? "Broken" : "Warning"),
-        html("span", {}, `${subject}: ${detail}`, fix && html("span", { class: "fix" }, prose(fix))),
+        html("span", {}, `${subject}: ${dated(detail)}`, fix && html("span", { class: "fix" }, prose(fix))),
       ),
     );
 
@@ -48,7 +58,7 @@ const connectPanel = (connect, workspace) =>
     html(
       "ul",
       {},
-      connect.hosts.map((host) => html("li", {}, html("code", {}, `pulse install ${host} ${connect.flags}`))),
+      connect.hosts.map((host) => html("li", {}, code(`pulse install ${host}`))),
     ),
     caption(prose("If you have done that, it may use another workspace: `pulse doctor` says which.")),
   );
@@ -81,17 +91,18 @@ const sentenceList = (sentences) =>
   html(
     "ul",
     { class: "sentences" },
-    sentences.map((one) => html("li", {}, one)),
+    sentences.map((one) => html("li", {}, dated(one))),
   );
 
-/** Once beats have stopped, the first sentence says so. The rest are in the present tense, so they are folded. */
-const reasonsPanel = ({ reasons, stopped_at: stoppedAt }) =>
-  stoppedAt
-    ? [
-        sentenceList(reasons.slice(0, 1)),
-        html("details", {}, html("summary", { class: "more" }, "What it said then"), sentenceList(reasons.slice(1))),
-      ]
-    : sentenceList(reasons);
+/** Old sentences in the present tense are folded. Once beats have stopped, the first one says so. */
+function reasonsPanel({ reasons, stopped_at: stoppedAt }) {
+  if (!stoppedAt && !outdated) return sentenceList(reasons);
+  const unfolded = stoppedAt ? 1 : 0;
+  return [
+    sentenceList(reasons.slice(0, unfolded)),
+    html("details", {}, html("summary", { id: "said-then", class: "more" }, "What it said then"), sentenceList(reasons.slice(unfolded))),
+  ];
+}
 
 const rangesPanel = (ranges, chosen) =>
   ranges.map(({ name }, i) => toggle(`range-${i}`, name === chosen, { range: name }, name));
@@ -179,7 +190,7 @@ function usagePanel({ cap, days }) {
   return html(
     "div",
     { class: "tiles" },
-    measure("calls", ` of ${whole(cap)} calls today`),
-    measure("tokens", " tokens today"),
+    measure("calls", ` of ${whole(cap)} calls ${today()}`),
+    measure("tokens", ` tokens ${today()}`),
   );
 }

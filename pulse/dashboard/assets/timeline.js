@@ -6,11 +6,18 @@ const WIDE_ENOUGH_FOR_NAMES = 640;
 const NAME_HEIGHT = 14;
 // More upright guides than this would shade the whole chart.
 const MOST_GUIDES = 60;
+// Pixels by which a notable beat counts as nearer, or it could not be picked out of a month of beats.
+const REACH = { mouse: 3, finger: 16 };
+// The row of buttons under the chart, tall enough for a finger.
+const STEPPER_HEIGHT = 44;
+
+// The beat that the reader is on. It is kept here so that it outlasts a redraw.
+const reading = { at: Infinity, open: false };
 
 /** `series` are the [name, index] of each dimension to draw. */
 function timelineChart(points, series) {
   const height = 290;
-  return responsive(height, (width) => {
+  return responsive(height + STEPPER_HEIGHT, (width) => {
     const named = width >= WIDE_ENOUGH_FOR_NAMES;
     const plot = frame({
       width,
@@ -104,16 +111,18 @@ function endNames({ x, y, top, bottom }, last, series) {
 function readout({ root, x, top, bottom }, points, series, width) {
   const cursor = svg("path", { class: "cursor" });
   const box = html("div", { class: "readout", role: "status" });
-  let shown = points.length - 1;
+  let shown = Math.max(points.findLastIndex(({ at }) => at <= reading.at), 0);
 
   function show(index) {
     shown = Math.min(Math.max(index, 0), points.length - 1);
     const point = points[shown];
     const at = x(point.at);
+    Object.assign(reading, { at: point.at, open: true });
     cursor.setAttribute("d", `M${coordinates(at, top)}V${bottom}`);
     box.replaceChildren(
       html("strong", {}, dayAndTime(point.at)),
-      caption(whatHappened(point), movedBy(point)),
+      caption(whatHappened(point)),
+      ...(point.movers ?? []).map(whoDid),
       ...series.map(([name, i]) =>
         html("div", {}, legendKey(name), html("b", {}, point.values[i].toFixed(2))),
       ),
@@ -122,13 +131,14 @@ function readout({ root, x, top, bottom }, points, series, width) {
     box.style.left = `${Math.max(Math.min(beside, width - box.offsetWidth), 0)}px`;
   }
   function hide() {
+    reading.open = false;
     cursor.removeAttribute("d");
     box.replaceChildren();
   }
   function follow(event) {
     const at = event.clientX - root.getBoundingClientRect().left;
-    // A marked beat counts as a few pixels nearer, or it could not be picked out of a month of beats.
-    const distance = (point) => Math.abs(x(point.at) - at) - (point.triggered || point.owner ? 3 : 0);
+    const reach = event.pointerType === "mouse" ? REACH.mouse : REACH.finger;
+    const distance = (point) => Math.abs(x(point.at) - at) - (point.notable ? reach : 0);
     show(points.reduce((best, point, i) => (distance(point) < distance(points[best]) ? i : best), 0));
   }
   function step(event) {
@@ -138,14 +148,29 @@ function readout({ root, x, top, bottom }, points, series, width) {
     show(shown + move);
   }
 
+  /** Steps to the next notable beat in a direction, and round from the last to the first. */
+  function jump(direction) {
+    const stops = [...points.keys()].filter((i) => points[i].notable);
+    if (direction < 0) stops.reverse();
+    show(stops.find((i) => direction * (i - shown) > 0 || (i === shown && !reading.open)) ?? stops[0]);
+  }
+  // A redraw takes the focus away too, so look at where it is once that is over.
+  const blur = () =>
+    setTimeout(() => root.isConnected && !root.parentElement.contains(document.activeElement) && hide());
+  const button = (id, direction, label) =>
+    html("button", { id, type: "button", class: "more", click: () => jump(direction), blur }, label);
+
   const leave = (event) => event.pointerType === "mouse" && hide();
-  const events = { pointermove: follow, pointerdown: follow, pointerleave: leave, keydown: step, blur: hide };
+  const events = { pointermove: follow, pointerdown: follow, pointerleave: leave, keydown: step, blur };
   fill(root, { id: "lines", tabindex: 0, focus: () => show(shown), ...events }, cursor);
-  return box;
+  // The box has a width only once it is on the page.
+  if (reading.open) queueMicrotask(() => show(shown));
+  const buttons = [button("earlier", -1, "‹ Earlier change"), button("later", 1, "Later change ›")];
+  return [box, points.some(({ notable }) => notable) && html("div", { class: "stepper" }, buttons)];
 }
 
-const movedBy = ({ movers }) =>
-  movers && [" Moved by ", movers.map((name, i) => [i > 0 && ", ", html("bdi", {}, name)]), "."];
+const whoDid = ([deed, names]) =>
+  caption(`${deed} from `, names.map((name, i) => [i > 0 && ", ", html("bdi", {}, name)]), ".");
 
 function whatHappened({ owner, read = 0, triggered, themes }) {
   if (owner) return `The owner ran mood ${owner}.`;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import time
 
 import pytest
@@ -16,7 +17,7 @@ from pulse.dashboard.saving import write_simulated
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.personality import load_preset
-from pulse.mood.record import Record
+from pulse.mood.record import Mover, Record
 from pulse.store.buffer import Buffer
 from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
@@ -232,7 +233,7 @@ def test_a_beat_names_who_moved_the_mood(page, show, config):
     beat(config, chance=lambda: 0.0)
     show(config)
     page.locator("#lines").press("End")
-    expect(page.locator(".readout")).to_contain_text("Moved by Ada.")
+    expect(page.locator(".readout")).to_contain_text("Gratitude from Ada.")
     expect(page.locator("#reasons")).to_contain_text("from Ada")
     assert "discord:77" not in page.inner_text("main")
 
@@ -370,3 +371,83 @@ def test_what_the_agent_was_told_is_shown_as_text_and_stays_open(page, workspace
         expect(page.locator("#told h3").last).to_contain_text(MARKUP[0])
         assert page.locator("#told blockquote").last.inner_text() == answer.mood
         assert not overflows(page)
+
+
+def present_tense(page):
+    shown = page.inner_text("body").lower()
+    return [words for words in ("mood now", " ago", "halted now", "today", "the mood is") if words in shown]
+
+
+def test_a_page_opened_days_later_speaks_of_the_past(page, show, config):
+    beat(config)
+    take_turn(config, "cron:1", stuck(50), scheduled=True)
+    show(config)
+    assert len(present_tense(page)) == 5
+    page.clock.set_system_time(time.time() + 3 * DAY)
+    page.reload()
+    expect(page.locator("#outdated")).to_contain_text("how things stood on")
+    assert present_tense(page) == []
+
+
+def test_a_page_speaks_of_the_past_for_as_long_as_its_server_is_silent(page, config):
+    beat(config)
+    with serving() as server:
+        page.goto(server.url)
+        page.route("**/data.json", lambda route: route.abort())
+        page.clock.fast_forward(5000)
+        expect(page.locator("#mood-title")).to_contain_text("Mood as it was on")
+        assert present_tense(page) == []
+        page.unroute("**/data.json")
+        refreshed(page)
+        expect(page.locator("#mood-title")).to_have_text("Mood now")
+
+
+def test_a_finger_reaches_each_dip_of_a_week_and_reads_who_did_what(browser, config, tmp_path):
+    start, saved = time.time() - 7 * DAY, tmp_path / "week.html"
+    records = [Record(start + n * BEAT, "idle", DEFAULTS, "neutral") for n in range(2016)]
+    for n, name, warmth in ((900, "Bob", 0.55), (902, "Cy", 0.5), (904, "Di", 0.3)):
+        movers = {"1": Mover("Ada", ("gratitude",), 1.0), "2": Mover(name, ("abuse",), 0.5)}
+        dims = {**DEFAULTS, "warmth": warmth}
+        records[n] = records[n]._replace(outcome="appraised", read=2, dims=dims, movers=movers)
+    write_simulated(str(saved), config, config.personality, StateStore(config).peek().mood, records)
+    with browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True) as phone:
+        phone.goto(saved.as_uri())
+        for name in ("Di", "Cy", "Bob"):
+            phone.get_by_role("button", name="Earlier change").tap()
+            expect(phone.locator(".readout")).to_contain_text(f"Insults from {name}.Gratitude from Ada.")
+        dip = phone.locator(".cursor").bounding_box()
+        phone.touchscreen.tap(dip["x"] + 9, dip["y"] + 50)
+        expect(phone.locator(".readout")).to_contain_text("Insults from Di.")
+
+
+def test_a_refresh_leaves_open_what_the_reader_opened(page, pulse, config):
+    then = time.time() - DAY
+    for number in range(3):
+        beat(config, now=then + number * BEAT)
+    with serving() as server:
+        page.goto(server.url)
+        page.get_by_text("What it said then").click()
+        page.locator("#lines").press("Home")
+        readout = page.inner_text(".readout strong")
+        beat(config, now=then + 3 * 3600)
+        refreshed(page)
+        expect(page.locator("#timeline > .caption")).to_contain_text("4 beats,")
+        expect(page.locator("#reasons details")).to_have_attribute("open", "")
+        expect(page.locator(".readout strong")).to_have_text(readout)
+
+
+def test_the_pages_command_lifts_an_old_halt_and_ends_its_warning(page, show, pulse, tmp_path):
+    other = load_config(tmp_path / "the other one")
+    take_turn(other, "cron:1", [("github/create_issue", *call[1:]) for call in stuck(50)], scheduled=True)
+    for number in range(61):
+        govern(other, f"other-{number}", progress(1))
+    show(other)
+    for words in ("halted now", '{"github/create_issue": "wait"}'):
+        expect(page.locator("#halts li")).to_contain_text(words)
+    commands = page.locator("code", has_text="pulse ").all_text_contents()
+    assert {command.count(shlex.join(other.flags)) for command in commands} == {1}
+
+    pulse(*shlex.split(page.inner_text("#halts code:has-text('govern reset')"))[1:])
+    show(other)
+    expect(page.locator("#halts .badge")).to_have_text("was halted")
+    expect(page.locator("#alerts")).not_to_contain_text("nobody there")

@@ -48,3 +48,20 @@ def test_a_record_keeps_its_movers_until_they_are_forgotten():
         ("Bo", ("playfulness",)),
     ]
     assert (list(record.without("1").movers), list(record.without("1").people)) == (["2"], ["2"])
+
+
+def test_a_crowds_thanks_do_not_hide_who_was_rude():
+    life = Life()
+    for _ in range(8):
+        life.beat(troll=INSULT)
+    life.beat(troll=INSULT, **{f"friend-{number}": THANKS for number in range(5)})
+    assert life.records[-1].movers["troll"].causes == ("abuse",)
+
+
+def test_thanks_are_never_given_as_the_cause_of_a_dip():
+    life = Life()
+    life.beat(ada=THANKS, troll=INSULT)
+    dip = {**dict.fromkeys(life.mood.dims, 0.0), "warmth": -0.2}
+    life.records[-1] = life.records[-1]._replace(triggered=True, deltas=dip)
+    told = "insults from troll triggered a full shift, with warmth down 0.20, despite gratitude from ada."
+    assert told in " ".join(why(life))
