@@ -14,7 +14,7 @@ from pulse.mood.injection import injection_text
 from pulse.mood.personality import DEFAULT_PRESET, load_preset
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
-from pulse.simulation.replay import Simulation
+from pulse.replay.simulation import Simulation
 
 WIDTH = 96
 

@@ -5,8 +5,8 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pulse.sidecar import Sidecar
     from pulse.turn.events import Answer
-    from pulse.turn.sidecar import Sidecar
 
 __all__ = ["Answer", "Sidecar"]
 
@@ -16,6 +16,6 @@ if not TYPE_CHECKING:  # So that a type checker still reports a misspelt name.
         """Import on first use, since every command pays for what this file imports."""
         if name not in __all__:
             raise AttributeError(f"module 'pulse' has no attribute {name!r}")
-        from pulse.turn import sidecar
+        from pulse import sidecar
 
         return getattr(sidecar, name)

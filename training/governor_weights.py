@@ -22,7 +22,7 @@ from governor.detector import judge, score, weights
 from governor.detector.calls import Classifier
 from governor.detector.results import Result
 from governor.saved import RunState
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 
 Recorded = dict[str, Any]
 

@@ -12,6 +12,8 @@ MINUTE = 60.0
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 BEAT = 5 * MINUTE
+# Two beats can be missed to a reboot or a slow model; a third means that they have stopped.
+STALE_AFTER = 3 * BEAT + 60
 
 # The start of the year 9999: any later and a time zone could carry a date out of range.
 _LATEST = 253_370_764_800

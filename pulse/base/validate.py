@@ -132,3 +132,10 @@ def mapping(value: Any) -> dict[str, Any]:
 def table_of(check: Check[T]) -> Check[dict[str, T]]:
     """An object with keys of the writer's choosing."""
     return lambda value: {key: under(key[:40], check, item) for key, item in mapping(value).items()}
+
+
+def lookup(value: Any, *path: str) -> Any:
+    """What parsed JSON holds at `path`, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

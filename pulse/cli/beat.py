@@ -40,7 +40,7 @@ def beat(argv: list[str]) -> int:
 
 
 def run(argv: list[str]) -> int:
-    from pulse.scheduling.daemon import run_beats
+    from pulse.cli.daemon import run_beats
 
     parser = Parser("run")
     parser.add_argument(

@@ -6,9 +6,9 @@ import time
 from collections import Counter
 
 from pulse.base.errors import printable
+from pulse.base.finding import Finding
 from pulse.cli.arguments import Parser
 from pulse.doctor.checks import all_findings
-from pulse.doctor.finding import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
 

@@ -13,7 +13,7 @@ from pulse.base.errors import InputError, PulseError, explain, print_error, prin
 from pulse.base.message import MAX_ID
 from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config, load_config
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
 from pulse.store.daily_tokens import DailyTokens
 from pulse.store.document import DamagedError

@@ -8,7 +8,7 @@ from pulse.base.clock import HOUR, span
 from pulse.base.errors import print_error
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.charts import sparklines
-from pulse.reports.mood import record_json
+from pulse.owner.mood import record_json
 from pulse.store.state import StateStore
 
 

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from importlib import import_module
 from io import BufferedReader
 from typing import Any, cast
 
@@ -16,8 +17,9 @@ from pulse.cli import hook_input
 from pulse.cli.arguments import Parser
 from pulse.cli.start_up import no_garbage_collection
 from pulse.config import Config
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.store.working_config import working_config
+from pulse.turn.events import Command
 from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
 from pulse.turn.pipeline import Pipeline
 
@@ -64,6 +66,12 @@ def _serve(args: Namespace, stdin: BufferedReader) -> None:
             discard_stdout()
 
 
+def _command(config: Config, command: Command) -> str:
+    from pulse.owner import commands
+
+    return commands.answer(config, command)
+
+
 def _load_encoder() -> None:
     from pulse.appraisal import offline
 
@@ -75,7 +83,11 @@ def _answer(args: Namespace, read_event: Callable[[], dict[str, Any]]) -> dict[s
     config, jobs = _open_workspace(args, _time_limit())
 
     def translate(event: dict[str, Any]) -> dict[str, Any]:
-        return dict(host.module("events").answer(Pipeline(config, host.name, jobs), event))
+        return dict(
+            import_module(f"pulse.hosts.{host.module}.events").answer(
+                Pipeline(config, host.name, jobs, _command), event
+            )
+        )
 
     event = jobs.attempt("input", read_event, None)
     answer = None if event is None else jobs.attempt("input", partial(translate, event), None, seconds=None)

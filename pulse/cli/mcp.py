@@ -12,7 +12,7 @@ from pulse.store.working_config import working_config
 def mcp(argv: list[str]) -> int:
     args = Parser("mcp").parse_args(argv)
     try:
-        from pulse.mcp_server.server import build_server
+        from pulse.mcp import build_server
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise

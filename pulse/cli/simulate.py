@@ -24,9 +24,9 @@ from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
-from pulse.simulation import chat_log
-from pulse.simulation.exports import export_rows
-from pulse.simulation.replay import Simulation, Stretch
+from pulse.replay import chat_log
+from pulse.replay.exports import export_rows
+from pulse.replay.simulation import Simulation, Stretch
 
 # There is a beat for every five minutes of the log, so one wrong date could make millions of them.
 _LONGEST_DAYS = 3 * 365

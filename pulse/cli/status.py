@@ -10,16 +10,16 @@ from typing import cast
 
 from pulse.base import validate
 from pulse.base.errors import InputError, PulseError, printable
+from pulse.base.finding import Finding
 from pulse.cli.arguments import Parser
 from pulse.cli.hook_input import one_object, parse_event
 from pulse.config import load_config
 from pulse.doctor.checks import routine_findings
 from pulse.doctor.commands import with_workspace
-from pulse.doctor.finding import Finding
 from pulse.mood.dimensions import POLES
-from pulse.reports.mood import MoodReport
-from pulse.reports.status_line import status_line
-from pulse.reports.tokens import HOW_TO_RESET, TokensReport
+from pulse.owner.mood import MoodReport
+from pulse.owner.status_line import status_line
+from pulse.owner.tokens import HOW_TO_RESET, TokensReport
 
 _BAR_WIDTH = 24
 # Seconds to wait for a host's description of its session. Any other caller may leave stdin open and silent.

@@ -7,7 +7,7 @@ import time
 from pulse.base.clock import stamp
 from pulse.cli.arguments import Parser
 from pulse.cli.prose import say
-from pulse.reports.told import ToldReport, whereabouts
+from pulse.owner.told import ToldReport, whereabouts
 
 # About two screens. `--json` has them all.
 _MOST_LISTED = 10

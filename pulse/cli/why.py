@@ -6,7 +6,7 @@ from pulse.base.errors import print_error, printable
 from pulse.cli.arguments import Parser
 from pulse.cli.prose import say
 from pulse.doctor.checks import routine_findings
-from pulse.reports.mood import MoodReport
+from pulse.owner.mood import MoodReport
 from pulse.store.state import StateStore
 
 

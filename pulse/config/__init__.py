@@ -11,9 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from pulse.base.errors import InputError
 from pulse.base.message import Place, bare_id
+from pulse.config.hosts import HOSTS, Host
 from pulse.config.schema import read_settings
-from pulse.hosts import HOSTS
-from pulse.hosts.host import Host
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
 
 __all__ = [

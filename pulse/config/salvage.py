@@ -15,8 +15,8 @@ from pulse.base.decoding import parse_typed_json
 from pulse.base.errors import InputError
 from pulse.base.validate import mapping
 from pulse.config import assemble, merge
+from pulse.config.hosts import HOSTS
 from pulse.config.schema import check_settings, read_small_text
-from pulse.hosts import HOSTS
 
 # The keys that decide whose chat is kept, where it is kept, and where it is sent.
 _PRIVACY_KEYS = {

@@ -20,7 +20,7 @@ from pulse.base.validate import (
     under,
     whole,
 )
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import preset_names
 from pulse.mood.status import MAX_STATUS, STATUSES

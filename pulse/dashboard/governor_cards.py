@@ -5,8 +5,8 @@ from typing import Any
 
 from pulse.base.errors import printable
 from pulse.config import Config
-from pulse.hosts import HOSTS
-from pulse.reports.halts import HaltReport, is_stopped
+from pulse.config.hosts import HOSTS
+from pulse.owner.halts import HaltReport, is_stopped
 from pulse.store.run_files import watched_host
 from pulse.store.runs import Runs, StoredRun
 

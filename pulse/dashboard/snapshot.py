@@ -8,20 +8,21 @@ from typing import Any, NamedTuple
 
 from pulse.base.clock import DAY, stamp
 from pulse.base.errors import InputError, PulseError, explain, printable
+from pulse.base.finding import Finding
 from pulse.config import Config
+from pulse.config.hosts import HOSTS
 from pulse.dashboard.governor_cards import halts_card, runs_card
 from pulse.dashboard.mood_cards import LABELS, mood_card, people_card
 from pulse.dashboard.timeline import timeline
 from pulse.dashboard.told_card import told_card
 from pulse.doctor.checks import routine_findings
-from pulse.doctor.finding import Finding
 from pulse.doctor.mood import unread_count
-from pulse.hosts import HOSTS
+from pulse.install import INSTALLED_HOSTS
 from pulse.mood.people import display_name
 from pulse.mood.record import Record
-from pulse.reports.halts import recent_reports
-from pulse.reports.mood import MoodReport
-from pulse.reports.tokens import TokensReport
+from pulse.owner.halts import recent_reports
+from pulse.owner.mood import MoodReport
+from pulse.owner.tokens import TokensReport
 from pulse.store.conversations import ConversationStore
 from pulse.store.model_usage import UsageStore
 from pulse.store.sessions import Sessions
@@ -106,7 +107,7 @@ def _how_to_connect(config: Config) -> _Json | None:
     has_runs = (config.paths.workspace / "governor").exists()
     if has_chat or has_runs or any(Sessions(config, host).last_heard() for host in HOSTS):
         return None
-    return {"hosts": [name for name, host in HOSTS.items() if host.has("install")]}
+    return {"hosts": list(INSTALLED_HOSTS)}
 
 
 def _mood(config: Config, records: list[Record], now: float) -> _Json:

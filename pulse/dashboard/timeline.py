@@ -6,8 +6,7 @@ from itertools import groupby, pairwise
 from math import dist, inf
 from typing import Any
 
-from pulse.base.clock import DAY, HOUR
-from pulse.doctor.mood import STALE_AFTER
+from pulse.base.clock import DAY, HOUR, STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.people import display_name
 from pulse.mood.reasons import deed

@@ -5,7 +5,7 @@ from typing import Any
 from pulse.base.errors import printable
 from pulse.config import Config
 from pulse.mood.people import display_name
-from pulse.reports.told import ToldReport
+from pulse.owner.told import ToldReport
 
 # `pulse told --json` has them all.
 _MOST_LISTED = 100

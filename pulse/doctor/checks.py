@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 from pulse.base.errors import InputError, explain
+from pulse.base.finding import Finding
 from pulse.config import Config, default_workspace, load_config
+from pulse.config.hosts import HOSTS
 from pulse.doctor import damage, halts, hooks
 from pulse.doctor.commands import with_workspace
-from pulse.doctor.finding import Finding
 from pulse.doctor.mood import mood_findings
-from pulse.hosts import HOSTS
 
 _Checks = Mapping[str, Callable[[], Iterable[Finding]]]
 
@@ -26,9 +26,8 @@ def routine_findings(config: Config, now: float) -> list[Finding]:
 def all_findings(workspace: str | None, file: str | None, now: float, *, go_online: bool) -> list[Finding]:
     """Every finding for `--workspace` and `--config`."""
     from pulse.doctor import files, presence
-    from pulse.install import TARGETS, installer
-    from pulse.scheduling import SCHEDULERS
-    from pulse.scheduling import checks as scheduling
+    from pulse.doctor import schedulers as scheduling
+    from pulse.install import SCHEDULERS, TARGETS, installer
 
     try:
         config = load_config(workspace, file)

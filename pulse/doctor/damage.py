@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pulse.base.clock import span
+from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.doctor.finding import Finding
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.document_folder import DocumentFolder
 from pulse.store.files import ASIDE_MARK

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pulse.base.errors import InputError
+from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.schema import read_small_text
-from pulse.doctor.finding import Finding
 
 # Room to replace the largest files that Pulse keeps.
 _LEAST_FREE_BYTES = 16 * 1024 * 1024

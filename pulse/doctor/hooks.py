@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from pulse.base.clock import DAY, span
+from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.doctor.finding import Finding
 from pulse.store.sessions import Sessions
 
 

@@ -1,13 +1,14 @@
 """Whether the mood is being kept up: its beats, its model and its own files."""
 
 from collections.abc import Iterator
+from importlib import import_module
 
-from pulse.base.clock import BEAT, span
+from pulse.base.clock import STALE_AFTER, span
 from pulse.base.errors import InputError
+from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.doctor.finding import Finding
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
@@ -17,8 +18,6 @@ from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 from pulse.store.state_format import State
 
-# Two beats can be missed to a reboot or a slow model; a third means that they have stopped.
-STALE_AFTER = 3 * BEAT + 60
 # Any call can fail once. This many failures in a row are a fault.
 _FAILING_AFTER = 3
 
@@ -46,7 +45,9 @@ def needs_beats(config: Config) -> bool:
     if any(config.hosts[name].mood for name in heard) or unread_count(config, StateStore(config).peek()):
         return True
     coding = [
-        name for name, host in HOSTS.items() if host.only_work and host.module("install").serves(config)
+        name
+        for name, host in HOSTS.items()
+        if host.only_work and import_module(f"pulse.install.{host.module}").serves(config)
     ]
     return not (heard or coding) or any(config.hosts[name].mood for name in coding)
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pulse.appraisal.batch import Batch, OfflineAppraiser
 from pulse.appraisal.model.appraiser import ModelAppraiser
 from pulse.base.errors import InputError, PulseError
+from pulse.base.finding import Finding
 from pulse.base.message import Message
 from pulse.base.names import short_name
 from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
-from pulse.doctor.finding import Finding
+from pulse.install.environment import as_scheduled
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Verdict
-from pulse.scheduling.environment import as_scheduled
 from pulse.store.model_usage import Usage, UsageStore
 from pulse.store.state import StateStore
 

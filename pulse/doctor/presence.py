@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from pulse.base.clock import MINUTE, span
+from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.doctor.finding import Finding
-from pulse.hosts.openclaw import checks as openclaw
+from pulse.install import openclaw_checks as openclaw
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.scheduling import is_running
 from pulse.store.state import StateStore

@@ -1,5 +1,5 @@
-"""The registry of hosts. Each has a folder here, and `host.py` says what goes in it."""
+"""A folder for each host. Its defaults are in `pulse.config.hosts`, and its installer in `pulse.install`.
 
-from pulse.hosts import claude_code, codex, generic, hermes, openclaw
-
-HOSTS = {folder.HOST.name: folder.HOST for folder in (openclaw, hermes, claude_code, codex, generic)}
+events.py       `answer(pipeline, event)`: one event of the host's in, the host's kind of answer out.
+transcripts.py  optional: finds and reads the host's saved conversations, for `pulse govern replay`.
+"""

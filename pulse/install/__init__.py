@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Protocol, cast, runtime_checkable
 
+from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.doctor.finding import Finding
-from pulse.hosts import HOSTS
-from pulse.scheduling import SCHEDULERS
+from pulse.config.hosts import HOSTS
 
-TARGETS = (*SCHEDULERS, *(name for name, host in HOSTS.items() if host.has("install")))
+SCHEDULERS = ("cron", "systemd")
+INSTALLED_HOSTS = tuple(name for name in HOSTS if name != "generic")
+TARGETS = (*SCHEDULERS, *INSTALLED_HOSTS)
 
 
 class Installer(Protocol):
@@ -34,7 +35,5 @@ class AgentInstaller(Protocol):
 
 
 def installer(target: str) -> Installer:
-    module = (
-        HOSTS[target].module("install") if target in HOSTS else import_module(f"pulse.scheduling.{target}")
-    )
-    return cast(Installer, module)
+    module = HOSTS[target].module if target in HOSTS else target
+    return cast(Installer, import_module(f"pulse.install.{module}"))

@@ -4,10 +4,9 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from pulse.base.clock import span
+from pulse.base.clock import STALE_AFTER, span
+from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.doctor.finding import Finding
-from pulse.doctor.mood import STALE_AFTER
 from pulse.install.launch import flag_in, launch_faults
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore

@@ -36,13 +36,6 @@ def parse(text: str) -> Any:
     return _root(text).value
 
 
-def lookup(value: Any, *path: str) -> Any:
-    """What parsed settings hold at `path`, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def put(text: str, path: KeyPath, value: Any) -> str:
     """Set a value, making any object on the way to it."""
     *_, node = trail = list(_trail(text, path))

@@ -8,8 +8,8 @@ from typing import Any
 
 from pulse.base import validate
 from pulse.base.errors import InputError
+from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.doctor.finding import Finding
 from pulse.install import host_report
 from pulse.install.templates import template
 from pulse.store.files import replace_file

@@ -1,6 +1,5 @@
 """A host's own settings file: read as it was saved, changed in one replace, and backed up first."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -15,11 +14,6 @@ Edit = Callable[[str], str]
 # OpenClaw's own limit for a part of its configuration, and far above any real settings file.
 MAX_BYTES = 2 * 1024 * 1024
 _BACKUP = ".pulse-backup"
-
-
-def located(variable: str, default: str | Path) -> Path:
-    """The path that a host's environment variable names, or else its default."""
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable, "").strip() or default)))
 
 
 class SettingsFile:

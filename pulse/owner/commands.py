@@ -9,10 +9,10 @@ from pulse.base.message import MAX_ID, Place
 from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.mood.record import Record
-from pulse.owner import background_forget
+from pulse.owner import chat
+from pulse.owner import forget_process as background_forget
+from pulse.owner.standing import standing
 from pulse.owner.steering import Steering
-from pulse.reports import chat
-from pulse.reports.standing import standing
 from pulse.store.state import StateStore
 from pulse.turn.events import Command
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from pulse.base.errors import PulseError, explain
 from pulse.config import GovernorSettings, HostSettings
+from pulse.hosts.transcript import Conversation, Damaged, Entry, Spawned, Usage
 from pulse.libraries.governor import Run
 from pulse.replay.costs import Place, Turn
 from pulse.replay.sources import Source
 from pulse.replay.summary import Stall, Summary
-from pulse.replay.transcript import Conversation, Damaged, Entry, Spawned, Usage
 from pulse.store.sessions import Session
 from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from pulse.base.errors import InputError, explain
-from pulse.hosts import HOSTS
-from pulse.hosts.host import Host
-from pulse.replay.json_lines import is_named_like_a_transcript
-from pulse.replay.transcript import TranscriptReader
+from pulse.config.hosts import HOSTS, Host
+from pulse.hosts.json_lines import is_named_like_a_transcript
+from pulse.hosts.transcript import TranscriptReader
 
 
 class Source(NamedTuple):
@@ -28,9 +29,9 @@ class Search:
         self.problems: list[str] = []
         self.skipped: list[str] = []
         self._readers = [
-            (host, cast(TranscriptReader, host.module("transcripts")))
+            (host, cast(TranscriptReader, import_module(f"pulse.hosts.{host.module}.transcripts")))
             for host in HOSTS.values()
-            if host.has("transcripts")
+            if find_spec(f"pulse.hosts.{host.module}.transcripts")
         ]
 
     def usual_folders(self) -> list[Path]:

@@ -1,7 +1,7 @@
 """Every kind of record that Pulse stores. Forgetting and pruning know them only through this list."""
 
 from pulse.config import Config
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.store.buffer import Buffer
 from pulse.store.care import CareStore
 from pulse.store.conversations import ConversationStore

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from pulse.base.digest import digest
 from pulse.base.message import MAX_ID, Message
 from pulse.config import Config
-from pulse.hosts import HOSTS
-from pulse.hosts.host import Host
+from pulse.config.hosts import HOSTS, Host
 from pulse.store.log import Log
 from pulse.store.run_files import has_run, watched_host
 from pulse.store.sessions import Session
@@ -134,7 +133,7 @@ class WorkspaceEffects(Effects):
         if ruling.action == "halt" and incident.watched:
             Log(self._config.paths.log).write(f"governor: {self._host} is only watched, so that run went on")
         elif ruling.action == "halt" and self._config.on_halt and not incident.seen:
-            from pulse.owner import halt_command
+            from pulse.turn import halt_command
 
             halt_command.start(self._config, incident)
 

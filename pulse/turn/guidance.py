@@ -7,7 +7,7 @@ from pulse.appraisal.speech import own_words
 from pulse.base.clock import MINUTE
 from pulse.base.digest import digest
 from pulse.config import Config, HostSettings
-from pulse.hosts.host import Host
+from pulse.config.hosts import Host
 from pulse.store.care import Care, CareStore
 from pulse.store.sessions import Session
 from pulse.turn import care, notes, ownership

@@ -4,11 +4,12 @@ Each job imports what it needs when it runs, since a hook may be a new process.
 """
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from pulse.base.message import Place
 from pulse.config import Config
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.store.sessions import Session, Sessions
 from pulse.turn.effects import WorkspaceEffects
 from pulse.turn.events import (
@@ -34,14 +35,18 @@ _UNREADABLE = Session(private=True)
 class Pipeline:
     """No event raises: a job that fails is logged and left out. Safe in any thread or process."""
 
-    def __init__(self, config: Config, host: str, jobs: Jobs) -> None:
-        self.config, self.jobs = config, jobs
+    def __init__(
+        self, config: Config, host: str, jobs: Jobs, commands: Callable[[Config, Command], str]
+    ) -> None:
+        self.config, self.jobs, self._commands = config, jobs, commands
         self._host, self._sessions = HOSTS[host], Sessions(config, host)
 
     def handle(self, event: Event) -> Answer:
         attempt = self.jobs.attempt
         if isinstance(event, Command):
-            return Answer(notice=attempt("command", lambda: self._command(event), _COMMAND_FAILED))
+            return Answer(
+                notice=attempt("command", lambda: self._commands(self.config, event), _COMMAND_FAILED)
+            )
         session, answer = attempt("turn", lambda: self._transact(event), (Session(), Answer()), seconds=None)
         if isinstance(event, Prompt):
             return answer._replace(mood=self._mood(_completed(event, session)))
@@ -107,11 +112,6 @@ class Pipeline:
         from pulse.store.pruning import prune_a_little
 
         prune_a_little(self.config)
-
-    def _command(self, event: Command) -> str:
-        from pulse.owner import commands
-
-        return commands.answer(self.config, event)
 
 
 def _completed(prompt: Prompt, session: Session) -> Prompt:

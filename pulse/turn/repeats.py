@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pulse.base.digest import digest
-from pulse.hosts.host import Host
+from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn.events import AfterTool, Answer, Incoming, Reply
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pulse.config import SpendingLimits
-from pulse.hosts.host import Host
+from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn import notices, ownership
 from pulse.turn.repeats import short_mark

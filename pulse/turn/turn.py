@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pulse.config import HostSettings
-from pulse.hosts.host import Host
+from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn import bots, echoes, notes, notices, ownership, repeats, spending
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed

@@ -16,7 +16,7 @@ import governor
 import pulse
 from pulse.cli import COMMANDS
 from pulse.config import load_config, schema
-from pulse.mcp_server.server import build_server
+from pulse.mcp import build_server
 
 MODULES = ("pulse", "router", "governor", "governor.langchain", "governor.openai_agents")
 PROGRAMS = (

@@ -14,7 +14,7 @@ from pulse.doctor.presence import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
 from pulse.mood.feelings import FEELINGS
-from pulse.reports.mood import MoodReport
+from pulse.owner.mood import MoodReport
 from pulse.store.state import StateStore
 from pulse.turn.mood_text import BESIDE_SORROW
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS, about

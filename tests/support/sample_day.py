@@ -15,6 +15,7 @@ from pulse.base.clock import BEAT, HOUR
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
+from pulse.owner import commands
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.turn.events import AfterTool, Incoming
@@ -76,7 +77,7 @@ def govern(config, session, calls, host=None):
 
 def take_turn(config, session, calls, host="generic", run=None, **message):
     """A message and then calls, through the hooks' own pipeline, until they end or the run halts."""
-    pipeline = Pipeline(config, host, Jobs(config, host))
+    pipeline = Pipeline(config, host, Jobs(config, host), commands.answer)
     pipeline.handle(Incoming(session, "" if message.get("scheduled") else "carry on", **message))
     for call in calls:
         if pipeline.handle(AfterTool(session, *call, run=run)).action == "halt":

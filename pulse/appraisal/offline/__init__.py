@@ -13,7 +13,7 @@ from pulse.appraisal.offline.verdicts import FOREIGN, SURELY_ABUSE, SURELY_HURTI
 from pulse.appraisal.speech import Speech, has_code_block, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import printable
-from pulse.doctor.finding import Finding
+from pulse.base.finding import Finding
 from pulse.mood.verdict import HURTING_THEMES, Verdict
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from pulse.base import validate
 from pulse.base.digest import digest
 from pulse.base.validate import field, required
-from pulse.hosts.claude_code import HOST, NOTIFICATION, TIMING_ONLY
+from pulse.config.hosts import CLAUDE_CODE
+from pulse.hosts.claude_code import NOTIFICATION, TIMING_ONLY
 from pulse.hosts.claude_code.calls import last_requests, with_model_result, with_tool_response
 from pulse.hosts.coding.hook import Hook, if_written
 from pulse.hosts.coding.notes import Notes
@@ -52,7 +53,7 @@ def _parse(fields: dict[str, Any]) -> _HookNotes:
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
-    hook = Hook(pipeline, HOST.name, event)
+    hook = Hook(pipeline, CLAUDE_CODE.name, event)
     match hook.name:
         case "PreToolUse":
             verdict = hook.judge()
@@ -154,7 +155,7 @@ def _has_grace(hook: Hook) -> bool:
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
     # Claude Code ignores a halt from `PostToolUseFailure`. The hook before the next tool repeats it.
     if (agent := hook.sub_agent) and hook.name != "PostToolUseFailure":
-        sessions = Sessions(hook.pipeline.config, HOST.name)
+        sessions = Sessions(hook.pipeline.config, CLAUDE_CODE.name)
         Notes(hook, _parse).update(
             lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
         )

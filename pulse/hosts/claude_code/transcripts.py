@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pulse.base import validate
 from pulse.base.validate import field, required
+from pulse.hosts import json_lines
 from pulse.hosts.claude_code import NOTIFICATION
 from pulse.hosts.claude_code.calls import tokens_of, with_model_result
 from pulse.hosts.coding.fields import object_at, text_of, title_of
 from pulse.hosts.coding.tail import lines_from_the_end, prompts_in
-from pulse.install.settings_file import located
-from pulse.replay import json_lines
-from pulse.replay.json_lines import Row
-from pulse.replay.transcript import Conversation, Event, Usage
+from pulse.hosts.json_lines import Row
+from pulse.hosts.locations import located
+from pulse.hosts.transcript import Conversation, Event, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 # How rows in the user's role open that Claude Code writes for itself. No hook sees them.

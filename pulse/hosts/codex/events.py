@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.validate import field, required
-from pulse.hosts.codex import END_GOAL, HOST, PATCH_MARKER, rollout
+from pulse.config.hosts import CODEX, END_GOAL
+from pulse.hosts.codex import PATCH_MARKER, rollout
 from pulse.hosts.coding.hook import Hook
 from pulse.hosts.coding.notes import Notes
 from pulse.turn.events import AfterTool, Answer
@@ -29,7 +30,7 @@ def _parse(fields: dict[str, Any]) -> _HookNotes:
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
-    hook = Hook(pipeline, HOST.name, event)
+    hook = Hook(pipeline, CODEX.name, event)
     match hook.name:
         case "PreToolUse":
             return _before_tool(hook)
@@ -122,7 +123,7 @@ def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
 
 
 def _stop_order(verdict: Answer) -> str:
-    return HOST.stop_order(verdict.instruction, verdict.notice)
+    return CODEX.stop_order(verdict.instruction, verdict.notice)
 
 
 def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:

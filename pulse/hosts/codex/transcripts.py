@@ -7,15 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from pulse.base import validate
-from pulse.base.validate import field
+from pulse.base.validate import field, lookup
+from pulse.hosts import json_lines
 from pulse.hosts.codex.rollout import Calls
 from pulse.hosts.coding.fields import object_at, text_of, title_of
 from pulse.hosts.coding.tail import lines_from_the_end, prompts_in
-from pulse.install import json_text
-from pulse.install.settings_file import located
-from pulse.replay import json_lines
-from pulse.replay.json_lines import Row
-from pulse.replay.transcript import Conversation, Damaged, Entry, Event, Usage
+from pulse.hosts.json_lines import Row
+from pulse.hosts.locations import located
+from pulse.hosts.transcript import Conversation, Damaged, Entry, Event, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg")
@@ -39,14 +38,14 @@ def recognises(path: Path) -> bool:
 def read(path: Path) -> Iterator[Conversation]:
     first = filter(None, _in_todays_form(json_lines.first_rows(path)))
     meta = next((row.get("payload") for row in first if row.get("type") == "session_meta"), None)
-    thread = str(json_text.lookup(meta, "id") or path.stem)
-    session = str(json_text.lookup(meta, "session_id") or thread)
-    title = title_of(json_text.lookup(meta, "cwd")) or path.stem
-    spawn = json_text.lookup(meta, "source", "subagent")
-    parent = json_text.lookup(spawn, "thread_spawn", "parent_thread_id") or session
+    thread = str(lookup(meta, "id") or path.stem)
+    session = str(lookup(meta, "session_id") or thread)
+    title = title_of(lookup(meta, "cwd")) or path.stem
+    spawn = lookup(meta, "source", "subagent")
+    parent = lookup(spawn, "thread_spawn", "parent_thread_id") or session
 
     reader, rows = _Reader(session, title), _in_todays_form(json_lines.rows(path))
-    if isinstance(start := json_text.lookup(meta, "subagent_history_start_ordinal"), int):
+    if isinstance(start := lookup(meta, "subagent_history_start_ordinal"), int):
         rows = (row for row in rows if not _is_inherited(row, start))
     entries = _usage_first(json_lines.entries(rows, reader.events, reader.key))
     yield Conversation(session, title, entries, thread, spawn is not None, str(parent) if spawn else None)

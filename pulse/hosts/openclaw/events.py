@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from pulse.config import Config
+from pulse.config.hosts import OPENCLAW
 from pulse.hosts.generic import events as generic
-from pulse.hosts.openclaw import HOST
 from pulse.turn.pipeline import Pipeline
 
 
 def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     config = pipeline.config
     if event.get("event") == "presence":
-        return {**HOST.no_answer, **_presence(config)}
+        return {**OPENCLAW.no_answer, **_presence(config)}
     reply = generic.answer(pipeline, _with_platform(event))
     # A message that carries its own `/queue` directive has made the choice itself.
     if (
         "routing" in reply
-        and config.hosts[HOST.name].switches["queue_mode"]
+        and config.hosts[OPENCLAW.name].switches["queue_mode"]
         and "/queue" not in event["text"]
     ):
         reply["queue_mode"] = reply["routing"]["queue_mode"]
@@ -37,7 +37,7 @@ def _presence(config: Config) -> dict[str, Any]:
     from pulse.store.scheduling import is_running
     from pulse.store.state import StateStore
 
-    if config.presence_via != HOST.name and is_running(bridge_lock(config.paths)):
+    if config.presence_via != OPENCLAW.name and is_running(bridge_lock(config.paths)):
         return {}
     appearance = Appearance.of(StateStore(config).peek().mood)
     return {"presence": appearance._asdict(), "state_file": str(config.paths.pulse_state)}

@@ -5,8 +5,8 @@ from typing import Any
 
 from pulse.base import validate
 from pulse.base.message import person_id
-from pulse.install.json_text import lookup
-from pulse.replay.transcript import Event, Spawned, Usage
+from pulse.base.validate import lookup
+from pulse.hosts.transcript import Event, Spawned, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 Fields = Mapping[str, Any]

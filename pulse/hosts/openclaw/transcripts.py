@@ -13,12 +13,12 @@ from pathlib import Path
 from pulse.base import validate
 from pulse.base.decoding import parse_json
 from pulse.base.errors import InputError
+from pulse.base.validate import lookup
+from pulse.hosts import json_lines
+from pulse.hosts.json_lines import Row, zstd
+from pulse.hosts.locations import state_folder
 from pulse.hosts.openclaw.saved_messages import SavedMessages
-from pulse.hosts.openclaw.settings import state_folder
-from pulse.install.json_text import lookup
-from pulse.replay import json_lines
-from pulse.replay.json_lines import Row, zstd
-from pulse.replay.transcript import Conversation
+from pulse.hosts.transcript import Conversation
 
 _WINDOWS, _EVENTS = "session_windows", "transcript_events"
 _ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"

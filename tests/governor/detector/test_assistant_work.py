@@ -8,7 +8,7 @@ from itertools import islice
 import pytest
 
 from governor import Run
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from support.tool_calls import action, an_id, established, is_left_alone, laps, word
 
 PAGE = "\n".join(f'- link "About {word(i)}" [ref=e{i}]' for i in range(20))

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pulse.base.clock import DAY, HOUR
-from pulse.reports.halts import recent_reports
+from pulse.owner.halts import recent_reports
 from pulse.store.incidents import Incident, Incidents
 from support.sample_day import contents, stuck, take_turn
 

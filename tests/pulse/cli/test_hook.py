@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from pulse.cli import hook as command
 from pulse.cli import hook_input
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.store.locks import file_lock, lock_beside
 from pulse.store.presence import bridge_lock
 from pulse.store.sessions import Sessions

@@ -8,8 +8,7 @@ from pulse import heartbeat
 from pulse.appraisal import offline
 from pulse.base.clock import HOUR
 from pulse.config import HOSTS
-from pulse.hosts.hermes import install as hermes
-from pulse.scheduling import cron, systemd
+from pulse.install import cron, hermes, systemd
 from pulse.store.locks import file_lock
 from pulse.store.model_usage import UsageStore
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint

@@ -5,10 +5,11 @@ import pytest
 
 from pulse.base.message import Message
 from pulse.heartbeat import beat
-from pulse.owner import background, background_forget
+from pulse.owner import forget_process as background_forget
 from pulse.owner.commands import answer
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
+from pulse.turn import background
 from pulse.turn.events import Command
 from support.sample_day import contents, stuck, take_turn
 

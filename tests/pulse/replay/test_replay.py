@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from pulse.replay import json_lines
-from pulse.replay.json_lines import zstd
+from pulse.hosts import json_lines
+from pulse.hosts.json_lines import zstd
 from support.coding_sessions import TOKENS, ClaudeCodeSession, CodexSession, both
 from support.host_settings import files
 

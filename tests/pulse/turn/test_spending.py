@@ -11,7 +11,7 @@ from pulse.base.clock import DAY, HOUR, parse_time
 from pulse.cli import main
 from pulse.config import load_config
 from pulse.hosts.generic.events import answer
-from pulse.reports.halts import recent_reports
+from pulse.owner.halts import recent_reports
 from pulse.store.daily_tokens import DailyTokens
 from pulse.store.sessions import Sessions
 

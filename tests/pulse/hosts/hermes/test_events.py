@@ -3,7 +3,7 @@
 import pytest
 
 from pulse.config import load_config
-from pulse.hosts import HOSTS
+from pulse.config.hosts import HOSTS
 from pulse.store.buffer import Buffer
 from support.backlog import drain
 

@@ -1,6 +1,8 @@
 import pytest
 
-from pulse.hosts.openclaw import tool_kind
+from pulse.config.hosts import OPENCLAW
+
+tool_kind = OPENCLAW.tool_kind
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from pulse.base.errors import InputError
+from pulse.hosts.json_lines import zstd
 from pulse.hosts.openclaw import transcripts
-from pulse.replay.json_lines import zstd
-from pulse.replay.transcript import Damaged, Usage
+from pulse.hosts.transcript import Damaged, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 KEY = "agent:main:main"

@@ -1,0 +1,15 @@
+"""Where hosts keep their files."""
+
+import os
+from pathlib import Path
+
+
+def located(variable: str, default: str | Path) -> Path:
+    """The path that a host's environment variable names, or else its default."""
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable, "").strip() or default)))
+
+
+def state_folder() -> Path:
+    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
+    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
+    return located("OPENCLAW_STATE_DIR", located("OPENCLAW_HOME", "~") / name)

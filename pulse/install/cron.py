@@ -1,0 +1,191 @@
+"""Keeps one line for each workspace in the user's crontab. Every other line is kept byte for byte."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pulse.base.errors import InputError, PulseError
+from pulse.base.finding import Finding
+from pulse.config import Config
+from pulse.install import environment
+from pulse.install.cron_lines import is_hand_made_beat, line_for, mark_of, words_of, workspace_of
+from pulse.install.environment import COMMAND_TIMEOUT, abandoned, as_warnings, scheduled_faults, serves
+from pulse.install.scheduled_commands import same_folder
+from pulse.store.scheduling import prepare_for_scheduler
+
+# Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
+_PROTECTED_ON_MACOS = (
+    "Desktop",
+    "Documents",
+    "Downloads",
+    "Library/Mobile Documents",
+    "Library/CloudStorage",
+)
+# How Vixie's cron and BusyBox's say that there is no crontab yet.
+_NO_CRONTAB = ("no crontab", "no such file")
+_REINSTALL = "run `pulse install cron`"
+
+
+def install(config: Config, *, dry_run: bool) -> Iterator[str]:
+    line = line_for(config)
+    try:
+        table = _read()
+    except _NoCronError:
+        if not dry_run:
+            raise
+        table = []
+        yield "Warning: there is no crontab command here; install cron first."
+    ours = _ours(config, table)
+    hand_made = _hand_made(config, table)
+    if hand_made and not ours:
+        raise InputError(
+            f"your crontab already runs this heartbeat ({hand_made[0].strip()}), and a second line would"
+            " double the beats; remove it with `crontab -e`, then install again"
+        )
+    if not dry_run:
+        prepare_for_scheduler(config.paths)
+    if ours == [line]:
+        yield "The heartbeat is already in your crontab:"
+    elif dry_run:
+        yield f"Would {'update this line in' if ours else 'add this line to'} your crontab:"
+    else:
+        place = table.index(ours[0]) if ours else len(table)
+        _write([*table[:place], line, *(entry for entry in table[place:] if entry not in ours)])
+        yield f"{'Updated this line in' if ours else 'Added this line to'} your crontab:"
+    yield line
+    yield from environment.install_warnings("cron", config)
+    yield from as_warnings((*_blocked_on_macos(config), *abandoned("cron", other_workspaces(config))))
+    yield from as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
+
+
+def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
+    try:
+        table = _read()
+    except _NoCronError:
+        table = []
+    if not (ours := _ours(config, table)):
+        yield f"Your crontab has no heartbeat for {config.paths.workspace} that Pulse installed."
+        yield from (f"Remove your own line with `crontab -e`: {line}" for line in _hand_made(config, table))
+        yield from environment.list_others("cron", other_workspaces(config))
+        return
+    if not dry_run:
+        _write([entry for entry in table if entry not in ours])
+    yield f"{'Would remove' if dry_run else 'Removed'} from your crontab:"
+    yield from ours
+
+
+def findings(config: Config) -> Iterator[Finding]:
+    table = _read_if_possible()
+    ours, hand_made = _ours(config, table), _hand_made(config, table)
+    if ours:
+        yield from list(_faults(config, ours[0])) or [
+            Finding("ok", "cron", "the heartbeat is in your crontab")
+        ]
+        yield from map(_doubled, hand_made)
+    elif hand_made:
+        yield Finding("ok", "cron", "a line of your own runs the heartbeat")
+    if ours or hand_made:
+        yield from _blocked_on_macos(config)
+
+
+def other_workspaces(config: Config) -> list[str]:
+    """Those that have a line of their own."""
+    table = _read_if_possible()
+    others = (line for line in table if mark_of(line) and line not in _ours(config, table))
+    return list(filter(None, map(workspace_of, others)))
+
+
+def _faults(config: Config, line: str) -> Iterator[Finding]:
+    words = words_of(line)
+    try:
+        command, log = words[words.index("-P") - 1 : words.index(">>")], words[words.index(">>") + 1]
+    except (IndexError, ValueError):
+        command, log = [], ""
+    if not command:
+        yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
+    elif (folder := workspace_of(line)) and not same_folder(folder, config.paths.workspace):
+        yield Finding("broken", "cron", f"its line names {folder}, where this workspace was", _REINSTALL)
+    elif faults := list(scheduled_faults("cron", command)):
+        yield from faults
+    elif not os.path.isdir(os.path.dirname(log)):
+        yield Finding("broken", "cron", f"the folder of {log} is gone, so its line cannot start", _REINSTALL)
+
+
+def _blocked_on_macos(config: Config) -> Iterator[Finding]:
+    on_macos = sys.platform == "darwin"
+    if on_macos:
+        needed = [path.resolve() for path in (*config.paths, *config.files, Path(sys.prefix), Path(__file__))]
+        for name in _PROTECTED_ON_MACOS:
+            if any(path.is_relative_to(Path.home().resolve() / name) for path in needed):
+                fix = "give /usr/sbin/cron Full Disk Access, or keep Pulse and its workspace elsewhere"
+                yield Finding("warning", "cron", f"macOS does not let cron read ~/{name}", fix)
+
+
+def _doubled(line: str) -> Finding:
+    detail = f"a line of your own runs a heartbeat too ({line.strip()})"
+    return Finding("warning", "cron", detail, "remove it with `crontab -e`, unless it is another agent's")
+
+
+def _ours(config: Config, table: list[str]) -> list[str]:
+    own_mark = environment.workspace_id(config)
+    marked = (line for line in table if mark_of(line))
+    return [line for line in marked if mark_of(line) == own_mark or serves(config, workspace_of(line))]
+
+
+def _hand_made(config: Config, table: list[str]) -> list[str]:
+    """The owner's own lines that run this workspace's beats."""
+    usual = str(Path.home() / ".pulse")
+    return [line for line in table if is_hand_made_beat(line) and serves(config, workspace_of(line) or usual)]
+
+
+def _may_be_hand_made(config: Config, line: str) -> bool:
+    """A line that names no workspace may be led to this one by a config file."""
+    folder = workspace_of(line)
+    return is_hand_made_beat(line) and (folder is None or serves(config, folder))
+
+
+class _NoCronError(PulseError):
+    """There is no `crontab` on the PATH."""
+
+
+def _read_if_possible() -> list[str]:
+    try:
+        return _read()
+    except PulseError:
+        return []  # An account that cannot use cron has nothing installed there.
+
+
+def _read() -> list[str]:
+    """Raises rather than guess: a crontab mistaken for empty would be overwritten."""
+    listed = _crontab("-l")
+    if listed.returncode == 0:
+        return os.fsdecode(listed.stdout).removesuffix("\n").split("\n") if listed.stdout else []
+    complaint = _error_text(listed).lower()
+    if listed.returncode == 1 and (not listed.stderr or any(words in complaint for words in _NO_CRONTAB)):
+        return []
+    raise PulseError(f"your crontab could not be read, and is unchanged: {_error_text(listed)}")
+
+
+def _write(table: list[str]) -> None:
+    written = _crontab("-", os.fsencode("".join(f"{line}\n" for line in table)))
+    if written.returncode:
+        raise PulseError(f"crontab refused the change: {_error_text(written)}")
+
+
+def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["crontab", argument], input=table, capture_output=True, timeout=COMMAND_TIMEOUT
+        )
+    except FileNotFoundError:
+        raise _NoCronError(
+            "there is no crontab command; install cron, or use `pulse install systemd`"
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise PulseError(f"crontab did not answer within {COMMAND_TIMEOUT} s") from None
+
+
+def _error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
+    return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"

@@ -1,0 +1,205 @@
+"""Installs the user units, and starts the timer and, given a token, presence."""
+
+import getpass
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from pulse.base.errors import InputError, PulseError
+from pulse.base.finding import Finding
+from pulse.config import Config
+from pulse.config.credentials import discord_token
+from pulse.install import environment
+from pulse.install import openclaw_checks as openclaw
+from pulse.install.environment import COMMAND_TIMEOUT, as_scheduled, as_warnings, scheduled_faults, serves
+from pulse.install.systemd_units import (
+    BEAT,
+    DAEMON,
+    PRESENCE,
+    TIMER,
+    Unit,
+    installed_workspaces,
+    suffix_for,
+)
+from pulse.store.files import replace_file
+from pulse.store.scheduling import prepare_for_scheduler
+
+_KINDS = (TIMER, BEAT, DAEMON, PRESENCE)
+_LINGERING = Path("/var/lib/systemd/linger")
+_REINSTALL = "run `pulse install systemd`"
+
+
+def install(config: Config, *, dry_run: bool) -> Iterator[str]:
+    units = {kind: Unit(config, kind) for kind in _KINDS}
+    stale = [unit for unit in units.values() if unit.installed() != unit.wanted()]
+    for unit in stale:
+        if os.path.lexists(unit.path) and unit.installed() is None:
+            raise InputError(f"{unit.path} was not written by Pulse; move it away and try again")
+    has_token = as_scheduled(discord_token, config) is not None
+    steps = _steps(units, stale, via_discord=config.presence_via == "discord", has_token=has_token)
+
+    if moved := _from_before_a_move(config):
+        yield from _remove(moved, dry_run=dry_run)
+    if not dry_run:
+        prepare_for_scheduler(config.paths)
+    for unit in stale:
+        if dry_run:
+            yield f"Would write {unit.path}:"
+            yield from (f"    {line}".rstrip() for line in unit.wanted().splitlines())
+        else:
+            replace_file(unit.path, unit.wanted().encode())
+            yield f"Wrote {unit.path}"
+    if not stale:
+        yield f"The units in {units[TIMER].path.parent} are up to date."
+    for step in steps:
+        try:
+            yield _run_step(step, dry_run=dry_run)
+        except PulseError as error:
+            raise PulseError(
+                f"the units are written but not started: {error}; try again from a login session,"
+                " or run `pulse uninstall systemd` and `pulse install cron`"
+            ) from None
+
+    # An OpenClaw that is on Discord shows the status itself.
+    if config.presence_via == "discord" and not has_token and openclaw.presence(config) is None:
+        yield f"For presence, put DISCORD_TOKEN in {config.paths.workspace / '.env'} and install again."
+    yield from as_warnings((*_logout_warning(), *environment.abandoned("systemd", other_workspaces(config))))
+    yield from environment.install_warnings("systemd", config)
+
+
+def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
+    if units := [*_installed(config, suffix_for(config)), *_from_before_a_move(config)]:
+        yield from _remove(units, dry_run=dry_run)
+    else:
+        yield f"systemd has no units for {config.paths.workspace}."
+        yield from environment.list_others("systemd", other_workspaces(config))
+
+
+def other_workspaces(config: Config) -> list[str]:
+    """Those that have units of their own."""
+    return [folder for folder in installed_workspaces(config).values() if not serves(config, folder)]
+
+
+def _installed(config: Config, suffix: str) -> list[Unit]:
+    return [unit for kind in _KINDS if (unit := Unit(config, kind, suffix)).installed()]
+
+
+def _from_before_a_move(config: Config) -> list[Unit]:
+    """This workspace's units under the names that they had at an earlier place."""
+    return [
+        unit
+        for suffix, folder in installed_workspaces(config).items()
+        if suffix != suffix_for(config) and serves(config, folder)
+        for unit in _installed(config, suffix)
+    ]
+
+
+def _remove(units: list[Unit], *, dry_run: bool) -> Iterator[str]:
+    yield _try_step(["disable", "--now", *(unit.name for unit in units)], dry_run=dry_run)
+    for path in [path for unit in units for path in (*unit.links(), unit.path)]:
+        if not dry_run:
+            path.unlink()
+        yield f"{'Would remove' if dry_run else 'Removed'} {path}"
+    yield _try_step(["daemon-reload"], dry_run=dry_run)
+
+
+def findings(config: Config) -> Iterator[Finding]:
+    if moved := _from_before_a_move(config):
+        yield Finding("broken", "systemd", f"{moved[0].name} is from before this workspace moved", _REINSTALL)
+    units = {kind: Unit(config, kind) for kind in _KINDS}
+    missing = [unit.name for unit in units.values() if not unit.installed()]
+    if len(missing) == len(units):
+        return
+    driver = _beat_unit(units)
+    service = units[BEAT] if driver is units[TIMER] else driver
+    if needed := sorted({driver.name, service.name}.intersection(missing)):
+        yield Finding("broken", "systemd", f"{needed[0]} is missing", _REINSTALL)
+        return
+    try:
+        faults = list(scheduled_faults("systemd", service.command()))
+    except ValueError:
+        faults = [
+            Finding("warning", "systemd", f"{service.name} was edited, and cannot be checked", _REINSTALL)
+        ]
+    yield from faults or [_activity(driver, service)]
+    yield from _logout_warning()
+
+
+def _steps(
+    units: dict[str, Unit], stale: list[Unit], *, via_discord: bool, has_token: bool
+) -> list[list[str]]:
+    steps, presence = [["daemon-reload"]], units[PRESENCE]
+    if not via_discord and presence.links():
+        steps.append(["disable", "--now", presence.name])
+    if replaced := [unit.name for unit in stale if unit.links()]:
+        steps.append(["try-restart", *replaced])
+    steps.append(
+        ["enable", "--now", _beat_unit(units).name, *([presence.name] if via_discord and has_token else [])]
+    )
+    return steps
+
+
+def _beat_unit(units: dict[str, Unit]) -> Unit:
+    """The timer, unless the owner has switched to the daemon."""
+    return units[DAEMON if units[DAEMON].links() else TIMER]
+
+
+def _activity(driver: Unit, service: Unit) -> Finding:
+    journal = f"see `journalctl --user -u {service.name}`"
+    try:
+        state, last_run = (_state(unit) for unit in (driver, service))
+    except PulseError as error:
+        return Finding("warning", "systemd", f"installed, but {error}", "check from a login session")
+    if state in ("inactive", "failed"):
+        if not driver.links():
+            return Finding("warning", "systemd", f"{driver.name} is not enabled", _REINSTALL)
+        return Finding("broken", "systemd", f"{driver.name} is {state}", f"{journal}, then {_REINSTALL}")
+    if last_run == "failed":
+        return Finding("broken", "systemd", f"the last run of {service.name} failed", journal)
+    return Finding("ok", "systemd", f"{driver.name} is {state or 'installed'}")
+
+
+def _logout_warning() -> Iterator[Finding]:
+    if _LINGERING.parent.is_dir() and not (_LINGERING / getpass.getuser()).exists():
+        yield Finding(
+            "warning", "systemd", "user units stop when you log out", "run `loginctl enable-linger`"
+        )
+
+
+def _run_step(step: list[str], *, dry_run: bool) -> str:
+    if not dry_run and (ended := _systemctl(*step)).returncode:
+        raise _failure(ended)
+    return f"{'Would run' if dry_run else 'Ran'} systemctl --user {' '.join(step)}"
+
+
+def _try_step(step: list[str], *, dry_run: bool) -> str:
+    """Units that could never be started must still be removable."""
+    try:
+        return _run_step(step, dry_run=dry_run)
+    except PulseError as error:
+        return f"Warning: {error}"
+
+
+def _state(unit: Unit) -> str:
+    ended = _systemctl("is-active", unit.name)
+    if ended.returncode and not ended.stdout.strip():
+        raise _failure(ended)
+    return ended.stdout.strip()
+
+
+def _systemctl(*words: str) -> subprocess.CompletedProcess[str]:
+    command = ["systemctl", "--user", *words]
+    try:
+        return subprocess.run(
+            command, input="", capture_output=True, errors="replace", timeout=COMMAND_TIMEOUT
+        )
+    except FileNotFoundError:
+        raise PulseError("there is no systemctl command") from None
+    except subprocess.TimeoutExpired:
+        raise PulseError(f"systemctl did not answer within {COMMAND_TIMEOUT} s") from None
+
+
+def _failure(ended: subprocess.CompletedProcess[str]) -> PulseError:
+    complaint = " ".join(ended.stderr.split())[:300] or f"status {ended.returncode}"
+    return PulseError(f"`{' '.join(ended.args[:3])}` failed ({complaint})")

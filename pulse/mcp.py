@@ -1,0 +1,284 @@
+"""The mood, the router and the halts as MCP tools.
+
+Whatever a tool returns reaches a prompt, so it holds numbers, our own words and the owner's: no chat, no
+author's id, and nothing that a model or its server wrote. No tool can change a governed run.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool, ToolAnnotations
+from pydantic import BaseModel, ConfigDict, Field
+
+from pulse.base.clock import stamp
+from pulse.base.errors import InputError, PulseError, explain, printable
+from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
+from pulse.config import Config, HostSettings
+from pulse.config.hosts import Host
+from pulse.doctor.checks import routine_findings
+from pulse.libraries import router
+from pulse.mood.feelings import describe
+from pulse.mood.injection import injection_text
+from pulse.owner.halts import recent_reports
+from pulse.owner.mood import MoodReport
+from pulse.store.buffer import Buffer
+from pulse.store.log import Log
+from pulse.store.pruning import prune_a_little
+from pulse.store.sessions import Session
+from pulse.store.state import StateStore
+from pulse.turn import notes, telling
+from pulse.turn.events import Incoming
+from pulse.turn.guidance import Guide
+from pulse.turn.jobs import Jobs
+from pulse.turn.routing import Conversations
+from pulse.turn.turn import Effects, Guidance, take_turn
+
+# Far beyond what the router reads of a turn, and of the turns before it.
+_MAX_CHARACTERS = 1_000_000
+_MAX_HISTORY = 1_000
+# Enough to answer "what happened?" without filling a prompt.
+_MOST_HALTS = 10
+
+_INSTRUCTIONS = (
+    "Pulse gives you a mood and a read on your user. Let the mood colour your tone only, never your effort,"
+    " honesty or safety. Where the two differ, follow route_turn."
+)
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+
+_Role = Literal["user", "assistant"]
+_Text = Annotated[str, Field(max_length=_MAX_CHARACTERS)]
+# A chat service's ids are numbers, and models pass them on as such.
+_Id = Annotated[str | None, Field(max_length=MAX_ID, coerce_numbers_to_str=True)]
+
+
+class EarlierTurn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    role: _Role
+    text: _Text
+
+
+class MoodNow(BaseModel):
+    tag: str
+    feeling: str = Field(description="How you feel and why, in a sentence.")
+    dims: dict[str, float] = Field(description="Each from 0 to 1.")
+    themes: list[str] = Field(description="What the chat has been about, the strongest first.")
+    guidance: str = Field(description="How to sound.")
+    paused: bool
+    warnings: list[str] = Field(description="Faults to pass on to the owner.")
+
+
+class Reasons(BaseModel):
+    reasons: list[str]
+
+
+class Halt(BaseModel):
+    at: str
+    host: str | None
+    tool: str | None
+    problem: str
+    outcome: str = Field(description="`halted now`, `was halted`, or `would have halted` if only watched.")
+    seen: bool = Field(description="Whether a person was there to be told.")
+
+
+class Halts(BaseModel):
+    halts: list[Halt] = Field(description="The latest ones, the newest first.")
+
+
+class Buffered(BaseModel):
+    buffered: bool
+    cut: bool = Field(description=f"Whether only its first {MAX_TEXT} characters were kept.")
+
+
+class _Tools:
+    """Each public method is a tool, and its docstring is what the agent reads."""
+
+    def __init__(self, load: Callable[[], Config]) -> None:
+        self._load = load
+
+    def get_mood(self) -> MoodNow:
+        """Read your mood now, with guidance on the tone that goes with it."""
+        with self._workspace() as config:
+            report, findings = MoodReport(config, time.time()), routine_findings(config, time.time())
+        mood = report.mood
+        return MoodNow(
+            tag=mood.tag,
+            feeling=describe(mood, "You"),
+            dims={name: round(value, 3) for name, value in mood.dims.items()},
+            themes=report.themes,
+            guidance=injection_text(mood, config.personality),
+            paused=mood.paused,
+            # A finding's detail may hold a path, a server's address or a conversation's name.
+            warnings=[
+                f"{finding.subject}: {finding.level}; `pulse doctor` tells the owner more"
+                for finding in findings
+                if finding.level != "ok"
+            ],
+        )
+
+    def explain_mood(self) -> Reasons:
+        """Read why you feel as you do, in plain sentences. People are not named."""
+        with self._workspace() as config:
+            return Reasons(reasons=MoodReport(config, time.time()).why(StateStore(config).records(), None))
+
+    def list_halts(self) -> Halts:
+        """Read which runs Pulse has lately stopped, and why. Conversations are not named."""
+        with self._workspace() as config:
+            reports = [report for report in recent_reports(config, time.time()) if report.is_halt]
+        return Halts(
+            halts=[
+                Halt(
+                    at=stamp(report.incident.at),
+                    host=report.host,
+                    tool=report.tool,
+                    problem=report.problem,
+                    outcome=report.outcome,
+                    seen=report.incident.seen,
+                )
+                for report in reports[:_MOST_HALTS]
+            ]
+        )
+
+    def buffer_message(
+        self,
+        role: Annotated[_Role, Field(description="Who wrote it.")],
+        text: Annotated[_Text, Field(description="The message, word for word.")],
+        author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
+        channel: Annotated[_Id, Field(description="Where it was written.")] = None,
+        private: Annotated[bool, Field(description="Whether it is a direct message.")] = False,
+        answers: Annotated[_Id, Field(description="For your own reply: the author whom it answers.")] = None,
+    ) -> Buffered:
+        """Add one chat message for the next heartbeat to read. The mood moves then, and not at once."""
+        if answers and role != "assistant":
+            raise ToolError("answers is only for a message whose role is assistant")
+        try:
+            message = Message.new(
+                role,
+                text,
+                now=time.time(),
+                author=author,
+                channel=channel,
+                private=private,
+                answers=clean_id("author", answers),
+            )
+        except InputError as error:
+            raise ToolError(str(error)) from None
+        with self._workspace() as config:
+            if config.mood_is_off_in(message.channel):
+                return Buffered(buffered=False, cut=False)
+            Buffer(config).append(message)
+        return Buffered(buffered=True, cut=len(message.text) == MAX_TEXT < len(text.strip()))
+
+    def route_turn(
+        self,
+        message: Annotated[_Text, Field(description="The user's latest message, word for word.")],
+        session: Annotated[_Id, Field(description="An id for the conversation, which is remembered.")] = None,
+        author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
+        history: Annotated[
+            list[EarlierTurn] | None, Field(max_length=_MAX_HISTORY, description="Oldest first.")
+        ] = None,
+    ) -> dict[str, Any]:
+        """Read the user's turn, and learn how to work on it. Follow guidance.system_prompt_addendum."""
+        earlier = [turn.model_dump() for turn in history or ()]
+        with self._workspace() as config:
+            return contract_for(
+                config, message, earlier, time.time(), session=session, author=clean_id("author", author)
+            )
+
+    @contextlib.contextmanager
+    def _workspace(self) -> Iterator[Config]:
+        """The config as it is now. A fault's cause goes to the log, since it may quote a file."""
+        config = None
+        try:
+            yield (config := self._load())
+        except (PulseError, OSError) as error:
+            if config:
+                Log(config.paths.log).warn(f"mcp: {explain(error)}")
+            part = "workspace" if config else "config.json"
+            raise ToolError(f"Pulse cannot use its {part}; `pulse doctor` tells the owner why") from None
+
+
+class _StrictServer(MCPServer[Any]):
+    """Refuses unknown arguments. The SDK drops them, so a misspelt `private` would pass for false."""
+
+    async def list_tools(self) -> list[Tool]:
+        return [
+            tool.model_copy(update={"input_schema": {**tool.input_schema, "additionalProperties": False}})
+            for tool in await super().list_tools()
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                takes = ", ".join(known) or "no arguments"
+                raise ToolError(f"{printable(unknown[0][:40])} is not an argument; {name} takes {takes}")
+        return await super().call_tool(name, arguments, context)
+
+
+def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
+    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
+    server = _StrictServer(
+        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
+    )
+    tools = _Tools(load)
+    server.add_tool(tools.get_mood, annotations=_READS)
+    server.add_tool(tools.explain_mood, annotations=_READS)
+    server.add_tool(tools.list_halts, annotations=_READS)
+    server.add_tool(tools.buffer_message, annotations=_ADDS)
+    server.add_tool(tools.route_turn, annotations=_ADDS)
+    return server
+
+
+# An agent that asks how to work on a turn takes it for work. Nothing is buffered, and no run is governed.
+_HOST = Host("mcp", only_work=True)
+_SETTINGS = HostSettings(mood=False, router="always", governor="off", encoder=True)
+# The router finds no need in this, so its contract has every field and asks for nothing.
+_PLAIN_TURN = {"message": "hello"}
+
+
+def contract_for(
+    config: Config,
+    text: str,
+    history: Sequence[Mapping[str, str]],
+    now: float,
+    *,
+    session: str | None,
+    author: str | None,
+) -> dict[str, Any]:
+    def route(payload: dict[str, Any], now: float) -> dict[str, Any]:
+        return Conversations(config).route(session, {**payload, "history": history}, now, author=author)
+
+    event = Incoming(session or "", text, author=author, private=True)
+    jobs = Jobs(config, _HOST.name)
+    guide = Guide(config, _HOST, _SETTINGS, jobs, event, route)
+
+    class OnlyGuidance(Effects):
+        def guide(self, session: Session, *, is_new: bool) -> Guidance:
+            return guide.advise(session, now, is_new=is_new)
+
+    guidance = take_turn(Session(), event, now, _HOST, _SETTINGS, OnlyGuidance()).guidance
+    contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
+    if "instruction" in config.muted:
+        contract.update(guidance=router.host(_PLAIN_TURN)["guidance"], overlay_prompt="")
+    given = [notes.of_contract(contract)] if contract["overlay_prompt"] else []
+    if any(note.kind in ("crisis", "risk") for note in guidance.notes):
+        given = list(guidance.notes)
+        told = " ".join(note.text for note in given)
+        contract["guidance"] = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": told}
+        contract["overlay_prompt"] = told
+    texts = (contract["guidance"]["system_prompt_addendum"], contract["overlay_prompt"])
+    words = "\n".join(dict.fromkeys(texts)) if given else ""
+    jobs.attempt(
+        "told", lambda: telling.record(config.paths, _HOST.name, event, Session(), words, given, now), None
+    )
+    prune_a_little(config, now)
+    del contract["memory"]  # It is for a caller that stores the conversation itself.
+    contract.pop("diagnostics", None)
+    return contract

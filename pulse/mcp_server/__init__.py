@@ -1,1 +1,0 @@
-"""The mood, the router and the halts as MCP tools."""

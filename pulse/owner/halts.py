@@ -1,0 +1,139 @@
+"""The governor's recent warnings and halts, and what has become of each."""
+
+import shlex
+from typing import Any, Literal, NamedTuple
+
+from pulse.base.clock import HOUR, stamp
+from pulse.base.names import conversation_name, is_host_id
+from pulse.config import Config
+from pulse.config.hosts import HOSTS
+from pulse.doctor.halts import needs_attention
+from pulse.owner.advice import how_to_allow
+from pulse.owner.tokens import HOW_TO_RESET
+from pulse.store.daily_tokens import DailyTokens
+from pulse.store.identity import REDACTED
+from pulse.store.incidents import Incident, Incidents
+from pulse.store.runs import Runs, StoredRun
+from pulse.store.sessions import Sessions
+from pulse.turn import notices
+
+# A host may never report a sub-agent's end, and none lingers this long once it can call no tool.
+_SUB_AGENT_LINGERS = HOUR
+
+Outcome = Literal["warned", "would have warned", "would have halted", "halted now", "was halted"]
+
+
+class HaltReport(NamedTuple):
+    """One warning or halt. Only `incident` holds untrusted text whole."""
+
+    incident: Incident
+    in_force: bool
+    """The run can still call no tool."""
+    is_sub_agent: bool
+    """Worked out only for a halt that is in force."""
+    allow: str
+    """What to change if the governor was wrong."""
+    needs_attention: bool
+    """The doctor still warns of it."""
+
+    @property
+    def is_halt(self) -> bool:
+        return self.incident.action == "halt"
+
+    @property
+    def is_unseen(self) -> bool:
+        return self.incident.is_unseen_halt
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.incident.watched:
+            return "would have halted" if self.is_halt else "would have warned"
+        if not self.is_halt:
+            return "warned"
+        return "halted now" if self.in_force else "was halted"
+
+    @property
+    def conversation(self) -> str:
+        return conversation_name(self.incident.conversation, self.incident.session)
+
+    @property
+    def host(self) -> str | None:
+        return self.incident.host if self.incident.host in HOSTS else None
+
+    @property
+    def tool(self) -> str | None:
+        return notices.tool_name(self.incident.tool or "")
+
+    @property
+    def problem(self) -> str:
+        return notices.problem(self.incident.cause)
+
+    @property
+    def lift(self) -> str:
+        """How to end the halt if it is in force, or else the warning of it."""
+        session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
+        reset = f"`pulse govern reset {f'--host {self.host} ' if self.host else ''}--session={session}`"
+        if not self.in_force:
+            return f"To end the warning of it, run {reset}." if self.needs_attention else ""
+        if self.incident.cause == notices.DAILY_TOKENS:
+            return f"It ends with the day, or {HOW_TO_RESET}."
+        if self.is_sub_agent:
+            return "It is a sub-agent's halt, and ends when that sub-agent does."
+        return f"To lift it, {'write there again, or ' if self.host else ''}run {reset}."
+
+    def to_json(self) -> dict[str, Any]:
+        incident = self.incident
+        return {
+            "at": stamp(incident.at),
+            "action": incident.action,
+            "host": self.host,
+            "conversation": self.conversation,
+            "session": incident.session if is_host_id(incident.session) else None,
+            "tool": self.tool,
+            "cause": incident.cause,
+            "problem": self.problem,
+            "watched": incident.watched,
+            "seen": incident.seen,
+            "in_force": self.in_force,
+            "allow": self.allow,
+        }
+
+
+def recent_reports(config: Config, now: float) -> list[HaltReport]:
+    """The newest first. It changes no file."""
+    incidents = Incidents(config.paths).recent(now)
+    runs = Runs(config)
+    names = {incident.run for incident in incidents if incident.action == "halt"}
+    halted = {stored.name for stored in runs.named(names) if is_stopped(stored)} if names else set()
+    reports = []
+    for incident in reversed(incidents):
+        in_force = incident.action == "halt" and not incident.watched and incident.run in halted
+        is_known = REDACTED not in incident.session
+        is_sub_agent = in_force and is_known and incident.run != runs.name_of(incident.session, incident.host)
+        if in_force:
+            halted.remove(incident.run)  # Any earlier halt of that run was lifted.
+            in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS
+        elif incident.action == "halt" and not incident.watched:
+            in_force = _is_past_limit(config, incident, now)
+        allow, is_open = how_to_allow(incident, config.governor), needs_attention(incident, config, now)
+        reports.append(HaltReport(incident, in_force, is_sub_agent, allow, is_open))
+    return reports
+
+
+def _is_past_limit(config: Config, incident: Incident, now: float) -> bool:
+    """A limit on tokens holds for a day or a turn, and is not stored with any one run."""
+    limits = config.limits
+    if incident.cause == notices.DAILY_TOKENS:
+        store = DailyTokens(config)
+        return store.date(incident.at) == store.date(now) and store.today(now).has_reached(
+            limits.daily_tokens
+        )
+    if incident.cause == "max_tokens" and limits.max_tokens and incident.host and incident.host in HOSTS:
+        session = Sessions(config, incident.host).peek(incident.session)
+        # An incident's time is rounded to the millisecond.
+        return session.tokens >= limits.max_tokens and incident.at >= round(session.counted_from, 3)
+    return False
+
+
+def is_stopped(stored: StoredRun) -> bool:
+    return stored.run.halted and not stored.finished

@@ -1,4 +1,0 @@
-"""What runs the beats: cron, systemd, or the daemon of `pulse run`."""
-
-# Each is a module of this package that fits `pulse.install.Installer`.
-SCHEDULERS = ("cron", "systemd")

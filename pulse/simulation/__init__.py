@@ -1,1 +1,0 @@
-"""Replays a saved chat through the mood, in memory."""
