@@ -38,7 +38,7 @@ def _warn_of_unread_config(argv: "list[str]") -> None:
     for file in filter(os.path.isfile, (os.path.join(folder, "config.json") for folder in folders)):
         from pulse.base.errors import print_error
         from pulse.config import default_workspace
-        from pulse.install.scheduled_commands import flag_value
+        from pulse.install.launch import flag_value
 
         own = default_workspace(flag_value(argv, "--workspace")) / "config.json"
         if not flag_value(argv, "--config") and os.path.realpath(own) != os.path.realpath(file):

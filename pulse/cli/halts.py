@@ -11,7 +11,7 @@ from pulse.base.names import is_host_id
 from pulse.cli.prose import say
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
-from pulse.doctor.commands import with_workspace
+from pulse.doctor.checks import with_workspace
 from pulse.owner.halts import HaltReport, recent_reports
 from pulse.store.incidents import KEEP_DAYS, Incidents
 from pulse.store.run_files import has_run

@@ -14,8 +14,7 @@ from pulse.base.finding import Finding
 from pulse.cli.arguments import Parser
 from pulse.cli.hook_input import one_object, parse_event
 from pulse.config import load_config
-from pulse.doctor.checks import routine_findings
-from pulse.doctor.commands import with_workspace
+from pulse.doctor.checks import routine_findings, with_workspace
 from pulse.mood.dimensions import POLES
 from pulse.owner.mood import MoodReport
 from pulse.owner.status_line import status_line

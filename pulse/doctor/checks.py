@@ -3,6 +3,8 @@
 Only the checks of `online` change anything. A check that fails is itself a finding.
 """
 
+import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
@@ -10,11 +12,11 @@ from pulse.base.errors import InputError, explain
 from pulse.base.finding import Finding
 from pulse.config import Config, default_workspace, load_config
 from pulse.config.hosts import HOSTS
-from pulse.doctor import damage, halts, hooks
-from pulse.doctor.commands import with_workspace
+from pulse.doctor import files, hosts
 from pulse.doctor.mood import mood_findings
 
 _Checks = Mapping[str, Callable[[], Iterable[Finding]]]
+_COMMAND = re.compile(r"`(pulse (?![^`]*--workspace)[^`]+)`")
 
 
 def routine_findings(config: Config, now: float) -> list[Finding]:
@@ -25,8 +27,7 @@ def routine_findings(config: Config, now: float) -> list[Finding]:
 
 def all_findings(workspace: str | None, file: str | None, now: float, *, go_online: bool) -> list[Finding]:
     """Every finding for `--workspace` and `--config`."""
-    from pulse.doctor import files, presence
-    from pulse.doctor import schedulers as scheduling
+    from pulse.doctor import services
     from pulse.install import SCHEDULERS, TARGETS, installer
 
     try:
@@ -50,13 +51,13 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
         "config": partial(files.settings, config),
         "secrets": partial(files.secrets, config.paths.workspace, config.files),
         **{name: partial(installation, name) for name in SCHEDULERS},
-        "scheduler": partial(scheduling.scheduling, config, schedulers),
+        "scheduler": partial(services.scheduling, config, schedulers),
         **_routine_checks(config, now),
         # Replaces the routine check, with advice that suits the scheduler in use.
-        "mood": partial(scheduling.beats, config, schedulers, now),
+        "mood": partial(services.beats, config, schedulers, now),
         "encoder": _encoder,
-        "presence": partial(presence.bridge, config, now),
-        "companion": partial(presence.companion, config),
+        "presence": partial(services.bridge, config, now),
+        "companion": partial(services.companion, config),
         **{name: partial(installation, name) for name in HOSTS if name in TARGETS},
     }
     return [*_run(checks), *online]
@@ -66,10 +67,10 @@ def _routine_checks(config: Config, now: float) -> _Checks:
     return {
         "stand-in config": partial(_stand_in, config),
         "mood": partial(mood_findings, config, now),
-        "messages": partial(damage.lost_messages, config, now),
-        "files": partial(damage.findings, config),
-        "halts": partial(halts.findings, config, now),
-        **{f"{host} hook": partial(hooks.last_failure, config, host, now) for host in HOSTS},
+        "messages": partial(files.lost_messages, config, now),
+        "files": partial(files.damage, config),
+        "halts": partial(hosts.halts, config, now),
+        **{f"{host} hook": partial(hosts.last_failure, config, host, now) for host in HOSTS},
     }
 
 
@@ -111,3 +112,10 @@ def _failed(subject: str, error: Exception) -> Finding:
         return Finding("broken", subject, explain(error), "check that path's owner, mode and disk")
     fix = "run `pulse doctor` again, and report it if it lasts"
     return Finding("broken", subject, f"could not be checked: {explain(error)}", fix)
+
+
+def with_workspace(sentence: str, config: Config, *, elsewhere: bool = False) -> str:
+    """The flags are left out if this shell needs none, unless the command will be typed `elsewhere`."""
+    if not elsewhere and config.flags == ["--workspace", str(default_workspace())]:
+        return sentence
+    return _COMMAND.sub(lambda command: f"`{command[1]} {shlex.join(config.flags)}`", sentence)

@@ -12,7 +12,7 @@ from pulse.base.message import Message
 from pulse.base.names import short_name
 from pulse.config import Config
 from pulse.config.credentials import Endpoint, discord_token, model_endpoint
-from pulse.install.environment import as_scheduled
+from pulse.install.schedulers import as_scheduled
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Verdict
 from pulse.store.model_usage import Usage, UsageStore

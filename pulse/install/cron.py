@@ -1,6 +1,8 @@
 """Keeps one line for each workspace in the user's crontab. Every other line is kept byte for byte."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,10 +11,17 @@ from pathlib import Path
 from pulse.base.errors import InputError, PulseError
 from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.install import environment
-from pulse.install.cron_lines import is_hand_made_beat, line_for, mark_of, words_of, workspace_of
-from pulse.install.environment import COMMAND_TIMEOUT, abandoned, as_warnings, scheduled_faults, serves
-from pulse.install.scheduled_commands import same_folder
+from pulse.install import schedulers
+from pulse.install.launch import flag_value, same_folder, template
+from pulse.install.schedulers import (
+    COMMAND_TIMEOUT,
+    abandoned,
+    as_warnings,
+    one_line,
+    scheduled_faults,
+    serves,
+    workspace_id,
+)
 from pulse.store.scheduling import prepare_for_scheduler
 
 # Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
@@ -26,6 +35,21 @@ _PROTECTED_ON_MACOS = (
 # How Vixie's cron and BusyBox's say that there is no crontab yet.
 _NO_CRONTAB = ("no crontab", "no such file")
 _REINSTALL = "run `pulse install cron`"
+# Debian's cron refuses a longer command, and older ones silently cut it short.
+_MAX_LINE_BYTES = 990
+_MARK = re.compile(r"# pulse:(\w+)\s*$")
+# BusyBox's cron ends a line at any #, even in quotes, so the shell has to produce that character.
+_HASH = "\"$(printf '\\043')\""
+# Outside quotes, an escaped percent sign means the same whether or not cron removes the backslash.
+_ESCAPES = {"%": "\\%", "#": _HASH}
+# `heartbeat_runner.py`, `-m pulse beat`, or `pulse beat` as the program that is run.
+_RUNS_A_BEAT = re.compile(
+    r"""heartbeat_runner\b|(-m\s+|/|^\s*(@\w+|(\S+\s+){4}\S+)\s+|(&&|;)\s*)pulse["']?\s+beat\b"""
+)
+
+
+class _NoCronError(PulseError):
+    """There is no `crontab` on the PATH."""
 
 
 def install(config: Config, *, dry_run: bool) -> Iterator[str]:
@@ -55,7 +79,7 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
         _write([*table[:place], line, *(entry for entry in table[place:] if entry not in ours)])
         yield f"{'Updated this line in' if ours else 'Added this line to'} your crontab:"
     yield line
-    yield from environment.install_warnings("cron", config)
+    yield from schedulers.install_warnings("cron", config)
     yield from as_warnings((*_blocked_on_macos(config), *abandoned("cron", other_workspaces(config))))
     yield from as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
 
@@ -68,7 +92,7 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
     if not (ours := _ours(config, table)):
         yield f"Your crontab has no heartbeat for {config.paths.workspace} that Pulse installed."
         yield from (f"Remove your own line with `crontab -e`: {line}" for line in _hand_made(config, table))
-        yield from environment.list_others("cron", other_workspaces(config))
+        yield from schedulers.list_others("cron", other_workspaces(config))
         return
     if not dry_run:
         _write([entry for entry in table if entry not in ours])
@@ -129,7 +153,7 @@ def _doubled(line: str) -> Finding:
 
 
 def _ours(config: Config, table: list[str]) -> list[str]:
-    own_mark = environment.workspace_id(config)
+    own_mark = schedulers.workspace_id(config)
     marked = (line for line in table if mark_of(line))
     return [line for line in marked if mark_of(line) == own_mark or serves(config, workspace_of(line))]
 
@@ -144,10 +168,6 @@ def _may_be_hand_made(config: Config, line: str) -> bool:
     """A line that names no workspace may be led to this one by a config file."""
     folder = workspace_of(line)
     return is_hand_made_beat(line) and (folder is None or serves(config, folder))
-
-
-class _NoCronError(PulseError):
-    """There is no `crontab` on the PATH."""
 
 
 def _read_if_possible() -> list[str]:
@@ -189,3 +209,51 @@ def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[b
 
 def _error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
     return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"
+
+
+def line_for(config: Config) -> str:
+    """Raises InputError."""
+    schedule = template("deploy/crontab").read_text().splitlines()[-1].split()[:5]
+    *command, log = map(_quoted, one_line([*config.command("beat"), str(config.paths.log)]))
+    line = " ".join([*schedule, *command, ">>", log, "2>&1", f"# pulse:{workspace_id(config)}"])
+    if len(line.encode()) > _MAX_LINE_BYTES:
+        raise InputError(
+            f"the crontab line would be longer than cron's {_MAX_LINE_BYTES} bytes;"
+            " use shorter paths, or `pulse install systemd`"
+        )
+    return line
+
+
+def mark_of(line: str) -> str | None:
+    """The workspace id on a line that an install wrote. One that its owner commented out has none."""
+    found = _MARK.search(line)
+    return found[1] if found and not _is_comment(line) else None
+
+
+def is_hand_made_beat(line: str) -> bool:
+    return not _is_comment(line) and not mark_of(line) and _RUNS_A_BEAT.search(line) is not None
+
+
+def words_of(line: str) -> list[str]:
+    """As the shell would split them; none if its quotes do not match."""
+    try:
+        return shlex.split(line.replace(_HASH, "'#'"))
+    except ValueError:
+        return []
+
+
+def workspace_of(line: str) -> str | None:
+    """The workspace that a line names, if it names one."""
+    words = words_of(line)
+    named = flag_value(words, "--workspace") or flag_value(words, "PULSE_WORKSPACE")
+    return named and os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", lambda _: str(Path.home()), named))
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _quoted(word: str) -> str:
+    """For cron, and then for the shell. Empty quotes after a backslash keep cron from reading an escape."""
+    parts = filter(None, re.split("([%#])", word))
+    return "".join(_ESCAPES.get(part) or shlex.quote(part).replace("\\", "\\''") for part in parts)

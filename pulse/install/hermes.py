@@ -8,26 +8,36 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
 
 from pulse.base import validate
 from pulse.base.errors import InputError
 from pulse.base.finding import Finding
 from pulse.config import Config
+from pulse.hosts.locations import located
 from pulse.install import hermes_yaml as config_yaml
-from pulse.install import host_report
-from pulse.install.hermes_profiles import (
-    DEFAULT,
-    Profile,
-    active_profile,
-    default_profile,
-    named_profiles,
-    profile_named,
-)
+from pulse.install import hosts
+from pulse.install.hosts import PluginFolder
+from pulse.install.settings_file import SettingsFile
 
 _HOST = "hermes"
 _RESTART = "restart Hermes"
 # A key of the receipt, which the plugin reads too: this copy serves the other profiles, and not its own.
 _OTHERS_ONLY = "other_profiles_only"
+DEFAULT = "default"
+
+
+class Profile(NamedTuple):
+    name: str
+    home: Path
+
+    @property
+    def plugin(self) -> PluginFolder:
+        return PluginFolder("hermes", self.home / "plugins" / "pulse")
+
+    def settings(self) -> SettingsFile:
+        return SettingsFile(self.home / "config.yaml", "")
 
 
 def install(config: Config, *, dry_run: bool) -> Iterator[str]:
@@ -49,7 +59,7 @@ def uninstall_agent(config: Config, agent: str, *, dry_run: bool) -> Iterator[st
 def findings(config: Config) -> Iterator[Finding]:
     """Of the profiles that use this workspace or, if none does, of the active one."""
     installed = [profile for profile in (default_profile(), *named_profiles()) if _uses_pulse(profile)]
-    ours = [profile for profile in installed if not host_report.other_workspace(config, _command(profile))]
+    ours = [profile for profile in installed if not hosts.other_workspace(config, _command(profile))]
     for profile in ours or [profile for profile in installed if profile == active_profile()]:
         yield from _findings_of(config, profile)
     if ours and config.hosts[_HOST].overhear:
@@ -59,12 +69,12 @@ def findings(config: Config) -> Iterator[Finding]:
 
 def _install(config: Config, profile: Profile, dry_run: bool) -> Iterator[str]:
     receipt = {"command": config.command("hook", _HOST)}
-    changes = [host_report.displacing(config, _HOST, _command(profile)), _write(profile, receipt, dry_run)]
+    changes = [hosts.displacing(config, _HOST, _command(profile)), _write(profile, receipt, dry_run)]
     if _is_served_by_default(profile):
         default = default_profile()
         kept = {"command": _command(default)} if _command(default) else {**receipt, _OTHERS_ONLY: True}
         changes.append(_write(default, kept, dry_run))
-    return host_report.after_install(config, _HOST, chain(*changes), f"To finish, {_RESTART}.")
+    return hosts.after_install(config, _HOST, chain(*changes), f"To finish, {_RESTART}.")
 
 
 def _uninstall(config: Config, profile: Profile, dry_run: bool) -> Iterator[str]:
@@ -76,7 +86,7 @@ def _uninstall(config: Config, profile: Profile, dry_run: bool) -> Iterator[str]
         changes = chain(_remove(config, profile, dry_run), _remove(config, default, dry_run))
     else:
         changes = _remove(config, profile, dry_run)
-    return host_report.after_uninstall(_HOST, changes, f"To finish, {_RESTART}.")
+    return hosts.after_uninstall(_HOST, changes, f"To finish, {_RESTART}.")
 
 
 def _write(profile: Profile, receipt: Mapping[str, object], dry_run: bool) -> Iterator[str]:
@@ -146,3 +156,35 @@ def _enabled(text: str) -> str:
 
 def _unlisted(text: str) -> str:
     return config_yaml.remove_plugin(text, "enabled", "pulse")
+
+
+def default_profile() -> Profile:
+    home = _home()
+    return Profile(DEFAULT, home.parents[1] if home.parent.name == "profiles" else home)
+
+
+def named_profiles() -> list[Profile]:
+    homes = sorted(default_profile().home.glob("profiles/*"))
+    return [Profile(home.name, home) for home in homes if home.is_dir()]
+
+
+def active_profile() -> Profile:
+    """The one that HERMES_HOME names, or else the one chosen with `hermes profile use`."""
+    home = _home()
+    if home.parent.name == "profiles":
+        return Profile(home.name, home)
+    choice = home / "active_profile"
+    name = choice.read_text(errors="replace").strip() if choice.is_file() else DEFAULT
+    return next((profile for profile in named_profiles() if profile.name == name), default_profile())
+
+
+def profile_named(name: str) -> Profile:
+    """Raises InputError."""
+    known = {profile.name: profile for profile in (*named_profiles(), default_profile())}
+    if found := known.get(name.strip().lower()):
+        return found
+    raise InputError(f"Hermes has no profile {name!r:.80}; it has {', '.join(sorted(known))}")
+
+
+def _home() -> Path:
+    return located("HERMES_HOME", "~/.hermes")

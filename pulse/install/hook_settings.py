@@ -14,9 +14,9 @@ from pulse.base.finding import Finding
 from pulse.base.validate import lookup
 from pulse.config import Config
 from pulse.hosts.locations import located
-from pulse.install import host_report, json_text
+from pulse.install import hosts, json_text
+from pulse.install.launch import template
 from pulse.install.settings_file import SettingsFile
-from pulse.install.templates import template
 from pulse.store.halt_list import HaltList
 
 # Pulse needs every hook of _ESSENTIAL and one of _AFTER_TOOLS. Every release has installed those.
@@ -65,12 +65,12 @@ class HookSettings:
             text = self.added(file.text, config)
         runs = f"On {', '.join(self.hooks(config))} it runs: {self.placeholders(config)['pulse']}"
         changes = chain(self._displacing(config, file), file.install(text, dry_run=dry_run))
-        return host_report.after_install(config, self.host, changes, runs, f"To finish, {self.to_finish}.")
+        return hosts.after_install(config, self.host, changes, runs, f"To finish, {self.to_finish}.")
 
     def uninstall(self, config: Config, *, dry_run: bool) -> Iterator[str]:
         file = self._file()
         changes = file.uninstall(lambda text: self.added(text, config), self.removed, dry_run=dry_run)
-        return host_report.after_uninstall(self.host, chain(self._displacing(config, file), changes))
+        return hosts.after_uninstall(self.host, chain(self._displacing(config, file), changes))
 
     def findings(self, config: Config) -> Iterator[Finding]:
         try:
@@ -94,7 +94,7 @@ class HookSettings:
             yield Finding(
                 "broken", self.host, "all hooks are off", f"remove disableAllHooks from {self.path}"
             )
-        yield from host_report.health(config, self.host, ours[0].words, self.to_finish)
+        yield from hosts.health(config, self.host, ours[0].words, self.to_finish)
 
     def serves(self, config: Config) -> bool:
         """Whether the hooks run Pulse for this workspace. Unlike `findings`, it starts no program."""
@@ -102,7 +102,7 @@ class HookSettings:
             ours = self._ours(self._file().text)
         except (InputError, OSError, ValueError):
             return False  # `findings` reports it.
-        return bool(ours) and not host_report.other_workspace(config, ours[0].words)
+        return bool(ours) and not hosts.other_workspace(config, ours[0].words)
 
     def placeholders(self, config: Config) -> dict[str, str]:
         """The shell words that stand for each `{name}` in the template's commands."""
@@ -144,7 +144,7 @@ class HookSettings:
     def _displacing(self, config: Config, file: SettingsFile) -> list[str]:
         with file.refusing():
             ours = self._ours(file.text)
-        return host_report.displacing(config, self.host, ours[0].words if ours else ())
+        return hosts.displacing(config, self.host, ours[0].words if ours else ())
 
     def _ours(self, text: str) -> list[_Hook]:
         """Strict JSON only: a file that the client cannot read is not one to add to."""

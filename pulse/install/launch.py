@@ -1,6 +1,7 @@
-"""Whether a command that an install wrote down would still start."""
+"""The commands that an install writes down: their templates, their flags, and whether they still start."""
 
 import os
+import shlex
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -10,6 +11,7 @@ from pulse.base.finding import Finding
 
 # Many times the slowest cold start of an interpreter.
 _START_SECONDS = 60
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def launch_faults(
@@ -42,3 +44,23 @@ def _imports_pulse(interpreter: str, environment: Mapping[str, str]) -> bool:
     except (OSError, subprocess.SubprocessError):
         return False
     return True
+
+
+def flag_value(words: Sequence[str], flag: str) -> str | None:
+    """From `--flag value` or `--flag=value`."""
+    joined = (word.removeprefix(f"{flag}=") for word in words if word.startswith(f"{flag}="))
+    return dict(pairwise(words)).get(flag) or next(joined, None)
+
+
+def same_folder(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def how_to_remove(scheduler: str, workspace: str) -> str:
+    return f"`pulse uninstall {scheduler} --workspace {shlex.quote(workspace)}`"
+
+
+def template(name: str) -> Path:
+    """The file or folder that a checkout has at `name`, such as `deploy/crontab`."""
+    packaged = _PACKAGE / "_templates" / name
+    return packaged if packaged.exists() else _PACKAGE.parent / name

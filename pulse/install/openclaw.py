@@ -3,39 +3,44 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from pulse.base import validate
 from pulse.base.errors import InputError
+from pulse.base.finding import Finding
 from pulse.base.validate import lookup
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.config.hosts import OPENCLAW
-from pulse.install import host_report, json_text
+from pulse.hosts.locations import located, state_folder
+from pulse.install import hosts, json_text
+from pulse.install.hosts import PluginFolder
 from pulse.install.launch import flag_in
-from pulse.install.openclaw_checks import findings, obstacles
-from pulse.install.openclaw_plugin import (
-    RESTART,
-    Assignment,
-    Assignments,
-    plugin_folder,
-    read_assignments,
-    receipt_fields,
-)
-from pulse.install.openclaw_settings import (
-    ACCESS,
-    PRESENCE,
-    agent_ids,
-    has_discord,
-    own_presence,
-    parse_settings,
-    settings_file,
-    with_plugin,
-    without_plugin,
-)
+from pulse.install.settings_file import SettingsFile
 
-__all__ = ["findings", "install", "install_agent", "uninstall", "uninstall_agent"]
-
+RESTART = "restart the gateway with `openclaw gateway restart`"
 _TO_FINISH = f"To finish, {RESTART}."
+ENTRY = ("plugins", "entries", "pulse")
+ACCESS = (*ENTRY, "hooks", "allowConversationAccess")
+ALLOW = ("plugins", "allow")
+PRESENCE = ("channels", "discord", "actions", "presence")
+_OWN_STATUS = (("activity",), ("status",), ("autoPresence", "enabled"))
+_PATHS = ("plugins", "load", "paths")
+# OpenClaw follows `$include` this deep.
+_MAX_INCLUDES = 10
+SHOWING = Finding("ok", "presence", "left to OpenClaw's plugin")
+
+
+class Assignment(NamedTuple):
+    command: tuple[str, ...]
+    """Runs `pulse hook openclaw` on the workspace."""
+    presence: bool = False
+    """This workspace's mood is the Discord presence."""
+
+
+# By agent id. The one under None serves every agent that has none of its own.
+Assignments = dict[str | None, Assignment]
 
 
 def install(config: Config, *, dry_run: bool) -> Iterator[str]:
@@ -56,7 +61,7 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
     remove = partial(without_plugin, plugin=plugin.path, presence=presence)
     changes = plugin.uninstall(config, file.uninstall(add, remove, dry_run=dry_run), dry_run=dry_run)
     notes = [_taken_from(agent, own, dry_run) for agent, own in read_assignments(receipt).items() if agent]
-    return host_report.after_uninstall(OPENCLAW.name, changes, *notes, _TO_FINISH)
+    return hosts.after_uninstall(OPENCLAW.name, changes, *notes, _TO_FINISH)
 
 
 def uninstall_agent(config: Config, agent: str, *, dry_run: bool) -> Iterator[str]:
@@ -91,8 +96,8 @@ def _install(config: Config, agent: str | None, dry_run: bool) -> Iterator[str]:
         notes.append(f"Agent {agent} {'would get' if dry_run else 'gets'} {config.paths.workspace}")
 
     host = f"{OPENCLAW.name}'s agent {agent}" if agent else OPENCLAW.name
-    changes = chain(host_report.displacing(config, host, replaced), _write(assignments, dry_run))
-    yield from host_report.after_install(config, OPENCLAW.name, changes, *notes, _TO_FINISH)
+    changes = chain(hosts.displacing(config, host, replaced), _write(assignments, dry_run))
+    yield from hosts.after_install(config, OPENCLAW.name, changes, *notes, _TO_FINISH)
     yield from (f"Warning: {found.detail}; {found.fix}." for found in obstacles(config, settings, file.path))
 
 
@@ -109,7 +114,7 @@ def _wants_presence(
 def _take_presence(config: Config, agent: str | None, assignments: Assignments) -> Iterator[str]:
     """The gateway's Discord account can show only one mood, so the latest install has it."""
     for other, assignment in assignments.items():
-        workspace = host_report.other_workspace(config, assignment.command)
+        workspace = hosts.other_workspace(config, assignment.command)
         if assignment.presence and workspace and other != agent:
             assignments[other] = assignment._replace(presence=False)
             yield f"Note: the Discord presence was that of {workspace}"
@@ -142,3 +147,235 @@ def _write(assignments: Assignments, dry_run: bool) -> Iterator[str]:
 def _taken_from(agent: str, own: Assignment, dry_run: bool) -> str:
     workspace = flag_in(own.command, "--workspace")
     return f"Agent {agent} {'would no longer use' if dry_run else 'no longer uses'} {workspace}"
+
+
+def plugin_folder() -> PluginFolder:
+    return PluginFolder(OPENCLAW.name, state_folder() / "extensions" / "pulse")
+
+
+def read_assignments(receipt: dict[str, Any]) -> Assignments:
+    """Nothing if the receipt is damaged."""
+    try:
+        agents = validate.table_of(_assignment)(receipt.get("agents", {}))
+        found: Assignments = {None: _assignment(receipt)}
+    except ValueError:
+        return {}
+    found.update(agents.items())
+    return {agent: assignment for agent, assignment in found.items() if assignment.command}
+
+
+def receipt_fields(assignments: Assignments) -> dict[str, Any]:
+    agents = {agent: assignment._asdict() for agent, assignment in assignments.items() if agent}
+    return assignments.get(None, Assignment(()))._asdict() | ({"agents": agents} if agents else {})
+
+
+def install_command(agent: str | None) -> str:
+    return f"pulse install {OPENCLAW.name}{f' --agent {agent}' if agent else ''}"
+
+
+def _assignment(value: Any) -> Assignment:
+    fields = validate.mapping(value)
+    command = validate.list_of(validate.text)(fields.get("command", []))
+    return Assignment(command, fields.get("presence") is True)
+
+
+def settings_file() -> SettingsFile:
+    return SettingsFile(located("OPENCLAW_CONFIG_PATH", state_folder() / "openclaw.json"), "{}\n")
+
+
+def parse_settings(text: str, path: Path) -> dict[str, Any]:
+    """The settings as OpenClaw sees them, with each `$include` read in. Raises ValueError."""
+    settings = _expanded(json_text.parse(text), path, _MAX_INCLUDES)
+    if not isinstance(settings, dict):
+        raise ValueError("the file must be an object")
+    return settings
+
+
+def agent_ids(settings: dict[str, Any]) -> list[str]:
+    """`agents.list` is the older form of `agents.entries`. With neither, the one agent is `main`."""
+    ids = [name for name, _ in members(lookup(settings, "agents", "entries"))]
+    ids += [lookup(agent, "id") for agent in list_at(settings, ("agents", "list"))]
+    return [name.strip().lower() for name in ids if isinstance(name, str)] or ["main"]
+
+
+def has_discord(settings: dict[str, Any]) -> bool:
+    discord = lookup(settings, "channels", "discord")
+    return discord is not None and lookup(discord, "enabled") is not False
+
+
+def own_presence(settings: dict[str, Any]) -> str | None:
+    """The setting by which the owner has chosen a Discord status of their own, or none."""
+    if lookup(settings, *PRESENCE) is False:
+        return ".".join(PRESENCE)
+    discord = lookup(settings, "channels", "discord")
+    chosen = (keys for keys in _OWN_STATUS if lookup(discord, *keys))
+    return next((".".join(("channels", "discord", *keys)) for keys in chosen), None)
+
+
+def with_plugin(text: str, path: Path, plugin: Path, *, presence: bool) -> str:
+    settings = parse_settings(text, path)
+    if str(plugin) not in list_at(settings, _PATHS):
+        text = json_text.append(text, _PATHS, str(plugin))
+    # We never create an allow list: one that named only Pulse would shut out every other plugin.
+    if (allowed := list_at(settings, ALLOW)) and "pulse" not in allowed:
+        text = json_text.append(text, ALLOW, "pulse")
+    for switch in ((*ENTRY, "enabled"), ACCESS, *([PRESENCE] if presence else [])):
+        text = json_text.put(text, switch, True)
+    return text
+
+
+def without_plugin(text: str, plugin: Path, *, presence: bool) -> str:
+    settings = json_text.parse(text)
+    ours: dict[tuple[str, ...], str] = {_PATHS: str(plugin)}
+    # Emptying an allow list would let every plugin in, unless an included file has the rest of the list.
+    if len(list_at(settings, ALLOW)) > 1 or "$include" in text:
+        ours[ALLOW] = "pulse"
+    for keys, item in ours.items():
+        if item in (items := list_at(settings, keys)):
+            text = json_text.remove(text, (*keys, items.index(item)))
+    text = json_text.remove(text, ENTRY)
+    return json_text.remove(text, PRESENCE) if presence else text
+
+
+def list_at(settings: Any, keys: tuple[str, ...]) -> list[Any]:
+    items = lookup(settings, *keys)
+    return items if isinstance(items, list) else []
+
+
+def members(value: Any) -> list[tuple[Any, Any]]:
+    """The keys and values of an object, or the indexes and items of a list."""
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, list) else []
+
+
+def _expanded(value: Any, path: Path, includes_left: int) -> Any:
+    if not isinstance(value, dict):
+        return value
+    names = value.get("$include", [])
+    merged: Any = {}
+    for name in names if isinstance(names, list) else [names]:
+        if not includes_left:
+            raise ValueError(f"$include goes more than {_MAX_INCLUDES} deep")
+        part = SettingsFile(path.parent / str(name), "{}")
+        with part.refusing():
+            merged = _merged(merged, _expanded(json_text.parse(part.text), part.path, includes_left - 1))
+    own = {key: _expanded(item, path, includes_left) for key, item in value.items() if key != "$include"}
+    return _merged(merged, own) if own else merged
+
+
+def _merged(weak: Any, strong: Any) -> Any:
+    if isinstance(weak, dict) and isinstance(strong, dict):
+        return weak | {key: _merged(weak.get(key), item) for key, item in strong.items()}
+    return weak + strong if isinstance(weak, list) and isinstance(strong, list) else strong
+
+
+def findings(config: Config) -> Iterator[Finding]:
+    plugin = plugin_folder()
+    try:
+        file = settings_file()
+        with file.refusing():
+            settings = parse_settings(file.text, file.path)
+    except (InputError, OSError) as error:
+        detail = "its settings cannot be read"
+        yield Finding("broken" if plugin.path.exists() else "warning", OPENCLAW.name, detail, str(error))
+        return
+
+    assignments = read_assignments(plugin.receipt())
+    ours = {
+        agent: assignment
+        for agent, assignment in assignments.items()
+        if not hosts.other_workspace(config, assignment.command)
+    }
+    # An install without `--agent` would give this workspace every agent, so the fix names the agent.
+    install = install_command(next(iter(ours or assignments), None))
+    reinstall = f"run `{install}`"
+    if plugin.is_foreign() or not (plugin.path.exists() or lookup(settings, *ENTRY)):
+        yield from _preambles(settings, file.path)
+        if config.presence_via == OPENCLAW.name:
+            yield _broken("presence.via names it, but Pulse is not installed there", reinstall)
+        return
+
+    yield from obstacles(config, settings, file.path)
+    is_allowed = "pulse" in (list_at(settings, ALLOW) or ["pulse"])
+    if lookup(settings, *ENTRY, "enabled") is not True or not is_allowed:
+        yield _broken("the plugin is not enabled", reinstall)
+    if lookup(settings, *ACCESS) is not True:
+        detail = f"the plugin lacks conversation access ({ACCESS[-1]}), so no mood reaches the model"
+        yield _broken(detail, reinstall)
+    has_presence = any(assignment.presence for assignment in ours.values()) and lookup(settings, *PRESENCE)
+    if config.presence_via == OPENCLAW.name and not has_presence:
+        yield _broken("presence through its Discord connection is not set up", reinstall)
+    yield from _agents(assignments, settings)
+    command = next((assignment.command for assignment in (ours or assignments).values()), ())
+    yield from plugin.findings(config, RESTART, command=command, install=install)
+
+
+def presence(config: Config) -> Finding | None:
+    """What becomes of the Discord status, if this workspace serves an OpenClaw that is on Discord."""
+    assignments = read_assignments(plugin_folder().receipt())
+    ours = [agent for agent, own in assignments.items() if not hosts.other_workspace(config, own.command)]
+    try:
+        file = settings_file()
+        settings = parse_settings(file.text, file.path)
+    except (InputError, OSError, ValueError):
+        return None  # `findings` reports it.
+    if not (ours and has_discord(settings)):
+        return None
+    showing = [agent for agent, own in assignments.items() if own.presence and lookup(settings, *PRESENCE)]
+    if set(showing) & set(ours):
+        return SHOWING
+    if showing:
+        return Finding("ok", "presence", "off, as OpenClaw shows the mood of another workspace")
+    install = f"run `{install_command(ours[0])}`"
+    if key := own_presence(settings):
+        detail = f"off, as OpenClaw has {key}; to show the mood, remove it and {install}"
+        return Finding("ok", "presence", detail)
+    detail = "OpenClaw is on Discord, but its plugin is not set to show the mood there"
+    return Finding("warning", "presence", detail, f"{install}, then {RESTART}")
+
+
+def obstacles(config: Config, settings: dict[str, Any], path: Path) -> Iterator[Finding]:
+    """What stands in Pulse's way, and is the owner's to change."""
+    yield from _preambles(settings, path)
+    for keys in (("plugins", "enabled"), (*ENTRY, "hooks", "allowPromptInjection")):
+        if lookup(settings, *keys) is False:
+            yield _broken(f"{'.'.join(keys)} is false", f"remove it from {path}")
+    if "pulse" in list_at(settings, ("plugins", "deny")):
+        yield _broken("plugins.deny lists pulse", f"remove it from {path}")
+    if config.presence_via == OPENCLAW.name and not has_discord(settings):
+        yield _broken("it has no Discord channel for presence", "add one, then install again")
+    if config.hosts[OPENCLAW.name].overhear and lookup(settings, "hooks", "internal", "enabled") is False:
+        detail = "hooks.internal.enabled is false, so messages without a mention are not overheard"
+        yield Finding("warning", OPENCLAW.name, detail, f"remove it from {path}")
+
+
+def _agents(assignments: Assignments, settings: dict[str, Any]) -> Iterator[Finding]:
+    for agent, assignment in assignments.items():
+        if agent in agent_ids(settings):
+            workspace = flag_in(assignment.command, "--workspace")
+            yield Finding("ok", OPENCLAW.name, f"agent {agent} has the workspace {workspace}")
+        elif agent:
+            fix = f"run `pulse uninstall {OPENCLAW.name} --agent {agent}`"
+            yield Finding(
+                "warning", OPENCLAW.name, f"Pulse is installed for an agent that is gone, {agent}", fix
+            )
+
+
+def _preambles(settings: dict[str, Any], path: Path) -> Iterator[Finding]:
+    """Guides tell people to point a `preamble` at the mood file. OpenClaw has never had one."""
+    places = [("", settings), ("agent.", lookup(settings, "agent")), ("agents.", lookup(settings, "agents"))]
+    for name, section in members(lookup(settings, "agents")):
+        places.append((f"agents.{name}.", section))
+        if name in ("list", "entries"):
+            places += [(f"agents.{name}.{agent}.", own) for agent, own in members(section)]
+    for prefix, section in places:
+        if isinstance(section, dict) and "preamble" in section:
+            key = "agents.default" if prefix == "agents.default." else f"{prefix}preamble"
+            detail = f"{prefix}preamble is not an OpenClaw setting, and stops the gateway from starting"
+            fix = f"remove {key} from {path}; Pulse's plugin gives each turn its mood"
+            yield _broken(detail, fix)
+
+
+def _broken(detail: str, fix: str) -> Finding:
+    return Finding("broken", OPENCLAW.name, detail, fix)

@@ -10,8 +10,7 @@ from pulse.base.clock import span
 from pulse.base.message import Place
 from pulse.base.names import for_chat, person_name
 from pulse.config import Config
-from pulse.doctor.checks import routine_findings
-from pulse.doctor.commands import with_workspace
+from pulse.doctor.checks import routine_findings, with_workspace
 from pulse.mood.feelings import describe
 from pulse.owner.advice import how_to_allow
 from pulse.owner.halts import HaltReport, recent_reports

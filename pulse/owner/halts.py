@@ -7,7 +7,7 @@ from pulse.base.clock import HOUR, stamp
 from pulse.base.names import conversation_name, is_host_id
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
-from pulse.doctor.halts import needs_attention
+from pulse.doctor.hosts import needs_attention
 from pulse.owner.advice import how_to_allow
 from pulse.owner.tokens import HOW_TO_RESET
 from pulse.store.daily_tokens import DailyTokens

@@ -6,8 +6,7 @@ from pulse.base.clock import DAY
 from pulse.base.errors import printable
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
-from pulse.doctor.halts import unseen_halts
-from pulse.doctor.hooks import last_failure
+from pulse.doctor.hosts import last_failure, unseen_halts
 from pulse.mood.status import own_status
 from pulse.owner.mood import MoodReport
 from pulse.store.daily_tokens import DailyTokens

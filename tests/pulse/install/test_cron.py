@@ -9,7 +9,7 @@ import pytest
 
 from pulse.config import load_config
 from pulse.install import cron
-from pulse.install.templates import template
+from pulse.install.launch import template
 from support.schedulers import Schedulers, real
 
 THEIRS = b"MAILTO=me\n\n# caf\xe9 \x0c\r\n0 3 * * * backup pulse beat # nightly\n"

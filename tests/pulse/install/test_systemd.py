@@ -7,8 +7,8 @@ import pytest
 
 from pulse.config import load_config
 from pulse.install import systemd
-from pulse.install.systemd_units import BEAT, DAEMON, PRESENCE, TIMER, Unit
-from pulse.install.templates import template
+from pulse.install.launch import template
+from pulse.install.systemd import BEAT, DAEMON, PRESENCE, TIMER, Unit
 from pulse.presence.client import RefusedError
 from support.host_settings import OPENCLAW
 from support.schedulers import Schedulers, real

@@ -3,7 +3,7 @@ import os
 import time
 
 from pulse.base.clock import DAY
-from pulse.doctor.damage import lost_messages
+from pulse.doctor.files import lost_messages
 
 
 def test_after_a_full_disk_the_owner_is_told_for_a_week(pulse, hook, config, monkeypatch):

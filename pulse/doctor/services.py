@@ -1,20 +1,26 @@
-"""How the presence bridge is doing. Presence is optional, so its absence breaks nothing."""
+"""What runs in the background: exactly one scheduler for the beats, and the optional presence bridge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pulse.base.clock import MINUTE, span
+from pulse.base.clock import MINUTE, STALE_AFTER, span
 from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.install import openclaw_checks as openclaw
+from pulse.doctor.mood import SCHEDULE_BEATS, mood_findings, needs_beats
+from pulse.install import cron, openclaw, systemd
+from pulse.install.schedulers import abandoned, shell_only
 from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
-from pulse.store.scheduling import is_running
+from pulse.store.scheduling import daemon_lock, is_running, log_silence
 from pulse.store.state import StateStore
 
 # Longer than a wait for the login budget, or than Discord's usual hiccup.
 _DOWN_TOO_LONG = 20 * MINUTE
 
 _START = "run `pulse install systemd`, or keep `pulse presence` going"
+_WHERE_TO_LOOK = {
+    "cron": "check that the cron daemon is running, and read {log}",
+    "systemd": "read `journalctl --user -u 'pulse-*'` and {log}",
+}
 
 
 def bridge(config: Config, now: float) -> Iterator[Finding]:
@@ -65,3 +71,35 @@ def _connection(state: BridgeState, now: float) -> Finding:
         f"not connected for {span(lasted)}: {state.reason or 'logging in'}",
         "it keeps trying by itself; `pulse doctor --online` tests the token and the network",
     )
+
+
+def scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
+    """`installed` names the schedulers that have something for this workspace."""
+    daemon = is_running(daemon_lock(config.paths))
+    if len(installed) > 1:
+        detail = "both cron and systemd are installed, so beats come twice as often"
+        yield Finding("warning", "scheduler", detail, "run `pulse uninstall cron`")
+    elif daemon and "cron" in installed:
+        detail = "cron is installed and `pulse run` is running, so beats come twice as often"
+        yield Finding("warning", "scheduler", detail, "stop `pulse run`, or run `pulse uninstall cron`")
+    elif daemon:
+        yield Finding("ok", "scheduler", "`pulse run` is running")
+    elif not installed and needs_beats(config):
+        fix = "run `pulse install cron` or `pulse install systemd`, unless you schedule beats yourself"
+        yield Finding("warning", "scheduler", "none is installed", fix)
+    if installed or not daemon:  # A daemon started by hand has its shell's environment.
+        yield from shell_only(config)
+    yield from abandoned("cron", cron.other_workspaces(config))
+    yield from abandoned("systemd", systemd.other_workspaces(config))
+
+
+def beats(config: Config, installed: Sequence[str], now: float) -> Iterator[Finding]:
+    """The mood's own findings, without advice to install a scheduler that is there already."""
+    for finding in mood_findings(config, now):
+        if installed and finding.fix == SCHEDULE_BEATS:
+            where = _WHERE_TO_LOOK[installed[0]].format(log=config.paths.log)
+            if log_silence(config.paths, now) > STALE_AFTER:
+                finding = finding._replace(level="broken", fix=where)
+            else:
+                finding = finding._replace(fix=f"if none comes within five minutes, {where}")
+        yield finding

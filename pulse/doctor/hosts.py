@@ -1,4 +1,4 @@
-"""Whether a run was halted with no person there to be told, as in a schedule."""
+"""What went wrong in a host with nobody told: a hook that failed, or a halt that no person saw."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from pulse.base.clock import DAY, span
 from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.store.incidents import Incident, Incidents
+from pulse.store.sessions import Sessions
 
 # Long enough for an owner who looks once a week.
 _WARN_FOR = 7 * DAY
@@ -33,7 +34,7 @@ def unseen_halts(config: Config, now: float) -> list[Incident]:
     return [one for one in incidents if needs_attention(one, config, now)]
 
 
-def findings(config: Config, now: float) -> Iterator[Finding]:
+def halts(config: Config, now: float) -> Iterator[Finding]:
     if unseen := unseen_halts(config, now):
         from pulse.base.names import conversation_name
         from pulse.turn import notices
@@ -46,3 +47,10 @@ def findings(config: Config, now: float) -> Iterator[Finding]:
             f" {notices.problem(last.cause)}"
         )
         yield Finding("warning", "halts", detail, "run `pulse govern list` for what to do")
+
+
+def last_failure(config: Config, host: str, now: float) -> Iterator[Finding]:
+    failure = Sessions(config, host).last_failure()
+    if failure and (age := now - failure.at) < DAY:
+        detail = f"a hook failed {span(age)} ago: {failure.problem}"
+        yield Finding("warning", host, detail, f"see {config.paths.log}; the turn went on without that part")

@@ -10,8 +10,7 @@ from pulse.base.errors import InputError
 from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.install.launch import launch_faults
-from pulse.install.scheduled_commands import how_to_remove, same_folder
+from pulse.install.launch import how_to_remove, launch_faults, same_folder
 from pulse.store.scheduling import was_moved_from
 
 T = TypeVar("T")

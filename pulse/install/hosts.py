@@ -1,18 +1,22 @@
-"""A plugin, copied from `deploy/` into a host's own folder so that the host still loads if Pulse goes."""
+"""What the installers of all hosts share: the copied plugin, the report, and the health check."""
 
 import json
+import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pulse.base import validate
+from pulse.base.clock import STALE_AFTER, span
 from pulse.base.errors import InputError
 from pulse.base.finding import Finding
 from pulse.config import Config
-from pulse.install import host_report
-from pulse.install.templates import template
+from pulse.install.launch import flag_in, launch_faults, template
 from pulse.store.files import replace_file
+from pulse.store.sessions import Sessions
+from pulse.store.state import StateStore
 
 # Tells the plugin how to run Pulse, and marks the folder as ours.
 _RECEIPT = "pulse.json"
@@ -46,7 +50,7 @@ class PluginFolder:
             return
         if not all(self._holds(name, data) for name, data in self._sources().items()):
             yield Finding("warning", self.host, "the plugin is not this release's", reinstall)
-        yield from host_report.health(config, self.host, command, if_silent, install=install)
+        yield from health(config, self.host, command, if_silent, install=install)
 
     def install(self, config: Config, *, dry_run: bool, **facts: object) -> Iterator[str]:
         yield from self._displacing(config)
@@ -88,7 +92,7 @@ class PluginFolder:
         self.path.unlink()
 
     def _displacing(self, config: Config) -> list[str]:
-        return host_report.displacing(config, self.host, self.receipt().get("command", ()))
+        return displacing(config, self.host, self.receipt().get("command", ()))
 
     def _sources(self) -> dict[Path, bytes]:
         source = template(f"deploy/{self.host}")
@@ -97,3 +101,59 @@ class PluginFolder:
 
     def _holds(self, name: Path, data: bytes) -> bool:
         return (self.path / name).is_file() and (self.path / name).read_bytes() == data
+
+
+def after_install(config: Config, host: str, changes: Iterable[str], *to_finish: str) -> Iterator[str]:
+    """The changes as they are made, then what is left for the person to do."""
+    yield from _or_else(changes, f"Pulse is already installed in {host}.", to_finish)
+    settings = config.hosts[host]
+    switches = {True: "on", False: "off", "always": "always"}
+    yield (
+        f"Mood: {switches[settings.mood]}. Router: {switches[settings.router]}. "
+        f"Governor: {settings.governor}. Set under hosts.{host} in {config.paths.workspace / 'config.json'}"
+    )
+    last_beat = StateStore(config).peek().last_beat
+    if settings.mood and (last_beat is None or time.time() - last_beat > STALE_AFTER):
+        yield (
+            "No heartbeat has run lately, and the mood cannot move without one."
+            " If you have not yet, run `pulse install cron` or `pulse install systemd` for this workspace."
+        )
+
+
+def after_uninstall(host: str, changes: Iterable[str], *to_finish: str) -> Iterator[str]:
+    return _or_else(changes, f"Pulse is not installed in {host}.", to_finish)
+
+
+def health(
+    config: Config, host: str, command: Sequence[str], if_silent: str, *, install: str = ""
+) -> Iterator[Finding]:
+    """Whether the installed `command` can run, and when it last did. See `launch_faults` for `install`."""
+    if faults := list(launch_faults(host, command, os.environ, install=install)):
+        yield from faults
+    elif other := other_workspace(config, command):
+        fix = f"to use this one, run `{install or f'pulse install {host}'}`"
+        yield Finding("warning", host, f"installed for another workspace, {other}", fix)
+    elif heard := Sessions(config, host).last_heard():
+        yield Finding("ok", host, f"installed, and last heard from {span(time.time() - heard)} ago")
+    else:
+        yield Finding("warning", host, "installed, but it has not sent a message yet", if_silent)
+
+
+def displacing(config: Config, host: str, command: Sequence[str]) -> list[str]:
+    """A host serves one workspace, so changing the installed `command` may take it from another."""
+    other = other_workspace(config, command)
+    return [f"Note: {host} was installed for another workspace, {other}"] if other else []
+
+
+def other_workspace(config: Config, command: Sequence[str]) -> str | None:
+    """The workspace that `command` names, unless it is this one."""
+    named = flag_in(command, "--workspace")
+    return named if named and os.path.realpath(named) != os.path.realpath(config.paths.workspace) else None
+
+
+def _or_else(changes: Iterable[str], unchanged: str, to_finish: Sequence[str]) -> Iterator[str]:
+    changed = False
+    for change in changes:
+        changed = True
+        yield change
+    yield from to_finish if changed else (unchanged,)
