@@ -7,7 +7,7 @@ from pulse.base import validate
 from pulse.base.errors import printable
 from pulse.cli.arguments import Parser, checked
 from pulse.config import load_config
-from pulse.dashboard.saving import write_page
+from pulse.dashboard.page import write_page
 from pulse.dashboard.server import Server
 from pulse.dashboard.snapshot import Snapshots
 

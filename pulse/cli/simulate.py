@@ -71,7 +71,7 @@ def simulate(argv: list[str]) -> int:
     if not args.json:
         _summarise(personality, mood, records, prompt_changes)
     if args.output is not None:
-        from pulse.dashboard.saving import write_simulated
+        from pulse.dashboard.page import write_simulated
 
         write_simulated(args.output, config, personality, mood, records)
         if not args.json:

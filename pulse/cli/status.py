@@ -17,8 +17,7 @@ from pulse.config import load_config
 from pulse.doctor.checks import routine_findings, with_workspace
 from pulse.mood.dimensions import POLES
 from pulse.owner.mood import MoodReport
-from pulse.owner.status_line import status_line
-from pulse.owner.tokens import HOW_TO_RESET, TokensReport
+from pulse.owner.status import HOW_TO_RESET, TokensReport, status_line
 
 _BAR_WIDTH = 24
 # Seconds to wait for a host's description of its session. Any other caller may leave stdin open and silent.

@@ -2,7 +2,7 @@
 
 import shlex
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,26 +11,31 @@ from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.base.finding import Finding
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
-from pulse.dashboard.governor_cards import halts_card, runs_card
-from pulse.dashboard.mood_cards import LABELS, mood_card, people_card
-from pulse.dashboard.timeline import timeline
-from pulse.dashboard.told_card import told_card
+from pulse.dashboard.mood_cards import LABELS, mood_card, people_card, timeline
 from pulse.doctor.checks import routine_findings
 from pulse.doctor.mood import unread_count
 from pulse.install import INSTALLED_HOSTS
 from pulse.mood.people import display_name
 from pulse.mood.record import Record
-from pulse.owner.halts import recent_reports
+from pulse.owner.halts import HaltReport, is_stopped, recent_reports
 from pulse.owner.mood import MoodReport
-from pulse.owner.tokens import TokensReport
+from pulse.owner.status import TokensReport
+from pulse.owner.told import ToldReport
 from pulse.store.conversations import ConversationStore
 from pulse.store.model_usage import UsageStore
+from pulse.store.run_files import watched_host
+from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 
 # A fortnight of bars is still legible on a phone.
 _USAGE_DAYS = 14
 _ROUTED_DAYS = 7
+# Of halts, of warnings and of notes. The `--json` of `pulse govern list` and `pulse told` has them all.
+_MOST_LISTED = 100
+_MOST_RUNS = 60
+_WATCHED = {watched_host(host): host for host in HOSTS}
+
 
 _Json = dict[str, Any]
 
@@ -62,9 +67,9 @@ class Snapshots:
             "usage": lambda: _usage(self._config, now),
             "routed": lambda: _routed(self._config, now),
             "tokens": lambda: TokensReport(self._config, now, lambda title, _: printable(title)).to_json(),
-            "halts": lambda: halts_card(reports()),
-            "told": lambda: told_card(self._config, now),
-            "runs": lambda: runs_card(self._config, reports()),
+            "halts": lambda: _halts(reports()),
+            "told": lambda: _told(self._config, now),
+            "runs": lambda: _runs(self._config, reports()),
         }
         shown, findings = dict.fromkeys(parts), []
         with self._lock:
@@ -128,3 +133,56 @@ def _usage(config: Config, now: float) -> _Json:
 def _routed(config: Config, now: float) -> _Json:
     counts = ConversationStore(config).tally.counts(now, _ROUTED_DAYS)
     return {"days": _ROUTED_DAYS, "modes": sorted(counts.items(), key=lambda entry: -entry[1])}
+
+
+def _halts(reports: Sequence[HaltReport]) -> list[_Json]:
+    """The newest first. The halts are counted apart, so that no number of warnings crowds one out."""
+    in_force_first = sorted(reports, key=lambda report: not report.in_force)
+    halts = [report for report in in_force_first if report.is_halt][:_MOST_LISTED]
+    warnings = [report for report in reports if not report.is_halt][:_MOST_LISTED]
+    return [
+        {
+            **report.to_json(),
+            "at": report.incident.at,
+            "conversation": printable(report.incident.conversation),
+            "outcome": report.outcome,
+            "lift": report.lift,
+        }
+        for report in sorted([*halts, *warnings], key=lambda report: -report.incident.at)
+    ]
+
+
+def _runs(config: Config, reports: Sequence[HaltReport]) -> list[_Json]:
+    latest = {report.incident.run: report for report in reversed(reports)}
+    return [_run(stored, latest.get(stored.name)) for stored in Runs(config).recent(_MOST_RUNS)]
+
+
+def _run(stored: StoredRun, report: HaltReport | None) -> _Json:
+    run, trace = stored.run, stored.trace
+    return {
+        "name": stored.name,
+        "conversation": report and printable(report.incident.conversation),
+        "host": _WATCHED.get(stored.host or "", stored.host),
+        "state": _state(stored, report),
+        "updated": stored.updated,
+        "steps": run.step_count,
+        "first_step": run.step_count - len(trace) + 1,
+        "budgets": {name: [getattr(step, name) for step in trace] for name in run.budget._fields},
+        "halt": {"reason": run.reason, "explanation": run.check().explanation} if run.halted else None,
+    }
+
+
+def _state(stored: StoredRun, report: HaltReport | None) -> str:
+    if stored.host in _WATCHED:
+        return "would have halted" if stored.run.halted else "only watched"
+    if not stored.run.halted:
+        return "finished" if stored.finished else "not halted"
+    # A halt from before incidents were recorded has no report.
+    in_force = report.in_force if report and report.is_halt else is_stopped(stored)
+    return "halted now" if in_force else "was halted"
+
+
+def _told(config: Config, now: float) -> _Json:
+    report = ToldReport(config, now, display_name, printable)
+    newest_first = report.entries()[::-1]
+    return {"summary": report.summary, "entries": newest_first[:_MOST_LISTED], "moods": report.moods()}

@@ -1,20 +1,32 @@
-"""`/mood` and `/pulse`, as typed in chat."""
+"""`/mood` and `/pulse`, as typed in chat. Answers are short, and hold nothing that could ping or link.
+
+Outside a private chat they name no person and no conversation. A finding's detail may hold a path or a
+server's address, so chat gets only its subject.
+"""
 
 import re
 import time
 from collections.abc import Callable, Mapping
 
 from pulse.base import validate
+from pulse.base.clock import span
 from pulse.base.message import MAX_ID, Place
-from pulse.base.names import for_chat
+from pulse.base.names import for_chat, person_name
 from pulse.config import Config
+from pulse.doctor.checks import routine_findings, with_workspace
+from pulse.mood.feelings import describe
+from pulse.mood.people import stored_id
 from pulse.mood.record import Record
-from pulse.owner import chat
 from pulse.owner import forget_process as background_forget
-from pulse.owner.standing import standing
+from pulse.owner.halts import HaltReport, how_to_allow, recent_reports
+from pulse.owner.mood import MoodReport
 from pulse.owner.steering import Steering
+from pulse.owner.told import ToldReport, personas_in_use, whereabouts
+from pulse.store.familiarity import FamiliarityStore
+from pulse.store.history import History
 from pulse.store.state import StateStore
 from pulse.turn.events import Command
+from pulse.turn.mood_text import mood_text
 
 # The command, perhaps with the bot's name as Telegram adds it, then a verb, then the rest.
 _COMMAND = re.compile(r"\s*/?(mood|pulse)(?:@\S+)?(?:\s+(\S+)(.*))?\s*", re.IGNORECASE | re.DOTALL)
@@ -40,6 +52,16 @@ _AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
     "running": "Not done yet, and it may take a minute. To check, send it again or run `pulse forget`.",
     "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }
+_REGARD = {
+    "close": "I feel close to you.",
+    "friendly": "I am fond of you.",
+    "wary": "I am a little wary of you, which kind words or time will mend.",
+    "cool": "I am keeping my distance from you, which kind words or time will mend.",
+}
+# With these an answer stays well under Discord's 2,000 characters.
+_MOST_HALTS = 3
+_MOST_SENTENCES = 10
+_MOST_CHARACTERS = 1_900
 
 
 def answer(config: Config, command: Command) -> str:
@@ -48,19 +70,19 @@ def answer(config: Config, command: Command) -> str:
     if not (typed := _COMMAND.fullmatch(command.text)):
         return "Pulse knows `/mood` and `/pulse`."
     if typed[1].lower() == "mood":
-        yours = standing(config, command.author, now, private=command.private)
-        return " ".join((chat.mood(config, now, _place(config, command)), *yours))
+        yours = _standing(config, command.author, now, private=command.private)
+        return " ".join((_mood(config, now, _place(config, command)), *yours))
     if not (command.owner or config.is_owner(command.author)):
         return _NOT_AN_OWNER
     match (typed[2] or "status").lower():
         case "status":
-            return chat.status(config, now, private=command.private)
+            return _status(config, now, private=command.private)
         case "why":
-            return chat.why(config, now, _place(config, command), private=command.private)
+            return _why(config, now, _place(config, command), private=command.private)
         case "told":
-            return chat.told(config, now, _place(config, command), command)
+            return _told(config, now, _place(config, command), command)
         case "halts":
-            return chat.halts(config, now, private=command.private)
+            return _halts(config, now, private=command.private)
         case "forget":
             return _forget(config, typed[3].strip(), private=command.private)
         case verb if verb in _STEERING:
@@ -81,7 +103,7 @@ def _steer(config: Config, verb: str, now: float, place: Place | None) -> str:
     if verb == "undo" and StateStore(config).peek().undo is None:
         return "There is no change to undo."
     steer(Steering(config, now))
-    return f"{done} {chat.mood(config, now, place)}"
+    return f"{done} {_mood(config, now, place)}"
 
 
 def _forget(config: Config, typed: str, *, private: bool) -> str:
@@ -95,3 +117,117 @@ def _forget(config: Config, typed: str, *, private: bool) -> str:
     if not private:
         return f"{said} Ask in a private chat to see who it could be."
     return f"{said} Give one of these ids: {', '.join(map(for_chat, candidates))}"
+
+
+def _standing(config: Config, author: str | None, now: float, *, private: bool) -> list[str]:
+    """Sentences, and none for a stranger. Private talk moves regard too, so a room is never told of that."""
+    said = []
+    if visits := FamiliarityStore(config.paths).visits(author, private=private):
+        if visits.is_regular:
+            title = "a friend" if visits.is_friend else "a regular"
+            said.append(f"You are {title}: we have talked on {visits.days} days.")
+        else:
+            said.append("I am still getting to know you.")
+    if author and private:
+        people = StateStore(config).peek().mood.people
+        if (person := people.get(stored_id(people, author))) and person.standing(now) in _REGARD:
+            said.append(_REGARD[person.standing(now)])
+    return said
+
+
+def _mood(config: Config, now: float, place: Place | None) -> str:
+    return describe(MoodReport(config, now).mood_in(place), "I")
+
+
+def _status(config: Config, now: float, *, private: bool) -> str:
+    report = MoodReport(config, now)
+    lines = [
+        f"{report.feeling} ({report.mood.tag}{', paused' if report.mood.paused else ''})",
+        ", ".join(f"{name} {value:.2f}" for name, value in report.mood.dims.items()),
+    ]
+    if private:
+        lines += report.audience_lines(for_chat)
+    if stopped_at := report.stopped_at:
+        lines.append(f"Beats have stopped, so that is as it was {span(now - stopped_at)} ago.")
+    subjects = dict.fromkeys(f.subject for f in routine_findings(config, now) if f.level != "ok")
+    if "halts" in subjects:
+        lines.append("A run was halted with nobody there to see it: `/pulse halts` tells more.")
+    # The subject `mood` is the pause, which the first line gives.
+    if faults := [subject for subject in subjects if subject not in ("halts", "mood")]:
+        lines.append(f"To look at: {', '.join(faults)}. Run `pulse doctor` on the server.")
+    return _joined(lines, config, private)
+
+
+def _why(config: Config, now: float, place: Place | None, *, private: bool) -> str:
+    report = MoodReport(config, now)
+    if not private:  # Even unnamed, the details may tell a room what someone said in private.
+        return f"{describe(report.mood_in(place))} Ask in a private chat for the details."
+    sentences = report.why(
+        History(config.paths).recent(), lambda author, name: for_chat(person_name(author, name))
+    )
+    return "\n".join([*sentences[:_MOST_SENTENCES], *report.audience_lines(for_chat)])
+
+
+def _told(config: Config, now: float, place: Place | None, command: Command) -> str:
+    """A room gets only its own mood text. Even a count of notes could show that someone is in distress."""
+    text = mood_text(
+        config, place, command.author if command.private else None, has_persona=any(personas_in_use(config))
+    )
+    is_off = config.mood_is_off_in(command.channel)
+    here = "The mood is off here." if is_off else f"The mood text here:\n{_quoted(text)}"
+    if not command.private:
+        return f"{here}\nAsk in a private chat for the notes."
+    report = ToldReport(config, now)
+    parts = [here, f"{report.summary} `pulse told` on the server shows more."]
+    for entry in reversed(report.entries()):
+        lines = [
+            f"{span(now - entry['at']).capitalize()} ago in {whereabouts(entry, for_chat)}:",
+            _quoted(_unlinked(entry["words"])),
+            *(f"{note['kind']}: {_unlinked(note['reading'])} {note['turn_off']}" for note in entry["notes"]),
+        ]
+        longer = [*parts[:-1], "\n".join(lines), parts[-1]]
+        if len("\n\n".join(longer)) > _MOST_CHARACTERS:
+            break
+        parts = longer
+    return "\n\n".join(parts)
+
+
+def _quoted(words: str) -> str:
+    return "\n".join(f"> {line}" for line in words.splitlines() if line)
+
+
+def _unlinked(words: str) -> str:
+    """Chat services link a tool's name that looks like a domain."""
+    return re.sub(r"`[^`]+`", lambda tool: tool[0].replace(".", "_"), words)
+
+
+def _halts(config: Config, now: float, *, private: bool) -> str:
+    reports = recent_reports(config, now)
+    halted = [report for report in reports if report.is_halt]
+    if not halted:
+        return (
+            f"No halts lately, and {len(reports)} warning(s)." if reports else "No halts or warnings lately."
+        )
+    lines = [_halt(config, report, now, private) for report in halted[:_MOST_HALTS]]
+    if len(halted) > _MOST_HALTS:
+        lines.append(f"`pulse govern list` on the server shows all {len(halted)}.")
+    if not private:
+        lines.append("Ask in a private chat for where, and for how to allow a tool.")
+    return _joined(lines, config, private)
+
+
+def _joined(lines: list[str], config: Config, private: bool) -> str:
+    """A room is not told the workspace's path."""
+    return "\n".join(with_workspace(line, config, elsewhere=True) if private else line for line in lines)
+
+
+def _halt(config: Config, report: HaltReport, now: float, private: bool) -> str:
+    # Chat services link whatever looks like a domain. The governor takes `a_b` for the tool `a.b`.
+    tool = (report.tool or "").replace(".", "_")
+    when = f"{span(now - report.incident.at).capitalize()} ago"
+    what = f"{f'`{tool}`' if tool else 'The run'}: {report.problem}."
+    if not private:
+        return f"{when} ({report.outcome}). {what}"
+    where = ", ".join(filter(None, (for_chat(report.conversation), report.host)))
+    allow = how_to_allow(report.incident._replace(tool=tool), config.governor)
+    return f"{when} in {where} ({report.outcome}). {what} {allow}"

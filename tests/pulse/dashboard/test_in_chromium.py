@@ -13,7 +13,7 @@ from pulse.base.clock import BEAT, DAY
 from pulse.base.errors import printable
 from pulse.base.message import Message
 from pulse.config import load_config
-from pulse.dashboard.saving import write_simulated
+from pulse.dashboard.page import write_simulated
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.personality import load_preset

@@ -8,7 +8,7 @@ import pytest
 from governor import Run
 from pulse.config import GovernorSettings
 from pulse.owner import commands
-from pulse.owner.advice import how_to_allow
+from pulse.owner.halts import how_to_allow
 from pulse.store.incidents import Incident
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.jobs import Jobs
