@@ -16,7 +16,7 @@ from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
-from pulse.store.history import History
+from pulse.store.state import History
 
 TURN = "Thanks, but it is still failing. Show me the root cause before you change more files."
 

@@ -25,11 +25,10 @@ from pulse.mood.undo import Undo
 from pulse.mood.verdict import Appraisal
 from pulse.store import pruning
 from pulse.store.buffer import Buffer, UnreadBatch
-from pulse.store.familiarity import FamiliarityStore
-from pulse.store.history import History
-from pulse.store.locks import LockBusyError
+from pulse.store.files import LockBusyError
 from pulse.store.log import Log
-from pulse.store.state import StateStore
+from pulse.store.people import FamiliarityStore
+from pulse.store.state import History, StateStore
 from pulse.store.state_format import State
 
 # A few seconds of the encoder's work, which is the most that a killed beat has to do again.

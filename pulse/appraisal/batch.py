@@ -15,7 +15,7 @@ from pulse.mood.state import Mood
 from pulse.mood.verdict import MOST_TEASES, Appraisal, Judged, Verdict
 
 if TYPE_CHECKING:
-    from pulse.store.familiarity import Visits
+    from pulse.store.people import Visits
 
 # Insults this close together are one run.
 _RUN = HOUR

@@ -6,7 +6,7 @@ from pulse.appraisal.batch import Appraiser, Batch, OfflineAppraiser
 from pulse.config import Config
 from pulse.config.credentials import Endpoint
 from pulse.mood.verdict import Appraisal
-from pulse.store.model_usage import UsageStore
+from pulse.store.usage import UsageStore
 
 
 class Appraisers(NamedTuple):

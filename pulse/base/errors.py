@@ -1,8 +1,9 @@
-"""Failures that a person can act on. Each is one line that names the cause and, if there is one, the fix."""
+"""Failures and health findings. Each is one line that names the cause and, if there is one, the fix."""
 
 import contextlib
 import os
 import sys
+from typing import Literal, NamedTuple
 
 
 class PulseError(Exception):
@@ -40,3 +41,19 @@ def print_error(problem: str) -> None:
     """One line on stderr, if there is a stderr to write to."""
     with contextlib.suppress(OSError, ValueError):
         print(f"pulse: {printable(problem)}", file=sys.stderr)
+
+
+class Finding(NamedTuple):
+    """Anything but an `ok` finding comes with its fix."""
+
+    level: Literal["ok", "warning", "broken"]
+    subject: str
+    detail: str
+    fix: str = ""
+
+    def to_json(self) -> dict[str, str]:
+        """`pulse doctor --json` was released with the fix under the key `mend`."""
+        return {"level": self.level, "subject": self.subject, "detail": self.detail, "mend": self.fix}
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.detail}" + (f" ({self.fix})" if self.fix else "")

@@ -1,15 +1,13 @@
-"""Cuts a name that a stranger chose to a few plain words, so that it can hold no real instruction."""
+"""Safe stand-ins for what a stranger chose: a digest, or a name cut too short to hold an instruction."""
 
 import re
-from unicodedata import category
-
-from pulse.base.digest import digest
+from _blake2 import blake2b  # The one in hashlib, which would first load OpenSSL on every hook.
 
 # Sizes are in UTF-8 bytes, since Chinese says as much in 8 characters as English does in 24.
 _PERSON_WORDS, _PERSON_BYTES = 2, 24
 _CONVERSATION_WORDS, _CONVERSATION_BYTES = 3, 40
 # An id as hosts make them, such as `telegram:1001`, a UUID, or `agent:main:cron:nightly`.
-_HOST_ID = re.compile(r"[\w#@+-][\w:#@+./-]{0,127}", re.ASCII)
+_HOST_ID = r"[\w#@+-][\w:#@+./-]{0,127}"
 # Some hosts let people choose their own id. Room for an e-mail address, whose parts are words too.
 _MOST_LETTERS_IN_ID = 32
 _PUNCTUATION_KEPT = "'-_:#"
@@ -20,7 +18,7 @@ def short_name(name: str) -> str:
 
 
 def is_host_id(text: str) -> bool:
-    return _HOST_ID.fullmatch(text) is not None and "//" not in text
+    return re.fullmatch(_HOST_ID, text, re.ASCII) is not None and "//" not in text
 
 
 def shown_id(stored: str) -> str:
@@ -48,6 +46,8 @@ def for_chat(name: str) -> str:
 
 
 def _shortened(text: str, most_words: int, most_bytes: int) -> str:
+    from unicodedata import category
+
     letters = (c if category(c)[0] in "LMN" or c in _PUNCTUATION_KEPT else " " for c in text)
     plain = " ".join("".join(letters).split())
     # Words joined by punctuation count apart, and numbers do not count.
@@ -55,3 +55,8 @@ def _shortened(text: str, most_words: int, most_bytes: int) -> str:
     kept = plain[: ends[most_words - 1]] if len(ends) > most_words else plain
     kept = kept.encode()[:most_bytes].decode(errors="ignore").rstrip()
     return kept if kept == plain else f"{kept}…"
+
+
+def digest(*parts: str) -> str:
+    """Safe as a file name. The parts cannot be read back from it."""
+    return blake2b("\0".join(parts).encode(errors="surrogatepass"), digest_size=16).hexdigest()

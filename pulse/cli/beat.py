@@ -11,9 +11,9 @@ from pulse.base.errors import PulseError
 from pulse.cli.arguments import Parser, checked, unattended_config
 from pulse.config import load_config
 from pulse.config.credentials import model_endpoint
-from pulse.store.locks import LockBusyError, file_lock
+from pulse.store.daemons import daemon_lock
+from pulse.store.files import LockBusyError, file_lock
 from pulse.store.log import Log
-from pulse.store.scheduling import daemon_lock
 
 
 def beat(argv: list[str]) -> int:

@@ -5,9 +5,9 @@ import re
 import sys
 import time
 
-from pulse.base.decoding import decode
 from pulse.base.errors import InputError
 from pulse.base.message import MAX_TEXT, ROLES, Message, clean_id
+from pulse.base.validate import decode
 from pulse.cli.arguments import Parser, unattended_config
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log

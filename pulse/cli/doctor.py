@@ -5,8 +5,7 @@ import shlex
 import time
 from collections import Counter
 
-from pulse.base.errors import printable
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, printable
 from pulse.cli.arguments import Parser
 from pulse.doctor.checks import all_findings
 

@@ -15,14 +15,13 @@ from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config, load_config
 from pulse.config.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
-from pulse.store.daily_tokens import DailyTokens
 from pulse.store.document import DamagedError
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
-from pulse.store.run_files import has_run
 from pulse.store.runs import Runs
-from pulse.store.sessions import Sessions
+from pulse.store.sessions import Sessions, has_run
+from pulse.store.usage import DailyTokens
 from pulse.turn import spending
 from pulse.turn.notices import DAILY_TOKENS, tool_name
 

@@ -14,7 +14,7 @@ from pulse.config.hosts import HOSTS
 from pulse.doctor.checks import with_workspace
 from pulse.owner.halts import HaltReport, recent_reports
 from pulse.store.incidents import KEEP_DAYS, Incidents
-from pulse.store.run_files import has_run
+from pulse.store.sessions import has_run
 
 # About two screens. `--json` has them all.
 _MOST_LISTED = 20

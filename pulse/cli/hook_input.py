@@ -6,8 +6,8 @@ from io import BufferedReader
 from typing import Any
 
 from pulse.base import validate
-from pulse.base.decoding import decode, parse_json
 from pulse.base.errors import InputError
+from pulse.base.validate import decode, parse_json
 
 # Hosts cut a tool's output far below this.
 MAX_EVENT_BYTES = 16 * 1024 * 1024

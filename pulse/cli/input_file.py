@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO, TypeVar
 
 from pulse.base import validate
-from pulse.base.decoding import decode, parse_json, parse_typed_json
 from pulse.base.errors import InputError
+from pulse.base.validate import decode, parse_json, parse_typed_json
 
 T = TypeVar("T")
 

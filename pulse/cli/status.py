@@ -9,8 +9,7 @@ from io import BufferedReader, UnsupportedOperation
 from typing import cast
 
 from pulse.base import validate
-from pulse.base.errors import InputError, PulseError, printable
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, PulseError, printable
 from pulse.cli.arguments import Parser
 from pulse.cli.hook_input import one_object, parse_event
 from pulse.config import load_config

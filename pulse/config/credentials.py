@@ -1,6 +1,7 @@
 """Keys, tokens and where each may go. The environment beats `.env`, which beats `config.json`."""
 
 import io
+import ipaddress
 import os
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -18,6 +19,10 @@ PLACEHOLDER_TOKEN = "YOUR_DISCORD_BOT_TOKEN"
 _MINIMAX_ORIGINS = ("https://api.minimax.io/", "https://api.minimax.cn/", "https://api.minimaxi.com/")
 _KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
 _NAMES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL", "DISCORD_TOKEN")
+
+_LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
+# Endings that name a machine on a home, office, container or Tailscale network.
+_PRIVATE_ENDINGS = (".local", ".localdomain", ".lan", ".home", ".home.arpa", ".internal", ".ts.net")
 
 
 class Endpoint(NamedTuple):
@@ -39,15 +44,11 @@ class Endpoint(NamedTuple):
     @property
     def is_local(self) -> bool:
         """Whether the server is on this machine."""
-        from pulse.config.addresses import is_this_machine
-
         return is_this_machine(urlsplit(self.base_url).hostname or "")
 
     @property
     def is_private(self) -> bool:
         """Whether the server is on this machine or on a private network."""
-        from pulse.config.addresses import is_private
-
         return is_private(urlsplit(self.base_url).hostname or "")
 
 
@@ -125,3 +126,32 @@ def _checked_url(url: str) -> str:
     if is_url(url):
         return url.rstrip("/")
     raise InputError("PULSE_BASE_URL (model.base_url) must be a URL such as http://localhost:11434/v1")
+
+
+def is_this_machine(host: str) -> bool:
+    if address := _address(host):
+        return address.is_loopback or address.is_unspecified  # a connection to 0.0.0.0 reaches this machine
+    name = host.rstrip(".")
+    return name in _LOOPBACK_NAMES or name.endswith(".localhost")
+
+
+def is_private(host: str) -> bool:
+    """Whether the host is this machine, or any other that the public internet cannot reach."""
+    if is_this_machine(host):
+        return True
+    if address := _address(host):
+        return not address.is_global
+    name = host.rstrip(".")
+    return "." not in name or name.endswith(_PRIVATE_ENDINGS)
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    import socket  # Slow to import, and an idle beat never needs it.
+
+    try:
+        if ":" not in host:
+            return ipaddress.IPv4Address(socket.inet_aton(host.rstrip(".")))  # this reads "127.1" too
+        address = ipaddress.IPv6Address(host)
+    except (OSError, ValueError):
+        return None
+    return address.ipv4_mapped or address

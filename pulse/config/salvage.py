@@ -11,9 +11,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulse.base.decoding import parse_typed_json
 from pulse.base.errors import InputError
-from pulse.base.validate import mapping
+from pulse.base.validate import mapping, parse_typed_json
 from pulse.config import assemble, merge
 from pulse.config.hosts import HOSTS
 from pulse.config.schema import check_settings, read_small_text

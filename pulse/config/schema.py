@@ -5,16 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pulse.base.decoding import decode, parse_typed_json
 from pulse.base.errors import InputError
 from pulse.base.validate import (
     ValidationError,
+    decode,
     flag,
     identifier,
     list_of,
     mapping,
     number,
     one_of,
+    parse_typed_json,
     table_of,
     text,
     under,

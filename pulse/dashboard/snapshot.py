@@ -7,8 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pulse.base.clock import DAY, stamp
-from pulse.base.errors import InputError, PulseError, explain, printable
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, PulseError, explain, printable
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.dashboard.mood_cards import LABELS, mood_card, people_card, timeline
@@ -22,11 +21,10 @@ from pulse.owner.mood import MoodReport
 from pulse.owner.status import TokensReport
 from pulse.owner.told import ToldReport
 from pulse.store.conversations import ConversationStore
-from pulse.store.model_usage import UsageStore
-from pulse.store.run_files import watched_host
 from pulse.store.runs import Runs, StoredRun
-from pulse.store.sessions import Sessions
+from pulse.store.sessions import Sessions, watched_host
 from pulse.store.state import StateStore
+from pulse.store.usage import UsageStore
 
 # A fortnight of bars is still legible on a phone.
 _USAGE_DAYS = 14

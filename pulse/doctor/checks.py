@@ -8,8 +8,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
-from pulse.base.errors import InputError, explain
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, explain
 from pulse.config import Config, default_workspace, load_config
 from pulse.config.hosts import HOSTS
 from pulse.doctor import files, hosts

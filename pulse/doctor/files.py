@@ -11,18 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from pulse.base.clock import span
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
 from pulse.config import Config
 from pulse.config.schema import read_small_text
-from pulse.store.document import DamagedError, Document, NewerFormatError
-from pulse.store.document_folder import DocumentFolder
+from pulse.store.document import DamagedError, Document, DocumentFolder, Journal, NewerFormatError
 from pulse.store.files import ASIDE_MARK
-from pulse.store.journal import Journal
 from pulse.store.log import Log
-from pulse.store.losses import note_path, recent_losses
-from pulse.store.run_files import RunFiles
-from pulse.store.set_aside import set_aside_files
+from pulse.store.overflow import note_path, recent_losses
+from pulse.store.registry import set_aside_files
+from pulse.store.sessions import RunFiles
 
 # Room to replace the largest files that Pulse keeps.
 _LEAST_FREE_BYTES = 16 * 1024 * 1024

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pulse.base.clock import DAY, span
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding
 from pulse.config import Config
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.sessions import Sessions

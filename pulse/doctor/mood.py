@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from pulse.base.clock import STALE_AFTER, span
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
 from pulse.config.hosts import HOSTS
@@ -13,10 +12,10 @@ from pulse.mood.record import Record
 from pulse.store.buffer import Buffer
 from pulse.store.document import DamagedError
 from pulse.store.injection import injection_lag
-from pulse.store.model_usage import UsageStore
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 from pulse.store.state_format import State
+from pulse.store.usage import UsageStore
 
 # Any call can fail once. This many failures in a row are a fault.
 _FAILING_AFTER = 3

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from pulse.appraisal.batch import Batch, OfflineAppraiser
 from pulse.appraisal.model.appraiser import ModelAppraiser
-from pulse.base.errors import InputError, PulseError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.message import Message
 from pulse.base.names import short_name
 from pulse.config import Config
@@ -15,8 +14,8 @@ from pulse.config.credentials import Endpoint, discord_token, model_endpoint
 from pulse.install.schedulers import as_scheduled
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Verdict
-from pulse.store.model_usage import Usage, UsageStore
 from pulse.store.state import StateStore
+from pulse.store.usage import Usage, UsageStore
 
 # Made-up messages, so that the check sends nobody's chat, each with the one fair way to read it.
 _SAMPLES = {

@@ -3,14 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from pulse.base.clock import MINUTE, STALE_AFTER, span
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.doctor.mood import SCHEDULE_BEATS, mood_findings, needs_beats
 from pulse.install import cron, openclaw, systemd
 from pulse.install.schedulers import abandoned, shell_only
-from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
-from pulse.store.scheduling import daemon_lock, is_running, log_silence
+from pulse.store.daemons import (
+    BridgeState,
+    BridgeStore,
+    bridge_lock,
+    daemon_lock,
+    fingerprint,
+    is_running,
+    log_silence,
+)
 from pulse.store.state import StateStore
 
 # Longer than a wait for the login budget, or than Discord's usual hiccup.

@@ -11,7 +11,7 @@ from typing import Any
 
 from pulse.base import validate
 from pulse.base.clock import parse_time
-from pulse.base.decoding import parse_json
+from pulse.base.validate import parse_json
 from pulse.hosts.transcript import Damaged, Entry, Event
 
 if sys.version_info >= (3, 14):

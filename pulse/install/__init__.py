@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Protocol, cast, runtime_checkable
 
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 

@@ -4,8 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from pulse.base.decoding import parse_json
-from pulse.base.validate import lookup
+from pulse.base.validate import lookup, parse_json
 from pulse.config import Config
 from pulse.config.hosts import CLAUDE_CODE
 from pulse.hosts.claude_code import TIMING_ONLY

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.base.errors import InputError, PulseError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, PulseError
 from pulse.config import Config
 from pulse.install import schedulers
 from pulse.install.launch import flag_value, same_folder, template
@@ -22,7 +21,7 @@ from pulse.install.schedulers import (
     serves,
     workspace_id,
 )
-from pulse.store.scheduling import prepare_for_scheduler
+from pulse.store.daemons import prepare_for_scheduler
 
 # Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
 _PROTECTED_ON_MACOS = (

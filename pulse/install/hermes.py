@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pulse.base import validate
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
 from pulse.config import Config
 from pulse.hosts.locations import located
 from pulse.install import hermes_yaml as config_yaml

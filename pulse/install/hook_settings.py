@@ -8,16 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulse.base.decoding import parse_json
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
-from pulse.base.validate import lookup
+from pulse.base.errors import Finding, InputError
+from pulse.base.validate import lookup, parse_json
 from pulse.config import Config
 from pulse.hosts.locations import located
 from pulse.install import hosts, json_text
 from pulse.install.launch import template
 from pulse.install.settings_file import SettingsFile
-from pulse.store.halt_list import HaltList
+from pulse.store.sessions import HaltList
 
 # Pulse needs every hook of _ESSENTIAL and one of _AFTER_TOOLS. Every release has installed those.
 _ESSENTIAL = ("UserPromptSubmit", "PreToolUse", "Stop")

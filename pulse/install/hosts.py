@@ -10,8 +10,7 @@ from typing import Any
 
 from pulse.base import validate
 from pulse.base.clock import STALE_AFTER, span
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
 from pulse.config import Config
 from pulse.install.launch import flag_in, launch_faults, template
 from pulse.store.files import replace_file

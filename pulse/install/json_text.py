@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pulse.base.decoding import MAX_NESTING
+from pulse.base.validate import MAX_NESTING
 
 KeyPath = tuple[str | int, ...]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding
 
 # Many times the slowest cold start of an interpreter.
 _START_SECONDS = 60

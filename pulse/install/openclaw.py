@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
 from pulse.base.validate import lookup
 from pulse.config import Config
 from pulse.config.credentials import discord_token

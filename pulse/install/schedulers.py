@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pulse.base.digest import digest
-from pulse.base.errors import InputError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError
+from pulse.base.names import digest
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
 from pulse.install.launch import how_to_remove, launch_faults, same_folder
-from pulse.store.scheduling import was_moved_from
+from pulse.store.daemons import was_moved_from
 
 T = TypeVar("T")
 

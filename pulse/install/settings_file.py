@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from pulse.base.decoding import decode
 from pulse.base.errors import InputError
+from pulse.base.validate import decode
 from pulse.store.files import replace_file
 
 Edit = Callable[[str], str]

@@ -9,8 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.base.errors import InputError, PulseError
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, InputError, PulseError
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.install import openclaw, schedulers
@@ -24,8 +23,8 @@ from pulse.install.schedulers import (
     serves,
     workspace_id,
 )
+from pulse.store.daemons import prepare_for_scheduler
 from pulse.store.files import replace_file
-from pulse.store.scheduling import prepare_for_scheduler
 
 _LINGERING = Path("/var/lib/systemd/linger")
 _REINSTALL = "run `pulse install systemd`"

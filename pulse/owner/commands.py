@@ -22,9 +22,8 @@ from pulse.owner.halts import HaltReport, how_to_allow, recent_reports
 from pulse.owner.mood import MoodReport
 from pulse.owner.steering import Steering
 from pulse.owner.told import ToldReport, personas_in_use, whereabouts
-from pulse.store.familiarity import FamiliarityStore
-from pulse.store.history import History
-from pulse.store.state import StateStore
+from pulse.store.people import FamiliarityStore
+from pulse.store.state import History, StateStore
 from pulse.turn.events import Command
 from pulse.turn.mood_text import mood_text
 

@@ -13,10 +13,10 @@ from pulse.base.errors import InputError, PulseError
 from pulse.base.message import bare_id
 from pulse.base.names import short_name, shown_id
 from pulse.config import Config
+from pulse.store.document import StoredRecord
+from pulse.store.files import LockBusyError
 from pulse.store.identity import Identity, canonical_id
-from pulse.store.locks import LockBusyError
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
 from pulse.store.registry import stored_records
 from pulse.store.state import StateStore
 

@@ -11,11 +11,11 @@ from pulse.config import Config, GovernorSettings, SpendingLimits
 from pulse.config.hosts import HOSTS
 from pulse.doctor.hosts import needs_attention
 from pulse.owner.status import HOW_TO_RESET
-from pulse.store.daily_tokens import DailyTokens
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions
+from pulse.store.usage import DailyTokens
 from pulse.turn import notices
 
 # A host may never report a sub-agent's end, and none lingers this long once it can call no tool.

@@ -11,9 +11,9 @@ from pulse.config.hosts import HOSTS
 from pulse.doctor.hosts import last_failure, unseen_halts
 from pulse.mood.status import own_status
 from pulse.owner.mood import MoodReport
-from pulse.store.daily_tokens import DailyTokens
 from pulse.store.incidents import Incidents
-from pulse.store.run_files import has_run
+from pulse.store.sessions import has_run
+from pulse.store.usage import DailyTokens
 
 HOW_TO_RESET = "run `pulse govern reset --day` to let tools run again today"
 # `--json` has them all.

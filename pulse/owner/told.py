@@ -13,8 +13,7 @@ from pulse.config.schema import NOTE_SWITCHES
 from pulse.owner.mood import Naming
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
-from pulse.store.tally import turn_tally
-from pulse.store.told import KEEP_DAYS, Told, ToldStore
+from pulse.store.told import KEEP_DAYS, Told, ToldStore, turn_tally
 from pulse.turn.mood_text import text_in
 
 # No host can send this as an id, so it stands for a person or a room that the mood does not know.

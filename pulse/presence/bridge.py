@@ -14,9 +14,9 @@ from pulse.presence.appearance import Appearance
 from pulse.presence.tasks import until_one_ends
 from pulse.presence.throttle import Throttle
 from pulse.presence.watcher import POLL, watch
-from pulse.store.locks import LockBusyError, file_lock
+from pulse.store.daemons import BridgeStore, bridge_lock
+from pulse.store.files import LockBusyError, file_lock
 from pulse.store.log import Log
-from pulse.store.presence import BridgeStore, bridge_lock
 
 # `pulse doctor` takes the lock for an instant, to see whether it is free.
 _LOCK_WAIT = 0.5

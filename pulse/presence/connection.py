@@ -12,8 +12,8 @@ from pulse.presence.appearance import Appearance
 from pulse.presence.client import Client, RefusedError, transient_cause
 from pulse.presence.tasks import until_one_ends
 from pulse.presence.throttle import Throttle
+from pulse.store.daemons import BridgeState, BridgeStore, fingerprint
 from pulse.store.log import Log
-from pulse.store.presence import BridgeState, BridgeStore, fingerprint
 
 # A session stays resumable for only a little while, so the first retry is quick.
 FIRST_RETRY = 1.0

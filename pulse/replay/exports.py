@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from pulse.base.decoding import parse_typed_json
+from pulse.base.validate import parse_typed_json
 from pulse.replay import discord_export, telegram_export
 
 Rows = Iterator[tuple[str, dict[str, Any]]]

@@ -11,19 +11,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.decoding import decode
-from pulse.base.digest import digest
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
+from pulse.base.names import digest
+from pulse.base.validate import decode
 from pulse.config import Config
-from pulse.store.document import MAX_BYTES, DamagedError, Document, NewerFormatError
+from pulse.store.document import MAX_BYTES, DamagedError, Document, NewerFormatError, StoredRecord
+from pulse.store.identity import Addressees, numbers_of
 from pulse.store.log import Log
-from pulse.store.losses import counting_a_loss
-from pulse.store.overflow import Overflow
-from pulse.store.pending_messages import PendingMessages, stored_fields
-from pulse.store.record import StoredRecord
-from pulse.store.replies import Addressees, numbers_of
-from pulse.store.set_aside import message_in
+from pulse.store.overflow import Overflow, PendingMessages, counting_a_loss, message_in, stored_fields
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity

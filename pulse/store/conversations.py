@@ -15,14 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pulse.base.clock import DAY
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.config import Config
-from pulse.store.document import Document
-from pulse.store.files import names_after
-from pulse.store.locks import file_lock
+from pulse.store.document import Document, StoredRecord
+from pulse.store.files import file_lock, names_after
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
-from pulse.store.tally import Tally
+from pulse.store.told import Tally
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity

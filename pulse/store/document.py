@@ -1,18 +1,35 @@
-"""A versioned JSON object in a file of its own."""
+"""The three shapes of stored JSON: a document, a folder of documents, and a journal of one object a line."""
 
+import contextlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pulse.base import validate
-from pulse.base.decoding import decode, parse_json
+from pulse.base.clock import DAY
 from pulse.base.errors import InputError, PulseError
-from pulse.store.files import aside_name, replace_file
-from pulse.store.locks import SHORT_WAIT, file_lock, lock_beside
+from pulse.base.names import digest
+from pulse.base.validate import decode, parse_json
+from pulse.store.files import (
+    SHORT_WAIT,
+    aside_name,
+    file_lock,
+    is_leftover,
+    lock_beside,
+    make_directory,
+    names_after,
+    naming_in_errors,
+    open_private,
+    replace_file,
+)
 from pulse.store.log import Log
+
+if TYPE_CHECKING:
+    from pulse.store.identity import Identity
 
 T = TypeVar("T")
 
@@ -20,6 +37,10 @@ T = TypeVar("T")
 MAX_BYTES = 8 * 1024 * 1024
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+
+_VERSION = 1
+# Holds the longest line that Pulse writes, twice over.
+_TAIL_BYTES = 64 * 1024
 
 
 class DamagedError(PulseError):
@@ -115,3 +136,201 @@ def _lay_out(value: Any) -> str:
     if isinstance(value, dict) and value and all(isinstance(item, dict) for item in value.values()):
         return "{\n    " + ",\n    ".join(f"{_encode(k)}: {_encode(v)}" for k, v in value.items()) + "\n  }"
     return _encode(value)
+
+
+class StoredRecord:
+    """Override what applies, and add the record to `registry.py`. Each method takes the locks it needs."""
+
+    label = ""
+    """What `pulse forget` calls the things that it removed, such as `message(s)`."""
+    named_by_digest = False
+    """Its files are named by a digest of an id, so it holds people whom `people` cannot list."""
+
+    def people(self) -> Iterable[tuple[str | None, str | None]]:
+        """Pairs of an id, as stored, and something that names that person: a display name or private channel.
+
+        Either may be None, and a pair may repeat. This changes no file.
+        """
+        return ()
+
+    def forget(self, person: "Identity") -> int:
+        """Remove the person's id, names and words, and nobody else's. Returns how many things had any."""
+        return 0
+
+    def prune(self, now: float, after: str) -> Iterator[str]:
+        """Delete what is too old, yielding a position after each small piece of work.
+
+        The caller may stop at any yield, and pass that position as `after` to resume. It starts with "".
+        """
+        return iter(())
+
+
+class DocumentFolder(StoredRecord, Generic[T]):
+    """Documents share sixteen lock files, so that pruning never has a lock to delete.
+
+    Lock only one document of a folder at a time, since two may share a lock.
+    """
+
+    def __init__(
+        self, folder: Path, parse: Callable[[dict[str, Any]], T], log: Log, *, keep_days: float
+    ) -> None:
+        self.folder = folder
+        self._parse, self._log, self._keep = parse, log, keep_days * DAY
+
+    def document(self, *ids: str) -> Document[T]:
+        return self._at(self.folder / f"{digest(*ids)}.json")
+
+    def documents(self) -> list[Document[T]]:
+        """Every document, the most recently written first."""
+        written = {}
+        for path in self.folder.glob("*.json"):
+            with contextlib.suppress(FileNotFoundError):
+                written[path] = path.stat().st_mtime
+        return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
+
+    def prune(self, now: float, after: str) -> Iterator[str]:
+        """Delete what has not been written for `keep_days`."""
+        for name in names_after(self.folder, after):
+            path = self.folder / name
+            with contextlib.suppress(FileNotFoundError):
+                if (name.endswith(".json") or is_leftover(name)) and self._has_expired(path, now):
+                    with file_lock(self._lock(name)):
+                        if self._has_expired(path, now):  # It may have been written while we waited.
+                            path.unlink()
+            yield name
+
+    def delete(self, *ids: str) -> bool:
+        """Delete one document. Returns whether it was there."""
+        document = self.document(*ids)
+        if not document.path.exists():
+            return False
+        with document.locked():
+            document.path.unlink(missing_ok=True)
+        return True
+
+    def redact(self, person: "Identity", change: Callable[[T], Mapping[str, Any]]) -> int:
+        """Write the fields that `change` gives over each document that names the person.
+
+        A damaged or half-written file that names them is deleted. Returns how many files changed.
+        """
+        changed = 0
+        for name in names_after(self.folder):
+            path = self.folder / name
+            with contextlib.suppress(FileNotFoundError):
+                if path.is_file() and person.is_named_in(decode(path.read_bytes(), errors="replace")):
+                    with file_lock(self._lock(name)):
+                        changed += self._redact(self._at(path), change)
+        return changed
+
+    def _redact(self, document: Document[T], change: Callable[[T], Mapping[str, Any]]) -> bool:
+        value = None if is_leftover(document.path.name) else document.peek()
+        if value is None:
+            document.path.unlink()
+            return True
+        fields = change(value)
+        if all(document.stored.get(key) == new for key, new in fields.items()):
+            return False
+        document.write(fields)
+        return True
+
+    def _has_expired(self, path: Path, now: float) -> bool:
+        return now - os.stat(path).st_mtime > self._keep
+
+    def _at(self, path: Path) -> Document[T]:
+        return Document(path, self._parse, self._log, lock=self._lock(path.name))
+
+    def _lock(self, name: str) -> Path:
+        return self.folder / f".{name.lstrip('.')[0]}.lock"
+
+
+class Journal(Generic[T]):
+    """Only `read` holds the whole file in memory."""
+
+    def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log) -> None:
+        self.path = path
+        self._parse, self._log = parse, log
+
+    def append(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Add to the end, in a time that does not depend on the length. A failed write is taken back."""
+        data = b"".join(map(_line, entries))
+        make_directory(self.path.parent)
+        with naming_in_errors(self.path), open(self.path, "a+b", buffering=0, opener=open_private) as file:
+            size = file.seek(0, os.SEEK_END)
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                data = b"\n" + data
+            try:
+                while data:
+                    data = data[file.write(data) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise
+
+    def lines(self, tail: int | None = None) -> Iterator[bytes]:
+        """The lines that are not blank, unparsed. With `tail`, only from that many bytes before the end."""
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
+            if tail:
+                file.seek(max(file.seek(0, os.SEEK_END) - tail, 0))
+            yield from (line for line in file if not line.isspace())
+
+    def entries(self, tail: int | None = None) -> Iterator[T | None]:
+        """Each line's entry, or None for a damaged line."""
+        return (entry[0] if entry else None for entry in map(self._entry, self.lines(tail)))
+
+    def read(self) -> tuple[list[T], bool]:
+        """Every sound entry, and whether any line is damaged."""
+        entries = list(self.entries())
+        return [entry for entry in entries if entry is not None], None in entries
+
+    def last(self) -> tuple[T | None, bool]:
+        """The last sound entry, and whether a damaged line follows it."""
+        lines = list(self.lines(_TAIL_BYTES))
+        if lines and (entry := self._entry(lines[-1])):
+            return entry[0], False
+        return next(iter(deque(filter(None, self.entries()), maxlen=1)), None), bool(lines)
+
+    def rewrite(
+        self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None], *, containing: bytes = b""
+    ) -> int:
+        """Put each entry's fields through `change`, which drops one with None. Returns how many changed.
+
+        Lines without the bytes `containing` are copied unparsed. A file with damage is first copied aside.
+        """
+        if not self.path.exists():
+            return 0
+        changed = 0
+
+        def kept_lines() -> Iterator[bytes]:
+            nonlocal changed
+            damaged = 0
+            for line in self.lines():
+                if containing not in line:
+                    yield line
+                elif entry := self._entry(line):
+                    fields = change(*entry)
+                    changed += fields != entry[1]
+                    if fields is not None:
+                        yield _line(fields)
+                else:
+                    damaged += 1
+            if damaged:  # The old file is still in place, until this generator ends.
+                aside = aside_name(self.path)
+                replace_file(aside, self.lines())
+                self._log.warn(f"{self.path} has {damaged} damaged line(s); kept as {aside.name}")
+
+        replace_file(self.path, kept_lines())
+        if not self.path.stat().st_size:
+            self.path.unlink()
+        return changed
+
+    def _entry(self, line: bytes) -> tuple[T, dict[str, Any]] | None:
+        try:
+            fields = validate.mapping(parse_json(line.decode().lstrip("\ufeff")))
+            check_version(self.path, fields, _VERSION)
+            return self._parse(fields), fields
+        except ValueError:
+            return None
+
+
+def _line(fields: Mapping[str, Any]) -> bytes:
+    return f"{json.dumps({'version': _VERSION, **fields}, ensure_ascii=False)}\n".encode(errors="replace")

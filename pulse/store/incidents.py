@@ -8,11 +8,10 @@ from pulse.base.clock import DAY, parse_time, stamp
 from pulse.base.message import MAX_ID
 from pulse.base.validate import field
 from pulse.config import Paths
+from pulse.store.document import Journal, StoredRecord
+from pulse.store.files import file_lock, lock_beside
 from pulse.store.identity import REDACTED, Identity
-from pulse.store.journal import Journal
-from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
 
 KEEP_DAYS = 30
 # About five thousand incidents. Past this the older half goes, so that a storm cannot fill the disk.

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from pulse.base.decoding import decode
+from pulse.base.validate import decode
 from pulse.config import Config
 
 # Several times the longest mood that Pulse writes, and within what every host takes from a hook.

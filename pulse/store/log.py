@@ -2,33 +2,21 @@
 
 import contextlib
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pulse.base.errors import PulseError, explain, print_error, printable
-from pulse.store.files import make_directory, open_private, replace_file
-from pulse.store.locks import file_lock, lock_beside
-from pulse.store.record import StoredRecord
-
-if TYPE_CHECKING:
-    from pulse.store.identity import Identity
+from pulse.store.files import file_lock, lock_beside, make_directory, open_private, replace_file
 
 # About three weeks of beats. One older file of this size is kept.
 MAX_BYTES = 1024 * 1024
 _MAX_LINE = 1_000
-# What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
-# of line that hold only our own words and numbers.
-_NAMES_NOBODY = r"(?:\d{4}-\S+Z )?(?:(?:beat: read|beat skipped|mood \w+ by the owner|forgot one person).*)?"
 
 
-class Log(StoredRecord):
+class Log:
     """A log that cannot be written raises nothing, since that must not undo the work being logged."""
-
-    label = "line(s) of the log"
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -62,22 +50,6 @@ class Log(StoredRecord):
                     self._append(f"{work} failed: {explain(error)}")
             raise
 
-    def forget(self, person: "Identity") -> int:
-        """Pulse logs no ids, but an error may quote one, and so may the reason given for a reset."""
-        changed = 0
-        for path in filter(Path.exists, (self.older, self.path)):
-            # In place, as in `_rotate`.
-            with file_lock(lock_beside(self.path)), path.open("r+b") as file:
-                lines = file.read().decode(errors="replace").split("\n")
-                redacted = [_redact(line, person) for line in lines]
-                if redacted != lines:
-                    changed += sum(old != new for old, new in zip(lines, redacted, strict=True))
-                    written_meanwhile = file.read()
-                    file.seek(0)
-                    file.write("\n".join(redacted).encode() + written_meanwhile)
-                    file.truncate()
-        return changed
-
     def _append(self, event: str) -> None:
         line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {printable(event[:_MAX_LINE])}\n"
         make_directory(self.path.parent)
@@ -103,8 +75,3 @@ class Log(StoredRecord):
                 file.truncate(0)
                 with self.path.open("ab") as fresh:
                     fresh.write(written_meanwhile)
-
-
-def _redact(line: str, person: "Identity") -> str:
-    rest = re.sub(_NAMES_NOBODY, "", line, count=1)
-    return line.removesuffix(rest) + person.redact(rest)

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 from pulse.base import validate
 from pulse.base.clock import DAY, parse_time
 from pulse.config import Config
-from pulse.store.document import Document
-from pulse.store.locks import LockBusyError
+from pulse.store.document import Document, StoredRecord
+from pulse.store.files import LockBusyError
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
 
 # A hook leaves the work to the beats, unless they have missed a whole day.
 _BEAT_INTERVAL, _HOOK_INTERVAL = DAY, 2 * DAY

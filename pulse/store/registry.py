@@ -1,21 +1,41 @@
-"""Every kind of record that Pulse stores. Forgetting and pruning know them only through this list."""
+"""Every kind of record that Pulse stores. Forgetting and pruning know them only through `stored_records`.
 
-from pulse.config import Config
+The kinds that exist only to be forgotten from are defined here too.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pulse.base.validate import decode
+from pulse.config import Config, Paths
 from pulse.config.hosts import HOSTS
+from pulse.mood.state import Audiences
+from pulse.mood.status import own_status
 from pulse.store.buffer import Buffer
-from pulse.store.care import CareStore
 from pulse.store.conversations import ConversationStore
-from pulse.store.daily_tokens import DailyTokens
-from pulse.store.familiarity import FamiliarityStore
-from pulse.store.history import History
+from pulse.store.document import StoredRecord
+from pulse.store.files import ASIDE_MARK, file_lock, is_leftover, lock_beside, names_after, replace_file
+from pulse.store.identity import Identity, numbers_of
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
-from pulse.store.relationships import Relationships
-from pulse.store.run_files import RunFiles
-from pulse.store.sessions import Sessions, host_notes
-from pulse.store.set_aside import SetAsideFiles
+from pulse.store.overflow import message_in
+from pulse.store.people import CareStore, FamiliarityStore
+from pulse.store.sessions import RunFiles, Sessions, host_notes
+from pulse.store.state import History, StateStore
+from pulse.store.state_format import State
 from pulse.store.told import ToldStore
+from pulse.store.usage import DailyTokens
+
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_TIME = r"\d{4}-\d\d-\d\dT"
+# An id as the value of a message's or an incident's field, or as a key in the state's table of people.
+_ID_IN_A_LINE = rf'"(?:author|answers)": *{_STRING}|{_STRING}: *\{{"seen"'
+# What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
+# of line that hold only our own words and numbers.
+_NAMES_NOBODY = r"(?:\d{4}-\S+Z )?(?:(?:beat: read|beat skipped|mood \w+ by the owner|forgot one person).*)?"
 
 
 def stored_records(config: Config) -> list[StoredRecord]:
@@ -34,5 +54,160 @@ def stored_records(config: Config) -> list[StoredRecord]:
         ToldStore(config.paths),
         # These two come last, since any record above may set a damaged file aside and log why.
         SetAsideFiles(config.paths),
-        Log(config.paths.log),
+        LogLines(config.paths),
     ]
+
+
+class Relationships(StoredRecord):
+    """The mood keeps only the people seen most recently, so there is nothing to prune."""
+
+    label = "relationship(s)"
+
+    def __init__(self, config: Config) -> None:
+        self._store, self._personality = StateStore(config), config.personality
+
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        state = self._store.peek()
+        yield from ((author, person.name) for author, person in state.mood.people.items())
+        yield from ((place.author, place.name) for place in state.audiences if place.private)
+
+    def forget(self, person: Identity) -> int:
+        with self._store.locked():
+            state = self._store.load()
+            relationships = sum(map(person.has_id, state.mood.people))
+            for author in filter(person.has_id, _every_id(state)):
+                state = state.without(author)
+            state = state._replace(
+                audiences=_not_named_for(person, state.audiences),
+                undo=state.undo
+                and state.undo._replace(audiences=_not_named_for(person, state.undo.audiences)),
+            )
+            if person.is_named_in(state.mood.status):  # A model may have written it.
+                status = own_status(state.mood, self._personality)
+                state = state._replace(mood=state.mood._replace(status=status))
+            self._store.save(state)
+        return relationships
+
+
+def _not_named_for(person: Identity, audiences: Audiences) -> Audiences:
+    return {place: audience for place, audience in audiences.items() if not person.is_named_in(place.name)}
+
+
+def _every_id(state: State) -> set[str]:
+    ids = set(state.mood.people)
+    if state.last_record:
+        ids |= {*state.last_record.people, *state.last_record.movers}
+    if state.undo:
+        ids |= {*state.undo.before.people}
+    for audiences in (state.audiences, state.undo.audiences if state.undo else {}):
+        for place, audience in audiences.items():
+            ids |= {*filter(None, (place.author, *audience.sorrows)), *audience.mood.people}
+    return ids
+
+
+def set_aside_files(paths: Paths) -> list[Path]:
+    """Those of the mood's own files. A `DocumentFolder` prunes its own."""
+    return [path for path in _leftovers(paths) if ASIDE_MARK in path.name and not path.name.startswith(".")]
+
+
+class SetAsideFiles(StoredRecord):
+    """They are never pruned, since they may hold the only copy of a message. The doctor points them out."""
+
+    label = "set-aside file(s)"
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+
+    def people(self) -> Iterator[tuple[str | None, str | None]]:
+        for _, lines in self._contents():
+            yield from ((person, None) for line in lines for person in _ids(line))
+
+    def forget(self, person: Identity) -> int:
+        """Delete each line that is about the person.
+
+        Pulse writes a message or a person on one line. In a file that is laid out some other way their words
+        cannot be told from anyone else's, so the whole file goes. So does a half-written file.
+        """
+        scrubbed = 0
+        for path, lines in self._contents():
+            theirs = set(_lines_about(person, lines))
+            if not theirs:
+                continue
+            scrubbed += 1
+            if path.suffix != ".tmp" and all(re.search(r"\{.*\S", line) for line in theirs):
+                replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
+            else:
+                path.unlink(missing_ok=True)
+        return scrubbed
+
+    def _contents(self) -> Iterator[tuple[Path, list[str]]]:
+        for path in _leftovers(self._paths):
+            with contextlib.suppress(FileNotFoundError):
+                yield path, decode(path.read_bytes(), errors="replace").split("\n")
+
+
+def _lines_about(person: Identity, lines: list[str]) -> Iterator[str]:
+    """A whole message is judged as in the buffer, and any other line by the ids and names in it."""
+    messages = list(map(message_in, lines))
+    theirs = numbers_of(person, filter(None, messages))
+    for line, message in zip(lines, messages, strict=True):
+        if message.seq in theirs if message else _may_be_about(person, line):
+            yield line
+
+
+def _may_be_about(person: Identity, line: str) -> bool:
+    if '"role": ' in line:  # A broken message. If it has lost its ids, it may be anyone's.
+        return any(map(person.has_id, ids)) if (ids := _ids(line)) else '"text": ' in line
+    if line.lstrip().startswith(("{", '"')):
+        # Only its strings count, and not its times, or the id 1 would be found in every line.
+        line = " ".join(text for text in re.findall(f"{_STRING}?", line) if not re.match(_TIME, text))
+    return person.is_named_in(line)
+
+
+def _ids(line: str) -> list[str]:
+    ids = []
+    for value, key in re.findall(_ID_IN_A_LINE, line):
+        with contextlib.suppress(ValueError):
+            ids.append(json.loads(f'"{value or key}"'))
+    return ids
+
+
+def _leftovers(paths: Paths) -> list[Path]:
+    """A stored file may have been moved into a folder that holds other programs' files too."""
+    found = set()
+    for folder, prefix in (
+        (paths.memory, ""),
+        *((file.parent, file.stem) for file in (paths.pulse_state, paths.heartbeat_buffer)),
+    ):
+        names = (name for name in names_after(folder) if name.lstrip(".").startswith(prefix))
+        found |= {folder / name for name in names if is_leftover(name)}
+    return sorted(found)
+
+
+class LogLines(StoredRecord):
+    """Pulse logs no ids, but an error may quote one, and so may the reason given for a reset."""
+
+    label = "line(s) of the log"
+
+    def __init__(self, paths: Paths) -> None:
+        self._log = Log(paths.log)
+
+    def forget(self, person: Identity) -> int:
+        changed = 0
+        for path in filter(Path.exists, (self._log.older, self._log.path)):
+            # In place, so that `tail -f` and cron's `>>` keep the file they have open.
+            with file_lock(lock_beside(self._log.path)), path.open("r+b") as file:
+                lines = file.read().decode(errors="replace").split("\n")
+                redacted = [_redact(line, person) for line in lines]
+                if redacted != lines:
+                    changed += sum(old != new for old, new in zip(lines, redacted, strict=True))
+                    written_meanwhile = file.read()
+                    file.seek(0)
+                    file.write("\n".join(redacted).encode() + written_meanwhile)
+                    file.truncate()
+        return changed
+
+
+def _redact(line: str, person: Identity) -> str:
+    rest = re.sub(_NAMES_NOBODY, "", line, count=1)
+    return line.removesuffix(rest) + person.redact(rest)

@@ -12,7 +12,7 @@ from pulse.config import Config
 from pulse.libraries.governor import Budget, Run
 from pulse.store.document import DamagedError, Document, NewerFormatError
 from pulse.store.log import Log
-from pulse.store.run_files import RunFiles
+from pulse.store.sessions import RunFiles
 
 # Steps whose budgets are kept: enough to show how any halt came about, and cheap to rewrite on every call.
 TRACE_LENGTH = 60

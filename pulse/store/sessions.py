@@ -1,19 +1,29 @@
-"""What the hooks remember of each conversation in a host, and their last failure. No message text is kept."""
+"""What the hooks remember of each conversation, and where its runs are kept. No message text is stored.
 
+This is apart from `runs`, so that a message need not import the governor.
+"""
+
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import parse_time, stamp
+from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.names import digest
 from pulse.base.validate import field
 from pulse.config import Config, Paths
-from pulse.store.document import Document
-from pulse.store.document_folder import DocumentFolder, T
+from pulse.store.document import Document, DocumentFolder, T
 from pulse.store.log import Log
-from pulse.store.run_files import KEEP_DAYS
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
+
+# Counted from when a run was last read or written, so a halt that a caller still checks is never pruned.
+KEEP_DAYS = 30
+# An abandoned session stops slowing the others after this long. If it is resumed, it is listed again.
+_HALT_LISTED_FOR = DAY
+# The entry that stands for all sessions, once the day's tokens are used up.
+_EVERY_RUN = "all"
 
 
 class Session(NamedTuple):
@@ -183,3 +193,56 @@ def _session(fields: dict[str, Any]) -> Session:
 
 def _failure(fields: dict[str, Any]) -> Failure:
     return Failure(field(fields, "at", parse_time, 0.0), field(fields, "problem", validate.text, "unknown"))
+
+
+class RunFiles(DocumentFolder[T]):
+    def __init__(self, paths: Paths, parse: Callable[[dict[str, Any]], T]) -> None:
+        super().__init__(paths.workspace / "governor", parse, Log(paths.log), keep_days=KEEP_DAYS)
+
+    def of(self, session: str, host: str | None) -> Document[T]:
+        """A run is named by its session, and by its host if a hook governs it."""
+        return self.document(host or "", session)
+
+
+def watched_host(host: str) -> str:
+    """Watched runs are stored under another name, so that no halt among them comes into force."""
+    return f"{host} (watched)"
+
+
+def has_run(paths: Paths, session: str, host: str | None) -> bool:
+    return RunFiles(paths, dict).of(session, host).path.exists()
+
+
+class HaltList:
+    def __init__(self, paths: Paths, host: str) -> None:
+        self.path = paths.workspace / "hosts" / f"{host}-halted.json"
+        self._document = Document(self.path, _parse, Log(paths.log))
+
+    def set(self, session: str, agent: str | None, halted: bool) -> None:
+        """A run that is not halted also shows that not every run is."""
+        key = digest(session, agent or "")
+        if halted:
+            self._change(add=key)
+        elif self.path.exists():
+            self._change(remove=(key, _EVERY_RUN))
+
+    def add_every_run(self) -> None:
+        self._change(add=_EVERY_RUN)
+
+    def _change(self, *, add: str | None = None, remove: tuple[str, ...] = ()) -> None:
+        now = int(time.time())
+        with self._document.locked():
+            before = self._document.load() or {}
+            runs = {
+                run: at for run, at in before.items() if run not in remove and now - at < _HALT_LISTED_FOR
+            }
+            if add:
+                runs[add] = now
+            if not runs:
+                self.path.unlink(missing_ok=True)
+            elif runs != before:
+                self._document.write({"runs": runs})
+
+
+def _parse(fields: dict[str, object]) -> dict[str, int]:
+    return validate.required(fields, "runs", validate.table_of(validate.whole()))

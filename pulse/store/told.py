@@ -1,18 +1,18 @@
-"""What the agent was lately told beside the mood. It holds our own words, and no message text."""
+"""What the agent was lately told beside the mood, and counts of turns. It holds no message text."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import DAY, parse_time, stamp
 from pulse.base.validate import field
 from pulse.config import Paths
+from pulse.store.document import Journal, StoredRecord
+from pulse.store.files import file_lock, lock_beside, make_directory, naming_in_errors, open_private
 from pulse.store.identity import Identity
-from pulse.store.journal import Journal
-from pulse.store.locks import file_lock, lock_beside
 from pulse.store.log import Log
-from pulse.store.record import StoredRecord
-from pulse.store.tally import turn_tally
 
 KEEP_DAYS = 7
 # That someone was in distress is kept no longer here than in `care/`. A repeat may be of such a note.
@@ -20,6 +20,20 @@ _KEEP_DAYS_OF_CARE = 2
 _KINDS_OF_CARE = frozenset({"crisis", "risk", "hurting_elsewhere", "repeat"})
 # About a thousand entries. Past this the older half goes.
 _MAX_BYTES = 512 * 1024
+
+_TALLY_KEEP_DAYS = 30
+# A turn a second, all day. Later turns go uncounted.
+_MAX_TURNS_A_DAY = 86_400
+_MODES = {
+    "neutral": b"n",
+    "urgent": b"u",
+    "frustrated": b"f",
+    "skeptical": b"k",
+    "cautious": b"c",
+    "confused": b"o",
+    "satisfied": b"s",
+    "exploratory": b"e",
+}
 
 
 class Told(NamedTuple):
@@ -102,3 +116,35 @@ def _parse(fields: dict[str, Any]) -> Told:
         private=field(fields, "private", validate.flag, False),
         key=field(fields, "key", validate.text, ""),
     )
+
+
+class Tally:
+    """A one-byte append is never half written, so counting needs neither a lock nor an fsync."""
+
+    def __init__(self, parent: Path, letters: Mapping[str, bytes] = _MODES) -> None:
+        self._folder, self._letters = parent / "tally-v1", letters
+
+    def add(self, sort: str, now: float) -> None:
+        make_directory(self._folder)
+        with naming_in_errors(self._day(now)), open(self._day(now), "ab", opener=open_private) as file:
+            if file.tell() < _MAX_TURNS_A_DAY:
+                file.write(self._letters[sort])
+
+    def counts(self, now: float, days: int = 7) -> dict[str, int]:
+        """Turns of each sort over the last `days` days in UTC, today among them."""
+        paths = (self._day(now - back * DAY) for back in range(min(days, _TALLY_KEEP_DAYS)))
+        letters = b"".join(path.read_bytes() for path in paths if path.exists())
+        return {sort: letters.count(letter) for sort, letter in self._letters.items()}
+
+    def prune(self, now: float) -> None:
+        for path in self._folder.glob("*.txt"):
+            if path < self._day(now - _TALLY_KEEP_DAYS * DAY):
+                path.unlink(missing_ok=True)
+
+    def _day(self, moment: float) -> Path:
+        return self._folder / time.strftime("%Y-%m-%d.txt", time.gmtime(moment))
+
+
+def turn_tally(paths: Paths) -> Tally:
+    """How many turns began with a note, and how many with none."""
+    return Tally(paths.memory / "told", {"told": b"t", "nothing": b"n"})

@@ -3,7 +3,7 @@
 import re
 
 from pulse.base.clock import MINUTE
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 

@@ -2,7 +2,7 @@
 
 from pulse.appraisal.crisis import shows_risk
 from pulse.base.clock import HOUR
-from pulse.store.care import Care
+from pulse.store.people import Care
 from pulse.turn.understanding import Understanding
 
 # With no sign either way, care lapses after an evening, or a day after a crisis.

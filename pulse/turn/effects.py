@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pulse.base.digest import digest
 from pulse.base.message import MAX_ID, Message
+from pulse.base.names import digest
 from pulse.config import Config
 from pulse.config.hosts import HOSTS, Host
 from pulse.store.log import Log
-from pulse.store.run_files import has_run, watched_host
-from pulse.store.sessions import Session
+from pulse.store.sessions import Session, has_run, watched_host
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.jobs import Jobs, job
@@ -18,8 +17,8 @@ from pulse.turn.repeats import short_mark
 from pulse.turn.turn import Effects, Guidance, Ruling, TurnEvent, judge_call
 
 if TYPE_CHECKING:
-    from pulse.store.daily_tokens import Day
     from pulse.store.runs import Runs
+    from pulse.store.usage import Day
 
 # A name, a handle and an id, with room to spare.
 _MOST_AGENT_NAMES = 8
@@ -82,7 +81,7 @@ class WorkspaceEffects(Effects):
 
     @job("tokens")
     def spend(self, session: Session, tokens: int, key: str) -> None:
-        from pulse.store.daily_tokens import DailyTokens, Spender
+        from pulse.store.usage import DailyTokens, Spender
 
         spender = Spender(
             host=self._host,
@@ -99,7 +98,7 @@ class WorkspaceEffects(Effects):
             .add(spender, key, self._now)
             .has_reached(self._config.limits.daily_tokens)
         ):
-            from pulse.store.halt_list import HaltList
+            from pulse.store.sessions import HaltList
 
             for name, host in HOSTS.items():
                 if host.has_halt_list and self._config.hosts[name].governor == "on":
@@ -107,7 +106,7 @@ class WorkspaceEffects(Effects):
 
     @job("tokens")
     def today(self) -> "Day | None":
-        from pulse.store.daily_tokens import DailyTokens
+        from pulse.store.usage import DailyTokens
 
         return DailyTokens(self._config).today(self._now)
 

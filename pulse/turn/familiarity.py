@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pulse.base.clock import DAY, HOUR
 from pulse.config import Config
 from pulse.mood.verdict import MOST_TEASES
-from pulse.store.familiarity import KEEP_DAYS, Familiarity, FamiliarityStore, Visits, dump
+from pulse.store.people import KEEP_DAYS, Familiarity, FamiliarityStore, Visits, dump
 from pulse.turn import care, notes
 from pulse.turn.understanding import Understanding
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from pulse.appraisal.speech import own_words
 from pulse.base.clock import MINUTE
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.config import Config, HostSettings
 from pulse.config.hosts import Host
-from pulse.store.care import Care, CareStore
+from pulse.store.people import Care, CareStore
 from pulse.store.sessions import Session
 from pulse.turn import care, notes, ownership
 from pulse.turn.events import Incoming

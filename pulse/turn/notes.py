@@ -13,8 +13,7 @@ from pulse.store.sessions import Session
 from pulse.turn import notices
 
 if TYPE_CHECKING:
-    from pulse.store.care import Care
-    from pulse.store.familiarity import Visits
+    from pulse.store.people import Care, Visits
     from pulse.turn.understanding import Understanding
 
 # With its heading. Anything longer competes with the person's own message.

@@ -3,8 +3,8 @@
 import re
 
 from pulse.base.clock import MINUTE
-from pulse.base.digest import digest
 from pulse.base.message import MAX_ID
+from pulse.base.names import digest
 from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming

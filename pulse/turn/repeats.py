@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn.events import AfterTool, Answer, Incoming, Reply

@@ -9,7 +9,7 @@ from pulse.turn import notices, ownership
 from pulse.turn.repeats import short_mark
 
 if TYPE_CHECKING:
-    from pulse.store.daily_tokens import Day
+    from pulse.store.usage import Day
 
 # How the name of a run begins that is a turn of its own, and not a sub-agent.
 OWN_TURN = "turn:"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pulse.base.digest import digest
 from pulse.base.message import MAX_ID
+from pulse.base.names import digest
 from pulse.config import Paths
 from pulse.store.sessions import Session
-from pulse.store.tally import turn_tally
+from pulse.store.told import turn_tally
 from pulse.turn.events import Incoming
 from pulse.turn.notes import Note
 from pulse.turn.turn import TurnEvent

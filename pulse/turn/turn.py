@@ -16,7 +16,7 @@ from pulse.turn.notes import Note
 
 if TYPE_CHECKING:
     from pulse.libraries.governor import Run
-    from pulse.store.daily_tokens import Day
+    from pulse.store.usage import Day
 
 # What an agent says when it has chosen not to answer.
 _SILENCE = ("", "NO_REPLY", "HEARTBEAT_OK")

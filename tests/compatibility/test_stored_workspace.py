@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from pulse.config import load_config
-from pulse.store.model_usage import UsageStore
-from pulse.store.presence import BridgeStore
+from pulse.store.daemons import BridgeStore
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
+from pulse.store.usage import UsageStore
 from pulse.turn.routing import Conversations
 
 WRITTEN_AT = 1_798_195_470

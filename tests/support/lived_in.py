@@ -4,7 +4,7 @@ import json
 
 from pulse.appraisal import offline
 from pulse.config import load_config
-from pulse.store.scheduling import prepare_for_scheduler
+from pulse.store.daemons import prepare_for_scheduler
 
 TOOL = {"event": "after_tool", "session": "chat", "tool": "read", "args": {"path": "a"}, "result": "x"}
 

@@ -9,12 +9,12 @@ from pulse.appraisal.model.prompt import WINDOW, build_prompt
 from pulse.appraisal.model.reply import Reply, parse_reply
 from pulse.appraisal.model.vetting import vet_status
 from pulse.base.clock import span
-from pulse.base.digest import digest
 from pulse.base.message import Message
+from pulse.base.names import digest
 from pulse.config import ModelSettings
 from pulse.config.credentials import Endpoint
 from pulse.mood.verdict import Appraisal, Verdict
-from pulse.store.model_usage import Usage, UsageStore
+from pulse.store.usage import Usage, UsageStore
 
 
 class ModelAppraiser:

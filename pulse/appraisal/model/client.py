@@ -10,7 +10,7 @@ import openai
 from pulse.appraisal.model.failure import ModelError, filtered_error, server_error
 from pulse.appraisal.model.prompt import REPLY_SCHEMA
 from pulse.appraisal.model.retry_after import requested_wait
-from pulse.base.decoding import decode, parse_json
+from pulse.base.validate import decode, parse_json
 from pulse.config.credentials import Endpoint
 
 # Thinking counts against the output cap, and a small cap gives an empty reply.

@@ -12,8 +12,7 @@ from pulse.appraisal.offline.heads import HEADS, MODES, Scores
 from pulse.appraisal.offline.verdicts import FOREIGN, SURELY_ABUSE, SURELY_HURTING, to_verdict
 from pulse.appraisal.speech import Speech, has_code_block, own_words
 from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
-from pulse.base.errors import printable
-from pulse.base.finding import Finding
+from pulse.base.errors import Finding, printable
 from pulse.mood.verdict import HURTING_THEMES, Verdict
 
 if TYPE_CHECKING:

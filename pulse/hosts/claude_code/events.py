@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.base.validate import field, required
 from pulse.config.hosts import CLAUDE_CODE
 from pulse.hosts.claude_code import NOTIFICATION, TIMING_ONLY

@@ -11,8 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from pulse.base import validate
-from pulse.base.decoding import parse_json
-from pulse.base.validate import field, required
+from pulse.base.validate import field, parse_json, required
 from pulse.hosts.coding.fields import has_failed, object_at, text_of
 from pulse.hosts.coding.tail import TAIL_BYTES, lines_from_the_end, rows_from_the_end
 from pulse.turn.events import AfterTool

@@ -10,7 +10,7 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.validate import field, required
 from pulse.hosts.coding.fields import title_of
-from pulse.store.halt_list import HaltList
+from pulse.store.sessions import HaltList
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.pipeline import Pipeline
 

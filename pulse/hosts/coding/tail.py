@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from pulse.base import validate
-from pulse.base.decoding import parse_json
+from pulse.base.validate import parse_json
 from pulse.turn import ownership
 from pulse.turn.events import Incoming
 

@@ -33,8 +33,7 @@ def _with_platform(event: Mapping[str, Any]) -> Mapping[str, Any]:
 def _presence(config: Config) -> dict[str, Any]:
     """Only a plugin that was installed to show it asks. It gives way to a bridge of Pulse's own."""
     from pulse.presence.appearance import Appearance
-    from pulse.store.presence import bridge_lock
-    from pulse.store.scheduling import is_running
+    from pulse.store.daemons import bridge_lock, is_running
     from pulse.store.state import StateStore
 
     if config.presence_via != OPENCLAW.name and is_running(bridge_lock(config.paths)):

@@ -11,9 +11,8 @@ from contextlib import closing
 from pathlib import Path
 
 from pulse.base import validate
-from pulse.base.decoding import parse_json
 from pulse.base.errors import InputError
-from pulse.base.validate import lookup
+from pulse.base.validate import lookup, parse_json
 from pulse.hosts import json_lines
 from pulse.hosts.json_lines import Row, zstd
 from pulse.hosts.locations import state_folder

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from pulse.cli import hook as command
 from pulse.cli import hook_input
 from pulse.config.hosts import HOSTS
-from pulse.store.locks import file_lock, lock_beside
-from pulse.store.presence import bridge_lock
+from pulse.store.daemons import bridge_lock
+from pulse.store.files import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
 LIMIT = "Fix the import, and do not touch the migrations."

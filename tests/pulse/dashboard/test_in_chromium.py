@@ -19,8 +19,8 @@ from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.personality import load_preset
 from pulse.mood.record import Mover, Record
 from pulse.store.buffer import Buffer
-from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
+from pulse.store.usage import UsageStore
 from pulse.turn.events import RunEnded
 from support.browser import CHROMIUM, chromium, serving
 from support.sample_day import govern, live_a_day, progress, stuck, take_turn

@@ -9,10 +9,9 @@ from pulse.appraisal import offline
 from pulse.base.clock import HOUR
 from pulse.config import HOSTS
 from pulse.install import cron, hermes, systemd
-from pulse.store.locks import file_lock
-from pulse.store.model_usage import UsageStore
-from pulse.store.presence import BridgeState, BridgeStore, bridge_lock, fingerprint
-from pulse.store.scheduling import daemon_lock
+from pulse.store.daemons import BridgeState, BridgeStore, bridge_lock, daemon_lock, fingerprint
+from pulse.store.files import file_lock
+from pulse.store.usage import UsageStore
 from support.discord_server import DiscordServer
 from support.host_settings import OPENCLAW
 from support.model_server import answer, completion, verdict

@@ -12,7 +12,7 @@ from pulse.heartbeat import beat
 from pulse.owner.forgetting import forget
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
-from pulse.store.pending_messages import PendingMessages
+from pulse.store.overflow import PendingMessages
 from pulse.store.state import StateStore
 from pulse.turn.routing import Conversations
 from support.backlog import drain

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from pulse.store.locks import file_lock
-from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore, bridge_lock
+from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore, bridge_lock
+from pulse.store.files import file_lock
 from support.bridge_process import bridge_process, write_state
 from support.discord_server import DiscordServer
 

@@ -11,8 +11,8 @@ from pulse.presence import connection, throttle
 from pulse.presence.appearance import Appearance
 from pulse.presence.client import RefusedError
 from pulse.presence.tasks import until_one_ends
+from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from pulse.store.log import Log
-from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from support.discord_server import DiscordServer
 
 

@@ -1,5 +1,5 @@
 from pulse.base.clock import DAY
-from pulse.store.presence import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
+from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 
 NOW = 1_800_000_000
 

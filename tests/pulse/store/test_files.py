@@ -6,10 +6,10 @@ import pytest
 
 from pulse.base.clock import DAY
 from pulse.heartbeat import beat
-from pulse.store import history, log
-from pulse.store.document_folder import DocumentFolder
-from pulse.store.files import replace_file
-from pulse.store.locks import LockBusyError, file_lock
+from pulse.store import log
+from pulse.store import state as history
+from pulse.store.document import DocumentFolder
+from pulse.store.files import LockBusyError, file_lock, replace_file
 from pulse.store.log import Log
 from pulse.store.state import StateStore
 

@@ -7,7 +7,7 @@ from pulse.base.message import Message
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.document import Document
-from pulse.store.locks import file_lock, lock_beside
+from pulse.store.files import file_lock, lock_beside
 from support.backlog import drain
 
 

@@ -4,13 +4,13 @@ import time
 import pytest
 
 from pulse.base.clock import DAY
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.heartbeat import beat
 from pulse.store.conversations import ConversationStore
+from pulse.store.files import file_lock
 from pulse.store.incidents import Incidents
-from pulse.store.locks import file_lock
 from pulse.store.pruning import prune, prune_a_little
-from pulse.store.run_files import RunFiles
+from pulse.store.sessions import RunFiles
 from support.lived_in import live_in
 
 NOW = time.time()

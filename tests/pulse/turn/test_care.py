@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pulse.base.clock import DAY, HOUR
-from pulse.store.care import CareStore
+from pulse.store.people import CareStore
 from pulse.turn import notes
 
 CRISIS = "Their recent words may be about harming themselves."

@@ -9,8 +9,8 @@ from pulse.base.clock import DAY, HOUR
 from pulse.heartbeat import beat
 from pulse.owner import commands
 from pulse.owner.forgetting import forget
-from pulse.store import familiarity
-from pulse.store.familiarity import FamiliarityStore
+from pulse.store import people as familiarity
+from pulse.store.people import FamiliarityStore
 from pulse.turn.events import Command
 
 GRIEF = "my dog died this morning and I can't stop crying"

@@ -8,7 +8,7 @@ import pytest
 
 from pulse import Answer
 from pulse.store import document
-from pulse.store.locks import file_lock, lock_beside
+from pulse.store.files import file_lock, lock_beside
 from pulse.store.sessions import Sessions
 
 LIMIT = "Fix the import, and do not touch the migrations."

@@ -12,8 +12,8 @@ from pulse.cli import main
 from pulse.config import load_config
 from pulse.hosts.generic.events import answer
 from pulse.owner.halts import recent_reports
-from pulse.store.daily_tokens import DailyTokens
 from pulse.store.sessions import Sessions
+from pulse.store.usage import DailyTokens
 
 NUMBERS = itertools.count()
 

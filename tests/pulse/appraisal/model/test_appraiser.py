@@ -12,8 +12,8 @@ from pulse.appraisal.model.reply import parse_reply
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
 from pulse.mood.status import STATUSES
-from pulse.store.model_usage import UsageStore
 from pulse.store.state import StateStore
+from pulse.store.usage import UsageStore
 from support.model_server import NOW, ModelServer, answer, completion, hang, hang_up, trickle, verdict
 
 GOOD = '{"discord_status": "Glad", "mood_tag": "cheerful", "deltas": {"warmth": 0.1}, "nastiness": 0}'

@@ -11,7 +11,7 @@ from pulse.base.clock import DAY, HOUR
 from pulse.config import load_config
 from pulse.config.credentials import model_endpoint
 from pulse.mood.verdict import Verdict
-from pulse.store.model_usage import UsageStore
+from pulse.store.usage import UsageStore
 from support.model_server import NOW, ModelServer, answer, completion, verdict
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from pulse import Sidecar
 from pulse.base.clock import DAY
-from pulse.store.daily_tokens import DailyTokens
-from pulse.store.halt_list import HaltList
 from pulse.store.incidents import Incidents
+from pulse.store.sessions import HaltList
+from pulse.store.usage import DailyTokens
 from support.coding_sessions import TOKENS, both, context, is_denied
 
 pytestmark = both

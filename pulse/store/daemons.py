@@ -1,14 +1,16 @@
-"""What the presence bridge keeps between runs: its login budget, its last condition, and its lock."""
+"""What the beat's scheduler and the presence bridge keep between runs, and their locks."""
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import MINUTE, parse_time, stamp
-from pulse.base.digest import digest
+from pulse.base.names import digest
 from pulse.base.validate import field
 from pulse.config import Paths
 from pulse.store.document import Document
+from pulse.store.files import LockBusyError, file_lock, make_directory
 from pulse.store.log import Log
 
 # Enough for the restarts of someone setting Pulse up.
@@ -78,4 +80,50 @@ def _parse(fields: dict[str, Any]) -> BridgeState:
         reason=field(fields, "reason", validate.text, ""),
         refused_token=field(fields, "refused_token", validate.text, ""),
         refilled_at=field(fields, "refilled_at", parse_time, 0.0),
+    )
+
+
+def daemon_lock(paths: Paths) -> Path:
+    return paths.memory / "daemon.lock"
+
+
+def is_running(lock: Path) -> bool:
+    """Whether a daemon holds its lock. Unlike a pid file, a lock does not outlive a crash."""
+    if not lock.exists():
+        return False
+    try:
+        with file_lock(lock, wait=0):
+            return False
+    except LockBusyError:
+        return True
+
+
+def prepare_for_scheduler(paths: Paths) -> None:
+    """Note the workspace's place, by which its entries are found after a move, and create the log.
+
+    cron's shell opens the log before Pulse starts, so it needs the folder, and would make the file public.
+    """
+    make_directory(paths.log.parent)
+    paths.log.touch(mode=0o600)
+    document = _places(paths)
+    with document.locked():
+        document.write({"places": sorted({*(document.load() or ()), os.path.realpath(paths.workspace)})})
+
+
+def was_moved_from(paths: Paths, folder: str) -> bool:
+    """Whether this workspace was once installed at `folder`, and was moved from there, not copied."""
+    was_there = os.path.realpath(folder) in (_places(paths).peek() or ())
+    return was_there and not os.path.exists(_places(Paths.inside(Path(folder))).path)
+
+
+def log_silence(paths: Paths, now: float) -> float:
+    """Seconds since the log was written, or a scheduler installed; 0 if neither has happened."""
+    return now - paths.log.stat().st_mtime if paths.log.exists() else 0.0
+
+
+def _places(paths: Paths) -> Document[tuple[str, ...]]:
+    return Document(
+        paths.memory / "scheduled.json",
+        lambda fields: validate.field(fields, "places", validate.list_of(validate.text), ()),
+        Log(paths.log),
     )
