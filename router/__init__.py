@@ -4,21 +4,18 @@
 'evidence_then_act'
 """
 
-from importlib import import_module
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .contract import host
-    from .explanation import explain
+    from .contract import explain, host
     from .fields import InputError
 
 __all__ = ["InputError", "explain", "host"]
 
-_MODULE_OF = {"InputError": "fields", "explain": "explanation", "host": "contract"}
-
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that a caller that needs one module does not load them all."""
-    if name not in _MODULE_OF:
+    if name not in __all__:
         raise AttributeError(f"module 'router' has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+    from . import contract, fields
+
+    return getattr(fields if name == "InputError" else contract, name)

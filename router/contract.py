@@ -1,16 +1,17 @@
-"""The contract that a host receives, in Emotion Skill's fields."""
+"""The router's two answers: the contract that a host receives, in Emotion Skill's fields, and its reasons."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from . import wording
 from .decision import Decision, decide
-from .habits import SPANS, habits
-from .modes import NON_NEUTRAL
+from .memory import SPANS, habits
+from .modes import INSTRUCTIONS, NON_NEUTRAL, QUESTION, QUESTION_IN_CHINESE
+from .payload import Turn
 from .plan import plan
 from .text.cleaning import is_unspaced
-from .text.cues import ParsedMessage
-from .turn import Turn
+from .text.cues import Cue, ParsedMessage
+from .text.families import FAMILIES
+from .text.scoring import logits, without
 
 SCHEMA_VERSION = "1.0"
 
@@ -32,6 +33,13 @@ _INTERACTION = {
 }
 
 
+# How many of the deciding words `explain` lists.
+_WORDS_SHOWN = 5
+# Each word tried costs one more scoring of the message.
+_WORDS_TRIED = 60
+_SMALLEST_SHOWN = 0.05
+
+
 def host(payload: Mapping[str, Any]) -> dict[str, Any]:
     """Read one user turn and say how to work on it. `{"message": "..."}` is enough.
 
@@ -41,6 +49,7 @@ def host(payload: Mapping[str, Any]) -> dict[str, Any]:
     decision = decide(turn)
     work = plan(decision)
     chinese = _is_chinese(decision.parsed)
+    instructions = [INSTRUCTIONS[name] for name in work.instructions]
     contract = {
         "schema_version": SCHEMA_VERSION,
         "degraded": bool(turn.left_out),
@@ -49,10 +58,12 @@ def host(payload: Mapping[str, Any]) -> dict[str, Any]:
         "confidence": round(decision.scores[decision.mode], 2),
         "route_reasons": work.reasons,
         "response_constraints": work.constraints,
-        "overlay_prompt": wording.overlay(work.instructions),
+        "overlay_prompt": " ".join(one.brief for one in instructions),
         "guidance": {
             "tone": work.tone,
-            "system_prompt_addendum": wording.addendum(work.instructions, chinese=chinese),
+            "system_prompt_addendum": "".join(one.chinese for one in instructions)
+            if chinese
+            else " ".join(one.english for one in instructions),
             **_probe(decision, chinese),
         },
         "routing": {
@@ -89,10 +100,11 @@ def _probe(decision: Decision, chinese: bool) -> dict[str, Any]:
     vague = (
         decision.needs == ("confused",) and "lost" in parsed.families and len(parsed.words) <= _VAGUE_WORDS
     )
+    question = QUESTION_IN_CHINESE if chinese else QUESTION
     asks = vague and "no_questions" not in parsed.families
     return {
         "should_probe": asks,
-        "question": wording.question(chinese=chinese) if asks else "",
+        "question": question if asks else "",
         "soft_probe_seed": "",
         "probe_style": "clarifying_question" if asks else "none",
         "hook_mode": "explicit" if asks else "none",
@@ -163,3 +175,51 @@ def _diagnostics(decision: Decision) -> dict[str, Any]:
         "state_delta": by_axis(_changes(decision)),
         "mode_scores": {mode: round(score, 3) for mode, score in decision.scores.items()},
     }
+
+
+def explain(payload: Mapping[str, Any]) -> dict[str, Any]:
+    """Which words and signals decided a turn. It quotes the user, so it is for people, not prompts."""
+    turn = Turn.from_json(payload)
+    decision = decide(turn)
+    parsed, situation = decision.parsed, decision.situation
+    signals = {
+        "retries": situation.retries,
+        "posture_that_failed": situation.failed_mode,
+        "host_is_behind": situation.behind,
+        "stalled": situation.stalled,
+        "last_state": turn.last_state and ("carried" if decision.last_state else "expired"),
+        "satisfaction_lock": decision.state.locked,
+        "usual_manner": sorted(decision.habits),
+        "llm_semantic": dict(turn.semantic),
+        "nudges": {
+            mode: round(nudge, 2) for mode, nudge in decision.nudges.items() if nudge >= _SMALLEST_SHOWN
+        },
+    }
+    return {
+        "mode": decision.mode,
+        "route_reasons": plan(decision).reasons,
+        "scores": {mode: round(p, 3) for mode, p in sorted(decision.scores.items(), key=lambda s: -s[1])},
+        "cues": [_described(cue) for cue in parsed.cues],
+        "negated_or_hypothetical": [_described(cue) for cue in parsed.dismissed],
+        "words": _deciding_words(without(parsed, decision.habits), decision.mode),
+        "signals": {name: value for name, value in signals.items() if value},
+    }
+
+
+def _described(cue: Cue) -> dict[str, str]:
+    text = "".join(word if is_unspaced(word) else f" {word} " for word in cue.words)
+    return {"words": " ".join(text.split()), "family": cue.family, "speaks_for": FAMILIES[cue.family].mode}
+
+
+def _deciding_words(parsed: ParsedMessage, mode: str) -> dict[str, float]:
+    """How much the winning mode's lead would shrink without each word, if the cues stayed."""
+
+    def lead(omitted: str) -> float:
+        clauses = [c._replace(words=tuple(w for w in c.words if w != omitted)) for c in parsed.clauses]
+        scores = logits(parsed._replace(clauses=clauses))
+        return scores.pop(mode) - max(scores.values())
+
+    whole = lead(omitted="")
+    effects = {word: whole - lead(word) for word in list(dict.fromkeys(parsed.words))[:_WORDS_TRIED]}
+    heaviest = sorted(effects, key=effects.__getitem__, reverse=True)[:_WORDS_SHOWN]
+    return {word: round(effects[word], 2) for word in heaviest if effects[word] >= _SMALLEST_SHOWN}

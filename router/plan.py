@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .decision import Decision
+from .decision import REPEATED, Decision
 from .modes import QUEUE_MODES, SETTINGS, VERIFICATION_LEVELS, ModeSettings
-from .situation import REPEATED
 
 
 class Requirement(NamedTuple):

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from router.text.cues import ParsedMessage, parse
 from router.text.families import MODES
-from router.text.linear import Model
-from router.text.scoring import WEIGHTS, features_of, logits
+from router.text.scoring import WEIGHTS, Model, features_of, logits
 from training.fitting import Example, fit_exclusive
 
 WRITTEN = Path(__file__).parent / "router"

@@ -1,4 +1,4 @@
-"""Fit the heads of a `router.text.linear.Model`. The same examples in the same order give the same bytes."""
+"""Fit the heads of a `router.text.scoring.Model`. The same examples in the same order give the same bytes."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from router.text.linear import pack
+from router.text.scoring import pack
 
 SEED = 0
 # Hooks read the whole file on every message. This leaves room for the header under 1 MB.
@@ -20,7 +20,7 @@ Matrix = Any  # scipy and scikit-learn publish no types
 
 
 class Example(NamedTuple):
-    """`features` come from `router.text.linear.features`; `targets` maps heads to probabilities."""
+    """`features` come from `router.text.scoring.features`; `targets` maps heads to probabilities."""
 
     features: Mapping[int, float]
     targets: Mapping[str, float]

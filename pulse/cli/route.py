@@ -8,7 +8,7 @@ from pulse.base.errors import InputError
 from pulse.base.message import clean_id
 from pulse.cli.arguments import Parser, unattended_config
 from pulse.libraries import router
-from pulse.libraries.router import files
+from pulse.libraries.router.fields import read_payload
 from pulse.store.pruning import prune_a_little
 from pulse.turn.routing import Conversations
 
@@ -28,7 +28,7 @@ def route(argv: list[str]) -> int:
     config = unattended_config(args, needs="nothing")
 
     try:
-        payload = files.read_payload(args.event, args.message)
+        payload = read_payload(args.event, args.message)
     except router.InputError as error:
         raise InputError(str(error)) from None
     if args.include_raw_emotion:

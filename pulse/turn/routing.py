@@ -10,6 +10,7 @@ from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.libraries import router
 from pulse.libraries.router import memory
+from pulse.libraries.router.payload import time_of
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import DamagedError, Document
 
@@ -62,7 +63,7 @@ class Conversations:
 def _completed(payload: Mapping[str, Any], known: _Json, now: float) -> _Json:
     """A host's empty placeholder, such as `"user_profile": {}`, must not wipe what was learned."""
     remembered = {name: value for name, value in known.items() if payload.get(name) in (None, {})}
-    given_time = memory.payload_time(payload)
+    given_time = time_of(payload)
     return {**payload, **remembered, "now": now if given_time is None else given_time}
 
 

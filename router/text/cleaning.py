@@ -43,13 +43,8 @@ _QUOTATIONS = (
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 
-def clean(text: str) -> str:
-    """The author's own words, case-folded. Punctuation, emoji and line breaks stay."""
-    return own_words(text).casefold()
-
-
 def own_words(text: str) -> str:
-    """Like `clean`, but in the author's own capitals."""
+    """The author's own words. Capitals, punctuation, emoji and line breaks stay."""
     text = _shorten(text)
     if not text.isascii():
         import unicodedata

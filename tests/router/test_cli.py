@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import router
-from router.cli import main
+from router.__main__ import main
 
 PAYLOAD = {"message": "还是不行", "runtime": {"bug_retries": 2}}
 
@@ -73,8 +73,7 @@ def test_explain_prints_the_cues(run):
         (b"{}", "message is missing"),
         (b'{"message": "caf\xe9"}', "save it as UTF-8"),
         (b'{"message": "", "runtime": {"bug_retries": "x"}}', "bug_retries must be a finite number"),
-        (b"[" * 101 + b"]" * 101, "nested more than 100"),
-        (b"[" * 100_000, "nested more than 100"),
+        (b"[" * 100_000, "nested too deeply"),
         (b" " * (16 * 2**20 + 1), "larger than 16 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import router
-from router.wording import INSTRUCTIONS
+from router.modes import INSTRUCTIONS
 
 BASIS = "Show me the basis before changing more files."
 FEELINGS = re.compile(

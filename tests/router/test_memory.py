@@ -7,6 +7,7 @@ import pytest
 
 import router
 from router import memory
+from router.payload import time_of
 
 
 @pytest.mark.parametrize("key", memory.PROFILE_KEYS)
@@ -27,13 +28,13 @@ def test_a_record_from_a_newer_router_is_refused(check):
     ("payload", "time"), [({}, None), ({"runtime": {"now": "1970-01-01T00:01:00Z"}}, 60)]
 )
 def test_a_payloads_time(payload, time):
-    assert memory.payload_time(payload) == time
+    assert time_of(payload) == time
 
 
 def test_the_package_works_under_another_name(tmp_path):
     shutil.copytree(Path(router.__file__).parent, tmp_path / "renamed")
     (tmp_path / "router.py").write_text("raise SystemExit(3)")
     script = (
-        "import renamed, renamed.memory, renamed.cli; print(renamed.explain({'message': 'stop'})['mode'])"
+        "import renamed, renamed.memory, renamed.__main__; print(renamed.explain({'message': 'stop'})['mode'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "urgent\n"

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pulse.libraries.router.text import is_unspaced, own_words
+from pulse.libraries.router.text.cleaning import is_unspaced, own_words
 from pulse.libraries.router.text.cues import Cue, ParsedMessage, parse
 
 # Then what has been found is given, and the oldest prompts of a very long conversation go unread.

@@ -10,7 +10,7 @@ from pulse.appraisal import offline
 from pulse.base.clock import HOUR, MINUTE
 from pulse.store.sessions import Sessions
 from pulse.turn import notes
-from router.wording import INSTRUCTIONS
+from router.modes import INSTRUCTIONS
 
 SKEPTICAL = "Are you sure that the tests passed? Show me the evidence."
 LIMIT = "Fix the import, and do not touch the migrations."

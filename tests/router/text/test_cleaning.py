@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router.text.cleaning import MAX_CHARS, clean, words
+from router.text.cleaning import MAX_CHARS, own_words, words
+
+
+def clean(text):
+    return own_words(text).casefold()
 
 
 @pytest.mark.parametrize(

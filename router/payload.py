@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .fields import Fields, InputError
-from .habits import Profile
+from .memory import Profile, State
 from .modes import SETTINGS, mode_named
-from .state import State
 from .text.cleaning import MAX_CHARS
 
 # Each remembered turn is read in full, and older ones have faded anyway.
@@ -63,7 +62,7 @@ class Turn(NamedTuple):
             runtime=Runtime(*(_counter(runtime, name) for name in Runtime._fields)),
             outcome=_outcome(_outcome_fields(fields)),
             last_state=State.from_json(state) if state else None,
-            now=given_time(fields),
+            now=time_of(payload),
             semantic=_semantic(fields.child("llm_semantic")),
             mode_scores=_mode_scores(fields.child("mode_scores")),
             include_raw=fields.child("host_capabilities").flag("include_raw_emotion")
@@ -72,9 +71,10 @@ class Turn(NamedTuple):
         )
 
 
-def given_time(payload: Fields) -> float | None:
-    """The time of the turn, from the top level of the payload or from its `runtime`."""
-    times = (fields.time("now", "timestamp") for fields in (payload, payload.child("runtime")))
+def time_of(payload: object) -> float | None:
+    """The time of the turn in Unix seconds, from the top level of the payload or from its `runtime`."""
+    top = Fields(payload, "")
+    times = (fields.time("now", "timestamp") for fields in (top, top.child("runtime")))
     return next((time for time in times if time is not None), None)
 
 

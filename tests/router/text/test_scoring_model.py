@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router.text.linear import Model, features, pack
+from router.text.scoring import Model, features, pack
 
 (LOUD,) = features(["loud"])
 (POLITE,) = features(["polite"])
@@ -52,7 +52,7 @@ def test_half_an_emoji_is_still_a_word():
 
 
 def test_features_are_the_same_in_another_process():
-    script = "from router.text.linear import features; print(sorted(features(['so', '好']).items()))"
+    script = "from router.text.scoring import features; print(sorted(features(['so', '好']).items()))"
     environment = os.environ | {"PYTHONHASHSEED": "123"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert printed.strip() == str(sorted(features(["so", "好"]).items()))
