@@ -31,10 +31,11 @@ from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session
 from pulse.store.state import StateStore
-from pulse.turn import notes, telling
+from pulse.turn import notes
 from pulse.turn.events import Incoming
 from pulse.turn.guidance import Guide
 from pulse.turn.jobs import Jobs
+from pulse.turn.pipeline import record_told
 from pulse.turn.routing import Conversations
 from pulse.turn.turn import Effects, Guidance, take_turn
 
@@ -276,7 +277,7 @@ def contract_for(
     texts = (contract["guidance"]["system_prompt_addendum"], contract["overlay_prompt"])
     words = "\n".join(dict.fromkeys(texts)) if given else ""
     jobs.attempt(
-        "told", lambda: telling.record(config.paths, _HOST.name, event, Session(), words, given, now), None
+        "told", lambda: record_told(config.paths, _HOST.name, event, Session(), words, given, now), None
     )
     prune_a_little(config, now)
     del contract["memory"]  # It is for a caller that stores the conversation itself.

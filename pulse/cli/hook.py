@@ -84,7 +84,7 @@ def _answer(args: Namespace, read_event: Callable[[], dict[str, Any]]) -> dict[s
 
     def translate(event: dict[str, Any]) -> dict[str, Any]:
         return dict(
-            import_module(f"pulse.hosts.{host.module}.events").answer(
+            import_module(f"pulse.hosts.{host.module}").answer(
                 Pipeline(config, host.name, jobs, _command), event
             )
         )

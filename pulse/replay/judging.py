@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pulse.base.errors import PulseError, explain
 from pulse.config import GovernorSettings, HostSettings
-from pulse.hosts.transcript import Conversation, Damaged, Entry, Spawned, Usage
+from pulse.hosts.transcripts import Conversation, Damaged, Entry, Spawned, Usage
 from pulse.libraries.governor import Run
 from pulse.replay.costs import Place, Turn
 from pulse.replay.sources import Source

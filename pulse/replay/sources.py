@@ -9,8 +9,7 @@ from typing import NamedTuple, cast
 
 from pulse.base.errors import InputError, explain
 from pulse.config.hosts import HOSTS, Host
-from pulse.hosts.json_lines import is_named_like_a_transcript
-from pulse.hosts.transcript import TranscriptReader
+from pulse.hosts.transcripts import TranscriptReader, is_named_like_a_transcript
 
 
 class Source(NamedTuple):
@@ -29,9 +28,9 @@ class Search:
         self.problems: list[str] = []
         self.skipped: list[str] = []
         self._readers = [
-            (host, cast(TranscriptReader, import_module(f"pulse.hosts.{host.module}.transcripts")))
+            (host, cast(TranscriptReader, import_module(f"pulse.hosts.transcripts.{host.module}")))
             for host in HOSTS.values()
-            if find_spec(f"pulse.hosts.{host.module}.transcripts")
+            if find_spec(f"pulse.hosts.transcripts.{host.module}")
         ]
 
     def usual_folders(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pulse.config import Config
 from pulse.mood.verdict import MOST_TEASES
 from pulse.store.people import KEEP_DAYS, Familiarity, FamiliarityStore, Visits, dump
 from pulse.turn import care, notes
-from pulse.turn.understanding import Understanding
+from pulse.turn.care import Understanding
 
 if TYPE_CHECKING:
     from pulse.mood.people import Person

@@ -11,10 +11,10 @@ from pulse.config.hosts import Host
 from pulse.store.people import Care, CareStore
 from pulse.store.sessions import Session
 from pulse.turn import care, notes, ownership
+from pulse.turn.care import Understanding, understand
 from pulse.turn.events import Incoming
 from pulse.turn.jobs import ENCODER_SECONDS, Jobs, job
 from pulse.turn.turn import Guidance
-from pulse.turn.understanding import Understanding, understand
 
 if TYPE_CHECKING:
     from pulse.appraisal.offline import Reading

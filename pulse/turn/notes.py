@@ -4,8 +4,9 @@ The agent has read the message, and when it is told how to answer it acts the or
 fact and leaves the reply alone. Put any new wording through the blind trial in docs/evaluation.md.
 """
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.base.clock import span
@@ -14,7 +15,7 @@ from pulse.turn import notices
 
 if TYPE_CHECKING:
     from pulse.store.people import Care, Visits
-    from pulse.turn.understanding import Understanding
+    from pulse.turn.care import Understanding
 
 # With its heading. Anything longer competes with the person's own message.
 MAX_WORDS = 60
@@ -47,6 +48,15 @@ _SURE = {
 }
 # In bytes. A longer message that speaks of being stuck is mostly about its task.
 _LONGEST_PING = 120
+
+
+_LIMITS_HEADING = (
+    "[Pulse, a background note. Do not mention it.] Before the conversation was compacted, the user wrote"
+    " these sentences, oldest first. Some may have been meant only for the task then at hand, and anything"
+    " that the user said later overrides them."
+)
+# Stands for each sentence in what is stored.
+WITHHELD = "(a sentence of their own, which is not stored)"
 
 
 class Note(NamedTuple):
@@ -174,3 +184,15 @@ def guidance(notes: Iterable[Note]) -> str:
             if room >= 0 or note.kind == "crisis":
                 kept.append(sentence)
     return f"{heading}\n{' '.join(kept)}" if kept else ""
+
+
+def with_limits(guidance: str, sentences: Sequence[str]) -> str:
+    note = "\n".join([_LIMITS_HEADING, *map(_quoted, sentences)]) if sentences else ""
+    return "\n\n".join(filter(None, (note, guidance)))
+
+
+def _quoted(sentence: str) -> str:
+    """A JSON string on one line, which can close neither its quotes nor a tag that the host puts round it."""
+    quoted = json.dumps(sentence, ensure_ascii=False)
+    visible = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
+    return "- " + re.sub(r"<(?=[/A-Za-z|])", r"\\u003c", visible)

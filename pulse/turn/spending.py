@@ -6,7 +6,7 @@ from pulse.config import SpendingLimits
 from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn import notices, ownership
-from pulse.turn.repeats import short_mark
+from pulse.turn.ownership import short_mark
 
 if TYPE_CHECKING:
     from pulse.store.usage import Day

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from pulse.config import HostSettings
 from pulse.config.hosts import Host
 from pulse.store.sessions import Session
-from pulse.turn import bots, echoes, notes, notices, ownership, repeats, spending
+from pulse.turn import loops, notes, notices, ownership, spending
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.notes import Note
 
@@ -134,13 +134,13 @@ class _Turn(NamedTuple):
     effects: Effects
 
     def message(self, before: Session, event: Incoming) -> Outcome:
-        mark = repeats.message_mark(event, self.host)
-        arrival = repeats.arrival(mark, before.messages)
-        session = before._replace(messages=repeats.with_mark(before.messages, mark))
+        mark = ownership.message_mark(event, self.host)
+        arrival = ownership.arrival(mark, before.messages)
+        session = before._replace(messages=ownership.with_mark(before.messages, mark))
 
         # Editing the request is one way to try again after a halt.
         if arrival == "new" or (arrival == "edit" and before.stage == "halted") or self.host.ids_name_turns:
-            session = echoes.after_message(bots.after_message(session, event, self.now), event, self.now)
+            session = loops.after_message(session, event, self.now)
             if not _loop_of_talk(session, event):
                 session = ownership.after_message(session, event, self.host, self.now)
         if (loop := _loop_of_talk(session, event)) and self.settings.governor != "off":
@@ -167,11 +167,9 @@ class _Turn(NamedTuple):
         session = session._replace(
             guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
         )
-        return Outcome(repeats.with_answer(session, mark, answer), answer, guidance)
+        return Outcome(ownership.with_answer(session, mark, answer), answer, guidance)
 
     def compacted(self, session: Session, event: Prompt) -> Outcome:
-        from pulse.turn.limits_note import WITHHELD, with_limits
-
         limits = () if "earlier_limits" in self.settings.muted else event.limits
         told = []
         if limits:
@@ -179,22 +177,22 @@ class _Turn(NamedTuple):
             told.append(Note("earlier_limits", "", reading))
         if session.guidance:
             told.append(Note("repeat", session.guidance, "A compaction dropped this turn's note."))
-        self.effects.tell(session, with_limits(session.guidance, [WITHHELD] * len(limits)), told)
-        return Outcome(session, Answer(guidance=with_limits(session.guidance, limits)))
+        self.effects.tell(session, notes.with_limits(session.guidance, [notes.WITHHELD] * len(limits)), told)
+        return Outcome(session, Answer(guidance=notes.with_limits(session.guidance, limits)))
 
     def overheard(self, session: Session, event: Incoming) -> Outcome:
         if not (self.settings.overhear and ownership.is_persons_speech(event)):
             return Outcome(session)
-        mark = repeats.message_mark(event, self.host)
-        self._buffer(event, repeats.arrival(mark, session.messages))
-        return Outcome(session._replace(messages=repeats.with_mark(session.messages, mark)))
+        mark = ownership.message_mark(event, self.host)
+        self._buffer(event, ownership.arrival(mark, session.messages))
+        return Outcome(session._replace(messages=ownership.with_mark(session.messages, mark)))
 
     def reply(self, before: Session, event: Reply) -> Outcome:
-        mark = repeats.reply_mark(event, before)
+        mark = ownership.reply_mark(event, before)
         if mark in before.messages:
             return Outcome(before)
         text = "" if event.text.strip() in _SILENCE else event.text
-        session = ownership.after_reply(echoes.after_reply(bots.after_reply(before, text), text), self.now)
+        session = ownership.after_reply(loops.after_reply(before, text), self.now)
         session = self._spend(session, event.tokens, mark)
         if text:
             session = session._replace(replied_at=self.now)
@@ -205,16 +203,16 @@ class _Turn(NamedTuple):
             # A reply to a private message is private.
             reply = event._replace(private=event.private or before.private, to=event.to or before.author)
             self.effects.buffer(reply, mark if event.id or before.last_message else "")
-        return Outcome(session._replace(messages=repeats.with_mark(before.messages, mark)))
+        return Outcome(session._replace(messages=ownership.with_mark(before.messages, mark)))
 
     def call(self, before: Session, event: AfterTool) -> Outcome:
-        mark = repeats.call_mark(event, before, self.host)
+        mark = ownership.call_mark(event, before, self.host)
         if mark in before.calls:
             return self.check(before, event)
         session = self._spend(self._at_work(before, event), event.tokens, mark)
         session = ownership.after_call(session, self.now)
         session = session._replace(
-            calls=repeats.with_mark(before.calls, mark), tool=notices.tool_name(event.tool), echoes=0
+            calls=ownership.with_mark(before.calls, mark), tool=notices.tool_name(event.tool), echoes=0
         )
         if self.settings.governor == "off":
             return Outcome(session)
@@ -238,7 +236,7 @@ class _Turn(NamedTuple):
         return outcome if event.run or outcome.session != counted else outcome._replace(session=session)
 
     def tokens_used(self, before: Session, event: TokensUsed) -> Outcome:
-        meter = repeats.short_mark(event.run or "", event.id or "")
+        meter = ownership.short_mark(event.run or "", event.id or "")
         session, tokens = spending.read_meter(before, meter, event.tokens)
         if tokens:
             session = self._spend(self._at_work(session, event), tokens, f"{meter} {event.tokens}")
@@ -282,11 +280,11 @@ class _Turn(NamedTuple):
                 continue
             found = Ruling(breach.action, breach.cause, breach.message)
             if is_new:
-                session = session._replace(breaches=repeats.with_mark(session.breaches, breach.mark))
+                session = session._replace(breaches=ownership.with_mark(session.breaches, breach.mark))
                 halts_turn = breach.cause == "max_tokens" and (not event.run or session.stage == "live")
                 session = self._record(session, found, _run_name(session, event), halts_turn=halts_turn)
             if event.run and found.action == "halt":
-                marks = repeats.with_mark(session.breaches, breach.mark_for(event.run))
+                marks = ownership.with_mark(session.breaches, breach.mark_for(event.run))
                 session = session._replace(breaches=marks)
             if found.action == "halt":  # It takes the place of whatever else would have been said.
                 told = [_note_of(found)] if is_new else []
@@ -333,9 +331,9 @@ class _Turn(NamedTuple):
         reading = f"{day.counted:,} tokens count against today's limit."
         return [Note("spending", notices.for_model(notices.NO_TOOLS_TODAY), reading)]
 
-    def _buffer(self, event: Incoming, arrival: repeats.Arrival) -> None:
+    def _buffer(self, event: Incoming, arrival: ownership.Arrival) -> None:
         if self.settings.mood and arrival != "repeat":
-            self.effects.buffer(event, repeats.message_key(event, self.host), is_edit=arrival == "edit")
+            self.effects.buffer(event, ownership.message_key(event, self.host), is_edit=arrival == "edit")
 
     def _answer(self, ruling: Ruling | None) -> Answer:
         if ruling is None or self.settings.governor != "on":
@@ -353,10 +351,8 @@ def _note_of(ruling: Ruling, *, warning: str = "warning") -> Note:
 
 def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:
     """The halt for a message that no person wrote, and that only keeps the agent talking."""
-    for is_its_kind, loop in ((event.bot, bots), (event.scheduled, echoes)):
-        if is_its_kind and loop.is_loop(session):
-            return Ruling("halt", loop.CAUSE, f"Do not reply: {loop.PROBLEM}.")
-    return None
+    cause = loops.cause(session, event)
+    return Ruling("halt", cause, f"Do not reply: {loops.PROBLEMS[cause]}.") if cause else None
 
 
 def _run_name(session: Session, event: BeforeTool | AfterTool | RunEnded) -> str:

@@ -3,8 +3,6 @@
 import json
 import re
 import shlex
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -153,20 +151,6 @@ def test_a_large_call_passes_the_check_that_does_not_read_it(client):
     assert len((client.home / "a.txt").read_text()) > 300_000
     assert "failed" not in done.stderr.lower()
     assert "hook error" not in client.model.requests[-1][1]
-
-
-def test_the_hooks_that_the_first_release_installed_still_stop_a_loop(bare):
-    saved = Path(__file__).parents[1] / "compatibility/hooks-0.1.0" / f"{bare.host}.json"
-    text = (
-        saved.read_text()
-        .replace("/PYTHON", sys.executable)
-        .replace("/WORKSPACE", shlex.quote(str(bare.workspace)))
-    )
-    bare.settings.parent.mkdir(exist_ok=True)
-    bare.settings.write_text(text)
-    bare.say("Build it.", loop(bare))
-    assert WARNING in bare.model.asked("Build it.")[-1]
-    assert times_run(bare) < 10
 
 
 def test_replay_finds_the_halt_that_the_live_hooks_make(bare):

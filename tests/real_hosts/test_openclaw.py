@@ -11,7 +11,7 @@ import urllib.request
 import pytest
 
 from pulse.config import load_config
-from pulse.hosts.openclaw import transcripts
+from pulse.hosts.transcripts import openclaw as transcripts
 from pulse.store.state import StateStore
 from pulse.turn.events import AfterTool
 from real_hosts.openclaw_rig import CODERS, LISTED_OWNER, OWNER, QUIET_ROOM, READER, OpenClaw

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from pulse.hosts import json_lines
-from pulse.hosts.json_lines import zstd
+from pulse.hosts import transcripts
+from pulse.hosts.transcripts import zstd
 from support.coding_sessions import TOKENS, ClaudeCodeSession, CodexSession, both
 from support.host_settings import files
 
@@ -216,7 +216,7 @@ def test_names_cannot_steer_the_terminal(pulse, tmp_path):
 
 @both
 def test_damaged_lines_are_counted_and_skipped(session, replay, pulse, monkeypatch):
-    monkeypatch.setattr(json_lines, "MAX_LINE", 2000)
+    monkeypatch.setattr(transcripts, "MAX_LINE", 2000)
     wrong_shape = b'{"type": "assistant", "message": 1, "payload": 1}'
     for damage in (b'{"type": "us', b"\xff\xfe\0", b"[1]", b"[" * 500, b"x" * 5000, wrong_shape, b""):
         with session.transcript.open("ab") as file:

@@ -10,7 +10,7 @@ from pulse import Answer, Sidecar
 from pulse.base.clock import DAY, HOUR, parse_time
 from pulse.cli import main
 from pulse.config import load_config
-from pulse.hosts.generic.events import answer
+from pulse.hosts.generic import answer
 from pulse.owner.halts import recent_reports
 from pulse.store.sessions import Sessions
 from pulse.store.usage import DailyTokens
