@@ -19,9 +19,9 @@ FLAT_MIB = 1
 
 # The real `pulse run`, sped up. A beat is a process of its own, so an `echo` in its place is the same to it.
 _FAST_DAEMON = """
-import pulse.cli, pulse.cli.daemon
-run_beats = pulse.cli.daemon.run_beats
-pulse.cli.daemon.run_beats = lambda command, interval, log: run_beats(["echo"], 0.003, log)
+import pulse.cli, pulse.cli.services
+run_beats = pulse.cli.services.run_beats
+pulse.cli.services.run_beats = lambda command, interval, log: run_beats(["echo"], 0.003, log)
 pulse.cli.main(["run"])
 """
 

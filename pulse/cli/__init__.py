@@ -1,38 +1,48 @@
-"""The `pulse` command. Only the chosen command's module is imported, since some run on every message."""
+"""The `pulse` command.
 
-import argparse
+Hooks, buffering and beats are new processes, whose main cost is imports. So only the chosen command's module
+is imported, and those three do without argparse unless they have to show help or refuse an argument.
+"""
+
+import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
-from pulse.base.errors import InputError, PulseError, discard_stdout, explain, print_error
-from pulse.cli.parser import OneLineParser
-from pulse.cli.start_up import no_garbage_collection
+from pulse.base.errors import PulseError, discard_stdout, explain, print_error
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pulse.config import Config
+    from pulse.store.working_config import Needs
+
+# Every command takes these.
+SHARED_FLAGS = ("--workspace", "--config")
 # Each command is the function of its name in the module given here. It takes the arguments that follow.
 COMMANDS = {
-    "init": ("init", "write a starter config"),
-    "install": ("install", "wire Pulse into a scheduler or a host"),
-    "uninstall": ("install", "undo an install"),
-    "doctor": ("doctor", "check the set-up, and say how to fix it"),
+    "init": ("set_up", "write a starter config"),
+    "install": ("set_up", "wire Pulse into a scheduler or a host"),
+    "uninstall": ("set_up", "undo an install"),
+    "doctor": ("set_up", "check the set-up, and say how to fix it"),
     "buffer": ("buffer", "add a chat message for the next beat"),
     "beat": ("beat", "run one heartbeat"),
-    "run": ("beat", "run a heartbeat every five minutes"),
-    "presence": ("presence", "show the mood as Discord presence"),
-    "status": ("status", "show the mood now"),
-    "why": ("why", "explain the mood"),
-    "told": ("told", "show what the agent was told, and why"),
-    "history": ("history", "show the mood over time"),
-    "dashboard": ("dashboard", "serve a read-only page on loopback"),
-    "mood": ("steer", "set, reset, undo, pause or resume the mood"),
-    "forget": ("steer", "remove all that is stored about a person"),
-    "appraise": ("appraise", "judge messages without changing anything"),
+    "run": ("services", "run a heartbeat every five minutes"),
+    "presence": ("services", "show the mood as Discord presence"),
+    "status": ("mood", "show the mood now"),
+    "why": ("mood", "explain the mood"),
+    "told": ("mood", "show what the agent was told, and why"),
+    "history": ("mood", "show the mood over time"),
+    "dashboard": ("services", "serve a read-only page on loopback"),
+    "mood": ("mood", "set, reset, undo, pause or resume the mood"),
+    "forget": ("mood", "remove all that is stored about a person"),
+    "appraise": ("simulate", "judge messages without changing anything"),
     "simulate": ("simulate", "replay a chat log on a simulated clock"),
     "route": ("route", "read a user's turn, remembering the conversation"),
     "govern": ("govern", "decide whether a run may go on"),
     "hook": ("hook", "answer a host's events"),
-    "mcp": ("mcp", "serve the mood and the router over MCP"),
+    "mcp": ("services", "serve the mood and the router over MCP"),
 }
 
 
@@ -40,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A status has emoji, and cron's locale may not.
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        code = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return code
     except BrokenPipeError:
@@ -53,47 +63,55 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _dispatch(argv: list[str]) -> int:
-    if argv and argv[0] in COMMANDS:  # No flag comes first, so a hook is spared the parser below.
-        return _run(argv[0], argv[1:])
-    parser = OneLineParser(prog="pulse", add_help=False)
-    parser.add_argument("-h", "--help", action="store_true")
-    parser.add_argument("--version", action="store_true")
-    parser.add_argument("words", nargs=argparse.REMAINDER)
-    args = parser.parse_args(argv)
-    if args.version:
-        from importlib.metadata import version
+def _run(argv: list[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        from pulse.cli.arguments import command_first
 
-        print(f"pulse {version('pulse-sidecar')}")
-        return 0
-    name, *words = args.words or ["help"]
-    if name == "help" and words and words[0] in COMMANDS:
-        name, words = words[0], ["--help"]
-    if name == "help" or args.help:
-        print(_usage())
-        return 0
-    if name not in COMMANDS:
-        from difflib import get_close_matches
-
-        nearest = get_close_matches(name[:40], COMMANDS, n=1, cutoff=0)[0]
-        raise InputError(f"{name!r:.40} is not a command; the nearest is {nearest} (see pulse --help)")
-    # Flags that came before the command's name are handed on to it, ahead of any `--`.
-    shared = [f"--{flag}={value}" for flag in ("workspace", "config") if (value := getattr(args, flag))]
-    end = words.index("--") if "--" in words else len(words)
-    return _run(name, [*words[:end], *shared, *words[end:]])
-
-
-def _run(name: str, words: list[str]) -> int:
+        if not (argv := command_first(argv)):
+            return 0
+    name, *words = argv
     with no_garbage_collection():
         command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
     return int(command(words))
 
 
-def _usage() -> str:
-    rows = "\n".join(f"  {name:<11}{summary}" for name, (_, summary) in COMMANDS.items())
-    return (
-        "usage: pulse COMMAND [--workspace DIR] [--config FILE] ...\n\n"
-        "A mood, a read on its user, and a brake for an AI agent.\n\n"
-        f"{rows}\n\n"
-        "pulse COMMAND --help tells more."
-    )
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """For imports and other short work, where the collector would take a tenth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # Later collections, such as the one at exit, then skip what was created.
+        gc.enable()
+
+
+def split_flags(
+    argv: Sequence[str], names: Collection[str] = SHARED_FLAGS
+) -> tuple[dict[str, str], list[str]]:
+    """The values of `--name VALUE` and `--name=VALUE`, and the other words. No word after `--` is a flag.
+
+    A flag that lacks its value is left among the words.
+    """
+    flags, words, rest = {}, [], list(argv)
+    while rest and rest[0] != "--":
+        word = rest.pop(0)
+        name, equals, value = word.partition("=")
+        if name in names and equals:
+            flags[name] = value
+        elif name in names and rest and not rest[0].startswith("--"):
+            flags[name] = rest.pop(0)
+        else:
+            words.append(word)
+    return flags, words + rest
+
+
+def unattended_config(workspace: str | None, file: str | None, *, needs: "Needs" = "paths") -> "Config":
+    """The config for a command that a scheduler or a program runs, which goes on despite a fault in it."""
+    from pulse.store.log import Log
+    from pulse.store.working_config import working_config
+
+    config = working_config(workspace, file, needs=needs)
+    if config.fault:
+        Log(config.paths.log).show(config.fault)
+    return config

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from pulse.base.errors import InputError, PulseError, explain, print_error, printable
 from pulse.base.message import MAX_ID
-from pulse.cli.arguments import Parser, unattended_config
+from pulse.cli import unattended_config
+from pulse.cli.arguments import Parser
 from pulse.config import Config, load_config
 from pulse.config.hosts import HOSTS
 from pulse.libraries.governor import Decision, FailureType, Observation, Run, Signals, lines
@@ -38,14 +39,16 @@ list: recent warnings and halts. replay: try it on saved transcripts (see pulse 
 
 def govern(argv: list[str]) -> int:
     if argv[:1] == ["replay"]:
-        from pulse.cli.replay import replay
+        from pulse.cli.govern_reports import replay
 
         return replay(argv[1:])
     parser = _parser()
     args = parser.parse_args(argv)
     is_owners = args.action in ("list", "reset")
     config = (
-        load_config(args.workspace, args.config) if is_owners else unattended_config(args, needs="nothing")
+        load_config(args.workspace, args.config)
+        if is_owners
+        else unattended_config(args.workspace, args.config, needs="nothing")
     )
     flags = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
     if flags and args.action != "step":
@@ -53,7 +56,7 @@ def govern(argv: list[str]) -> int:
     if args.action == "replay":
         parser.error("replay comes first, before any flag")
     if args.action == "list":
-        from pulse.cli.halts import print_list
+        from pulse.cli.govern_reports import print_list
 
         if args.session or args.host:
             parser.error("list shows every run, and takes no --session or --host")
@@ -166,7 +169,7 @@ def _record(config: Config, incident: Incident) -> None:
 
 def _say_not_found(config: Config, session: str, *, resetting: bool) -> None:
     """On stderr, and with no effect on the exit code, since scripts reset a run before its first step."""
-    from pulse.cli.halts import runs_meant
+    from pulse.cli.govern_reports import runs_meant
 
     meant = runs_meant(config, session)
     hint = f"did you mean {', or '.join(meant)}?" if meant else "`pulse govern list` shows the halted ones"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pulse.base.errors import InputError
 from pulse.base.message import clean_id
-from pulse.cli.arguments import Parser, unattended_config
+from pulse.cli import unattended_config
+from pulse.cli.arguments import Parser
 from pulse.libraries import router
 from pulse.libraries.router.fields import read_payload
 from pulse.store.pruning import prune_a_little
@@ -25,7 +26,7 @@ def route(argv: list[str]) -> int:
     parser.add_argument("--include-raw-emotion", action="store_true", help="add diagnostics.internal")
     parser.add_argument("--pretty", action="store_true", help="indent the JSON")
     args = parser.parse_args(_with_message_attached(argv))
-    config = unattended_config(args, needs="nothing")
+    config = unattended_config(args.workspace, args.config, needs="nothing")
 
     try:
         payload = read_payload(args.event, args.message)

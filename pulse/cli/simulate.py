@@ -1,31 +1,34 @@
-"""`pulse simulate`."""
+"""`pulse simulate` and `pulse appraise`, which judge saved chat and change nothing."""
 
 import json
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
-from pulse.appraisal.choice import Appraisers
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.choice import Appraisers, choose_appraiser
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
 from pulse.base.errors import InputError, print_error, printable
-from pulse.base.message import Message
+from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser, checked
-from pulse.cli.charts import sparklines
-from pulse.cli.input_file import json_lines, parse_each, read_text, refusing
-from pulse.cli.prose import say
+from pulse.cli.output import say, sparklines
 from pulse.config.credentials import model_endpoint
+from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.engine import at_rest
 from pulse.mood.injection import injection_text
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names
-from pulse.mood.record import Record
+from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
 from pulse.replay import chat_log
 from pulse.replay.exports import export_rows
+from pulse.replay.input_file import json_lines, parse_each, read_lines, read_text, refusing
 from pulse.replay.simulation import Simulation, Stretch
 
 # There is a beat for every five minutes of the log, so one wrong date could make millions of them.
@@ -195,3 +198,28 @@ def _summarise(personality: Personality, mood: Mood, records: Sequence[Record], 
     ]:
         say(f"\nRelationships: {', '.join(notable)}")
     say(f"\nIt ends {mood.tag}, and the agent would be told:\n\n{injection_text(mood, personality).rstrip()}")
+
+
+def appraise(argv: list[str]) -> int:
+    parser = Parser("appraise")
+    parser.add_argument("file", nargs="?", default="-", help='JSON Lines of {"text": ...} (default: stdin)')
+    parser.add_argument("--offline", action="store_true", help="do not ask the configured model")
+    args, config = parser.read(argv)
+    appraiser = choose_appraiser(config, None if args.offline else model_endpoint(config), persist=False)
+    resting = Mood.at(config.personality.baseline)
+
+    for message in read_lines(args.file, _message):
+        appraisal = appraiser.appraise(Batch(resting, {message: 1.0}, [message], time.time()))
+        if appraisal.fallback:
+            print_error(f"appraised offline because {appraisal.fallback}")
+        verdict = appraisal.judged[0].verdict
+        deltas = rounded({name: verdict.deltas.get(name, 0.0) for name in DIMENSIONS})
+        print(json.dumps({"nastiness": verdict.nastiness, "deltas": deltas, "themes": verdict.themes}))
+    return 0
+
+
+def _message(fields: dict[str, Any]) -> Message:
+    """Blank text is judged too, so that every line in has its line out."""
+    text = validate.under("text", validate.text, fields.get("text"))
+    overheard = fields.get("overheard")
+    return Message.from_json({"seq": 1, "role": "user", "text": text[:MAX_TEXT], "overheard": overheard})

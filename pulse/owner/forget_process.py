@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pulse.base.errors import explain
-from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config
 from pulse.store.log import Log
 from pulse.turn import background
@@ -28,12 +27,12 @@ _OUTCOMES: Mapping[int | None, Outcome] = {
 def start(config: Config, author: str) -> tuple[Outcome, list[str]]:
     """How it went and, if that is `unclear`, who might be meant."""
     with tempfile.TemporaryFile() as output:
-        code = background.start(__name__, config, author.encode(), wait=_WAIT, output=output.fileno())
+        code = background.start("forget", config, author.encode(), wait=_WAIT, output=output.fileno())
         output.seek(0)
         return _OUTCOMES.get(code, "failed"), output.read().decode().splitlines() if code == _UNCLEAR else []
 
 
-def _run(config: Config, author: str) -> int:
+def run_forget(config: Config, author: str) -> int:
     from pulse.owner.forgetting import UnclearError, forget
 
     try:
@@ -45,8 +44,3 @@ def _run(config: Config, author: str) -> int:
     except Exception as error:
         Log(config.paths.log).warn(f"/pulse forget failed: {explain(error)}")
         return _FAILED
-
-
-if __name__ == "__main__":
-    config = unattended_config(Parser("forget").parse_args(sys.argv[1:]))
-    sys.exit(_run(config, sys.stdin.buffer.read().decode()))

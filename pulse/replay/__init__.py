@@ -1,1 +1,1 @@
-"""`pulse govern replay`: what the governor would have done in the conversations that a host has saved."""
+"""Replays in memory: a host's saved transcripts through the governor, and saved chat through the mood."""

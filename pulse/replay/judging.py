@@ -1,16 +1,28 @@
-"""Puts saved conversations before the governor, in memory, through the turn function of the live hooks."""
+"""Finds saved conversations, and puts them before the governor through the live hooks' turn function."""
 
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, cast
 
-from pulse.base.errors import PulseError, explain
+from pulse.base.errors import InputError, PulseError, explain
 from pulse.config import GovernorSettings, HostSettings
-from pulse.hosts.transcripts import Conversation, Damaged, Entry, Spawned, Usage
+from pulse.config.hosts import HOSTS, Host
+from pulse.hosts.transcripts import (
+    Conversation,
+    Damaged,
+    Entry,
+    Spawned,
+    TranscriptReader,
+    Usage,
+    is_named_like_a_transcript,
+)
 from pulse.libraries.governor import Run
-from pulse.replay.costs import Place, Turn
-from pulse.replay.sources import Source
-from pulse.replay.summary import Stall, Summary
+from pulse.replay.summary import Place, Stall, Summary, Turn
 from pulse.store.sessions import Session
 from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply
@@ -19,6 +31,72 @@ from pulse.turn.turn import Effects, Ruling, judge_call, take_turn
 # Progress is reported for each file, and within a long one after this many entries.
 _PROGRESS_EVERY = 500
 _ONLY_THE_GOVERNOR = HostSettings(mood=False, router=False, governor="on")
+
+
+class Source(NamedTuple):
+    path: Path
+    host: Host
+    reader: TranscriptReader
+
+
+class Search:
+    """`problems` has a line for each file or folder that could not be opened.
+
+    `skipped` has each file that is named like a transcript, and that no host recognises.
+    """
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self.skipped: list[str] = []
+        self._readers = [
+            (host, cast(TranscriptReader, import_module(f"pulse.hosts.transcripts.{host.module}")))
+            for host in HOSTS.values()
+            if find_spec(f"pulse.hosts.transcripts.{host.module}")
+        ]
+
+    def usual_folders(self) -> list[Path]:
+        return [folder for _, reader in self._readers for folder in reader.folders()]
+
+    def find(self, paths: Sequence[Path]) -> list[Source]:
+        """With no paths, those in each host's usual folders. Raises InputError for a path that holds none."""
+        found: dict[Path, Source] = {}
+        for path in paths or filter(Path.is_dir, self.usual_folders()):
+            sources = list(self._under(path))
+            if paths and not sources:
+                raise InputError(self._why_none(path))
+            found |= {source.path.resolve(): source for source in sources}
+        return list(found.values())
+
+    def _under(self, path: Path) -> Iterator[Source]:
+        walk = os.walk(path, onerror=self._note) if path.is_dir() else [(str(path.parent), [], [path.name])]
+        for file in sorted(Path(folder, name) for folder, _, names in walk for name in names):
+            try:
+                readers = self._readers if file.is_file() else ()
+                if match := next(
+                    ((host, reader) for host, reader in readers if reader.recognises(file)), None
+                ):
+                    yield Source(file, *match)
+                elif is_named_like_a_transcript(file) and file.stat().st_size:
+                    self.skipped.append(str(file))
+            except OSError as error:
+                self._note(error)
+
+    def _note(self, error: OSError) -> None:
+        self.problems.append(explain(error))
+
+    def _why_none(self, path: Path) -> str:
+        if not path.exists():
+            return f"{path} does not exist"
+        if problem := next((problem for problem in self.problems if problem.startswith(str(path))), None):
+            return problem
+        if path.is_file() and not path.stat().st_size:
+            return f"{path} is empty"
+        hosts = ", ".join(host.name for host, _ in self._readers)
+        if path.is_dir():
+            return f"{path} holds no transcript of a host that Pulse can read ({hosts})"
+        return (
+            f"{path} is not a transcript as a host saves it ({hosts}); for a chat log, use `pulse simulate`"
+        )
 
 
 def replay_all(

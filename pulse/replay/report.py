@@ -4,9 +4,7 @@ import time
 from collections.abc import Iterator
 
 from pulse.base.errors import printable
-from pulse.replay import costs
-from pulse.replay.costs import Limit, Place, Turn
-from pulse.replay.summary import Stall, Summary
+from pulse.replay.summary import Limit, Place, Stall, Summary, Turn, schedules
 from pulse.turn.notices import problem
 
 # Enough to see what each list is like, on about one screen. `--json` has more.
@@ -72,9 +70,9 @@ def _cost(turn: Turn) -> str:
 
 
 def _schedules(summary: Summary) -> Iterator[str]:
-    if schedules := costs.schedules(summary.turns):
-        yield f"{_count(len(schedules), 'schedule')} ran. The costliest:"
-    for host, name, turns, calls, tokens in schedules[:_COSTS_SHOWN]:
+    if found := schedules(summary.turns):
+        yield f"{_count(len(found), 'schedule')} ran. The costliest:"
+    for host, name, turns, calls, tokens in found[:_COSTS_SHOWN]:
         yield f"  {_short(name)}  ({host}): {_spent(calls, tokens)} in {_count(turns, 'turn')}."
 
 

@@ -1,4 +1,4 @@
-"""Starts one of our modules as a process that outlives the hook, and that no host waits for."""
+"""Starts a job of `cli/background.py` as a process that outlives the hook, and that no host waits for."""
 
 import subprocess
 import sys
@@ -8,14 +8,14 @@ from pulse.config import Config
 
 
 def start(
-    module: str, config: Config, data: bytes, *, wait: float = 0.0, output: int = subprocess.DEVNULL
+    job: str, config: Config, data: bytes, *, wait: float = 0.0, output: int = subprocess.DEVNULL
 ) -> int | None:
     """`data`, which must fit a pipe's buffer, is its stdin. Gives its exit code if it ends in `wait` s.
 
     `output` is the descriptor of a file for its stdout.
     """
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *config.flags],
+        [sys.executable, "-P", "-m", "pulse.cli.background", job, *config.flags],
         stdin=subprocess.PIPE,  # An argument would be shown to everyone who lists processes.
         stdout=output,  # A host waits for the hook's own streams to close.
         stderr=subprocess.DEVNULL,

@@ -2,10 +2,8 @@
 
 import json
 import subprocess
-import sys
 
 from pulse.base.errors import PulseError, explain
-from pulse.cli.arguments import Parser, unattended_config
 from pulse.config import Config
 from pulse.store.incidents import Incident
 from pulse.turn import background
@@ -16,10 +14,10 @@ _LONGEST_SECONDS = 60
 
 
 def start(config: Config, incident: Incident) -> None:
-    background.start(__name__, config, json.dumps(incident.to_json()).encode() + b"\n")
+    background.start("on_halt", config, json.dumps(incident.to_json()).encode() + b"\n")
 
 
-def _run(config: Config, record: bytes) -> None:
+def run_on_halt(config: Config, record: bytes) -> None:
     try:
         status = subprocess.run(config.on_halt, input=record, timeout=_LONGEST_SECONDS).returncode
         problem = f"it ended with status {status}" if status else None
@@ -29,7 +27,3 @@ def _run(config: Config, record: bytes) -> None:
         problem = explain(error)
     if problem:
         Jobs(config, json.loads(record)["host"]).report("governor.on_halt", PulseError(problem))
-
-
-if __name__ == "__main__":
-    _run(unattended_config(Parser("hook").parse_args(sys.argv[1:]), needs="nothing"), sys.stdin.buffer.read())

@@ -11,7 +11,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pulse.cli import hook as command
-from pulse.cli import hook_input
 from pulse.config.hosts import HOSTS
 from pulse.store.daemons import bridge_lock
 from pulse.store.files import file_lock, lock_beside
@@ -55,7 +54,7 @@ def test_an_event_may_come_in_any_unicode_encoding(pulse, buffered, encoding):
         pytest.param(b"\xff\x00garbage", "not valid JSON", id="binary"),
         pytest.param(b"[1]", "must be a JSON object", id="array"),
         pytest.param(b"[" * 100_000, "nested", id="deep"),
-        pytest.param(b" " * (hook_input.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
+        pytest.param(b" " * (command.MAX_EVENT_BYTES + 1), "larger than 16 MiB", id="huge"),
         pytest.param(b"{}", " is missing", id="no event"),
     ],
 )
@@ -211,7 +210,7 @@ def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
         line.rpartition("|")[2].strip().removeprefix("pulse.libraries.") for line in done.stderr.splitlines()
     }
     assert needed in imported
-    assert not imported & {"dataclasses", "onnxruntime", spared}
+    assert not imported & {"argparse", "dataclasses", "onnxruntime", spared}
 
 
 def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
@@ -220,7 +219,7 @@ def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
             return self.read(len('{"a": {}}, '))
 
     parsed = []
-    monkeypatch.setattr(hook_input, "parse_json", lambda text: parsed.append(text) or json.loads(text))
+    monkeypatch.setattr(command, "parse_json", lambda text: parsed.append(text) or json.loads(text))
     event = {"extra": [{"a": {}}] * 1000, "event": "message", "session": "s", "text": "}" * 1000}
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Pieces(json.dumps(event).encode())))
     command.hook(["generic"])
@@ -229,7 +228,7 @@ def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
 
 def test_serve_answers_each_line_in_order_and_a_bad_one_with_go(pulse):
     message = json.dumps({"event": "message", "session": "s", "text": LIMIT})
-    too_long = json.dumps({"event": "prompt", "extra": "x" * (hook_input.MAX_EVENT_BYTES + 100_000)})
+    too_long = json.dumps({"event": "prompt", "extra": "x" * (command.MAX_EVENT_BYTES + 100_000)})
     lines = [message, "{cut sho", "", "[]", too_long, '{"event": "dance"}', '{"event": "prompt"}\r', message]
     result = pulse("hook", "generic", "--serve", stdin="\n".join(lines))
     first, *bad, prompt, last = result.lines()

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from pulse.cli import input_file
+from pulse.replay import input_file
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
 NAMES = {"11": "Ada", "22": "Zoë", "99": "Ann"}

@@ -1,5 +1,8 @@
-"""The mood over time, in a terminal."""
+"""Printing for a person: wrapped sentences, and the mood over time as sparklines."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Sequence
 
 from pulse.mood.dimensions import DIMENSIONS
@@ -10,6 +13,14 @@ _LEVELS = "▁▂▃▄▅▆▇█"
 _WIDTH = 40
 # A line is scaled to its own range, but to no less than this, so that tiny changes do not look like swings.
 _LEAST_RANGE = 0.2
+
+
+def say(text: str) -> None:
+    """Print `text`, wrapped between words in a terminal. A pipe gets each line whole."""
+    if sys.stdout.isatty():
+        width = shutil.get_terminal_size().columns
+        text = "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
+    print(text)
 
 
 def sparklines(records: Sequence[Record]) -> str:

@@ -1,18 +1,25 @@
-"""`pulse govern list`, and what `pulse govern` says of a run that it cannot find."""
+"""`pulse govern list` and `pulse govern replay`, and the hint for a run that cannot be found."""
 
 import json
 import shlex
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import groupby
+from pathlib import Path
 
+from pulse.base.errors import print_error, printable
 from pulse.base.names import is_host_id
-from pulse.cli.prose import say
+from pulse.cli.arguments import Parser
+from pulse.cli.output import say
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.doctor.checks import with_workspace
 from pulse.owner.halts import HaltReport, recent_reports
+from pulse.replay.judging import Search, replay_all
+from pulse.replay.report import report
 from pulse.store.incidents import KEEP_DAYS, Incidents
 from pulse.store.sessions import has_run
 
@@ -73,3 +80,51 @@ def runs_meant(config: Config, session: str) -> list[str]:
         for name, other in dict.fromkeys(candidates)
         if (name == session or is_host_id(name)) and has_run(config.paths, name, other)
     ][:_MOST_SUGGESTED]
+
+
+def replay(argv: list[str]) -> int:
+    parser = Parser("govern")
+    parser.prog += " replay"
+    parser.description = (
+        "Show where saved conversations stalled, what they cost, and limits to suit them. It changes nothing."
+    )
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="a transcript or a folder (default: each host's own)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    args, config = parser.read(argv)
+
+    search = Search()
+    sources = search.find([path.expanduser() for path in args.paths])
+    with _progress(len(sources)) as show:
+        summary = replay_all(sources, config.governor, show)
+    summary.unreadable += search.problems
+    summary.skipped += search.skipped
+    if args.json:
+        print(json.dumps(summary.to_json()))
+    if not (sources or summary.unreadable or summary.skipped):
+        folders = ", ".join(printable(str(folder)) for folder in search.usual_folders())
+        (print_error if args.json else say)(
+            f"No transcripts in {folders}. If yours are elsewhere, give their path."
+        )
+    elif not args.json:
+        say(report(summary))
+    return 1 if (summary.unreadable or summary.skipped) and not summary.conversations else 0
+
+
+@contextmanager
+def _progress(files: int) -> Iterator[Callable[[int, int], None]]:
+    """One line on a terminal's stderr, rewritten as the replay goes and wiped at its end."""
+
+    def write(line: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield lambda file, calls: write(f"Reading file {file:,} of {files:,}: {calls:,} calls so far")
+    finally:
+        write("")
