@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pulse.appraisal.batch import OfflineAppraiser
-from pulse.appraisal.choice import Appraisers
+from pulse.appraisal.listening import Appraisers
 from pulse.base.clock import parse_time
 from pulse.base.message import Message
-from pulse.mood.feelings import describe
-from pulse.mood.injection import injection_text
 from pulse.mood.personality import DEFAULT_PRESET, load_preset
 from pulse.mood.record import Record
 from pulse.mood.state import Mood
+from pulse.mood.wording import describe, injection_text
 from pulse.replay.simulation import Simulation
 
 WIDTH = 96

@@ -10,8 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import Appraisers
-from pulse.appraisal.listening import Chat, Listener
+from pulse.appraisal.listening import Appraisers, Chat, Listener
 from pulse.appraisal.offline import EncoderError
 from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
@@ -21,7 +20,7 @@ from pulse.config.credentials import model_endpoint
 from pulse.mood.audiences import hear, settle_all, unheard
 from pulse.mood.engine import settle
 from pulse.mood.record import Record
-from pulse.mood.undo import Undo
+from pulse.mood.state import Undo
 from pulse.mood.verdict import Appraisal
 from pulse.store import pruning
 from pulse.store.buffer import Buffer, UnreadBatch

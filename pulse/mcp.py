@@ -22,8 +22,7 @@ from pulse.config import Config, HostSettings
 from pulse.config.hosts import Host
 from pulse.doctor.checks import routine_findings
 from pulse.libraries import router
-from pulse.mood.feelings import describe
-from pulse.mood.injection import injection_text
+from pulse.mood.wording import describe, injection_text
 from pulse.owner.halts import recent_reports
 from pulse.owner.mood import MoodReport
 from pulse.store.buffer import Buffer

@@ -4,15 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pulse.appraisal.crisis import is_crisis
-from pulse.appraisal.offline import read
+from pulse.appraisal.offline import NO_TERMS, Terms, read, take_terms
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
 from pulse.appraisal.speech import Speech, own_words
-from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.clock import HOUR, parse_time
 from pulse.base.message import Message
-from pulse.mood.effects import deltas
 from pulse.mood.state import Mood
-from pulse.mood.verdict import MOST_TEASES, Appraisal, Judged, Verdict
+from pulse.mood.verdict import MOST_TEASES, Appraisal, Judged, Verdict, deltas
 
 if TYPE_CHECKING:
     from pulse.store.people import Visits

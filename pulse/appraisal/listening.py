@@ -1,16 +1,31 @@
-"""Appraises public talk and each private chat apart, so that neither is ever context for the other."""
+"""Appraises what a beat reads, with the appraiser that the settings call for.
 
-from collections import defaultdict
+Public talk and each private chat are appraised apart, so that neither is ever context for the other.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import Appraisers
+from pulse.appraisal.batch import Appraiser, Batch, OfflineAppraiser
 from pulse.base.message import Message, Place
+from pulse.config import Config
+from pulse.config.credentials import Endpoint
 from pulse.mood.audiences import Talk, mood_in
-from pulse.mood.backlog import Backlog
 from pulse.mood.personality import Personality
 from pulse.mood.state import Audiences
-from pulse.mood.verdict import Appraisal
+from pulse.mood.verdict import Appraisal, Judged
+from pulse.store.usage import UsageStore
+
+# By copies sent in one cycle: once, twice, more. Spam counts for less than saying it once.
+_REPEAT_WEIGHTS = (1.0, 0.4, 0.15)
+# Far more than it takes to reach every limit on what one beat can do to the mood.
+_MAX_VERDICTS = 2_000
+# Past that, each person keeps this many verdicts of a kind, so that a flood pushes out nobody's rare one.
+_KEPT_ALIKE = (20, 5, 1)
+# How many different texts are remembered, to know a repeat from an earlier batch.
+_MAX_TEXTS = 20_000
+
 
 # Each chat costs a model a call of its own. Past this many in a beat they are appraised offline, so that
 # a crowd of private chats can neither spend the day's calls at once nor make one beat outlast the next.
@@ -20,6 +35,88 @@ Chat = Place | None
 """A private chat, or None for all public talk."""
 IsPublic = Callable[[str | None, str | None], bool]
 """Whether the owner has made public the private talk of this author in this channel."""
+
+
+class Appraisers(NamedTuple):
+    """The one that the settings call for, and the one for whatever it has no calls left for."""
+
+    chosen: Appraiser
+    offline: Appraiser
+
+    @classmethod
+    def of(cls, config: Config, endpoint: Endpoint | None, *, persist: bool) -> "Appraisers":
+        return cls(*(choose_appraiser(config, one, persist=persist) for one in (endpoint, None)))
+
+
+def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool) -> Appraiser:
+    """`persist` records the model's calls and failures in the workspace, and needs the beat's lock."""
+    if endpoint is None:
+        return _Configured(OfflineAppraiser(), config)
+    from pulse.appraisal.model.appraiser import ModelAppraiser
+
+    usage = UsageStore(config.paths, persist=persist)
+    return _Configured(ModelAppraiser(endpoint, config.model, usage), config)
+
+
+class _Configured(NamedTuple):
+    """Gives every batch the owner's terms and the agent's names, so that no caller can forget them."""
+
+    appraiser: Appraiser
+    config: Config
+
+    def appraise(self, batch: Batch) -> Appraisal:
+        return self.appraiser.appraise(batch._replace(terms=self.config.terms, names=self.config.names))
+
+
+def distinct(messages: Iterable[Message]) -> dict[Message, float]:
+    """The last copy of each thing that a user said, oldest first, with its weight."""
+    copies: Counter[tuple[str | None, str]] = Counter()
+    latest = {}
+    for message in messages:
+        if message.role == "user":
+            said = (message.author, " ".join(message.text.casefold().split()))
+            copies[said] += 1
+            latest[said] = message
+    weights = {latest[said]: _REPEAT_WEIGHTS[min(n, len(_REPEAT_WEIGHTS)) - 1] for said, n in copies.items()}
+    return dict(sorted(weights.items(), key=lambda item: item[0].seq))
+
+
+class Backlog:
+    """Gathers many batches into one appraisal of bounded size, so that they are felt as one beat."""
+
+    def __init__(self) -> None:
+        self.appraisal = Appraisal()
+        self._said: dict[int, None] = {}
+
+    def new_in(self, messages: Iterable[Message]) -> dict[Message, float]:
+        """As `distinct`, but without what the same person said in an earlier batch."""
+        new = {m: weight for m, weight in distinct(messages).items() if _text_key(m) not in self._said}
+        self._said = dict.fromkeys([*self._said, *map(_text_key, new)][-_MAX_TEXTS:])
+        return new
+
+    def add(self, appraisal: Appraisal) -> None:
+        """Take in the appraisal of the next batch."""
+        if appraisal.judged:
+            self.appraisal = appraisal._replace(judged=_thinned((*self.appraisal.judged, *appraisal.judged)))
+
+
+def _text_key(message: Message) -> int:
+    return hash((message.author, message.text))
+
+
+def _thinned(judged: Sequence[Judged]) -> tuple[Judged, ...]:
+    """At most _MAX_VERDICTS, in their order. The newest are kept."""
+    for most in _KEPT_ALIKE:
+        if len(judged) <= _MAX_VERDICTS:
+            break
+        seen, kept = Counter[object](), []
+        for one in reversed(judged):
+            kind = (one.author, one.room, one.verdict.themes, one.verdict.nastiness)
+            seen[kind] += 1
+            if seen[kind] <= most:
+                kept.append(one)
+        judged = kept[::-1]
+    return tuple(judged[-_MAX_VERDICTS:])
 
 
 class Listener:

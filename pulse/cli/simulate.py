@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import Appraisers, choose_appraiser
+from pulse.appraisal.listening import Appraisers, choose_appraiser
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
 from pulse.base.errors import InputError, print_error, printable
@@ -21,11 +21,11 @@ from pulse.cli.output import say, sparklines
 from pulse.config.credentials import model_endpoint
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.engine import at_rest
-from pulse.mood.injection import injection_text
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
+from pulse.mood.wording import injection_text
 from pulse.replay import chat_log
 from pulse.replay.exports import export_rows
 from pulse.replay.input_file import json_lines, parse_each, read_lines, read_text, refusing

@@ -258,7 +258,7 @@ def _personality(settings: Mapping[str, Any], own: Mapping[str, Any]) -> Persona
         **merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
     )
     if "voice" in own or "wording" in own:
-        from pulse.mood.injection import MAX_WORDS, most_words
+        from pulse.mood.wording import MAX_WORDS, most_words
 
         if (words := most_words(personality)) > MAX_WORDS:
             raise InputError(

@@ -23,8 +23,7 @@ from pulse.base.validate import (
 )
 from pulse.config.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
-from pulse.mood.personality import preset_names
-from pulse.mood.status import MAX_STATUS, STATUSES
+from pulse.mood.personality import MAX_STATUS, STATUSES, preset_names
 
 MAX_FILE_BYTES = 256 * 1024
 # The kinds of note that an owner may turn off.

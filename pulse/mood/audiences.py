@@ -14,9 +14,8 @@ from pulse.base.message import Place
 from pulse.mood import emotions
 from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
 from pulse.mood.engine import at_rest, drift, feel, felt_emotions, layered, settle
-from pulse.mood.feelings import UPBEAT
 from pulse.mood.people import MAX_PEOPLE, Person, stored_id
-from pulse.mood.personality import Personality
+from pulse.mood.personality import UPBEAT, Personality
 from pulse.mood.record import Record
 from pulse.mood.room import COLD_DIMENSIONS, Room
 from pulse.mood.state import Audience, Audiences, Mood

@@ -10,12 +10,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pulse.base.clock import HOUR
-from pulse.mood.damping import habituation
 from pulse.mood.dimensions import Dims, magnitude
-from pulse.mood.effects import deltas
-from pulse.mood.feelings import UPBEAT
-from pulse.mood.personality import Personality
-from pulse.mood.verdict import Judged, Verdict
+from pulse.mood.personality import UPBEAT, Personality
+from pulse.mood.verdict import Judged, Verdict, deltas, habituation
 
 Emotions = Mapping[str, float]
 """The strength of each cause. One clear message, one to one, gives about 1."""

@@ -4,24 +4,35 @@ The mood has two layers. Emotions (`emotions.py`) are stirred at once and pass i
 the slow mood gathers the verdicts' deltas, by the roll, and drifts back to the baseline over several hours.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 
 from pulse.base.clock import HOUR
-from pulse.mood import emotions, roll
-from pulse.mood.damping import damped_sums, fade_themes
+from pulse.mood import emotions
 from pulse.mood.dimensions import Dims, bands_of, clamp, magnitude, remaining, shift
+from pulse.mood.emotions import Emotions
 from pulse.mood.people import Person, meet
 from pulse.mood.personality import Personality
 from pulse.mood.record import Mover, Record
 from pulse.mood.room import Room, combine
 from pulse.mood.state import Mood
-from pulse.mood.status import own_status, with_model_status, with_status
-from pulse.mood.stirring import stir
-from pulse.mood.tagging import choose_tag
-from pulse.mood.verdict import Appraisal
+from pulse.mood.tagging import choose_tag, own_status, with_model_status, with_status
+from pulse.mood.verdict import Appraisal, Judged, damped_sums, fade_themes
 
 # A record lists only the speakers who moved the mood most, so that a crowd cannot swell the history.
 _REGARDS_IN_A_RECORD, _MOVERS_IN_A_RECORD = 10, 3
+
+
+# The roll's chance is cubic between these magnitudes: small talk never triggers, an outburst always does.
+_NEVER_BELOW = 0.20
+_ALWAYS_FROM = 0.50
+_ABUSE_FLOOR = 0.8
+# The share of its deltas that a beat applies when the roll fails, so that steady kindness adds up.
+UNTRIGGERED_SHARE = 0.3
+
+
+# What older emotions keep when a beat stirs new ones, so that a busy room's mood follows its talk.
+_KEPT_BESIDE_NEW = 0.9
 
 
 def at_rest(personality: Personality) -> Mood:
@@ -84,7 +95,7 @@ def feel(
     sums = damped_sums(addressed, mood.themes, personality.reactivity)
     abusers = {judged.author for judged in addressed if judged.verdict.is_abuse}
     people = meet(mood.people, sums, {judged.author: judged.name for judged in addressed}, said_at or now)
-    mood, stirred = stir(mood._replace(people=people), appraisal.judged, abusers, personality)
+    mood, stirred = _stir(mood._replace(people=people), appraisal.judged, abusers, personality)
 
     # Move the slow mood. There is one roll, and one side unless an offender spoke among others.
     civil = sums.keys() - {judged.author for judged in addressed if judged.verdict.nastiness}
@@ -92,8 +103,8 @@ def feel(
     slow: Dims = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
     pushes, probability = room.weigh(sums), 0.0
     for side in room.sides(pushes):
-        chance = roll.probability(magnitude(combine(side).values()), room.share(abusers & side.keys()))
-        slow, room = room.move(slow, side, 1.0 if die < chance else roll.UNTRIGGERED_SHARE)
+        chance = trigger_chance(magnitude(combine(side).values()), room.share(abusers & side.keys()))
+        slow, room = room.move(slow, side, 1.0 if die < chance else UNTRIGGERED_SHARE)
         probability = max(probability, chance)
 
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
@@ -135,7 +146,7 @@ def express(mood: Mood, personality: Personality, now: float, *, talk: bool = Fa
     return with_status(mood._replace(tag=tag, cause=cause), mood.tag, personality, now, talk=talk)
 
 
-def felt_emotions(mood: Mood) -> emotions.Emotions:
+def felt_emotions(mood: Mood) -> Emotions:
     """The strength of each cause, over everyone whose emotions count."""
     return emotions.total([mood.emotions, *Room.of(mood.people).emotions()])
 
@@ -168,14 +179,14 @@ def _layered(mood: Mood, slow: Dims, personality: Personality) -> Mood:
     return layered(mood, slow, felt_emotions(mood), personality)
 
 
-def layered(mood: Mood, slow: Dims, felt: emotions.Emotions, personality: Personality) -> Mood:
+def layered(mood: Mood, slow: Dims, felt: Emotions, personality: Personality) -> Mood:
     """The mood whose dimensions are `slow`, moved by the emotions that are `felt`."""
     steps = emotions.shifts(felt, personality.reactivity)
     dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
     return mood._replace(dims=dims, emotion_shift={name: dims[name] - slow[name] for name in steps})
 
 
-def _movers(stirred: Mapping[str, emotions.Emotions], people: Mapping[str, Person]) -> dict[str, Mover]:
+def _movers(stirred: Mapping[str, Emotions], people: Mapping[str, Person]) -> dict[str, Mover]:
     def strongest_first(strengths: Mapping[str, float]) -> Sequence[str]:
         return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
@@ -189,3 +200,45 @@ def _movers(stirred: Mapping[str, emotions.Emotions], people: Mapping[str, Perso
     others = [author for author in movers if author not in harsh]
     kept = {*harsh[:_MOVERS_IN_A_RECORD], *others[:_MOVERS_IN_A_RECORD]}
     return {author: mover for author, mover in movers.items() if author in kept}
+
+
+def trigger_chance(size: float, abusive_share: float = 0.0) -> float:
+    """The chance that a beat shifts the slow mood by the whole of its deltas, whose magnitude is `size`.
+
+    `abusive_share` is how much of the room was abusive: all of it, one to one.
+    """
+    curve = clamp((size - _NEVER_BELOW) / (_ALWAYS_FROM - _NEVER_BELOW), 0.0, 1.0) ** 3
+    return max(curve, _ABUSE_FLOOR * abusive_share)
+
+
+def _stir(
+    mood: Mood, judged: Sequence[Judged], abusers: Set[str | None], personality: Personality
+) -> tuple[Mood, dict[str, Emotions]]:
+    """The mood with its new emotions, and what each named person stirred. `mood` has met the speakers."""
+    room = Room.of(mood.people, abusers)
+    messages: dict[str | None, list[Judged]] = defaultdict(list)
+    for message in judged:
+        # Nobody is remembered for words that were not meant for the agent.
+        messages[None if message.overheard else message.author].append(message)
+    stirred = {author: emotions.stirred_by(own, mood.themes, personality) for author, own in messages.items()}
+    totals = {author: emotions.total(each) for author, each in stirred.items()}
+    causes = emotions.total(totals.values())
+
+    # A quarrel or a crisis is busy too, and so is one person's flood, but none of them is lively.
+    if not (room.offenders or abusers or "hurting" in causes) and len({m.author for m in judged}) > 1:
+        stirred.setdefault(None, []).append(emotions.liveliness(sum(m.weight for m in judged), personality))
+    displaces = any(new for author, new in totals.items() if author not in room.offenders)
+
+    def after(author: str | None, held: Emotions) -> Emotions:
+        if displaces:
+            held = emotions.fade(held, _KEPT_BESIDE_NEW)
+        if "hurting" in causes:
+            held = emotions.sobered(held)
+        return emotions.add(held, stirred[author], room.among(author)) if author in stirred else held
+
+    people = {
+        author: person._replace(emotions=after(author, person.emotions))
+        for author, person in mood.people.items()
+    }
+    mood = mood._replace(people=people, emotions=after(None, mood.emotions))
+    return mood, {author: totals[author] for author in people if author in totals}

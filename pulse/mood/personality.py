@@ -1,4 +1,4 @@
-"""Who the agent is at rest. A preset is one file in `presets/`."""
+"""Who the agent is at rest, and its tags and status lines. A preset is one file in `presets/`."""
 
 import json
 import math
@@ -14,6 +14,29 @@ _PRESETS = Path(__file__).with_name("presets")
 # Just enough to carry a default energy into the next band in mid-afternoon and in the small hours.
 _RHYTHM_SWING = 0.16
 _RHYTHM_PEAK_HOUR = 15
+
+# Discord's limit for a custom status.
+MAX_STATUS = 128
+
+# The closed list of tags. Each shows its lines in turn, and any line must suit any cause of its tag.
+STATUSES: Mapping[str, Sequence[str]] = {
+    "neutral": ("Neutral", "🌿 On an even keel", "☕ Around if you need me", "🪴 Ticking along"),
+    "frosty": ("🧊 Keeping it brief", "❄️ Strictly business", "🚪 Keeping my distance"),
+    "guarded": ("🌥️ A little guarded", "🐚 Keeping to myself a bit", "🌂 Treading carefully"),
+    "sleepy": ("😴 Running on low power", "🥱 Could do with a nap", "🛋️ Half asleep"),
+    "affectionate": ("💛 Fond of you lot", "🥰 Feeling the love", "🧡 Glad of the company"),
+    "playful": ("😏 In the mood for banter", "🃏 Up to no good", "😄 Still grinning", "🎈 Feeling silly"),
+    "excited": ("⚡ Full of beans", "🎉 Buzzing", "🚀 Raring to go", "✨ Can't sit still"),
+    "cheerful": ("☀️ In good spirits", "🌻 Having a good day", "🎶 Humming along", "😊 All smiles"),
+    "focused": ("🎯 In the zone", "🛠️ Sleeves rolled up", "📐 Head down", "🧩 Getting things done"),
+    "curious": ("🔭 Curious about everything", "🔍 Tell me more", "🐇 Down a rabbit hole"),
+    "mellow": ("🍵 Taking it easy", "🌊 Drifting along", "🐢 In no hurry"),
+    "scattered": ("🌀 Too many tabs open", "🧶 Untangling my thoughts", "🍃 A bit all over the place"),
+    "thoughtful": ("🌙 In a thoughtful mood", "💭 Mulling things over", "📖 Quietly thinking"),
+    "tender": ("🕯️ Feeling tender", "🤍 Here to listen", "🫖 Going gently", "🌧️ Speaking softly"),
+}
+UPBEAT = frozenset({"affectionate", "cheerful", "excited", "playful"})
+COLD = frozenset({"guarded", "frosty"})
 
 
 class Personality(NamedTuple):

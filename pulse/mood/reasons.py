@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
-from pulse.mood import emotions, roll
+from pulse.mood import emotions
 from pulse.mood.dimensions import DIMENSIONS, Dims, magnitude, remaining
-from pulse.mood.engine import felt_emotions
-from pulse.mood.feelings import describe
+from pulse.mood.engine import UNTRIGGERED_SHARE, felt_emotions
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
 from pulse.mood.record import Mover, Record
 from pulse.mood.room import OFFENDING
 from pulse.mood.state import Mood
 from pulse.mood.verdict import THEMES
+from pulse.mood.wording import describe
 
 # Closer to its baseline than this, a dimension is at rest.
 _NOTICEABLE = 0.02
@@ -176,7 +176,7 @@ def _noun(cause: str) -> str:
 
 
 def _applied(record: Record) -> Dims:
-    share = 1.0 if record.triggered else roll.UNTRIGGERED_SHARE
+    share = 1.0 if record.triggered else UNTRIGGERED_SHARE
     return {name: delta * share for name, delta in record.deltas.items()}
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from pulse.base import validate
 from pulse.base.clock import parse_time, stamp
 from pulse.mood.dimensions import DIMENSIONS, Dims
-from pulse.mood.feelings import CAUSES
 from pulse.mood.state import Mood
+from pulse.mood.wording import CAUSES
 
 # Outcomes of a beat: it appraised something, had no new user message, was paused, or met another beat.
 BEAT_OUTCOMES = ("appraised", "idle", "paused", "busy")

@@ -1,4 +1,4 @@
-"""Everything that the agent feels, at one moment."""
+"""Everything that the agent feels at one moment, and what is kept so that the owner can undo a change."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Mood(NamedTuple):
     set_by_owner: tuple[str, ...] = ()
     """The dimensions that the owner set, until they are back at rest."""
     status: str = "Neutral"
-    """It may be a model's words, so it must never reach a prompt. See `status.own_status`."""
+    """It may be a model's words, so it must never reach a prompt. See `tagging.own_status`."""
     status_at: float | None = None
     """When a model wrote `status`; None if it is our own."""
     status_turns: Mapping[str, int] = {}
@@ -74,3 +74,47 @@ def audiences_without(audiences: Audiences, author: str) -> Audiences:
         for place, (mood, heard, sorrows) in audiences.items()
         if place.author != author and mood.people.keys() != {author}
     }
+
+
+class Undo(NamedTuple):
+    """The mood `before` a change that was made `at`. Its people have only their pulls and emotions."""
+
+    at: float
+    before: Mood
+    audiences: Audiences
+    """Those that the change touched, as they were."""
+
+    @classmethod
+    def of(cls, mood: Mood, now: float, audiences: Audiences) -> "Undo":
+        people = {
+            author: Person(0, pull=person.pull, emotions=person.emotions)
+            for author, person in mood.people.items()
+            if person.pull or person.emotions
+        }
+        return cls(now, mood._replace(people=people), audiences)
+
+    def applied_to(self, mood: Mood) -> Mood:
+        """`mood` as it was before the change, and as of that time. Relationships stay as they are."""
+        before, people = self.before, {}
+        for author, person in mood.people.items():
+            then = before.people.get(author, Person(0))
+            people[author] = person._replace(pull=then.pull, emotions=then.emotions)
+        return mood._replace(
+            dims=before.dims,
+            bands=bands_of(before.slow_dims, before.bands),
+            themes=before.themes,
+            people=people,
+            tag=before.tag,
+            cause=before.cause,
+            emotions=before.emotions,
+            emotion_shift=before.emotion_shift,
+            rhythm=before.rhythm,
+            set_by_owner=before.set_by_owner,
+            status_at=None,
+            updated=self.at,
+        )
+
+    def without(self, author: str) -> "Undo":
+        return self._replace(
+            before=self.before.without(author), audiences=audiences_without(self.audiences, author)
+        )

@@ -1,9 +1,12 @@
-"""Chooses the mood's one tag, and its cause: the leading emotion if there is one, or else the slow mood."""
+"""Names the mood: its one tag, that tag's cause, and the status line.
 
+The tag is that of the leading emotion if there is one, or else that of the slow mood.
+"""
+
+from pulse.base.clock import HOUR
 from pulse.mood.dimensions import HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, bands_of
 from pulse.mood.emotions import EMOTIONS, Emotions, by_tag
-from pulse.mood.feelings import COLD, UPBEAT
-from pulse.mood.personality import Personality
+from pulse.mood.personality import COLD, STATUSES, UPBEAT, Personality
 from pulse.mood.room import OFFENDING
 from pulse.mood.state import Mood
 
@@ -44,6 +47,12 @@ _SLOW_TAGS = (
     ("openness", LOW, "thoughtful", "earlier_seriousness"),
     ("snark", LOW, "thoughtful", "earlier_seriousness"),
 )
+
+
+# A model's line speaks of one moment, and should not stand all night.
+_MODEL_LINE_LASTS = HOUR
+# While people talk and the tag holds, our line gives way to the next after this long.
+_OWN_LINE_LASTS = 3 * HOUR
 
 
 def choose_tag(
@@ -102,3 +111,38 @@ def _without_rhythm(mood: Mood) -> Bands:
 def _is_beyond(band: int, usual: int) -> bool:
     """Whether `band` is further out than `usual`. A dry wit is a preset's manner, and not a playful mood."""
     return band > usual if band > USUAL else band < usual
+
+
+def own_status(mood: Mood, personality: Personality) -> str:
+    """Our line for the mood, or the owner's. It is never a model's, so it may reach a prompt."""
+    lines = personality.statuses.get(mood.tag, STATUSES[mood.tag])
+    if isinstance(lines, str):
+        return lines
+    return lines[mood.status_turns.get(mood.tag, 0) % len(lines)]
+
+
+def with_status(mood: Mood, old_tag: str, personality: Personality, now: float, *, talk: bool) -> Mood:
+    """The mood with the line that its tag calls for. `talk` says whether people have just spoken."""
+    since = now if mood.status_since is None else mood.status_since
+    if mood.tag != old_tag or (talk and abs(now - since) >= _OWN_LINE_LASTS):
+        turns = {**mood.status_turns, old_tag: mood.status_turns.get(old_tag, 0) + 1}
+        mood = mood._replace(status_turns=turns, status_since=now)
+    elif not talk and mood.status_at is not None and abs(now - mood.status_at) < _MODEL_LINE_LASTS:
+        return mood
+    elif talk:
+        mood = mood._replace(status_since=since)
+    return mood._replace(status=own_status(mood, personality), status_at=None)
+
+
+def with_model_status(mood: Mood, line: str, written_for: str | None, now: float) -> Mood:
+    """The mood showing a model's line, unless the model wrote it for a mood of another kind.
+
+    A line that came without a tag is not trusted beside a cold or tender mood.
+    """
+    delicate = mood.tag in COLD or mood.tag == "tender"
+    fits = _kind(written_for) == _kind(mood.tag) if written_for else not delicate
+    return mood._replace(status=line, status_at=now) if fits else mood
+
+
+def _kind(tag: str) -> str:
+    return "upbeat" if tag in UPBEAT else "cold" if tag in COLD else "quiet"

@@ -14,9 +14,9 @@ from pulse.base.message import MAX_ID, Place
 from pulse.base.names import for_chat, person_name
 from pulse.config import Config
 from pulse.doctor.checks import routine_findings, with_workspace
-from pulse.mood.feelings import describe
 from pulse.mood.people import stored_id
 from pulse.mood.record import Record
+from pulse.mood.wording import describe
 from pulse.owner import forget_process as background_forget
 from pulse.owner.halts import HaltReport, how_to_allow, recent_reports
 from pulse.owner.mood import MoodReport

@@ -9,12 +9,12 @@ from pulse.base.names import person_name, short_name, shown_id
 from pulse.config import Config
 from pulse.doctor.mood import last_beat_time, unread_count
 from pulse.mood.audiences import mood_in
-from pulse.mood.feelings import FEELINGS, describe
 from pulse.mood.reasons import reasons
 from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
-from pulse.mood.status import own_status
+from pulse.mood.tagging import own_status
 from pulse.mood.verdict import THEMES
+from pulse.mood.wording import FEELINGS, describe
 from pulse.store.state import StateStore
 
 # What to call a person, given their id and display name.

@@ -9,7 +9,7 @@ from pulse.base.names import conversation_name
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.doctor.hosts import last_failure, unseen_halts
-from pulse.mood.status import own_status
+from pulse.mood.tagging import own_status
 from pulse.owner.mood import MoodReport
 from pulse.store.incidents import Incidents
 from pulse.store.sessions import has_run

@@ -8,8 +8,7 @@ from pulse.config import Config
 from pulse.mood.dimensions import Dims, clamp
 from pulse.mood.engine import drift, express, place
 from pulse.mood.record import Record
-from pulse.mood.state import Mood
-from pulse.mood.undo import Undo
+from pulse.mood.state import Mood, Undo
 from pulse.store.state import StateStore
 from pulse.store.state_format import State
 

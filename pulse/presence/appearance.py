@@ -4,9 +4,9 @@ import unicodedata
 from typing import NamedTuple
 
 from pulse.mood.dimensions import LOW, LOWEST
-from pulse.mood.injection import tone_bands
+from pulse.mood.personality import MAX_STATUS, STATUSES
 from pulse.mood.state import Mood
-from pulse.mood.status import MAX_STATUS, STATUSES
+from pulse.mood.wording import tone_bands
 
 # Controls, invisible formatting, and halves of a character that cannot be encoded.
 _UNSAFE = ("Cc", "Cf", "Cs")

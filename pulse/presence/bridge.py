@@ -11,9 +11,7 @@ from typing import Any, NoReturn
 from pulse.base.errors import PulseError
 from pulse.config import Config, Paths
 from pulse.presence.appearance import Appearance
-from pulse.presence.tasks import until_one_ends
-from pulse.presence.throttle import Throttle
-from pulse.presence.watcher import POLL, watch
+from pulse.presence.updates import POLL, Throttle, until_one_ends, watch
 from pulse.store.daemons import BridgeStore, bridge_lock
 from pulse.store.files import LockBusyError, file_lock
 from pulse.store.log import Log

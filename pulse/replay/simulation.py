@@ -8,8 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import Appraisers
-from pulse.appraisal.listening import IsPublic, Listener
+from pulse.appraisal.listening import Appraisers, IsPublic, Listener
 from pulse.base.clock import BEAT, DAY
 from pulse.base.message import Message
 from pulse.mood.audiences import Talk, hear, settle_all

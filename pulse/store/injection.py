@@ -18,7 +18,7 @@ def read_injection(config: Config) -> str:
         if text and b"\0" not in data and "\N{REPLACEMENT CHARACTER}" not in text[:-1]:
             return text
 
-    from pulse.mood.injection import injection_text
+    from pulse.mood.wording import injection_text
     from pulse.store.state import StateStore
 
     return injection_text(StateStore(config).peek().mood, config.personality).strip()

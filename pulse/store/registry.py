@@ -13,7 +13,7 @@ from pulse.base.validate import decode
 from pulse.config import Config, Paths
 from pulse.config.hosts import HOSTS
 from pulse.mood.state import Audiences
-from pulse.mood.status import own_status
+from pulse.mood.tagging import own_status
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import StoredRecord

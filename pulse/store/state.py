@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 from pulse.base.message import Place
 from pulse.config import Config, Paths
 from pulse.mood.engine import at_rest, restored
-from pulse.mood.injection import injection_text
 from pulse.mood.record import Record
+from pulse.mood.wording import injection_text
 from pulse.store.document import Document, Journal, StoredRecord
 from pulse.store.files import file_lock, lock_beside, replace_file
 from pulse.store.log import Log

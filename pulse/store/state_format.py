@@ -10,10 +10,9 @@ from pulse.base.validate import Check, field
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Dims, bands_of
 from pulse.mood.emotions import EMOTIONS
 from pulse.mood.people import Person
+from pulse.mood.personality import STATUSES
 from pulse.mood.record import Record, known_cause, rounded
-from pulse.mood.state import Audience, Audiences, Mood, audiences_without
-from pulse.mood.status import STATUSES
-from pulse.mood.undo import Undo
+from pulse.mood.state import Audience, Audiences, Mood, Undo, audiences_without
 
 _UNIT = validate.number(0, 1)
 _SIGNED = validate.number(-1, 1)

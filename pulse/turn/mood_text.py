@@ -31,7 +31,7 @@ def text_in(
     config: Config, state: "State", place: Place | None, author: str | None, *, has_persona: bool
 ) -> str:
     from pulse.mood.audiences import mood_in
-    from pulse.mood.injection import injection_text
+    from pulse.mood.wording import injection_text
 
     personality = config.personality.beside_persona() if has_persona else config.personality
     mood, beside_sorrow = state.mood, False

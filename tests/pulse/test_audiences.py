@@ -13,7 +13,7 @@ from pulse.config import load_config
 from pulse.doctor.services import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
-from pulse.mood.feelings import FEELINGS
+from pulse.mood.wording import FEELINGS
 from pulse.owner.mood import MoodReport
 from pulse.store.state import StateStore
 from pulse.turn.mood_text import BESIDE_SORROW

@@ -2,10 +2,10 @@ import pytest
 
 from pulse import heartbeat
 from pulse.appraisal.batch import Batch
+from pulse.appraisal.listening import Backlog
 from pulse.appraisal.offline import EncoderError
 from pulse.config import load_config
 from pulse.heartbeat import beat, dry_run
-from pulse.mood.backlog import Backlog
 from pulse.mood.verdict import Appraisal, Judged, Verdict
 from pulse.owner.steering import Steering
 from pulse.store.buffer import Buffer

@@ -5,8 +5,7 @@ import sys
 
 from pulse.appraisal.batch import Batch
 from pulse.base.message import Message
-from pulse.mood.effects import deltas
-from pulse.mood.verdict import Verdict
+from pulse.mood.verdict import Verdict, deltas
 from pulse.store.buffer import CAPACITY, Buffer
 
 _INSULT = Verdict(deltas({"insult": 1.0}, -1.0), 4, ("insult",))

@@ -1,11 +1,10 @@
 """Lives a mood beat by beat on given verdicts, with no appraiser."""
 
 from pulse.base.clock import BEAT
-from pulse.mood.effects import deltas
 from pulse.mood.engine import at_rest, feel, settle
-from pulse.mood.injection import injection_text
 from pulse.mood.personality import load_preset
-from pulse.mood.verdict import Appraisal, Judged, Verdict
+from pulse.mood.verdict import Appraisal, Judged, Verdict, deltas
+from pulse.mood.wording import injection_text
 
 
 def about(theme, nastiness=0):

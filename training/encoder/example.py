@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pulse.appraisal.offline.heads import PLAIN_THEMES
+from pulse.appraisal.offline.verdicts import PLAIN_THEMES
 
 
 class Example(NamedTuple):

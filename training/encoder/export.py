@@ -15,8 +15,8 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor, cat, nn
 
 from pulse.appraisal.offline import files
-from pulse.appraisal.offline.heads import HEADS, MODES
-from pulse.appraisal.offline.tokens import HEAD_TOKENS, TAIL_TOKENS
+from pulse.appraisal.offline.encoder import HEAD_TOKENS, TAIL_TOKENS
+from pulse.appraisal.offline.verdicts import HEADS, MODES
 from training.encoder import languages, written
 from training.encoder.model import Encoder, base_tokenizer
 from training.encoder.schedule import all_examples

@@ -15,8 +15,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from pulse.appraisal.offline.heads import HEADS, MODES
-from pulse.appraisal.offline.tokens import token_ids
+from pulse.appraisal.offline.encoder import token_ids
+from pulse.appraisal.offline.verdicts import HEADS, MODES
 from training.encoder.example import Example
 from training.encoder.model import Encoder, base_tokenizer
 from training.encoder.schedule import STAGES, all_examples, draw

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from wordfreq import available_languages, get_frequency_dict
 
-from pulse.appraisal.offline.tokens import token_ids
+from pulse.appraisal.offline.encoder import token_ids
 from training.encoder.example import Example
 
 SUPPORTED = ("en", "zh", "ja", "es", "pt", "ru", "de", "fr")

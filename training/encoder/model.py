@@ -8,7 +8,7 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor, nn
 from transformers import BertModel
 
-from pulse.appraisal.offline.heads import HEADS, MODES
+from pulse.appraisal.offline.verdicts import HEADS, MODES
 
 BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The embeddings and the lowest layers stay as they are. That saves time, and keeps the languages aligned.

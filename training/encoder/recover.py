@@ -11,7 +11,7 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from pulse.appraisal.offline.heads import MODES
+from pulse.appraisal.offline.verdicts import MODES
 from training.encoder.model import FROZEN_LAYERS, Encoder
 
 

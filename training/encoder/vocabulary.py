@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from wordfreq import get_frequency_dict
 
-from pulse.appraisal.offline.tokens import token_ids
+from pulse.appraisal.offline.encoder import token_ids
 from training.encoder.example import Example
 from training.encoder.languages import NEIGHBOURS, SUPPORTED
 

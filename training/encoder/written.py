@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.appraisal.offline.heads import MODES, PLAIN_THEMES
+from pulse.appraisal.offline.verdicts import MODES, PLAIN_THEMES
 from pulse.mood.verdict import THEMES
 from training.encoder.example import Example, absent
 

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from pulse.appraisal.batch import Batch
 from pulse.appraisal.model.failure import Kind, ModelError, RefusedParameterError
 from pulse.appraisal.model.prompt import WINDOW, build_prompt
-from pulse.appraisal.model.reply import Reply, parse_reply
-from pulse.appraisal.model.vetting import vet_status
+from pulse.appraisal.model.reply import Reply, parse_reply, vet_status
 from pulse.base.clock import span
 from pulse.base.message import Message
 from pulse.base.names import digest

@@ -1,7 +1,9 @@
 """One chat completion through the openai SDK, within a deadline."""
 
 import asyncio
+import re
 from collections.abc import Collection, Mapping, Sequence
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 import httpx2
@@ -9,7 +11,7 @@ import openai
 
 from pulse.appraisal.model.failure import ModelError, filtered_error, server_error
 from pulse.appraisal.model.prompt import REPLY_SCHEMA
-from pulse.appraisal.model.retry_after import requested_wait
+from pulse.base.clock import DAY
 from pulse.base.validate import decode, parse_json
 from pulse.config.credentials import Endpoint
 
@@ -20,6 +22,11 @@ _MAX_REPLY_BYTES = 1024 * 1024
 _OLLAMA_PORT = ":11434"
 # The only headers that are sent.
 _SENT_HEADERS = ("accept", "content-type", "user-agent", "authorization")
+
+
+_NUMBER = r"\d{1,15}(?:\.\d{1,15})?"
+# Gemini gives the wait in the error's body, as "retryDelay": "41s".
+_RETRY_DELAY = re.compile(rf"""retryDelay['"]: ?['"]({_NUMBER})s""")
 
 
 class Completion(NamedTuple):
@@ -146,3 +153,24 @@ def _value_at(value: Any, *path: str | int) -> Any:
     except (LookupError, TypeError):
         return None
     return value
+
+
+def requested_wait(headers: Mapping[str, str], body: object, now: float) -> float:
+    """Seconds, or 0 if it asked for none. A day at most, so that a wrong value cannot turn the model off."""
+    milliseconds, retry_after = (headers.get(name, "").strip() for name in ("retry-after-ms", "retry-after"))
+    if re.fullmatch(_NUMBER, milliseconds):
+        wait = float(milliseconds) / 1000
+    elif re.fullmatch(_NUMBER, retry_after):
+        wait = float(retry_after)
+    elif (moment := _http_date(retry_after)) is not None:
+        wait = moment - now
+    else:
+        wait = float(delay[1]) if (delay := _RETRY_DELAY.search(str(body))) else 0.0
+    return min(max(wait, 0.0), DAY)
+
+
+def _http_date(text: str) -> float | None:
+    try:
+        return mktime_tz(parts) if (parts := parsedate_tz(text)) else None
+    except (ValueError, OverflowError):
+        return None

@@ -3,15 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import files
 from pulse.appraisal.offline.files import EncoderError
-from pulse.appraisal.offline.heads import HEADS, MODES, Scores
-from pulse.appraisal.offline.verdicts import FOREIGN, SURELY_ABUSE, SURELY_HURTING, to_verdict
+from pulse.appraisal.offline.verdicts import (
+    FOREIGN,
+    HEADS,
+    MODES,
+    SURELY_ABUSE,
+    SURELY_HURTING,
+    Scores,
+    to_verdict,
+)
 from pulse.appraisal.speech import Speech, has_code_block, own_words
-from pulse.appraisal.terms import NO_TERMS, Terms, take_terms
 from pulse.base.errors import Finding, printable
 from pulse.mood.verdict import HURTING_THEMES, Verdict
 
@@ -30,6 +37,14 @@ _WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
 _PASSAGE = r"(?s).{1,160}(?:[.!?]\s|\n|。|！|？|\Z)|.{1,160}\s|.{1,160}".encode()
 # What is looked for in each passage: a head, the head for its worse kind, and the least score that counts.
 _ALARMS = (("hurting", "distress", SURELY_HURTING), ("abuse", "harassment", SURELY_ABUSE))
+
+
+# A phrase, and its theme or None for harmless.
+Terms = Mapping[str, str | None]
+NO_TERMS: Terms = MappingProxyType({})
+
+# A letter of a script that puts spaces between its words. Chinese and Japanese do not.
+_LETTER = r"[^\W\u3040-\u9fff]"
 
 
 class Reading(NamedTuple):
@@ -120,3 +135,27 @@ def _with_alarms_from_passages(heads: Mapping[str, float], words: str) -> Mappin
 def _says_something(words: str) -> bool:
     """Whether there is a word, an emoji or a face. Alone, 😭 is as often joy as grief, so it says nothing."""
     return re.search(_WORD_OR_FACE, words.replace("😭", "")) is not None
+
+
+def take_terms(text: str, terms: Terms) -> tuple[str, set[str]]:
+    """The text without the phrases, and their themes. A longer phrase wins over one that it contains."""
+    themes = set()
+    for phrase in sorted(terms, key=len, reverse=True):
+        words = _plain(phrase).split()
+        if not words or words[0] not in (plain := _plain(text)):
+            continue
+        rest, count = re.subn(_whole_words(words), " ", plain)
+        if count:
+            text = rest.strip()
+            themes.add(terms[phrase])
+    return text, {theme for theme in themes if theme}
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _whole_words(words: list[str]) -> str:
+    start = f"(?<!{_LETTER})" if re.match(_LETTER, words[0][0]) else ""
+    end = f"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
+    return start + r"\s+".join(map(re.escape, words)) + end

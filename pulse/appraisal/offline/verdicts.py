@@ -1,10 +1,26 @@
-"""Turns the encoder's scores into a verdict."""
+"""The encoder's outputs, and how their scores become a verdict."""
 
 from collections.abc import Mapping, Set
+from typing import NamedTuple
 
-from pulse.appraisal.offline.heads import PLAIN_THEMES
-from pulse.mood.effects import deltas
-from pulse.mood.verdict import ABUSE_THEMES, ABUSIVE, HURTING_THEMES, MAX_NASTINESS, Verdict
+from pulse.mood.verdict import ABUSE_THEMES, ABUSIVE, HURTING_THEMES, MAX_NASTINESS, Verdict, deltas
+
+# The outputs are in the order of the weights file. Changing them means training again.
+# Themes that have an output of their own.
+PLAIN_THEMES = (
+    *("gratitude", "praise", "affection", "playfulness", "excitement", "curiosity"),
+    *("collaboration", "apology", "tiredness", "confusion", "frustration", "criticism"),
+)
+# Each is a probability. `harassment` tells the worse kind of `abuse` from an insult, and `distress` tells
+# the worse kind of `hurting` from sadness; alone they mean nothing. `kindness` is 0.5 for an even tone.
+# `retraction` takes back an apparent sorrow, and `foreign` is a language that is not supported.
+HEADS = (
+    *PLAIN_THEMES,
+    *("abuse", "harassment", "hurting", "distress", "kindness", "work", "retraction", "foreign"),
+)
+# The router's modes follow the heads, and their probabilities add up to 1.
+MODES = ("neutral", "urgent", "frustrated", "skeptical", "cautious", "confused", "satisfied", "exploratory")
+
 
 # The probability from which each head counts. docs/evaluation.md says how they were chosen.
 HURTING = 0.4
@@ -27,6 +43,13 @@ _SCORN = -0.6
 
 HOSTILE_THEMES = ABUSE_THEMES | {"criticism"}
 _GLAD_THEMES = frozenset({"praise", "playfulness", "excitement"})
+
+
+class Scores(NamedTuple):
+    """The probability of each of HEADS and of each of MODES."""
+
+    heads: Mapping[str, float]
+    modes: Mapping[str, float]
 
 
 def to_verdict(heads: Mapping[str, float], certain: Set[str], *, may_be_hostile: bool) -> Verdict:

@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.choice import choose_appraiser
+from pulse.appraisal.listening import choose_appraiser
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.mood.dimensions import DIMENSIONS

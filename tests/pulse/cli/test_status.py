@@ -12,8 +12,8 @@ from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
 from pulse.doctor.checks import routine_findings
 from pulse.heartbeat import beat
-from pulse.mood.feelings import FEELINGS
 from pulse.mood.personality import preset_names
+from pulse.mood.wording import FEELINGS
 from support.sample_day import stuck, take_turn
 
 

@@ -2,12 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pulse.appraisal.listening import distinct
 from pulse.base.clock import BEAT, DAY, HOUR, parse_time
 from pulse.base.message import Message
-from pulse.mood import roll
-from pulse.mood.damping import distinct
 from pulse.mood.dimensions import DEFAULTS, shift
-from pulse.mood.engine import feel, settle
+from pulse.mood.engine import feel, settle, trigger_chance
 from pulse.mood.personality import load_preset, preset_names
 from pulse.mood.state import Mood
 from pulse.mood.verdict import Appraisal, Judged, Verdict
@@ -29,7 +28,7 @@ def said(*texts, author=None, role="user"):
     ("magnitude", "percent"), [(0, 0), (0.20, 0), (0.30, 4), (0.40, 30), (0.45, 58), (0.50, 100), (1.5, 100)]
 )
 def test_the_chance_follows_the_cubic_curve(magnitude, percent):
-    assert round(100 * roll.probability(magnitude)) == percent
+    assert round(100 * trigger_chance(magnitude)) == percent
 
 
 @pytest.mark.parametrize(("nastiness", "chance"), [(3, 0.0), (4, 0.8), (5, 0.8)])

@@ -1,7 +1,7 @@
-from pulse.mood.feelings import describe
 from pulse.mood.reasons import reasons
 from pulse.mood.record import Record
 from pulse.mood.verdict import Judged
+from pulse.mood.wording import describe
 from support.mood_life import INSULT, JOKE, PLAIN, THANKS, Life
 
 

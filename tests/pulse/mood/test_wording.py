@@ -4,12 +4,10 @@ import re
 import pytest
 
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, LOW, USUAL, bands_of
-from pulse.mood.feelings import CAUSES, FEELINGS, describe
-from pulse.mood.injection import MAX_WORDS, injection_text, most_words
-from pulse.mood.personality import load_preset, preset_names
+from pulse.mood.personality import MAX_STATUS, STATUSES, load_preset, preset_names
 from pulse.mood.state import Mood
-from pulse.mood.status import MAX_STATUS, STATUSES, own_status
-from pulse.mood.tagging import choose_tag
+from pulse.mood.tagging import choose_tag, own_status
+from pulse.mood.wording import CAUSES, FEELINGS, MAX_WORDS, describe, injection_text, most_words
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS, Life
 
 EVERY_BANDS = [dict(zip(DIMENSIONS, b, strict=True)) for b in itertools.product(range(BAND_COUNT), repeat=6)]

@@ -2,7 +2,7 @@ import pytest
 
 from pulse.base.clock import HOUR
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.undo import Undo
+from pulse.mood.state import Undo
 from pulse.owner.steering import Steering
 from pulse.store.state import StateStore
 from pulse.store.state_format import State

@@ -7,10 +7,10 @@ import pytest
 import yarl
 from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
-from pulse.presence import connection, throttle
+from pulse.presence import connection, updates
 from pulse.presence.appearance import Appearance
-from pulse.presence.client import RefusedError
-from pulse.presence.tasks import until_one_ends
+from pulse.presence.connection import RefusedError
+from pulse.presence.updates import until_one_ends
 from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from pulse.store.log import Log
 from support.discord_server import DiscordServer
@@ -29,7 +29,7 @@ class Harness:
 
     def __init__(self, config, server):
         self.config, self.server, self.pauses = config, server, []
-        self.throttle, self.on_pause = throttle.Throttle(), lambda: None
+        self.throttle, self.on_pause = updates.Throttle(), lambda: None
         self.throttle.offer(Appearance("online", "first"))
 
     def run(self, scenario=None, token=DiscordServer.token):
@@ -69,7 +69,7 @@ class Harness:
 
 @pytest.fixture
 def harness(config, server, monkeypatch):
-    monkeypatch.setattr(throttle, "MIN_INTERVAL", 0)
+    monkeypatch.setattr(updates, "MIN_INTERVAL", 0)
     return Harness(config, server)
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.undo import Undo
+from pulse.mood.state import Undo
 from pulse.mood.verdict import Judged
 from pulse.store.state_format import State, dump_state, parse_state
 from support.mood_life import INSULT, JOKE, THANKS, Life

@@ -11,7 +11,7 @@ from pulse.appraisal.model.failure import ModelError
 from pulse.appraisal.model.reply import parse_reply
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
-from pulse.mood.status import STATUSES
+from pulse.mood.personality import STATUSES
 from pulse.store.state import StateStore
 from pulse.store.usage import UsageStore
 from support.model_server import NOW, ModelServer, answer, completion, hang, hang_up, trickle, verdict

@@ -5,8 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from pulse.appraisal.model.reply import parse_reply
-from pulse.appraisal.model.vetting import vet_status
+from pulse.appraisal.model.reply import parse_reply, vet_status
 from pulse.base.clock import DAY, HOUR
 from pulse.config import load_config
 from pulse.config.credentials import model_endpoint

@@ -1,11 +1,14 @@
-"""Follows the state file. watchdog reports a write at once, and a poll catches any that it misses."""
+"""Follows the state file, and paces its changes: never too close together, and the latest wins.
+
+watchdog reports a write at once, and a poll catches any that it misses.
+"""
 
 import asyncio
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -26,6 +29,10 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileMovedEvent,
 ]
+
+
+# Discord allows five updates in twenty seconds. The extra 0.1 s allows for uneven delays on the network.
+MIN_INTERVAL = 5.1
 
 
 async def watch(config: Config, offer: Callable[[Appearance], None], warn: Callable[[str], None]) -> NoReturn:
@@ -108,3 +115,43 @@ class _FileObserver(events.FileSystemEventHandler):
             return False
         self._written.clear()
         return True
+
+
+class Throttle:
+    """One throttle outlives every connection, so that reconnecting cannot shorten the gap."""
+
+    def __init__(self) -> None:
+        self.latest: Appearance | None = None
+        self._offered = asyncio.Event()
+        self._next_send = 0.0
+
+    def offer(self, appearance: Appearance) -> None:
+        self.latest = appearance
+        self._offered.set()
+
+    async def deliver(self, send: Callable[[Appearance], Awaitable[None]]) -> NoReturn:
+        """Send the latest update, even if an earlier connection sent it, and then each change."""
+        clock, sent = asyncio.get_running_loop().time, None
+        while True:
+            await asyncio.sleep(self._next_send - clock())
+            if self.latest is None or self.latest == sent:
+                self._offered.clear()
+                await self._offered.wait()
+                continue
+            sent = self.latest
+            try:
+                await send(sent)
+            finally:
+                self._next_send = clock() + MIN_INTERVAL
+
+
+async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:
+    """Cancel the rest when the first ends, and raise its error. A TaskGroup would wrap it in a group."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    min(ended, key=tasks.index).result()

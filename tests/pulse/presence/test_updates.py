@@ -1,11 +1,14 @@
 import asyncio
 import os
+import selectors
 import shutil
+from itertools import pairwise
 
 import pytest
 
-from pulse.presence import watcher
-from pulse.presence.tasks import until_one_ends
+from pulse.presence import updates
+from pulse.presence.appearance import Appearance
+from pulse.presence.updates import MIN_INTERVAL, Throttle, until_one_ends
 from support.bridge_process import state_text, write_state
 
 
@@ -27,10 +30,10 @@ def watching(config, monkeypatch):
             seen = Seen()
             async with asyncio.timeout(30):
                 await until_one_ends(
-                    watcher.watch(config, seen.offers.put_nowait, seen.warnings.put_nowait), scenario(seen)
+                    updates.watch(config, seen.offers.put_nowait, seen.warnings.put_nowait), scenario(seen)
                 )
 
-        monkeypatch.setattr(watcher, "POLL", poll)
+        monkeypatch.setattr(updates, "POLL", poll)
         asyncio.run(both())
 
     return run
@@ -132,7 +135,7 @@ def test_a_recreated_directory_is_watched_again(watching, workspace, monkeypatch
         shutil.rmtree(workspace)
         write_state(workspace, "second")
         await seen.until("second")
-        monkeypatch.setattr(watcher, "POLL", 3600)
+        monkeypatch.setattr(updates, "POLL", 3600)
         for text in ("third", "fourth"):  # The last poll may find one of them, but not both.
             write_state(workspace, text)
             await seen.until(text)
@@ -148,3 +151,63 @@ def test_a_directory_that_is_not_there_yet_is_waited_for(watching, workspace):
         await seen.until("at last")
 
     watching(scenario, poll=0.01)
+
+
+RECONNECT = None
+
+
+class Skipping(selectors.SelectSelector):
+    """Moves a clock on instead of waiting."""
+
+    now = 0.0
+
+    def select(self, timeout=None):
+        self.now += timeout
+        return []
+
+
+def deliveries(*script):
+    """What is sent and when, given the time of each offer or reconnection."""
+    selector, sent = Skipping(), []
+
+    async def send(shown):
+        sent.append((pytest.approx(selector.now), shown.text))
+
+    async def play():
+        throttle = Throttle()
+        sender = asyncio.create_task(throttle.deliver(send))
+        for at, text in script:
+            await asyncio.sleep(at - selector.now)
+            if text is RECONNECT:
+                sender.cancel()
+                sender = asyncio.create_task(throttle.deliver(send))
+            else:
+                throttle.offer(Appearance("online", text))
+        await asyncio.sleep(600)
+
+    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector)) as runner:
+        runner.get_loop().time = lambda: selector.now
+        runner.run(play())
+    return sent
+
+
+def test_a_change_after_a_quiet_spell_goes_at_once():
+    assert deliveries((1, "a"), (60, "b")) == [(1, "a"), (60, "b")]
+
+
+def test_the_latest_of_a_burst_wins():
+    assert deliveries((0, "a"), (1, "b"), (2, "c"), (3, "d")) == [(0, "a"), (MIN_INTERVAL, "d")]
+
+
+def test_only_changes_are_sent():
+    assert deliveries((0, "a"), (1, "b"), (2, "a"), (60, "a")) == [(0, "a")]
+
+
+def test_a_new_connection_is_sent_the_same_again_but_not_sooner():
+    assert deliveries((0, "a"), (1, RECONNECT), (60, RECONNECT)) == [(0, "a"), (MIN_INTERVAL, "a"), (60, "a")]
+
+
+def test_a_storm_stays_five_seconds_apart_and_ends_on_the_latest():
+    sent = deliveries(*((n / 10, RECONNECT if n % 37 == 0 else str(n)) for n in range(600)))
+    assert min(b.expected - a.expected for (a, _), (b, _) in pairwise(sent)) >= 5
+    assert sent[-1][1] == "599"

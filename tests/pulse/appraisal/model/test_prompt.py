@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.appraisal.model.masking import mask
+from pulse.appraisal.model.prompt import mask
 
 
 @pytest.mark.parametrize(

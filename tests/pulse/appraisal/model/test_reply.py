@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.appraisal.model.vetting import vet_status
+from pulse.appraisal.model.reply import vet_status
 from pulse.appraisal.offline import files, load
 
 
