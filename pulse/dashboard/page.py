@@ -21,7 +21,7 @@ from pulse.mood.state import Mood
 from pulse.store.files import naming_in_errors, open_private
 
 # Joined in this order into one script, since a saved page can import nothing.
-_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "governor.js", "told.js", "main.js")
+_SCRIPTS = ("elements.js", "charts.js", "timeline.js", "panels.js", "workspace.js", "main.js")
 
 
 class Page:

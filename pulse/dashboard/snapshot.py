@@ -144,6 +144,7 @@ def _halts(reports: Sequence[HaltReport]) -> list[_Json]:
             "at": report.incident.at,
             "conversation": printable(report.incident.conversation),
             "outcome": report.outcome,
+            "unseen": report.is_unseen,
             "lift": report.lift,
         }
         for report in sorted([*halts, *warnings], key=lambda report: -report.incident.at)

@@ -10,7 +10,6 @@ from pulse.base.names import conversation_name, is_host_id
 from pulse.config import Config, GovernorSettings, SpendingLimits
 from pulse.config.hosts import HOSTS
 from pulse.doctor.hosts import needs_attention
-from pulse.owner.status import HOW_TO_RESET
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun
@@ -79,7 +78,7 @@ class HaltReport(NamedTuple):
         if not self.in_force:
             return f"To end the warning of it, run {reset}." if self.needs_attention else ""
         if self.incident.cause == notices.DAILY_TOKENS:
-            return f"It ends with the day, or {HOW_TO_RESET}."
+            return "It ends with the day, or run `pulse govern reset --day` to let tools run again today."
         if self.is_sub_agent:
             return "It is a sub-agent's halt, and ends when that sub-agent does."
         return f"To lift it, {'write there again, or ' if self.host else ''}run {reset}."

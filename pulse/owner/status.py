@@ -12,7 +12,6 @@ from pulse.doctor.hosts import last_failure, unseen_halts
 from pulse.mood.tagging import own_status
 from pulse.owner.mood import MoodReport
 from pulse.store.incidents import Incidents
-from pulse.store.sessions import has_run
 from pulse.store.usage import DailyTokens
 
 HOW_TO_RESET = "run `pulse govern reset --day` to let tools run again today"
@@ -53,11 +52,11 @@ def _run(config: Config, host: str, session: str, now: float) -> Iterator[str]:
     halts = [one for one in incidents if (one.action, one.host, one.session) == ("halt", host, session)]
     if not halts:
         return
-    if not halts[-1].watched and has_run(config.paths, session, host):
-        from pulse.store.runs import Runs
+    from pulse.owner.halts import recent_reports
 
-        if (stored := Runs(config).peek(session, host)).run.halted:
-            yield f"halted at {stored.tool}" if stored.tool else "halted"
+    for report in recent_reports(config, now):
+        if report.in_force and not report.is_sub_agent and report.incident in halts:
+            yield f"halted at {report.tool}" if report.tool else "halted"
             return
     if today := [halt for halt in halts if now - halt.at < DAY]:
         yield f"{len(today)} loop(s) {'seen' if today[-1].watched else 'stopped'} here"

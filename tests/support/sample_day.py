@@ -112,7 +112,8 @@ def _screenshot(path):
         take_turn(
             config, "cron:backup", progress(9) + stuck(50), "openclaw", title="Nightly backup", scheduled=True
         )
-        with serving(lambda: config) as server:
+        flags = mock.patch.object(type(config), "flags", ["--workspace", "/srv/pulse"])
+        with flags, serving(lambda: config) as server:
             page = browser.new_page(viewport={"width": 1200, "height": 800})
             page.goto(server.url)
             last_card = page.locator(".card:has(#routed)").bounding_box()

@@ -17,8 +17,11 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** A command is pasted into some other shell, so it has to name this workspace. */
-const code = (text) =>
-  html("code", {}, data.flags && /^pulse (?!.*--workspace)/.test(text) ? `${text} ${data.flags}` : text);
+function code(text) {
+  const full = data.flags && /^pulse (?!.*--workspace)/.test(text) ? `${text} ${data.flags}` : text;
+  // A box for each word, so that no line breaks between a flag's dashes and its name.
+  return html("code", {}, full.split(/( )/).map((part, i) => (i % 2 ? part : html("span", {}, part))));
+}
 /** One of our own sentences, in which backticks mark what to type. */
 const prose = (text) => text.split("`").map((part, i) => (i % 2 ? code(part) : part));
 
@@ -29,6 +32,8 @@ const today = () => (outdated ? "that day" : "today");
 const dated = (text) => (outdated ? text.replaceAll(/\bago\b/g, "earlier") : text);
 const empty = (text) => html("p", { class: "empty" }, prose(text));
 const caption = (...parts) => html("p", { class: "caption" }, parts);
+/** Names that people chose. Each is isolated, so that a right-to-left one cannot reorder its neighbours. */
+const nameList = (names, separator) => names.map((name, i) => [i > 0 && separator, html("bdi", {}, name)]);
 const legendKey = (name, shape = "") => [html("i", { class: `key ${name} ${shape}` }), name];
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;

@@ -8,18 +8,8 @@ const TIMEOUT_MS = 20000;
 const SAVED_FRESH_MS = 60000;
 
 let data = JSON.parse(document.getElementById("data").textContent);
-const choices = {
-  range: savedRange() ?? (data.simulated ? "All" : "24 hours"),
-  hidden: [],
-  allThemes: false,
-  allPeople: false,
-  allHalts: false,
-  allRuns: false,
-  allSpenders: false,
-  allTold: false,
-  moodTexts: false,
-  warnings: false,
-};
+// What the reader has chosen. Each `disclosure` adds a flag of its own.
+const choices = { range: savedRange() ?? (data.simulated ? "All" : "24 hours"), hidden: [] };
 // For each panel's id, the inputs that it was last drawn from.
 const drawn = new Map();
 
@@ -31,16 +21,12 @@ function savedRange() {
 
 /** Redraws a panel only if its inputs changed, so that a refresh leaves selected text and a readout alone. */
 function place(id, panel, ...inputs) {
-  const key = JSON.stringify([outdated, inputs]);
+  const key = JSON.stringify([outdated, choices, inputs]);
   if (drawn.get(id) === key) return;
   drawn.set(id, key);
   const content =
     inputs[0] === null ? empty("This could not be read. The warning above says why.") : panel(...inputs);
-  const box = document.getElementById(id);
-  const opened = [...box.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
-  box.replaceChildren(...nodes(content));
-  for (const summary of box.querySelectorAll("summary"))
-    if (opened.includes(summary.textContent)) summary.parentElement.open = true;
+  document.getElementById(id).replaceChildren(...nodes(content));
 }
 
 function draw() {
@@ -58,9 +44,9 @@ function draw() {
   place("mood", moodPanel, mood);
   place("reasons", reasonsPanel, mood);
   place("ranges", rangesPanel, ranges, choices.range);
-  place("timeline", timelinePanel, timeline, range, data.dimensions, choices.hidden);
-  place("themes", themesPanel, mood && mood.themes, range, data.meanings, choices.allThemes, asOf);
-  place("people", peoplePanel, data.people, choices.allPeople);
+  place("timeline", timelinePanel, timeline, range, data.dimensions);
+  place("themes", themesPanel, mood && mood.themes, range, data.meanings, asOf);
+  place("people", peoplePanel, data.people);
   if (!data.simulated) drawWorkspace();
   paintCharts();
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
@@ -70,12 +56,12 @@ function drawWorkspace() {
   place("outdated", outdatedPanel, outdated && data.now);
   place("tokens-title", String, `Agents’ tokens ${today()}`);
   place("connect", connectPanel, data.connect ?? false, data.workspace);
-  place("halts", haltsPanel, data.halts, choices.warnings, choices.allHalts);
-  place("told", toldPanel, data.told, choices.allTold, choices.moodTexts);
-  place("tokens", tokensPanel, data.tokens, choices.allSpenders);
+  place("halts", haltsPanel, data.halts);
+  place("told", toldPanel, data.told);
+  place("tokens", tokensPanel, data.tokens);
   place("routed", routedPanel, data.routed);
   place("usage", usagePanel, data.usage);
-  place("runs", runsPanel, data.runs, choices.allRuns);
+  place("runs", runsPanel, data.runs);
   place("workspace", String, `Workspace: ${data.workspace}`);
 }
 

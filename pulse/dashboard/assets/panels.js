@@ -1,4 +1,5 @@
-// What each card holds. A panel is a function of its part of the data and of the reader's choices.
+// The cards about the mood, and the parts that all cards share.
+// A panel is a function of its part of the data and of the reader's choices.
 
 const ROWS_AT_FIRST = 8;
 
@@ -6,29 +7,32 @@ const ROWS_AT_FIRST = 8;
 const toggle = (id, pressed, change, ...label) =>
   html("button", { id, type: "button", "aria-pressed": pressed, click: () => choose(change) }, label);
 
-/** The first few `items` drawn by `draw`, and a button for the rest. */
-function shortened(name, items, atFirst, open, draw) {
-  return [
-    draw(open ? items : items.slice(0, atFirst)),
-    items.length > atFirst &&
-      html(
-        "button",
-        { id: `more-${name}`, type: "button", class: "more", click: () => choose({ [name]: !open }) },
-        open ? "Show fewer" : `Show all ${items.length}`,
-      ),
-  ];
+/** A button that opens and closes `choices[name]`. */
+function disclosure(name, show, hide) {
+  const click = () => choose({ [name]: !choices[name] });
+  return html("button", { id: name, type: "button", class: "more", click }, choices[name] ? hide : show);
 }
+
+/** The first few `items` drawn by `draw`, and a button for the rest. */
+const shortened = (name, items, atFirst, draw) => [
+  draw(choices[name] ? items : items.slice(0, atFirst)),
+  items.length > atFirst && disclosure(name, `Show all ${items.length}`, "Show fewer"),
+];
 
 const rows = (items) => html("ul", { class: "rows" }, items);
 
-const outdatedPanel = (takenAt) =>
-  outdated &&
+const banner = (level, title, text, fix) =>
   html(
     "p",
-    { class: "alert warning" },
-    html("strong", {}, "Not live"),
-    html("span", {}, `This is how things stood on ${fullTime(takenAt)}.`, html("span", { class: "fix" }, prose("run `pulse dashboard` to see the present"))),
+    { class: `alert ${level}` },
+    html("strong", {}, title),
+    html("span", {}, text, fix && html("span", { class: "fix" }, prose(fix))),
   );
+
+function outdatedPanel(takenAt) {
+  const text = `This is how things stood on ${fullTime(takenAt)}.`;
+  return outdated && banner("warning", "Not live", text, "run `pulse dashboard` to see the present");
+}
 
 const healthPanel = (findings) =>
   !outdated &&
@@ -40,28 +44,8 @@ const alertsPanel = (findings) =>
   findings
     .filter(({ level }) => level !== "ok")
     .map(({ level, subject, detail, mend: fix }) =>
-      html(
-        "p",
-        { class: `alert ${level}` },
-        html("strong", {}, level === "broken" ? "Broken" : "Warning"),
-        html("span", {}, `${subject}: ${dated(detail)}`, fix && html("span", { class: "fix" }, prose(fix))),
-      ),
+      banner(level, level === "broken" ? "Broken" : "Warning", `${subject}: ${dated(detail)}`, fix),
     );
-
-const connectPanel = (connect, workspace) =>
-  connect &&
-  html(
-    "section",
-    { class: "card" },
-    html("h2", {}, "No host has sent anything yet"),
-    html("p", {}, "This is the workspace ", html("code", {}, workspace), ". To connect a host, run one of:"),
-    html(
-      "ul",
-      {},
-      connect.hosts.map((host) => html("li", {}, code(`pulse install ${host}`))),
-    ),
-    caption(prose("If you have done that, it may use another workspace: `pulse doctor` says which.")),
-  );
 
 function moodPanel({ tag, status, preset, paused, dims }) {
   const dimension = ({ name, value, baseline, poles }) =>
@@ -94,21 +78,25 @@ const sentenceList = (sentences) =>
     sentences.map((one) => html("li", {}, dated(one))),
   );
 
-/** Old sentences in the present tense are folded. Once beats have stopped, the first one says so. */
-function reasonsPanel({ reasons, stopped_at: stoppedAt }) {
+/** Old sentences are in the present tense, so they are folded. Once beats have stopped, the first says so. */
+function reasonsPanel({ tag, reasons, stopped_at: stoppedAt }) {
   if (!stoppedAt && !outdated) return sentenceList(reasons);
-  const unfolded = stoppedAt ? 1 : 0;
-  return [
-    sentenceList(reasons.slice(0, unfolded)),
-    html("details", {}, html("summary", { id: "said-then", class: "more" }, "What it said then"), sentenceList(reasons.slice(unfolded))),
-  ];
+  const [lead, ...rest] = stoppedAt ? reasons : [`The mood was ${tag}, and may have moved since.`, ...reasons];
+  return html(
+    "div",
+    {},
+    sentenceList([lead]),
+    disclosure("oldReasons", "What it said then", "Hide what it said then"),
+    choices.oldReasons && sentenceList(rest),
+  );
 }
 
 const rangesPanel = (ranges, chosen) =>
   ranges.map(({ name }, i) => toggle(`range-${i}`, name === chosen, { range: name }, name));
 
-function timelinePanel({ points }, range, dimensions, hidden) {
+function timelinePanel({ points }, range, dimensions) {
   if (!range) return empty("No beat has run yet. `pulse beat` runs one, and the lines start there.");
+  const { hidden } = choices;
   const inRange = points.filter(({ at }) => at >= range.start);
   const series = dimensions.map((name, i) => [name, i]).filter(([name]) => !hidden.includes(name));
   const flipped = (name) =>
@@ -132,21 +120,21 @@ function timelinePanel({ points }, range, dimensions, hidden) {
   ];
 }
 
-function themesPanel(current, range, meanings, open, asOf) {
+function themesPanel(current, range, meanings, asOf) {
   const counts = range?.themes ?? [];
   if (!counts.length && !current.length)
     return empty("No themes yet. They appear once a beat has read some chat.");
   const meaning = (theme) => (Object.hasOwn(meanings, theme) ? meanings[theme] : "");
   const chip = (theme) => html("bdi", { class: "badge", title: meaning(theme) }, theme);
+  const period = range?.name === "All" ? "all history" : range?.name;
   return [
-    counts.length > 0 &&
-      caption(`Beats in which each came up (${range.name === "All" ? "all history" : range.name}${asOf ? `, up to ${dayAndTime(asOf)}` : ""})`),
-    shortened("allThemes", counts, ROWS_AT_FIRST, open, (some) => rows(barList(some, meaning))),
+    counts.length > 0 && caption(`Beats in which each came up (${period}${asOf ? `, up to ${dayAndTime(asOf)}` : ""})`),
+    shortened("allThemes", counts, ROWS_AT_FIRST, (some) => rows(barList(some, meaning))),
     current.length > 0 && html("p", { class: "chips caption" }, asOf ? "Fresh at that time" : "Still fresh", current.map(chip)),
   ];
 }
 
-function peoplePanel(people, open) {
+function peoplePanel(people) {
   if (!people.length) return empty("Nobody yet. A relationship starts when a beat reads a message that has an author.");
   const person = ({ id, name, regard, standing, seen }) =>
     html(
@@ -160,37 +148,8 @@ function peoplePanel(people, open) {
   const warmestFirst = (some) => [...some].sort((a, b) => b.regard - a.regard);
   return [
     caption("Regard, from −1 (cool) to +1 (close)"),
-    shortened("allPeople", people, ROWS_AT_FIRST, open, (some) =>
+    shortened("allPeople", people, ROWS_AT_FIRST, (some) =>
       html("ul", { class: "rows people" }, warmestFirst(some).map(person)),
     ),
   ];
-}
-
-function routedPanel({ days, modes }) {
-  const turns = sum(modes.map(([, count]) => count));
-  if (!turns)
-    return empty(`No turn was routed in the last ${days} days. Hooks and \`pulse route\` count here.`);
-  return [caption(`${counted(turns, "turn")} in the last ${days} days`), rows(barList(modes))];
-}
-
-function usagePanel({ cap, days }) {
-  if (!days.some(({ calls }) => calls)) {
-    return empty(
-      `No model calls in the last ${days.length} days. Offline appraisal and idle beats cost nothing.`,
-    );
-  }
-  const measure = (name, today) =>
-    html(
-      "div",
-      {},
-      html("p", { class: "total" }, html("strong", {}, whole(days.at(-1)[name])), today),
-      caption(`${whole(sum(days.map((day) => day[name])))} in ${days.length} days`),
-      dailyChart(days, name),
-    );
-  return html(
-    "div",
-    { class: "tiles" },
-    measure("calls", ` of ${whole(cap)} calls ${today()}`),
-    measure("tokens", ` tokens ${today()}`),
-  );
 }

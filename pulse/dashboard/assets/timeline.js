@@ -169,8 +169,7 @@ function readout({ root, x, top, bottom }, points, series, width) {
   return [box, points.some(({ notable }) => notable) && html("div", { class: "stepper" }, buttons)];
 }
 
-const whoDid = ([deed, names]) =>
-  caption(`${deed} from `, names.map((name, i) => [i > 0 && ", ", html("bdi", {}, name)]), ".");
+const whoDid = ([deed, names]) => caption(`${deed} from `, nameList(names, ", "), ".");
 
 function whatHappened({ owner, read = 0, triggered, themes }) {
   if (owner) return `The owner ran mood ${owner}.`;

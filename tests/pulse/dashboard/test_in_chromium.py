@@ -363,8 +363,8 @@ def test_what_the_agent_was_told_is_shown_as_text_and_stays_open(page, workspace
         page.goto(server.url)
         assert page.locator("#told blockquote").first.inner_text() == answer.guidance
         expect(page.locator("#told li").first).to_contain_text('"notes": {"limit": false}')
-        page.click("#more-allTold")
-        page.click("#mood-texts")
+        page.click("#allTold")
+        page.click("#moodTexts")
         sidecar.message("plain", "morning all")
         refreshed(page)
         expect(page.locator("#told")).to_contain_text("1 of 6 turn(s) got no note")
@@ -386,6 +386,7 @@ def test_a_page_opened_days_later_speaks_of_the_past(page, show, config):
     page.clock.set_system_time(time.time() + 3 * DAY)
     page.reload()
     expect(page.locator("#outdated")).to_contain_text("how things stood on")
+    expect(page.locator("#reasons")).to_contain_text("The mood was")
     assert present_tense(page) == []
 
 
@@ -432,7 +433,7 @@ def test_a_refresh_leaves_open_what_the_reader_opened(page, pulse, config):
         beat(config, now=then + 3 * 3600)
         refreshed(page)
         expect(page.locator("#timeline > .caption")).to_contain_text("4 beats,")
-        expect(page.locator("#reasons details")).to_have_attribute("open", "")
+        expect(page.locator("#reasons")).to_contain_text("The mood is")
         expect(page.locator(".readout strong")).to_have_text(readout)
 
 

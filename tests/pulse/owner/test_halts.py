@@ -62,3 +62,10 @@ def test_a_schedules_next_turn_is_no_fix_and_the_list_says_what_is(pulse, config
     assert unseen_halts(config, time.time())
     run_suggested(pulse, pulse("govern", "list").out)
     assert not unseen_halts(config, time.time())
+
+
+@pytest.mark.parametrize("allowed", ["web search", "web_search"])
+def test_allowing_a_tool_by_either_spelling_ends_the_warning(config, configure, allowed):
+    take_turn(config, "cron:1", [("web search", *call[1:]) for call in stuck(50)], scheduled=True)
+    assert unseen_halts(config, time.time())
+    assert not unseen_halts(configure(governor={"tools": {allowed: "wait"}}), time.time())
