@@ -24,7 +24,8 @@ def _is_allowed_now(incident: Incident, config: Config) -> bool:
     if (host := config.hosts.get(incident.host or "")) and host.governor != "on":
         return True
     # Chat gives the tool `a.b` as `a_b`, and the governor takes either.
-    waits = {name.replace(".", "_") for name, kind in (config.governor.tools or {}).items() if kind == "wait"}
+    tools = (config.governor.tools or {}).items()
+    waits = {(notices.tool_name(name) or name).replace(".", "_") for name, kind in tools if kind == "wait"}
     return notices.spares_a_wait(incident.cause) and (incident.tool or "").replace(".", "_") in waits
 
 
