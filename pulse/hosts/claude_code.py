@@ -20,9 +20,6 @@ from pulse.turn.pipeline import Pipeline
 
 # How a prompt opens that Claude Code has written itself, to say that a background task has finished.
 NOTIFICATION = "<task-notification>"
-# `PostToolBatch` reports no durations. So if `governor.max_seconds` is set, a hook after each tool is
-# installed too, with this variable set, and it only adds up the time.
-TIMING_ONLY = "PULSE_TIMING_ONLY"
 # The tools whose `prompt` comes back later, with nothing to tell it from a person's.
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 # A session holds far fewer schedules than this.
@@ -93,9 +90,9 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
                 ending = {} if notices.may_answer(verdict) else _halt(hook, verdict)
                 return ending | hook.denial(verdict.instruction)
         case "PostToolBatch":
-            return _after_calls(hook, _round(hook))
+            return _after_round(hook)
         case "PostToolUse" | "PostToolUseFailure":
-            return _after_one_call(hook)
+            _add_time(hook)
         case "SubagentStop" if hook.sub_agent:
             time.sleep(_TRANSCRIPT_LAG)  # No later hook would count its last answer.
             _count_tokens(hook)
@@ -158,17 +155,14 @@ def _round(hook: Hook) -> list[AfterTool]:
     return calls
 
 
-def _after_one_call(hook: Hook) -> dict[str, Any]:
+def _add_time(hook: Hook) -> None:
+    """`PostToolBatch` reports no durations, so `governor.max_seconds` installs a hook after each tool too."""
     seconds = field(hook.event, "duration_ms", validate.number(0, 1e12), 0.0) / 1000
-    if os.environ.get(TIMING_ONLY):
-        Notes(hook, _parse, hook.sub_agent).update(lambda old: {"seconds": old.seconds + seconds})
-        return {}
-    return _after_calls(
-        hook, [with_tool_response(hook.call(hook.event), hook.event)._replace(seconds=seconds)]
-    )
+    Notes(hook, _parse, hook.sub_agent).update(lambda old: {"seconds": old.seconds + seconds})
 
 
-def _after_calls(hook: Hook, calls: Sequence[AfterTool]) -> dict[str, Any]:
+def _after_round(hook: Hook) -> dict[str, Any]:
+    calls = _round(hook)
     scheduling = [call.args for call in calls if call.tool in _SCHEDULERS]
     _note_schedules(hook, [args.get("prompt") for args in scheduling if isinstance(args, dict)])
     _count_tokens(hook)
@@ -185,8 +179,7 @@ def _has_grace(hook: Hook) -> bool:
 
 
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
-    # Claude Code ignores a halt from `PostToolUseFailure`. The hook before the next tool repeats it.
-    if (agent := hook.sub_agent) and hook.name != "PostToolUseFailure":
+    if agent := hook.sub_agent:
         sessions = Sessions(hook.pipeline.config, CLAUDE_CODE.name)
         Notes(hook, _parse).update(
             lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
@@ -295,29 +288,3 @@ def last_requests(path: str) -> dict[str, int]:
         if row.get("type") == "assistant" and (tokens := tokens_of(message)):
             found.setdefault(validate.field(message, "id", validate.text, ""), tokens)
     return dict(reversed(found.items()))
-
-
-def with_tool_response(call: AfterTool, event: Mapping[str, Any]) -> AfterTool:
-    """The same from `PostToolUse` or `PostToolUseFailure`, which version 0.1.0 installed."""
-    response = event.get("tool_response")
-    if event.get("is_interrupt"):
-        return call._replace(kind="cancelled")
-    if event["hook_event_name"].strip() == "PostToolUseFailure":
-        error = event.get("error") or True
-        return call._replace(result=error) if re.match(_IN_DOUBT, str(error)) else call._replace(error=error)
-    if not isinstance(response, dict):
-        return with_model_result(call, response)
-    if isinstance(response.get("stdout"), str) and not response.get("backgroundTaskId"):
-        return call._replace(
-            result=f"{response['stdout']}\n{response.get('stderr') or ''}".strip(), error=False
-        )
-    # Timings, and arguments that the response repeats, would make each result look new.
-    given = (
-        [value for value in call.args.values() if isinstance(value, str)]
-        if isinstance(call.args, dict)
-        else []
-    )
-    result = {
-        key: value for key, value in response.items() if value not in given and "duration" not in key.lower()
-    }
-    return call._replace(result=result, error=bool(response.get("isError")))

@@ -13,7 +13,7 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     config = pipeline.config
     if event.get("event") == "presence":
         return {**OPENCLAW.no_answer, **_presence(config)}
-    reply = generic.answer(pipeline, _with_platform(event))
+    reply = generic.answer(pipeline, event)
     # A message that carries its own `/queue` directive has made the choice itself.
     if (
         "routing" in reply
@@ -22,12 +22,6 @@ def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
     ):
         reply["queue_mode"] = reply["routing"]["queue_mode"]
     return reply
-
-
-def _with_platform(event: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The plugin of release 0.1.0 sends no platform, but its channels begin with one: `telegram:-500`."""
-    channel = event.get("channel")
-    return {"platform": channel.partition(":")[0], **event} if isinstance(channel, str) else event
 
 
 def _presence(config: Config) -> dict[str, Any]:

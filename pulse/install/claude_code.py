@@ -7,7 +7,6 @@ from typing import Any
 from pulse.base.validate import lookup, parse_json
 from pulse.config import Config
 from pulse.config.hosts import CLAUDE_CODE
-from pulse.hosts.claude_code import TIMING_ONLY
 from pulse.install import json_text
 from pulse.install.hook_settings import HookSettings
 from pulse.install.settings_file import SettingsFile
@@ -29,8 +28,7 @@ class _Settings(HookSettings):
     def hooks(self, config: Config) -> dict[str, Any]:
         hooks = super().hooks(config)
         if config.governor.max_seconds is not None:
-            (hook,) = hooks["PostToolBatch"][0]["hooks"]
-            timing = [{"hooks": [{**hook, "command": f"{TIMING_ONLY}=1 {hook['command']}"}]}]
+            timing = hooks["PostToolBatch"]  # The same command, which then only adds up the time.
             hooks |= {"PostToolUse": timing, "PostToolUseFailure": timing}
         return hooks
 

@@ -195,10 +195,10 @@ def test_openclaw_shows_what_the_bridge_would(hook, configure, pulse):
 
 @pytest.mark.parametrize(
     ("event", "needed", "spared"),
-    [("PostToolUse", "governor", "router"), ("UserPromptSubmit", "router", "governor")],
+    [("PostToolBatch", "governor", "router"), ("UserPromptSubmit", "router", "governor")],
 )
 def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
-    fields = {"session_id": "s", "tool_name": "Read", "tool_use_id": "1", "prompt": "hi"}
+    fields = {"session_id": "s", "tool_calls": [{"tool_name": "Read"}], "prompt": "hi"}
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "pulse", "hook", "claude-code"],
         input=json.dumps({"hook_event_name": event, **fields}),

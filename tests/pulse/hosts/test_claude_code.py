@@ -99,24 +99,6 @@ def test_a_long_output_is_the_same_wherever_it_was_saved(claude):
     assert len(claude.loop(lambda _: claude.command("cat big", saved.format(next(names))))) < 9
 
 
-def test_with_the_first_releases_hooks_a_response_that_repeats_its_arguments_is_no_news(claude):
-    def search(number):
-        query = {"query": f"needle {number}"}
-        response = {**query, "results": [], "durationSeconds": number / 7}
-        return claude.send("PostToolUse", tool_name="WebSearch", tool_input=query, tool_response=response)
-
-    assert "nothing new" in claude.loop(search)[-1]["stopReason"]
-
-
-def test_with_the_first_releases_hooks_a_failure_counts_unless_the_user_interrupted(claude):
-    def fail(_, **fields):
-        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2\ncc is broken"}
-        return claude.send("PostToolUseFailure", **call, **fields)
-
-    assert [fail(number, is_interrupt=True) for number in range(15)] == [{}] * 15
-    assert "already failed" in claude.loop(fail)[-1]["stopReason"]
-
-
 @pytest.mark.parametrize(
     ("result", "error"),
     [

@@ -7,7 +7,7 @@ from pulse.config.hosts import HOSTS
 from pulse.store.buffer import Buffer
 from support.backlog import drain
 
-THREAD = {"session": "s", "author": "7", "channel": "discord:9", "private": False}
+THREAD = {"session": "s", "platform": "discord", "author": "7", "channel": "discord:9", "private": False}
 BYSTANDER = (
     "[Recent channel messages]\n[Sam] you useless idiot\n[unverified] [Dice [bot]] 6\n\n[New message]\n"
 )
@@ -19,7 +19,6 @@ def stored(configure):
     return lambda: [(m.author, m.name, m.text) for m in drain(Buffer(load_config()), 0).unread]
 
 
-@pytest.mark.parametrize("name", ["Ada", None])
 @pytest.mark.parametrize(
     "before",
     [
@@ -31,12 +30,12 @@ def stored(configure):
         "[Context around the replied-to message]\n[Sam] a\n\n[New message]\nidiot\n\n[New message]\n",
     ],
 )
-def test_only_the_speakers_own_words_are_kept_and_guided(hook, stored, before, name):
+def test_only_the_speakers_own_words_are_kept_and_guided(hook, stored, before):
     plain = hook("hermes", event="message", session="other", text="stop")
-    answer = hook("hermes", event="message", text=f"{before}stop", name=name, **THREAD)
+    answer = hook("hermes", event="message", text=f"{before}stop", name="Ada", **THREAD)
     assert answer["routing"] == plain["routing"]
     assert answer["routing"]["queue_mode"] == "interrupt"
-    assert stored()[-1] == ("discord:7", name, "stop")
+    assert stored()[-1] == ("discord:7", "Ada", "stop")
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,14 @@ def test_brackets_that_are_not_the_speakers_name_stay(hook, stored, text, fields
 
 
 def test_an_observed_telegram_group_names_its_sender_in_the_text(hook, stored):
-    hook("hermes", event="message", session="s", channel="telegram:-5", text="[A|1] da|42]\nhello")
+    hook(
+        "hermes",
+        event="message",
+        session="s",
+        platform="telegram",
+        channel="telegram:-5",
+        text="[A|1] da|42]\nhello",
+    )
     assert stored() == [("telegram:42", "A|1] da", "hello")]
 
 
