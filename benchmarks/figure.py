@@ -20,4 +20,4 @@ class Figure(NamedTuple):
     def row(self) -> str:
         target = f"{'>=' if self.higher_is_better else '<='} {self.target:g} {self.unit}"
         missed = "" if self.holds else " MISSED"
-        return f"| {self.work} | {self.measured} | {self.value:.1f} {self.unit} | {target}{missed} |"
+        return f"| {self.work} | {self.measured} | {self.value:.2f} {self.unit} | {target}{missed} |"

@@ -18,7 +18,7 @@ from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
 from pulse.store.state import History
 
-TURN = "Thanks, but it is still failing. Show me the root cause before you change more files."
+TURN = "It is still failing, for the third time. Show me the root cause before you change more files."
 
 
 class Process(NamedTuple):
@@ -99,7 +99,7 @@ def coding_prompt(workspace: Path) -> Process:
             "prompt": TURN,
         }
 
-    return command(workspace, "hook", "claude-code")._replace(stdin=event, expect="guidance")
+    return command(workspace, "hook", "claude-code")._replace(stdin=event, expect="additionalContext")
 
 
 def furnish(workspace: Path, *, backlog: int, history: int, authors: int, run_length: int) -> Path:

@@ -8,10 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from governor_step import governor_step
+from latency import growth, resident_hook, start_up
 from memory import heartbeat_daemon, presence_daemon
 from replay import replay
-from resident import resident_hook
-from start_up import growth, start_up
 
 
 def main() -> int:

@@ -50,6 +50,11 @@ _INSTRUCTIONS = (
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+# An agent that asks how to work on a turn takes it for work. Nothing is buffered, and no run is governed.
+_HOST = Host("mcp", only_work=True)
+_SETTINGS = HostSettings(mood=False, router="always", governor="off", encoder=True)
+# The router finds no need in this, so its contract has every field and asks for nothing.
+_PLAIN_TURN = {"message": "hello"}
 
 _Role = Literal["user", "assistant"]
 _Text = Annotated[str, Field(max_length=_MAX_CHARACTERS)]
@@ -204,45 +209,6 @@ class _Tools:
             raise ToolError(f"Pulse cannot use its {part}; `pulse doctor` tells the owner why") from None
 
 
-class _StrictServer(MCPServer[Any]):
-    """Refuses unknown arguments. The SDK drops them, so a misspelt `private` would pass for false."""
-
-    async def list_tools(self) -> list[Tool]:
-        return [
-            tool.model_copy(update={"input_schema": {**tool.input_schema, "additionalProperties": False}})
-            for tool in await super().list_tools()
-        ]
-
-    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        for tool in await self.list_tools():
-            known = tool.input_schema.get("properties", {})
-            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
-                takes = ", ".join(known) or "no arguments"
-                raise ToolError(f"{printable(unknown[0][:40])} is not an argument; {name} takes {takes}")
-        return await super().call_tool(name, arguments, context)
-
-
-def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
-    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
-    server = _StrictServer(
-        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
-    )
-    tools = _Tools(load)
-    server.add_tool(tools.get_mood, annotations=_READS)
-    server.add_tool(tools.explain_mood, annotations=_READS)
-    server.add_tool(tools.list_halts, annotations=_READS)
-    server.add_tool(tools.buffer_message, annotations=_ADDS)
-    server.add_tool(tools.route_turn, annotations=_ADDS)
-    return server
-
-
-# An agent that asks how to work on a turn takes it for work. Nothing is buffered, and no run is governed.
-_HOST = Host("mcp", only_work=True)
-_SETTINGS = HostSettings(mood=False, router="always", governor="off", encoder=True)
-# The router finds no need in this, so its contract has every field and asks for nothing.
-_PLAIN_TURN = {"message": "hello"}
-
-
 def contract_for(
     config: Config,
     text: str,
@@ -252,6 +218,8 @@ def contract_for(
     session: str | None,
     author: str | None,
 ) -> dict[str, Any]:
+    """The router's contract for one turn, with Pulse's own note in place of its guidance in a crisis."""
+
     def route(payload: dict[str, Any], now: float) -> dict[str, Any]:
         return Conversations(config).route(session, {**payload, "history": history}, now, author=author)
 
@@ -282,3 +250,35 @@ def contract_for(
     del contract["memory"]  # It is for a caller that stores the conversation itself.
     contract.pop("diagnostics", None)
     return contract
+
+
+class _StrictServer(MCPServer[Any]):
+    """Refuses unknown arguments. The SDK drops them, so a misspelt `private` would pass for false."""
+
+    async def list_tools(self) -> list[Tool]:
+        return [
+            tool.model_copy(update={"input_schema": {**tool.input_schema, "additionalProperties": False}})
+            for tool in await super().list_tools()
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema.get("properties", {})
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                takes = ", ".join(known) or "no arguments"
+                raise ToolError(f"{printable(unknown[0][:40])} is not an argument; {name} takes {takes}")
+        return await super().call_tool(name, arguments, context)
+
+
+def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
+    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
+    server = _StrictServer(
+        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
+    )
+    tools = _Tools(load)
+    server.add_tool(tools.get_mood, annotations=_READS)
+    server.add_tool(tools.explain_mood, annotations=_READS)
+    server.add_tool(tools.list_halts, annotations=_READS)
+    server.add_tool(tools.buffer_message, annotations=_ADDS)
+    server.add_tool(tools.route_turn, annotations=_ADDS)
+    return server

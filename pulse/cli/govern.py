@@ -44,12 +44,10 @@ def govern(argv: list[str]) -> int:
         return replay(argv[1:])
     parser = _parser()
     args = parser.parse_args(argv)
-    is_owners = args.action in ("list", "reset")
-    config = (
-        load_config(args.workspace, args.config)
-        if is_owners
-        else unattended_config(args.workspace, args.config, needs="nothing")
-    )
+    if args.action in ("list", "reset"):
+        config = load_config(args.workspace, args.config)
+    else:
+        config = unattended_config(args.workspace, args.config, needs="nothing")
     flags = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
     if flags and args.action != "step":
         parser.error(f"--{next(iter(flags))} is for step")

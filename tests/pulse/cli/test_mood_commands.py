@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 import time
 
@@ -48,6 +49,20 @@ def test_any_chat_is_taken_as_text(pulse, workspace, text):
     assert [message["text"] for message in buffered(workspace)] == [text, text]
 
 
+@pytest.mark.parametrize("text", ["--private", "--author", "--"])
+def test_a_flag_after_two_dashes_is_text(pulse, workspace, text):
+    assert pulse("buffer", "--author=ada", "user", "--", text).code == 0
+    assert [(message["author"], message["text"]) for message in buffered(workspace)] == [("ada", text)]
+
+
+@pytest.mark.parametrize("words", [("buffer", "user", "hi", "--author", "ada"), ("beat",)])
+def test_a_scheduled_command_starts_without_argparse(workspace, words):
+    command = [sys.executable, "-X", "importtime", "-m", "pulse", *words, "--workspace", workspace]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "pulse.store.buffer" in imports
+    assert "argparse" not in imports
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_stdin_reads_the_same_however_it_is_encoded(pulse, workspace, encoding):
     pulse("buffer", "user", "-", stdin="olá\r\n你好\r\n".encode(encoding))
@@ -67,6 +82,9 @@ def test_a_long_message_is_cut_and_says_so(pulse, workspace):
         (["buffer", "user", " \n"], "empty"),
         (["buffer", "user", "-"], "empty"),
         (["buffer", "user"], "TEXT"),
+        (["buffer", "user", "hi", "--author"], "--author needs a value"),
+        (["buffer", "user", "hi", "--author", "--private"], "--author needs a value"),
+        (["buffer", "user", "hi", "--privat"], "--privat"),
         (["buffer", "user", "hi", "--author", "x" * 999], "author"),
         (["beet"], "nearest is beat"),
         (["beat", "--config", "/missing.json"], "/missing.json"),
