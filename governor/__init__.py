@@ -5,21 +5,25 @@
 
 from typing import TYPE_CHECKING
 
+from .core import Budget, FailureType, Mode
+from .run import Decision, Run
+
 if TYPE_CHECKING:
     from .adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
-    from .agent import (
+    from .emocore import (
+        PROFILES,
         BehaviorBudget,
         EmoCoreAgent,
         GuaranteeEnforcer,
+        Observation,
         PressureState,
+        Profile,
+        ProfileType,
+        Signals,
         StepResult,
         observe,
         step,
     )
-    from .core import Budget, FailureType, Mode
-    from .profiles import PROFILES, Profile, ProfileType
-    from .run import Decision, Run
-    from .signals import Observation, Signals
 
 __all__ = [
     "PROFILES",
@@ -45,34 +49,16 @@ __all__ = [
     "step",
 ]
 
-# Names are imported on first use, because a hook starts a new process for each tool call and needs only Run.
-_HOMES = {
-    "adapters": ("Halted", "LLMLoopAdapter", "ToolCallingAgentAdapter", "governed"),
-    "agent": (
-        "BehaviorBudget",
-        "EmoCoreAgent",
-        "GuaranteeEnforcer",
-        "PressureState",
-        "StepResult",
-        "observe",
-        "step",
-    ),
-    "core": ("Budget", "FailureType", "Mode"),
-    "profiles": ("PROFILES", "Profile", "ProfileType"),
-    "run": ("Decision", "Run"),
-    "signals": ("Observation", "Signals"),
-}
-
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
-            if name in names:
-                # A relative import, because Pulse loads this package under a private name.
-                home = __import__(module, globals(), fromlist=names, level=1)
-                value = globals()[name] = getattr(home, name)
-                return value
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        """Imports the rest on first use, because a hook is a new process that needs only `Run`."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import adapters, emocore
+
+        globals()[name] = getattr(emocore if hasattr(emocore, name) else adapters, name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

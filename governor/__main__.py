@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from . import limits, lines
+from . import core, lines
 from .run import Run
 
 _GZIP_MARK = b"\x1f\x8b"
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("command", choices=["replay"])
     parser.add_argument("file", help='JSON Lines of {"id", "steps"}, plain or gzipped; - reads stdin')
-    parser.add_argument("--profile", type=str.lower, choices=list(limits.SHIPPED), default="balanced")
+    parser.add_argument("--profile", type=str.lower, choices=list(core.SHIPPED), default="balanced")
     args = parser.parse_args(argv)
     try:
         with _opened(args.file) as file:
@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
                     print(json.dumps(_replay(recorded, args.profile, number), allow_nan=False))
                 except ValueError as error:
                     raise lines.LineError(number, error) from None
+                except RecursionError:
+                    raise lines.LineError(number, lines.TOO_DEEP) from None
                 del recorded  # it may be huge, and the next line needs the room
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has gone, as with `| head`

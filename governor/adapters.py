@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from . import checks
-from .agent import EmoCoreAgent, StepResult, result_of
+from .emocore import EmoCoreAgent, Observation, StepResult, result_of
 from .run import Decision, Run
-from .signals import Observation
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 

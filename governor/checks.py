@@ -1,5 +1,6 @@
 """Checks for figures that come from outside. Each returns the value or raises a ValueError naming it."""
 
+import reprlib
 import sys
 
 # Larger counts lose precision in a host that reads our JSON with JavaScript.
@@ -35,7 +36,7 @@ def flag(name: str, value: object) -> bool:
 
 def shown(value: object) -> str:
     """A value made safe to quote in a one-line message."""
-    text = repr(value)
+    text = reprlib.repr(value)  # which stops at a few levels, however deep the value is
     return text if len(text) <= 60 else text[:57] + "..."
 
 

@@ -7,7 +7,7 @@ effort by at most `drain * (reward / BREAK_EVEN - 1)`, and effort never exceeds 
 from enum import Enum
 from typing import NamedTuple
 
-from .limits import Limits
+from .checks import shown
 
 # A reward at or under this is no progress, and earns nothing.
 PROGRESS = 0.05
@@ -20,6 +20,35 @@ RELAPSE = 1.25
 FOLLOW = 0.2
 # The share of the drain that a unit of pressure takes from persistence: it gives way late, then quickly.
 PRESSURE_WEAR = 0.1
+
+
+class Limits(NamedTuple):
+    """The figures of a `Profile`, as a plain tuple so that a hook need not import dataclasses."""
+
+    name: str
+    max_steps: int | None
+    stagnation_window: int
+    exhaustion_threshold: float
+    max_risk: float
+    max_exploration: float
+    drain: float
+    wait_allowance: int
+
+
+# In each row the drain is slow enough that plain stalling fills the window before effort runs out, and fast
+# enough that hard stalling does not. That keeps both STAGNATION and EXHAUSTION reachable.
+BALANCED = Limits("balanced", 1000, 20, 0.10, 0.8, 0.8, 0.03, 100)
+CONSERVATIVE = Limits("conservative", 500, 10, 0.15, 0.7, 0.7, 0.06, 50)
+AGGRESSIVE = Limits("aggressive", 2000, 30, 0.05, 0.9, 0.9, 0.02, 200)
+
+SHIPPED = {limits.name: limits for limits in (BALANCED, CONSERVATIVE, AGGRESSIVE)}
+
+
+def limits_named(name: str) -> Limits:
+    try:
+        return SHIPPED[name.strip().lower()]
+    except KeyError:
+        raise ValueError(f"unknown profile {shown(name)}: choose {', '.join(SHIPPED)}") from None
 
 
 class FailureType(Enum):

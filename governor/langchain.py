@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from langgraph.graph import END
 from langgraph.types import Command
 
-from .profiles import Profile, ProfileType
+from .emocore import Profile, ProfileType
 from .run import Run
 
 __all__ = ["GovernedState", "GovernorMiddleware", "governor_node"]

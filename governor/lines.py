@@ -11,10 +11,9 @@ from .run import Decision, Run
 
 # A whole recorded run is one line. The longest we have seen is under 1 MB.
 MAX_LINE = 64 * 2**20
-# Far above real tool arguments, and far below the interpreter's recursion limit.
-MAX_NESTING = 100
 # A line is read in pieces of this size, so that one over the limit is refused before it is put together.
 _PIECE = 2**20
+TOO_DEEP = "nested too deeply to read"
 _TOO_LARGE = "too large for the memory that this process may use"
 
 
@@ -88,7 +87,6 @@ def _line(text: IO[str]) -> str:
 
 
 def _object(line: str) -> dict[str, Any]:
-    too_deep = ValueError(f"nested more than {MAX_NESTING} deep")
     try:
         value = json.loads(line)
     except json.JSONDecodeError as error:
@@ -98,14 +96,7 @@ def _object(line: str) -> dict[str, Any]:
     except ValueError:
         raise ValueError("holds a number too long to read") from None
     except RecursionError:
-        raise too_deep from None
+        raise ValueError(TOO_DEEP) from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; write one object a line")
-    if _is_deeper(value, MAX_NESTING):
-        raise too_deep
     return value
-
-
-def _is_deeper(value: dict[str, Any] | list[Any], limit: int) -> bool:
-    items = value.values() if isinstance(value, dict) else value
-    return not limit or any(_is_deeper(item, limit - 1) for item in items if type(item) in (dict, list))

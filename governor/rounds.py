@@ -4,10 +4,14 @@ A round is the calls that a model asked for together, before it saw any of their
 so it costs what its worst call does, and the model reads a warning only once the round is over.
 """
 
+from typing import NamedTuple
+
 from . import core
-from .core import Mode, State
+from .core import Limits, Mode, State
+from .detector.calls import Call
 from .detector.judge import Finding
-from .limits import Limits
+from .detector.results import UNFINISHED, Result
+from .detector.text import digest
 
 # After this many calls without progress in one round, each further call is a round of its own. The largest
 # round in 34,000 real calls had 44, so this is reached only by a script that calls tools in a loop.
@@ -18,6 +22,8 @@ COPIES_WARNED, COPIES_HALTED = 16, 24
 OPEN_ROUNDS = 4
 # `core.stall_bound` steps without progress halt any run (20 in BALANCED). This share of them earns a warning.
 _WARN_SHARE = 0.75
+# Failing turns in a row: the first count is warned of and the second halts, so a short outage passes quietly.
+TURNS_WARNED, TURNS_HALTED = 3, 5
 
 
 class Rounds:
@@ -82,6 +88,23 @@ class Rounds:
         is_first = not self.round_warned
         self.warned = self.round_warned = True
         return is_first
+
+
+class Turns(NamedTuple):
+    """Counts automatic turns (a schedule, a heartbeat, a goal) that each only fail in the same way."""
+
+    failure: int = 0  # digest of the failing call that opened the latest turn with any call
+    streak: int = 0  # turns in a row that opened with it, and in which every call failed
+    fresh: bool = True  # the current turn has not called a tool yet
+
+    def after(self, call: Call, result: Result) -> "Turns":
+        # A check that exits 1 in silence, or that finds a job still running, is doing what it is for.
+        if not result.failed or result.is_silent or result.says(UNFINISHED):
+            return Turns(fresh=False)
+        if not self.fresh:
+            return self
+        failure = digest(call.text, result.wording)
+        return Turns(failure, self.streak + 1 if failure == self.failure else 1, fresh=False)
 
 
 def _stall(limits: Limits, state: State, steps: int) -> tuple[State, State]:

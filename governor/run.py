@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from . import checks, core, limits, rounds, saved, wording
+from . import checks, core, rounds, saved, wording
 from .core import Budget, FailureType, Mode
-from .detector import judge, score, turns
+from .detector import judge, score
 from .detector.calls import KINDS, Classifier
 from .detector.results import Result
 from .detector.text import digest
 
 if TYPE_CHECKING:
-    from .profiles import Profile, ProfileType
-    from .signals import Observation, Signals
+    from .emocore import Observation, Profile, ProfileType, Signals
 
 # The share of a step, token or time limit at which the agent is told to wrap up.
 _NEARLY_SPENT = 0.9
@@ -133,8 +132,10 @@ class Run:
         seen = judge.Evidence(state.memory, call, outcome)
         finding = state.score.weigh(seen, judge.judge(state.memory, seen))
         opens_turn, state.turns = state.turns.fresh, state.turns.after(call, outcome)
-        if opens_turn and state.turns.streak >= turns.WARN_AT:
-            return self._warn_or_halt("failing_turns", state.turns.streak >= turns.HALT_AT, tokens, seconds)
+        if opens_turn and state.turns.streak >= rounds.TURNS_WARNED:
+            return self._warn_or_halt(
+                "failing_turns", state.turns.streak >= rounds.TURNS_HALTED, tokens, seconds
+            )
         if seen.copies in (rounds.COPIES_WARNED, rounds.COPIES_HALTED):
             return self._warn_or_halt("flood", seen.copies == rounds.COPIES_HALTED, tokens, seconds)
         return self._charge(finding, tokens, seconds)
@@ -262,10 +263,10 @@ def _round_id(round: object) -> int | None:
     return digest(str(round).removesuffix(".0") if isinstance(round, float) else str(round))
 
 
-def _limits_of(profile: "str | ProfileType | Profile") -> limits.Limits:
+def _limits_of(profile: "str | ProfileType | Profile") -> core.Limits:
     if isinstance(profile, str):
-        return limits.named(profile)._replace(max_steps=None)
-    from .profiles import Profile, ProfileType  # already imported by whoever made one
+        return core.limits_named(profile)._replace(max_steps=None)
+    from .emocore import Profile, ProfileType  # already imported by whoever made one
 
     if isinstance(profile, ProfileType):
         return _limits_of(profile.value)

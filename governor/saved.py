@@ -9,8 +9,7 @@ from . import checks, wording
 from .core import Budget, FailureType, Mode, Pressure, State
 from .detector.judge import MOST_IN_ROUND, MOST_SEEN, RECENT, Memory
 from .detector.score import SLOTS, Score
-from .detector.turns import Turns
-from .rounds import OPEN_ROUNDS, Rounds
+from .rounds import OPEN_ROUNDS, Rounds, Turns
 
 VERSION = 3
 

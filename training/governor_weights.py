@@ -1,4 +1,4 @@
-"""Fit the governor's stall score, and write `governor/detector/weights.py`.
+"""Fit the governor's stall score, and write its weights into `governor/detector/score.py`.
 
 usage: python -m training.governor_weights STALLS.jsonl.gz SESSIONS.jsonl.gz
 
@@ -8,6 +8,7 @@ then with the weights that it writes, and what it does to the coding sessions th
 
 import gzip
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from unittest.mock import patch
 import numpy as np
 
 from governor import Run
-from governor.detector import judge, score, weights
+from governor.detector import judge, score
 from governor.detector.calls import Classifier
 from governor.detector.results import Result
 from governor.saved import RunState
@@ -89,7 +90,7 @@ def fit(some: Sequence[Example]) -> Fitted:
         curve = (rows.T * importance * chance * (1 - chance)) @ rows + penalty
         solution -= np.linalg.solve(curve, slope)
     pairs = ((round(short), round(long)) for short, long in 100 * solution[:-1].reshape(-1, 2) / WINDOWS)
-    return Fitted(round(100 * solution[-1]), dict(zip(weights.WEIGHTS, pairs, strict=True)))
+    return Fitted(round(100 * solution[-1]), dict(zip(score.WEIGHTS, pairs, strict=True)))
 
 
 def outcomes(runs: Sequence[Recorded], fitted: Fitted) -> Counter[str]:
@@ -114,14 +115,11 @@ def outcomes(runs: Sequence[Recorded], fitted: Fitted) -> Counter[str]:
     return tally
 
 
-def source(fitted: Fitted) -> str:
+def write(fitted: Fitted) -> None:
     rows = "".join(f'    "{name}": {pair},\n' for name, pair in fitted.weights.items())
-    return (
-        '"""The stall score\'s weights. `training/governor_weights.py` writes this file."""\n\n'
-        f"BIAS = {fitted.bias}\n"
-        f"# What each call with a sign adds, among the last {score.SHORT} and the last {score.LONG}.\n"
-        f"WEIGHTS = {{\n{rows}}}\n"
-    )
+    path = Path(score.__file__)
+    source = re.sub(r"(?m)^BIAS = .*", f"BIAS = {fitted.bias}", path.read_text(encoding="utf-8"))
+    path.write_text(re.sub(r"(?m)^WEIGHTS = \{[^}]*", f"WEIGHTS = {{\n{rows}", source), encoding="utf-8")
 
 
 def main(stalls_path: str, sessions_path: str) -> None:
@@ -140,7 +138,7 @@ def main(stalls_path: str, sessions_path: str) -> None:
     for name in by_owner:
         held_out.update(outcomes([run for run in stalls if owner(run) == name], fit_without(name)))
     fitted = fit_without(None)
-    Path(weights.__file__).write_text(source(fitted), encoding="utf-8")
+    write(fitted)
     for title, tally in (
         ("each owner held out", held_out),
         ("in the fit", outcomes(stalls, fitted)),

@@ -8,9 +8,21 @@ from zlib import crc32
 
 from . import judge
 from .judge import Evidence, Finding
-from .weights import BIAS, WEIGHTS
 
 SHORT, LONG = 8, 20
+
+# `training/governor_weights.py` rewrites BIAS and WEIGHTS.
+BIAS = -498
+# What each call with a sign adds, among the last 8 and the last 20.
+WEIGHTS = {
+    "fruitless": (24, 11),
+    "words of trouble": (23, 11),
+    "mostly known result": (30, 2),
+    "repeated call and result": (31, 8),
+    "write": (-12, -6),
+    "read": (2, -11),
+}
+
 # Scores are log-odds in hundredths. These two were chosen on owners held out of the fit.
 MIDDLING, HIGH = 35, 130
 # The agent is told how many of its last COUNTED calls got nowhere, if that is WORTH_TELLING or more.

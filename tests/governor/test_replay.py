@@ -61,16 +61,25 @@ def test_the_profile_is_chosen_by_name(replay):
         ('{"id": 1}', '"steps"'),
         ('{"steps": [{"tool": "a"}, 7]}', "step 2"),
         ('{"steps": [{"tool": "a", "tokens": NaN}]}', "tokens"),
-        ('{"steps": ' + "[" * 200 + "]" * 200 + "}", "nested"),
         ("[" * 100_000, "nested"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_bad_line_is_named_by_number(replay, line, cause):
     code, verdicts, err = replay(f"{RUNS}\n{line}\n".encode())
     assert (code, verdicts, err.count("\n")) == (2, VERDICTS, 1)
     assert "line 4: " in err
     assert cause in err
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['{"id": %s, "steps": []}', '{"steps": [%s]}', '{"steps": [{"tool": "bash", "args": {"command": %s}}]}'],
+)
+def test_a_line_near_the_recursion_limit_is_judged_or_refused_in_one_line(replay, line):
+    for depth in range(sys.getrecursionlimit() - 100, sys.getrecursionlimit(), 2):
+        code, _, err = replay((line % ("[" * depth + "]" * depth)).encode())
+        assert (code, err.count("\n")) in ((0, 0), (2, 1))
 
 
 def test_an_endless_line_is_refused(replay, monkeypatch):

@@ -34,5 +34,5 @@ def test_a_payloads_time(payload, time):
 def test_the_package_works_under_another_name(tmp_path):
     shutil.copytree(Path(router.__file__).parent, tmp_path / "renamed")
     (tmp_path / "router.py").write_text("raise SystemExit(3)")
-    script = "import renamed, renamed.memory, renamed.__main__; print(renamed.explain({'message': 'stop'})['mode'])"
+    script = "import renamed, renamed.__main__; print(renamed.explain({'message': 'stop'})['mode'])"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "urgent\n"
