@@ -26,7 +26,7 @@ from pulse.config import Config, load_config
 from pulse.config.credentials import discord_token, model_endpoint
 from pulse.presence.appearance import Appearance
 from pulse.store.daemons import daemon_lock
-from pulse.store.files import LockBusyError, file_lock
+from pulse.store.files import LockBusyError, process_lock
 from pulse.store.log import Log
 from pulse.store.working_config import working_config
 
@@ -59,7 +59,7 @@ def run(argv: list[str]) -> int:
     ]
 
     try:
-        with file_lock(daemon_lock(config.paths), wait=0):
+        with process_lock(daemon_lock(config.paths)):
             run_beats(command, args.interval, Log(config.paths.log))
     except LockBusyError:
         raise PulseError(f"pulse run is already running for {config.paths.workspace}") from None

@@ -13,7 +13,7 @@ from pulse.config import Config, Paths
 from pulse.presence.appearance import Appearance
 from pulse.presence.updates import POLL, Throttle, until_one_ends, watch
 from pulse.store.daemons import BridgeStore, bridge_lock
-from pulse.store.files import LockBusyError, file_lock
+from pulse.store.files import LockBusyError, process_lock
 from pulse.store.log import Log
 
 # `pulse doctor` takes the lock for an instant, to see whether it is free.
@@ -59,7 +59,7 @@ def _run(*work: Coroutine[Any, Any, object]) -> None:
 
 def _take_lock(paths: Paths, held: ExitStack) -> None:
     try:
-        held.enter_context(file_lock(bridge_lock(paths), _LOCK_WAIT))
+        held.enter_context(process_lock(bridge_lock(paths), _LOCK_WAIT))
     except LockBusyError:
         raise PulseError(f"pulse presence is already running for {paths.workspace}") from None
 

@@ -9,7 +9,6 @@ import fcntl
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from pulse.base.errors import PulseError
@@ -98,9 +97,13 @@ def lock_beside(path: Path) -> Path:
     return path.with_name(f"{path.name}.lock")
 
 
-@contextmanager
+@contextlib.contextmanager
 def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
-    """Waits at most `wait` seconds. It queues in the kernel, since polling starves a writer in a crowd."""
+    """The lock around one file's update. Waits at most `wait` seconds.
+
+    Hooks take these, so it is plain `flock` and not `filelock`, whose import costs three starts of Python
+    and whose polling starves a writer in a crowd. `flock` queues in the kernel.
+    """
     make_directory(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -116,6 +119,20 @@ def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextlib.contextmanager
+def process_lock(path: Path, wait: float = 0.0) -> Iterator[None]:
+    """Lets only one beat, or one daemon of a kind, run at a time. It excludes a `file_lock` on `path` too."""
+    from filelock import FileLock, Timeout
+
+    make_directory(path.parent)
+    try:
+        held = FileLock(path, mode=0o600, preserve_lock_file=True).acquire(timeout=wait)
+    except Timeout:
+        raise LockBusyError(f"{path} is held by another Pulse process") from None
+    with held:
+        yield
 
 
 def _wait_for_lock(descriptor: int, wait: float) -> bool:

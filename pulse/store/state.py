@@ -16,7 +16,7 @@ from pulse.mood.engine import at_rest, restored
 from pulse.mood.record import Record
 from pulse.mood.wording import injection_text
 from pulse.store.document import Document, Journal, StoredRecord
-from pulse.store.files import file_lock, lock_beside, replace_file
+from pulse.store.files import file_lock, lock_beside, process_lock, replace_file
 from pulse.store.log import Log
 from pulse.store.state_format import State, dump_state, parse_state, parse_state_at
 
@@ -35,7 +35,7 @@ class StateStore:
         self._spare = Document(config.paths.memory / "last-good-state.json", parse_state, self._log)
 
     def one_beat_at_a_time(self, wait: float = 0.0) -> AbstractContextManager[None]:
-        return file_lock(self._config.paths.memory / "beat.lock", wait)
+        return process_lock(self._config.paths.memory / "beat.lock", wait)
 
     def locked(self) -> AbstractContextManager[None]:
         return self._document.locked()

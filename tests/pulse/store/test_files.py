@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import product
 
 import pytest
 
@@ -9,7 +10,7 @@ from pulse.heartbeat import beat
 from pulse.store import log
 from pulse.store import state as history
 from pulse.store.document import DocumentFolder
-from pulse.store.files import LockBusyError, file_lock, replace_file
+from pulse.store.files import LockBusyError, file_lock, process_lock, replace_file
 from pulse.store.log import Log
 from pulse.store.state import StateStore
 
@@ -78,3 +79,13 @@ def test_a_document_folder_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
     list(folder.prune(new.path.stat().st_mtime, ""))
     assert [document.path for document in folder.documents()] == [new.path]
     assert old.path.parent == tmp_path / "folder"
+
+
+@pytest.mark.parametrize(("first", "second"), list(product((file_lock, process_lock), repeat=2)))
+def test_the_two_kinds_of_lock_exclude_each_other(tmp_path, first, second):
+    path = tmp_path / "memory" / "beat.lock"
+    with first(path, 0), pytest.raises(LockBusyError), second(path, 0):
+        pass
+    assert path.stat().st_mode & 0o777 == 0o600
+    with second(path, 0):
+        pass
