@@ -4,7 +4,6 @@ import json
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterable
 
 from pulse.base.errors import Finding, InputError, printable
 from pulse.base.validate import one_of
@@ -13,6 +12,7 @@ from pulse.config import default_workspace, load_config
 from pulse.config.credentials import PLACEHOLDER_TOKEN
 from pulse.doctor.checks import all_findings
 from pulse.install import TARGETS, AgentInstaller, installer
+from pulse.install.changes import Plan, carry_out
 from pulse.mood.personality import DEFAULT_PRESET, preset_names
 from pulse.owner.steering import Steering
 from pulse.store.files import replace_file
@@ -57,15 +57,15 @@ def init(argv: list[str]) -> int:
 def install(argv: list[str]) -> int:
     args, config = _install_parser("install").read(argv)
     if args.agent is None:
-        return _print(installer(args.target).install(config, dry_run=args.dry_run))
-    return _print(_agent_installer(args.target).install_agent(config, args.agent, dry_run=args.dry_run))
+        return _carry_out(installer(args.target).install(config), dry_run=args.dry_run)
+    return _carry_out(_agent_installer(args.target).install_agent(config, args.agent), dry_run=args.dry_run)
 
 
 def uninstall(argv: list[str]) -> int:
     args, config = _install_parser("uninstall").read(argv)
     if args.agent is None:
-        return _print(installer(args.target).uninstall(config, dry_run=args.dry_run))
-    return _print(_agent_installer(args.target).uninstall_agent(config, args.agent, dry_run=args.dry_run))
+        return _carry_out(installer(args.target).uninstall(config), dry_run=args.dry_run)
+    return _carry_out(_agent_installer(args.target).uninstall_agent(config, args.agent), dry_run=args.dry_run)
 
 
 def _install_parser(command: str) -> Parser:
@@ -83,8 +83,8 @@ def _agent_installer(target: str) -> AgentInstaller:
     raise InputError(f"--agent is for {able}, and {target} has no agents")
 
 
-def _print(lines: Iterable[str]) -> int:
-    for line in lines:
+def _carry_out(plan: Plan, *, dry_run: bool) -> int:
+    for line in carry_out(plan, dry_run=dry_run):
         print(line)
     return 0
 

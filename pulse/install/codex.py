@@ -10,6 +10,7 @@ from pulse.install.hook_settings import HookSettings
 
 class _Settings(HookSettings):
     host, variable, folder, name = CODEX.name, "CODEX_HOME", "~/.codex", "hooks.json"
+    after_tools = "PostToolUse"
     to_finish = "trust the hooks in Codex's /hooks, or it will skip them"
 
     def placeholders(self, config: Config) -> dict[str, str]:

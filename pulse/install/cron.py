@@ -11,17 +11,8 @@ from pathlib import Path
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.config import Config
 from pulse.install import schedulers
-from pulse.install.launch import flag_value, same_folder, template
-from pulse.install.schedulers import (
-    COMMAND_TIMEOUT,
-    abandoned,
-    as_warnings,
-    one_line,
-    scheduled_faults,
-    serves,
-    workspace_id,
-)
-from pulse.store.daemons import prepare_for_scheduler
+from pulse.install.changes import Change, Plan
+from pulse.install.launch import flag_value, pulse_command, same_folder, template
 
 # Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
 _PROTECTED_ON_MACOS = (
@@ -51,15 +42,14 @@ class _NoCronError(PulseError):
     """There is no `crontab` on the PATH."""
 
 
-def install(config: Config, *, dry_run: bool) -> Iterator[str]:
-    line = line_for(config)
+def install(config: Config) -> Plan:
+    line = _line_for(config)
     try:
         table = _read()
     except _NoCronError:
-        if not dry_run:
-            raise
         table = []
-        yield "Warning: there is no crontab command here; install cron first."
+        # A dry run goes on to show the line. A real one stops here, as `_read` fails again.
+        yield Change("", "Warning: there is no crontab command here; install cron first.", _read)
     ours = _ours(config, table)
     hand_made = _hand_made(config, table)
     if hand_made and not ours:
@@ -67,23 +57,26 @@ def install(config: Config, *, dry_run: bool) -> Iterator[str]:
             f"your crontab already runs this heartbeat ({hand_made[0].strip()}), and a second line would"
             " double the beats; remove it with `crontab -e`, then install again"
         )
-    if not dry_run:
-        prepare_for_scheduler(config.paths)
+    yield schedulers.prepare_workspace(config)
     if ours == [line]:
         yield "The heartbeat is already in your crontab:"
-    elif dry_run:
-        yield f"Would {'update this line in' if ours else 'add this line to'} your crontab:"
     else:
         place = table.index(ours[0]) if ours else len(table)
-        _write([*table[:place], line, *(entry for entry in table[place:] if entry not in ours)])
-        yield f"{'Updated this line in' if ours else 'Added this line to'} your crontab:"
+        updated = [*table[:place], line, *(entry for entry in table[place:] if entry not in ours)]
+        yield Change(
+            f"{'Updated this line in' if ours else 'Added this line to'} your crontab:",
+            f"Would {'update this line in' if ours else 'add this line to'} your crontab:",
+            lambda: _write(updated),
+        )
     yield line
     yield from schedulers.install_warnings("cron", config)
-    yield from as_warnings((*_blocked_on_macos(config), *abandoned("cron", other_workspaces(config))))
-    yield from as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
+    yield from schedulers.as_warnings(
+        (*_blocked_on_macos(config), *schedulers.abandoned("cron", other_workspaces(config)))
+    )
+    yield from schedulers.as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
 
 
-def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
+def uninstall(config: Config) -> Plan:
     try:
         table = _read()
     except _NoCronError:
@@ -93,9 +86,8 @@ def uninstall(config: Config, *, dry_run: bool) -> Iterator[str]:
         yield from (f"Remove your own line with `crontab -e`: {line}" for line in _hand_made(config, table))
         yield from schedulers.list_others("cron", other_workspaces(config))
         return
-    if not dry_run:
-        _write([entry for entry in table if entry not in ours])
-    yield f"{'Would remove' if dry_run else 'Removed'} from your crontab:"
+    kept = [entry for entry in table if entry not in ours]
+    yield Change("Removed from your crontab:", "Would remove from your crontab:", lambda: _write(kept))
     yield from ours
 
 
@@ -116,21 +108,21 @@ def findings(config: Config) -> Iterator[Finding]:
 def other_workspaces(config: Config) -> list[str]:
     """Those that have a line of their own."""
     table = _read_if_possible()
-    others = (line for line in table if mark_of(line) and line not in _ours(config, table))
-    return list(filter(None, map(workspace_of, others)))
+    others = (line for line in table if _mark_of(line) and line not in _ours(config, table))
+    return list(filter(None, map(_workspace_of, others)))
 
 
 def _faults(config: Config, line: str) -> Iterator[Finding]:
-    words = words_of(line)
+    words = _words_of(line)
     try:
-        command, log = words[words.index("-P") - 1 : words.index(">>")], words[words.index(">>") + 1]
+        command, log = pulse_command(words[: words.index(">>")]), words[words.index(">>") + 1]
     except (IndexError, ValueError):
         command, log = [], ""
     if not command:
         yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
-    elif (folder := workspace_of(line)) and not same_folder(folder, config.paths.workspace):
+    elif (folder := _workspace_of(line)) and not same_folder(folder, config.paths.workspace):
         yield Finding("broken", "cron", f"its line names {folder}, where this workspace was", _REINSTALL)
-    elif faults := list(scheduled_faults("cron", command)):
+    elif faults := list(schedulers.scheduled_faults("cron", command)):
         yield from faults
     elif not os.path.isdir(os.path.dirname(log)):
         yield Finding("broken", "cron", f"the folder of {log} is gone, so its line cannot start", _REINSTALL)
@@ -153,20 +145,28 @@ def _doubled(line: str) -> Finding:
 
 def _ours(config: Config, table: list[str]) -> list[str]:
     own_mark = schedulers.workspace_id(config)
-    marked = (line for line in table if mark_of(line))
-    return [line for line in marked if mark_of(line) == own_mark or serves(config, workspace_of(line))]
+    marked = (line for line in table if _mark_of(line))
+    return [
+        line
+        for line in marked
+        if _mark_of(line) == own_mark or schedulers.serves(config, _workspace_of(line))
+    ]
 
 
 def _hand_made(config: Config, table: list[str]) -> list[str]:
     """The owner's own lines that run this workspace's beats."""
     usual = str(Path.home() / ".pulse")
-    return [line for line in table if is_hand_made_beat(line) and serves(config, workspace_of(line) or usual)]
+    return [
+        line
+        for line in table
+        if _is_hand_made_beat(line) and schedulers.serves(config, _workspace_of(line) or usual)
+    ]
 
 
 def _may_be_hand_made(config: Config, line: str) -> bool:
     """A line that names no workspace may be led to this one by a config file."""
-    folder = workspace_of(line)
-    return is_hand_made_beat(line) and (folder is None or serves(config, folder))
+    folder = _workspace_of(line)
+    return _is_hand_made_beat(line) and (folder is None or schedulers.serves(config, folder))
 
 
 def _read_if_possible() -> list[str]:
@@ -181,40 +181,32 @@ def _read() -> list[str]:
     listed = _crontab("-l")
     if listed.returncode == 0:
         return os.fsdecode(listed.stdout).removesuffix("\n").split("\n") if listed.stdout else []
-    complaint = _error_text(listed).lower()
+    complaint = schedulers.error_text(listed).lower()
     if listed.returncode == 1 and (not listed.stderr or any(words in complaint for words in _NO_CRONTAB)):
         return []
-    raise PulseError(f"your crontab could not be read, and is unchanged: {_error_text(listed)}")
+    raise PulseError(f"your crontab could not be read, and is unchanged: {schedulers.error_text(listed)}")
 
 
 def _write(table: list[str]) -> None:
     written = _crontab("-", os.fsencode("".join(f"{line}\n" for line in table)))
     if written.returncode:
-        raise PulseError(f"crontab refused the change: {_error_text(written)}")
+        raise PulseError(f"crontab refused the change: {schedulers.error_text(written)}")
 
 
 def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
-            ["crontab", argument], input=table, capture_output=True, timeout=COMMAND_TIMEOUT
-        )
+        return schedulers.run("crontab", argument, stdin=table)
     except FileNotFoundError:
         raise _NoCronError(
             "there is no crontab command; install cron, or use `pulse install systemd`"
         ) from None
-    except subprocess.TimeoutExpired:
-        raise PulseError(f"crontab did not answer within {COMMAND_TIMEOUT} s") from None
 
 
-def _error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
-    return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"
-
-
-def line_for(config: Config) -> str:
+def _line_for(config: Config) -> str:
     """Raises InputError."""
     schedule = template("deploy/crontab").read_text().splitlines()[-1].split()[:5]
-    *command, log = map(_quoted, one_line([*config.command("beat"), str(config.paths.log)]))
-    line = " ".join([*schedule, *command, ">>", log, "2>&1", f"# pulse:{workspace_id(config)}"])
+    *command, log = map(_quoted, schedulers.one_line([*config.command("beat"), str(config.paths.log)]))
+    line = " ".join([*schedule, *command, ">>", log, "2>&1", f"# pulse:{schedulers.workspace_id(config)}"])
     if len(line.encode()) > _MAX_LINE_BYTES:
         raise InputError(
             f"the crontab line would be longer than cron's {_MAX_LINE_BYTES} bytes;"
@@ -223,17 +215,17 @@ def line_for(config: Config) -> str:
     return line
 
 
-def mark_of(line: str) -> str | None:
+def _mark_of(line: str) -> str | None:
     """The workspace id on a line that an install wrote. One that its owner commented out has none."""
     found = _MARK.search(line)
     return found[1] if found and not _is_comment(line) else None
 
 
-def is_hand_made_beat(line: str) -> bool:
-    return not _is_comment(line) and not mark_of(line) and _RUNS_A_BEAT.search(line) is not None
+def _is_hand_made_beat(line: str) -> bool:
+    return not _is_comment(line) and not _mark_of(line) and _RUNS_A_BEAT.search(line) is not None
 
 
-def words_of(line: str) -> list[str]:
+def _words_of(line: str) -> list[str]:
     """As the shell would split them; none if its quotes do not match."""
     try:
         return shlex.split(line.replace(_HASH, "'#'"))
@@ -241,9 +233,9 @@ def words_of(line: str) -> list[str]:
         return []
 
 
-def workspace_of(line: str) -> str | None:
+def _workspace_of(line: str) -> str | None:
     """The workspace that a line names, if it names one."""
-    words = words_of(line)
+    words = _words_of(line)
     named = flag_value(words, "--workspace") or flag_value(words, "PULSE_WORKSPACE")
     return named and os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", lambda _: str(Path.home()), named))
 

@@ -3,7 +3,9 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,30 +14,21 @@ from pulse.base.errors import Finding, InputError
 from pulse.base.validate import lookup, parse_json
 from pulse.config import Config
 from pulse.hosts.locations import located
-from pulse.install import hosts, json_text
-from pulse.install.launch import template
-from pulse.install.settings_file import SettingsFile
+from pulse.install import hosts
+from pulse.install.changes import Plan
+from pulse.install.launch import pulse_command, template
+from pulse.install.settings_file import SettingsFile, list_at
 from pulse.store.sessions import HaltList
 
-# Pulse needs every hook of _ESSENTIAL and one of _AFTER_TOOLS. Every release has installed those.
-_ESSENTIAL = ("UserPromptSubmit", "PreToolUse", "Stop")
-_AFTER_TOOLS = ("PostToolUse", "PostToolBatch")
+Settings = dict[str, Any]
 
 
 class _Hook(NamedTuple):
-    event: str
-    matcher: object
-    place: json_text.KeyPath
-    command: str
+    """One of our hooks. `group` and `entry` are the objects in the parsed settings, and can be edited."""
 
-    @property
-    def words(self) -> list[str]:
-        """The command line that runs Pulse, without the shell's tests before it."""
-        try:
-            words = shlex.split(self.command)
-            return words[words.index("-P") - 1 :]
-        except ValueError:  # An edit has left a quote open.
-            return [self.command]
+    event: str
+    group: dict[str, Any]
+    entry: dict[str, Any]
 
 
 class HookSettings:
@@ -50,6 +43,8 @@ class HookSettings:
     """The environment variable that moves `folder`."""
     folder: str
     name: str
+    after_tools: str
+    """The event that shows the governor each tool call."""
     to_finish: str
     """What the person must do before the client will run new hooks."""
 
@@ -57,50 +52,50 @@ class HookSettings:
     def path(self) -> Path:
         return located(self.variable, self.folder) / self.name
 
-    def install(self, config: Config, *, dry_run: bool) -> Iterator[str]:
-        file = self._file()
+    def install(self, config: Config) -> Plan:
+        file, settings = self._read()
         with file.refusing():
-            text = self.added(file.text, config)
-        runs = f"On {', '.join(self.hooks(config))} it runs: {self.placeholders(config)['pulse']}"
-        changes = chain(self._displacing(config, file), file.install(text, dry_run=dry_run))
+            text = _edited(partial(self.add, config), file.text)
+        values = self.placeholders(config)
+        runs = f"On {', '.join(self.hooks(config, values))} it runs: {values['pulse']}"
+        changes = chain(hosts.displacing(config, self.host, self._command(settings)), file.install(text))
         return hosts.after_install(config, self.host, changes, runs, f"To finish, {self.to_finish}.")
 
-    def uninstall(self, config: Config, *, dry_run: bool) -> Iterator[str]:
-        file = self._file()
-        changes = file.uninstall(lambda text: self.added(text, config), self.removed, dry_run=dry_run)
-        return hosts.after_uninstall(self.host, chain(self._displacing(config, file), changes))
+    def uninstall(self, config: Config) -> Plan:
+        file, settings = self._read()
+        changes = file.uninstall(partial(_edited, partial(self.add, config)), partial(_edited, self.remove))
+        note = hosts.displacing(config, self.host, self._command(settings))
+        return hosts.after_uninstall(self.host, chain(note, changes))
 
     def findings(self, config: Config) -> Iterator[Finding]:
         try:
-            file = self._file()
-            with file.refusing():
-                ours = self._ours(file.text) if self._mark in file.text else []
+            if self._mark not in self._file().text:
+                return
+            _, settings = self._read()
         except (InputError, OSError) as error:
             yield Finding("broken", self.host, "its settings cannot be read", str(error))
             return
-        if not ours:
+        if not (ours := self._ours(settings)):
             return
-        events, reinstall = {hook.event for hook in ours}, f"run `pulse install {self.host}`"
-        missing = ", ".join(event for event in self.hooks(config) if event not in events)
-        if not events.issuperset(_ESSENTIAL) or events.isdisjoint(_AFTER_TOOLS):
-            yield Finding("broken", self.host, f"no hook for {missing}", reinstall)
-        elif missing:
-            yield Finding(
-                "warning", self.host, f"its hooks work, but it would do better with {missing}", reinstall
-            )
-        if lookup(parse_json(file.text), "disableAllHooks") is True:
+        install = f"pulse install {self.host}"
+        if stale := self._stale_events(config, ours):
+            needed = {"UserPromptSubmit", "PreToolUse", self.after_tools, "Stop"}
+            works = needed.issubset(hook.event for hook in ours)
+            detail = f"its hooks for {', '.join(stale)} are missing, or not this release's"
+            yield Finding("warning" if works else "broken", self.host, detail, f"run `{install}`")
+        if settings.get("disableAllHooks") is True:
             yield Finding(
                 "broken", self.host, "all hooks are off", f"remove disableAllHooks from {self.path}"
             )
-        yield from hosts.health(config, self.host, ours[0].words, self.to_finish)
+        yield from hosts.health(config, self.host, self._command(settings), self.to_finish, install)
 
     def serves(self, config: Config) -> bool:
         """Whether the hooks run Pulse for this workspace. Unlike `findings`, it starts no program."""
         try:
-            ours = self._ours(self._file().text)
-        except (InputError, OSError, ValueError):
+            command = self._command(self._read()[1])
+        except (InputError, OSError):
             return False  # `findings` reports it.
-        return bool(ours) and not hosts.other_workspace(config, ours[0].words)
+        return bool(command) and not hosts.other_workspace(config, command)
 
     def placeholders(self, config: Config) -> dict[str, str]:
         """The shell words that stand for each `{name}` in the template's commands."""
@@ -109,28 +104,26 @@ class HookSettings:
             "halt_list": shlex.quote(str(HaltList(config.paths, self.host).path)),
         }
 
-    def hooks(self, config: Config) -> dict[str, Any]:
+    def hooks(self, config: Config, values: Mapping[str, str]) -> dict[str, Any]:
         """For each event, the groups that an install writes. Each group has one hook."""
-        values = self.placeholders(config)
         settings = template(f"deploy/{self.host}/{self.name}").read_text(encoding="utf-8")
         filled = re.sub(r"\{(\w+)\}", lambda name: json.dumps(values[name[1]])[1:-1], settings)
         return dict(json.loads(filled)["hooks"])
 
-    def added(self, text: str, config: Config) -> str:
+    def add(self, config: Config, settings: Settings) -> None:
         """A hook of ours that is already there keeps its place, and any matcher or timeout it was given."""
-        wanted = self.hooks(config)
-        for event, (usual, *special) in wanted.items():
-            ours = [hook for hook in self._ours(text) if hook.event == event]
-            for group in (usual, *special):
-                mine = [hook for hook in ours if _group_of(hook, usual, special) is group]
-                for hook in mine:
-                    text = json_text.put(text, (*hook.place, "command"), group["hooks"][0]["command"])
-                if not mine:
-                    text = json_text.append(text, ("hooks", event), group)
-        return _without(text, [hook for hook in self._ours(text) if hook.event not in wanted])
+        wanted, ours = self.hooks(config, self.placeholders(config)), self._ours(settings)
+        for event, groups in wanted.items():
+            for group in groups:
+                present = [hook for hook in ours if hook.event == event and _group_of(hook, groups) is group]
+                for hook in present:
+                    hook.entry["command"] = group["hooks"][0]["command"]
+                if not present:
+                    _member(_member(settings, "hooks", dict), event, list).append(group)
+        _remove(settings, [hook for hook in ours if hook.event not in wanted])
 
-    def removed(self, text: str) -> str:
-        return _without(text, self._ours(text))
+    def remove(self, settings: Settings) -> None:
+        _remove(settings, self._ours(settings))
 
     @property
     def _mark(self) -> str:
@@ -139,35 +132,84 @@ class HookSettings:
     def _file(self) -> SettingsFile:
         return SettingsFile(self.path, "{}\n")
 
-    def _displacing(self, config: Config, file: SettingsFile) -> list[str]:
+    def _read(self) -> tuple[SettingsFile, Settings]:
+        file = self._file()
         with file.refusing():
-            ours = self._ours(file.text)
-        return hosts.displacing(config, self.host, ours[0].words if ours else ())
+            return file, _parse(file.text)
 
-    def _ours(self, text: str) -> list[_Hook]:
-        """Strict JSON only: a file that the client cannot read is not one to add to."""
-        events = lookup(parse_json(text), "hooks")
+    def _ours(self, settings: Settings) -> list[_Hook]:
+        events = settings.get("hooks")
         return [
-            _Hook(event, group.get("matcher"), ("hooks", event, group_index, "hooks", index), command)
-            for event, groups in (events.items() if isinstance(events, dict) else ())
-            for group_index, group in _numbered(groups)
-            for index, hook in _numbered(lookup(group, "hooks"))
-            if self._mark in (command := str(lookup(hook, "command")))
+            _Hook(event, group, entry)
+            for event in (events if isinstance(events, dict) else ())
+            for group in list_at(events, event)
+            for entry in list_at(group, "hooks")
+            if self._mark in str(lookup(entry, "command"))
+        ]
+
+    def _command(self, settings: Settings) -> list[str]:
+        """The command line by which the installed hooks run Pulse; empty if there are none."""
+        if not (ours := self._ours(settings)):
+            return []
+        line = str(ours[0].entry["command"])
+        try:
+            return pulse_command(shlex.split(line))
+        except ValueError:  # An edit has left a quote open.
+            return [line]
+
+    def _stale_events(self, config: Config, ours: list[_Hook]) -> list[str]:
+        """Those that lack a command of the template's form. `hosts.health` checks the paths in it."""
+        patterns = self.hooks(config, dict.fromkeys(self.placeholders(config), "*"))
+
+        def has(event: str, pattern: str) -> bool:
+            return any(
+                hook.event == event and fnmatchcase(str(hook.entry["command"]), pattern) for hook in ours
+            )
+
+        return [
+            event
+            for event, groups in patterns.items()
+            if not all(has(event, group["hooks"][0]["command"]) for group in groups)
         ]
 
 
-def _group_of(hook: _Hook, usual: Any, special: list[Any]) -> Any:
+def _parse(text: str) -> Settings:
+    """Strict JSON only: a file that the client cannot read is not one to add to."""
+    if not isinstance(settings := parse_json(text), dict):
+        raise ValueError("the file must be an object")
+    return settings
+
+
+def _edited(edit: Callable[[Settings], None], text: str) -> str:
+    """The text after `edit`, indented as it was. If the settings come out the same, so does the text."""
+    edit(settings := _parse(text))
+    if settings == _parse(text):
+        return text
+    indent = re.search(r'\n([ \t]+)"', text)
+    return json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _member(parent: dict[str, Any], key: str, kind: type) -> Any:
+    """The object or list under `key`, which is made if it is missing or null."""
+    if parent.get(key) is None:
+        parent[key] = kind()
+    if not isinstance(parent[key], kind):
+        raise ValueError(f"{key} must be {'an object' if kind is dict else 'a list'}")
+    return parent[key]
+
+
+def _group_of(hook: _Hook, groups: list[Any]) -> Any:
     """An event's first group is for any tool, and each later one is known by its matcher."""
-    return next((group for group in special if group["matcher"] == hook.matcher), usual)
+    return next((group for group in groups[1:] if group["matcher"] == hook.group.get("matcher")), groups[0])
 
 
-def _without(text: str, hooks: list[_Hook]) -> str:
-    for hook in reversed(hooks):
-        _, event, group, _, _ = hook.place
-        is_alone = len(parse_json(text)["hooks"][event][group]["hooks"]) == 1
-        text = json_text.remove(text, hook.place[:3] if is_alone else hook.place)
-    return text
-
-
-def _numbered(items: object) -> Iterator[tuple[int, Any]]:
-    return enumerate(items if isinstance(items, list) else ())
+def _remove(settings: Settings, hooks: list[_Hook]) -> None:
+    """Each goes with any container that it leaves empty."""
+    for event, group, entry in hooks:
+        group["hooks"].remove(entry)
+        if not group["hooks"]:
+            settings["hooks"][event].remove(group)
+        if not settings["hooks"][event]:
+            del settings["hooks"][event]
+        if not settings["hooks"]:
+            del settings["hooks"]

@@ -12,7 +12,8 @@ from pulse.base import validate
 from pulse.base.clock import STALE_AFTER, span
 from pulse.base.errors import Finding, InputError
 from pulse.config import Config
-from pulse.install.launch import flag_in, launch_faults, template
+from pulse.install.changes import Change, Plan
+from pulse.install.launch import flag_value, launch_faults, template
 from pulse.store.files import replace_file
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
@@ -22,6 +23,8 @@ _RECEIPT = "pulse.json"
 
 
 class PluginFolder:
+    """A plugin, copied from `deploy/` into a host's own folder so that the host still loads if Pulse goes."""
+
     def __init__(self, host: str, path: Path) -> None:
         self.host, self.path = host, path
 
@@ -38,45 +41,39 @@ class PluginFolder:
         return self.path.is_dir() and any(self.path.iterdir()) and not (self.path / _RECEIPT).exists()
 
     def findings(
-        self, config: Config, if_silent: str, *, command: Sequence[str] | None = None, install: str = ""
+        self, config: Config, command: Sequence[str], if_silent: str, install: str
     ) -> Iterator[Finding]:
-        """For one agent of several, give the `command` that it runs and the `install` command that set it."""
-        reinstall = f"run `{install or f'pulse install {self.host}'}`"
-        if command is None:
-            command = self.receipt().get("command")
+        """`command` is what the plugin runs for this workspace, and `install` is the command that set it."""
+        reinstall = f"run `{install}`"
         if not command:
             yield Finding("broken", self.host, f"the plugin in {self.path} is missing or damaged", reinstall)
             return
         if not all(self._holds(name, data) for name, data in self._sources().items()):
             yield Finding("warning", self.host, "the plugin is not this release's", reinstall)
-        yield from health(config, self.host, command, if_silent, install=install)
+        yield from health(config, self.host, command, if_silent, install)
 
-    def install(self, config: Config, *, dry_run: bool, **facts: object) -> Iterator[str]:
-        yield from self._displacing(config)
-        yield from self.write({"command": config.command("hook", self.host), **facts}, dry_run=dry_run)
-
-    def write(self, receipt: Mapping[str, object], *, dry_run: bool) -> Iterator[str]:
+    def write(self, receipt: Mapping[str, object]) -> Plan:
         if self.is_foreign():
             raise InputError(f"{self.path} holds a plugin that is not Pulse's; move it away and try again")
         text = json.dumps({"version": 1, **receipt}, indent=2)
         files = {Path(_RECEIPT): f"{text}\n".encode(), **self._sources()}
         stale = {name: data for name, data in files.items() if not self._holds(name, data)}
-        if stale and not dry_run:
-            for name, data in stale.items():
-                replace_file(self.path / name, data)
         if stale:
-            yield f"{'Would write' if dry_run else 'Wrote'} the plugin in {self.path}"
+            what = f"the plugin in {self.path}"
+            yield Change(f"Wrote {what}", f"Would write {what}", lambda: self._copy(stale))
 
-    def uninstall(self, config: Config, settings_changes: Iterable[str], *, dry_run: bool) -> Iterator[str]:
+    def uninstall(self, config: Config, settings_changes: Plan) -> Plan:
         """The settings change first, so they never name a missing plugin. A foreign plugin is left alone."""
         if self.is_foreign():
             return
-        yield from self._displacing(config)
+        yield from displacing(config, self.host, self.receipt().get("command", ()))
         yield from settings_changes
         if (self.path / _RECEIPT).exists():
-            if not dry_run:
-                self._remove()
-            yield f"{'Would remove' if dry_run else 'Removed'} {self.path}"
+            yield Change(f"Removed {self.path}", f"Would remove {self.path}", self._remove)
+
+    def _copy(self, files: Mapping[Path, bytes]) -> None:
+        for name, data in files.items():
+            replace_file(self.path / name, data)
 
     def _remove(self) -> None:
         """A link may lead into the owner's dotfiles, so only the plugin's own files are removed there."""
@@ -90,9 +87,6 @@ class PluginFolder:
                 path.unlink(missing_ok=True)
         self.path.unlink()
 
-    def _displacing(self, config: Config) -> list[str]:
-        return displacing(config, self.host, self.receipt().get("command", ()))
-
     def _sources(self) -> dict[Path, bytes]:
         source = template(f"deploy/{self.host}")
         files = (path for path in sorted(source.rglob("*")) if path.is_file() and path.suffix != ".pyc")
@@ -102,8 +96,8 @@ class PluginFolder:
         return (self.path / name).is_file() and (self.path / name).read_bytes() == data
 
 
-def after_install(config: Config, host: str, changes: Iterable[str], *to_finish: str) -> Iterator[str]:
-    """The changes as they are made, then what is left for the person to do."""
+def after_install(config: Config, host: str, changes: Plan, *to_finish: Change | str) -> Plan:
+    """The changes, then what is left for the person to do."""
     yield from _or_else(changes, f"Pulse is already installed in {host}.", to_finish)
     settings = config.hosts[host]
     switches = {True: "on", False: "off", "always": "always"}
@@ -119,18 +113,18 @@ def after_install(config: Config, host: str, changes: Iterable[str], *to_finish:
         )
 
 
-def after_uninstall(host: str, changes: Iterable[str], *to_finish: str) -> Iterator[str]:
+def after_uninstall(host: str, changes: Plan, *to_finish: Change | str) -> Plan:
     return _or_else(changes, f"Pulse is not installed in {host}.", to_finish)
 
 
 def health(
-    config: Config, host: str, command: Sequence[str], if_silent: str, *, install: str = ""
+    config: Config, host: str, command: Sequence[str], if_silent: str, install: str
 ) -> Iterator[Finding]:
-    """Whether the installed `command` can run, and when it last did. See `launch_faults` for `install`."""
-    if faults := list(launch_faults(host, command, os.environ, install=install)):
+    """Whether the installed `command` can run, and when it last did. The command `install` repairs it."""
+    if faults := list(launch_faults(host, command, os.environ, install)):
         yield from faults
     elif other := other_workspace(config, command):
-        fix = f"to use this one, run `{install or f'pulse install {host}'}`"
+        fix = f"to use this one, run `{install}`"
         yield Finding("warning", host, f"installed for another workspace, {other}", fix)
     elif heard := Sessions(config, host).last_heard():
         yield Finding("ok", host, f"installed, and last heard from {span(time.time() - heard)} ago")
@@ -146,13 +140,10 @@ def displacing(config: Config, host: str, command: Sequence[str]) -> list[str]:
 
 def other_workspace(config: Config, command: Sequence[str]) -> str | None:
     """The workspace that `command` names, unless it is this one."""
-    named = flag_in(command, "--workspace")
+    named = flag_value(command, "--workspace")
     return named if named and os.path.realpath(named) != os.path.realpath(config.paths.workspace) else None
 
 
-def _or_else(changes: Iterable[str], unchanged: str, to_finish: Sequence[str]) -> Iterator[str]:
-    changed = False
-    for change in changes:
-        changed = True
-        yield change
-    yield from to_finish if changed else (unchanged,)
+def _or_else(changes: Plan, unchanged: str, to_finish: Iterable[Change | str]) -> Plan:
+    steps = list(changes)
+    return [*steps, *to_finish] if steps else [unchanged]

@@ -1,7 +1,6 @@
 """The commands that an install writes down: their templates, their flags, and whether they still start."""
 
 import os
-import shlex
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -15,24 +14,25 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def launch_faults(
-    target: str, command: Sequence[str], environment: Mapping[str, str], *, install: str = ""
+    target: str, command: Sequence[str], environment: Mapping[str, str], install: str
 ) -> Iterator[Finding]:
     """`command` is as `Config.command` makes one, and `environment` is what `target` gives it.
 
-    `install` is the command that repairs it, if that is more than `pulse install TARGET`.
+    `install` is the command that repairs it.
     """
-    interpreter, reinstall = command[0], f"run `{install or f'pulse install {target}'}`"
+    interpreter, reinstall = command[0], f"run `{install}`"
     if not os.access(interpreter, os.X_OK):
         yield Finding("broken", target, f"its interpreter, {interpreter}, is gone", reinstall)
     elif not _imports_pulse(interpreter, environment):
         detail = f"{interpreter} cannot import Pulse when {target} starts it"
         yield Finding("broken", target, detail, f"install Pulse there with pip, then {reinstall}")
-    if (file := flag_in(command, "--config")) and not Path(file).exists():
+    if (file := flag_value(command, "--config")) and not Path(file).exists():
         yield Finding("broken", target, f"its config file, {file}, is gone", reinstall)
 
 
-def flag_in(command: Sequence[str], flag: str) -> str | None:
-    return dict(pairwise(command)).get(flag)
+def pulse_command(words: list[str]) -> list[str]:
+    """The words from the interpreter on, without what a shell or `env` has before it. Raises ValueError."""
+    return words[words.index("-P") - 1 :]
 
 
 def _imports_pulse(interpreter: str, environment: Mapping[str, str]) -> bool:
@@ -54,10 +54,6 @@ def flag_value(words: Sequence[str], flag: str) -> str | None:
 
 def same_folder(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
-
-
-def how_to_remove(scheduler: str, workspace: str) -> str:
-    return f"`pulse uninstall {scheduler} --workspace {shlex.quote(workspace)}`"
 
 
 def template(name: str) -> Path:

@@ -1,26 +1,45 @@
 """What cron and systemd have in common: they start Pulse without this shell's environment."""
 
 import os
+import shlex
+import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pulse.base.errors import Finding, InputError
+from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.names import digest
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.install.launch import how_to_remove, launch_faults, same_folder
-from pulse.store.daemons import was_moved_from
+from pulse.install.changes import Change
+from pulse.install.launch import launch_faults, same_folder
+from pulse.store.daemons import prepare_for_scheduler, was_moved_from
 
 T = TypeVar("T")
 
 # Seconds. Far longer than crontab or systemctl takes, even to stop a unit in mid-beat.
-COMMAND_TIMEOUT = 120
+_COMMAND_TIMEOUT = 120
 
 _SETTINGS = (
     (model_endpoint, ("PULSE_API_KEY", "MINIMAX_API_KEY", "PULSE_BASE_URL", "PULSE_MODEL")),
     (discord_token, ("DISCORD_TOKEN",)),
 )
+
+
+def run(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """Runs crontab or systemctl. Raises FileNotFoundError if it is not there."""
+    try:
+        return subprocess.run(command, input=stdin, capture_output=True, timeout=_COMMAND_TIMEOUT)
+    except subprocess.TimeoutExpired:
+        raise PulseError(f"{command[0]} did not answer within {_COMMAND_TIMEOUT} s") from None
+
+
+def error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
+    return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"
+
+
+def prepare_workspace(config: Config) -> Change:
+    return Change("", "", lambda: prepare_for_scheduler(config.paths))
 
 
 def workspace_id(config: Config) -> str:
@@ -40,12 +59,14 @@ def abandoned(scheduler: str, others: Iterable[str]) -> Iterator[Finding]:
     for folder in others:
         if not os.path.isdir(folder):
             detail = f"{scheduler} still has a heartbeat for {folder}, which is gone"
-            yield Finding("warning", "scheduler", detail, f"run {how_to_remove(scheduler, folder)}")
+            yield Finding("warning", "scheduler", detail, f"run {_how_to_remove(scheduler, folder)}")
 
 
 def list_others(scheduler: str, others: Iterable[str]) -> Iterator[str]:
     """For an uninstall that found nothing, since the owner may have meant one of these."""
-    return (f"There is one for {folder}; {how_to_remove(scheduler, folder)} removes it." for folder in others)
+    return (
+        f"There is one for {folder}; {_how_to_remove(scheduler, folder)} removes it." for folder in others
+    )
 
 
 def as_warnings(findings: Iterable[Finding]) -> Iterator[str]:
@@ -89,8 +110,13 @@ def shell_only(config: Config) -> Iterator[Finding]:
 
 
 def scheduled_faults(scheduler: str, command: Sequence[str]) -> Iterator[Finding]:
-    return launch_faults(scheduler, command, {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"})
+    environment = {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"}
+    return launch_faults(scheduler, command, environment, f"pulse install {scheduler}")
 
 
 def install_warnings(scheduler: str, config: Config) -> Iterator[str]:
     return as_warnings((*scheduled_faults(scheduler, config.command("beat")), *shell_only(config)))
+
+
+def _how_to_remove(scheduler: str, workspace: str) -> str:
+    return f"`pulse uninstall {scheduler} --workspace {shlex.quote(workspace)}`"

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from pulse.base.errors import InputError
-from pulse.base.validate import decode
-from pulse.store.files import replace_file
+from pulse.base.validate import decode, lookup
+from pulse.install.changes import Change, Plan, remove_file, write_file
 
 Edit = Callable[[str], str]
 
@@ -32,19 +33,20 @@ class SettingsFile:
             yield
         except ValueError as error:
             raise InputError(f"{self.path}: {error}; fix it and try again") from None
+        except RecursionError:
+            raise InputError(f"{self.path}: nested too deeply; fix it and try again") from None
 
-    def install(self, text: str, *, dry_run: bool) -> Iterator[str]:
+    def install(self, text: str) -> Plan:
         if text == self.text:
             return
         if self._saved is not None and all(_bytes_of(old) != self._saved for old in self._backups()):
             names = (f"{self.path.name}{_BACKUP}{f'-{number}' if number > 1 else ''}" for number in count(1))
             backup = next(path for path in map(self.path.with_name, names) if not path.exists())
-            if not dry_run:
-                replace_file(backup, self._saved)
-            yield f"{'Would keep' if dry_run else 'Kept'} a backup in {backup}"
-        yield self._write(text, dry_run)
+            keep = write_file(backup, self._saved).make
+            yield Change(f"Kept a backup in {backup}", f"Would keep a backup in {backup}", keep)
+        yield self._write(text)
 
-    def uninstall(self, add: Edit, remove: Edit, *, dry_run: bool) -> Iterator[str]:
+    def uninstall(self, add: Edit, remove: Edit) -> Plan:
         """If nobody has touched the file since `add` did, it goes back to the very text it had."""
         with self.refusing():
             text = remove(self.text)
@@ -52,22 +54,19 @@ class SettingsFile:
             return
         backups = self._backups()
         for earlier in (*map(_bytes_of, backups), None):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 if add(before := self._text_of(earlier)) == self.text and remove(before) == before:
                     text = before
                     break
         if text == self._blank and not backups and not self.path.is_symlink():
-            if not dry_run:
-                self.path.unlink()
-            yield f"{'Would remove' if dry_run else 'Removed'} {self.path}, which held nothing else"
+            yield remove_file(self.path, ", which held nothing else")
         else:
-            yield self._write(text, dry_run)
+            yield self._write(text)
 
-    def _write(self, text: str, dry_run: bool) -> str:
-        if not dry_run:
-            line_end = "\r\n" if b"\r\n" in (self._saved or b"") else "\n"
-            replace_file(self.path, text.replace("\n", line_end).encode())
-        return f"{'Would write' if dry_run else 'Wrote'} {self.path}"
+    def _write(self, text: str) -> Change:
+        line_end = "\r\n" if b"\r\n" in (self._saved or b"") else "\n"
+        # Half of an emoji, which JSON can hold but UTF-8 cannot, goes back to being an escape.
+        return write_file(self.path, text.replace("\n", line_end).encode(errors="backslashreplace"))
 
     def _backups(self) -> list[Path]:
         """The newest first."""
@@ -80,6 +79,12 @@ class SettingsFile:
             raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
         text = decode(saved or b"")
         return text if text.strip() else self._blank
+
+
+def list_at(settings: Any, *path: str) -> list[Any]:
+    """The list at `path`; empty if there is anything else."""
+    items = lookup(settings, *path)
+    return items if isinstance(items, list) else []
 
 
 def _bytes_of(path: Path) -> bytes | None:

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from pulse.install import json_text
 from support.coding_sessions import ClaudeCodeSession, CodexSession
 from support.host_settings import CLAUDE_CODE, CODEX, each
 
@@ -107,6 +106,16 @@ def test_the_users_own_hooks_come_first(pulse, host):
 
 def test_uninstall_leaves_a_hook_that_the_user_put_beside_ours(pulse):
     pulse("install", "codex")
-    CODEX.save(json_text.append(CODEX.path.read_text(), ("hooks", "Stop", 0, "hooks"), {"command": "mine"}))
+    settings = json.loads(CODEX.path.read_text())
+    settings["hooks"]["Stop"][0]["hooks"].append({"command": "mine"})
+    CODEX.save(json.dumps(settings))
     pulse("uninstall", "codex")
     assert commands(CODEX) == {"Stop": ["mine"]}
+
+
+@each(CLAUDE_CODE, CODEX)
+def test_the_owners_values_order_and_indent_are_kept(pulse, host):
+    own = '{\n\t"z": "心情 \\ud83d",\n\t"a": 1.5'
+    host.save(own + "\n}\n")
+    pulse("install", host.name)
+    assert host.path.read_text().startswith(own)

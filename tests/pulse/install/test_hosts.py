@@ -70,7 +70,9 @@ def test_an_empty_home_is_empty_again_after_uninstall(pulse, host):
 
 
 @every_host
-@pytest.mark.parametrize("text", ['{"a": [', "[1, 2]", '{"hooks": 1, "plugins": 1}'])
+@pytest.mark.parametrize(
+    "text", ['{"a": [', "[1, 2]", '{"hooks": 1, "plugins": 1}', pytest.param("[" * 2000, id="deep")]
+)
 def test_a_file_that_cannot_be_followed_is_refused_and_nothing_is_written(pulse, host, text):
     host.save(text)
     before = files()

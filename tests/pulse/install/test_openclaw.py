@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from pulse.install import json_text
+from pulse.base.validate import lookup
+from pulse.install import json5
 from support.host_settings import OPENCLAW, files
 
 
 def openclaw_settings():
-    return json_text.parse(OPENCLAW.path.read_text())
+    return json5.parse(OPENCLAW.path.read_text())
 
 
 def test_openclaw_is_granted_conversation_access_and_the_owner_is_told(pulse):
@@ -33,7 +34,7 @@ def test_an_allow_list_is_neither_begun_nor_ended(pulse, text, allow):
     OPENCLAW.save(text)
     for command in ("install", "uninstall"):
         pulse(command, "openclaw")
-        assert json_text.lookup(openclaw_settings(), "plugins", "allow") == allow
+        assert lookup(openclaw_settings(), "plugins", "allow") == allow
 
 
 def test_an_allow_list_in_an_included_file_is_added_to(pulse):
@@ -74,7 +75,7 @@ def test_the_owners_own_ban_on_plugins_is_reported_and_kept(pulse, text):
 
 def test_the_presence_action_is_granted_only_while_presence_goes_through_openclaw(pulse, configure):
     def is_granted():
-        return json_text.lookup(openclaw_settings(), "channels", "discord", "actions", "presence")
+        return lookup(openclaw_settings(), "channels", "discord", "actions", "presence")
 
     OPENCLAW.save()
     configure(token="of.its.own")
@@ -98,7 +99,7 @@ def presence_line(pulse):
 def test_without_a_token_of_pulses_the_plugin_shows_the_status_once_openclaw_is_on_discord(pulse):
     OPENCLAW.save("{}")
     pulse("install", "openclaw")
-    OPENCLAW.save(json_text.put(OPENCLAW.path.read_text(), ("channels", "discord", "enabled"), True))
+    OPENCLAW.save(json5.put(OPENCLAW.path.read_text(), ("channels", "discord", "enabled"), True))
     assert re.match("warning .*pulse install openclaw", presence_line(pulse))
 
     assert "actions.presence" in pulse("install", "openclaw").out
@@ -208,7 +209,7 @@ def test_the_latest_workspace_to_ask_for_the_presence_has_it(pulse, for_poet, co
 
     assert "presence" in OPENCLAW.findings("broken")
     for_poet("uninstall")
-    assert json_text.lookup(openclaw_settings(), "channels", "discord", "actions") is None
+    assert lookup(openclaw_settings(), "channels", "discord", "actions") is None
 
 
 def test_overhearing_that_openclaw_has_switched_off_is_reported(pulse, configure):

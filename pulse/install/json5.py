@@ -1,4 +1,4 @@
-"""Edits JSON or JSON5 where it stands, so that a person's comments, order and layout survive.
+"""Edits OpenClaw's JSON5 where it stands, so that a person's comments, order and layout survive.
 
 Each function takes text and a path of keys and indexes, and raises ValueError on text it cannot follow.
 """
@@ -7,8 +7,6 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-
-from pulse.base.validate import MAX_NESTING
 
 KeyPath = tuple[str | int, ...]
 
@@ -133,15 +131,15 @@ def _dotted(path: KeyPath) -> str:
 
 
 def _root(text: str) -> _Node:
-    node = _read(text, _skip(text, 0), 0)
+    node = _read(text, _skip(text, 0))
     if (end := _skip(text, node.end)) < len(text):
         raise _unexpected(text, end)
     return node
 
 
-def _read(text: str, start: int, depth: int) -> _Node:
+def _read(text: str, start: int) -> _Node:
     if text.startswith(("{", "["), start):
-        return _read_container(text, start, depth + 1)
+        return _read_container(text, start)
     if found := _STRING.match(text, start):
         return _Node(_unquoted(found[0]), start, found.end(), {})
     if found := _NUMBER.match(text, start):
@@ -153,15 +151,13 @@ def _read(text: str, start: int, depth: int) -> _Node:
     raise _unexpected(text, start)
 
 
-def _read_container(text: str, start: int, depth: int) -> _Node:
-    if depth > MAX_NESTING:
-        raise ValueError(f"nested more than {MAX_NESTING} deep")
+def _read_container(text: str, start: int) -> _Node:
     close = "}" if text[start] == "{" else "]"
     members: dict[str | int, _Node] = {}
     at = _skip(text, start + 1)
     while not text.startswith(close, at):
         key, value_at = _read_key(text, at) if close == "}" else (len(members), at)
-        member = _read(text, value_at, depth)._replace(lead=at)
+        member = _read(text, value_at)._replace(lead=at)
         at = _skip(text, member.end)
         if text.startswith(",", at):
             member, at = member._replace(comma=at), _skip(text, at + 1)
