@@ -1,5 +1,5 @@
 name: pulse
-version: "0.1.0"
+version: "0.2.0"
 description: A mood, a read on the user, and a brake on runs that loop.
 provides_hooks:
   - pre_gateway_dispatch
