@@ -23,8 +23,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 BLOCK = re.compile(r"^(?:<!-- ([^\n]+) -->\n)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# A command, with its here-document or its indented further lines, and then its output.
-COMMAND = re.compile(r"^\$ (.*<<'END'\n(?s:.*?)^END\n|.*\n(?:(?<=\|\n).*\n|(?<=; do\n).*\n.*\n)*)", re.MULTILINE)
+# A command is one line, unless it opens a here-document or a loop, or ends in a pipe.
+COMMAND = re.compile(r"^\$ (.*<<'END'\n(?s:.*?)^END\n|for (?s:.*?) done.*\n|(?:.*\|\n)*.*\n)", re.MULTILINE)
 VARIABLE = {
     "TIME": r"\d{4}-\d\d-\d\d[ T][\d:.+Z]+",
     "PYTHON": r"\S+/bin/python[\d.]*",
@@ -52,7 +52,9 @@ def is_shown_as(output, shown):
 
 
 def run(*command):
-    done = subprocess.run(command, input="", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+    done = subprocess.run(
+        command, input="", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+    )
     return done.stdout
 
 
@@ -86,9 +88,7 @@ def readers_machine(scratch_home, tmp_path, monkeypatch):
     for settings, content in ((".openclaw/openclaw.json", "{}\n"), (".hermes/config.yaml", "model: any\n")):
         (scratch_home / settings).parent.mkdir()
         (scratch_home / settings).write_text(content)
-    project = scratch_home / ".claude" / "projects" / "shop"
-    project.mkdir(parents=True)
-    session = ClaudeCodeSession(project / "2fe966f1.jsonl")
+    session = ClaudeCodeSession(scratch_home / ".claude/projects/shop/abc123.jsonl")
     session.prompt("Run the tests.")
     session.command("make test", "12 passed")
     session.stop()
@@ -121,7 +121,12 @@ def flags(text):
 
 @pytest.mark.parametrize(
     "command",
-    [*(f"pulse {name}" for name in COMMANDS), "pulse govern replay", "python -m router", "python -m governor"],
+    [
+        *(f"pulse {name}" for name in COMMANDS),
+        "pulse govern replay",
+        "python -m router",
+        "python -m governor",
+    ],
 )
 def test_every_command_is_listed_with_exactly_its_flags(command):
     row = re.search(rf"^\| `{command}\b(.*?)`", text_of(ROOT / "docs" / "commands.md"), re.MULTILINE)
