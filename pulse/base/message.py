@@ -1,8 +1,7 @@
 """A chat message, checked once where it enters."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import stamp
@@ -34,13 +33,13 @@ class Place(NamedTuple):
 class Message(NamedTuple):
     """`seq` orders the messages of a workspace; the buffer assigns it."""
 
-    seq: int
+    seq: Annotated[int, validate.whole(1)]
     at: str
-    role: str
+    role: Annotated[str, validate.one_of(ROLES)]
     author: str | None
     channel: str | None
     private: bool
-    text: str
+    text: Annotated[str, lambda value: validate.encodable(validate.text(value))]
     name: str | None = None
     """The author's display name, if the host gave one. It is untrusted, and never reaches a prompt."""
     answers: str | None = None
@@ -88,22 +87,7 @@ class Message(NamedTuple):
 
     @classmethod
     def from_json(cls, value: Any) -> "Message":
-        fields: Mapping[str, Any] = validate.mapping(value)
-        return cls(
-            seq=validate.under("seq", validate.whole(1), fields.get("seq")),
-            at=validate.field(fields, "at", validate.text, ""),
-            role=validate.under("role", validate.one_of(ROLES), fields.get("role")),
-            author=validate.field(fields, "author", validate.text, None),
-            channel=validate.field(fields, "channel", validate.text, None),
-            private=validate.field(fields, "private", validate.flag, False),
-            text=validate.encodable(validate.under("text", validate.text, fields.get("text"))),
-            name=validate.field(fields, "name", validate.text, None),
-            answers=validate.field(fields, "answers", validate.text, None),
-            overheard=validate.field(fields, "overheard", validate.flag, False),
-            agent_names=validate.field(fields, "agent_names", validate.list_of(validate.text), ()),
-            key=validate.field(fields, "key", validate.text, None),
-            room=validate.field(fields, "room", validate.text, None),
-        )
+        return validate.record(cls, at="", private=False)(value)
 
 
 def clean_id(kind: str, value: str | None) -> str | None:

@@ -3,10 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+
+from pulse.base.clock import parse_time, stamp
 
 T = TypeVar("T")
 Check = Callable[[Any], T]
+# A field of a record that is stored in ISO 8601.
+Time = Annotated[float, parse_time]
 
 _FLAGS = {
     "true": True,
@@ -19,8 +25,6 @@ _FLAGS = {
     "0": False,
 }
 
-# Far above any real file or payload, and far below the interpreter's recursion limit.
-MAX_NESTING = 100
 # An unclosed string or comment runs to the end, which keeps the scan linear.
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = r"//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)"
@@ -43,6 +47,8 @@ def under(key: str, check: Check[T], value: Any) -> T:
         raise ValidationError(f"{key}.{error.key}", error.problem) from None
     except ValueError as error:
         raise ValidationError(key, str(error)) from None
+    except RecursionError:
+        raise ValidationError(key, "is nested too deep") from None
 
 
 def field(fields: Mapping[str, Any], key: str, check: Check[T], default: T) -> T:
@@ -150,6 +156,64 @@ def lookup(value: Any, *path: str) -> Any:
     return value
 
 
+# A sum of counts, each of which may be as large as JSON allows.
+Tokens = Annotated[int, whole(0, 2**80)]
+
+
+def record(kind: type[T], **defaults: Any) -> Check[T]:
+    """Reads a NamedTuple from a JSON object, checking each field by its annotation.
+
+    `Annotated[type, check]` names a check of its own. A field must be there unless it may be None, or has a
+    default in the type or in `defaults`. Unknown keys are ignored.
+    """
+
+    def check(value: Any) -> T:
+        fields, (checks, fallbacks) = mapping(value), _layout(kind)
+        values = {**fallbacks, **defaults}
+        for key, check_field in checks.items():
+            if fields.get(key) is not None or key not in values:
+                values[key] = required(fields, key, check_field)
+        return kind(**values)
+
+    return check
+
+
+def record_json(value: Any) -> Any:
+    """What `record` reads back. Records within it become objects too."""
+    if hasattr(value, "_asdict"):
+        hints = type(value).__annotations__
+        return {
+            key: stamp(item) if item is not None and hints[key] in (Time, Time | None) else record_json(item)
+            for key, item in value._asdict().items()
+        }
+    if isinstance(value, dict):
+        return {key: record_json(item) for key, item in value.items()}
+    return list(map(record_json, value)) if isinstance(value, tuple) else value
+
+
+@cache
+def _layout(kind: Any) -> tuple[dict[str, Check[Any]], dict[str, Any]]:
+    """A NamedTuple's checks and defaults, by field."""
+    hints = kind.__annotations__
+    optional = {key: None for key, hint in hints.items() if NoneType in get_args(hint)}
+    return {key: _check_for(hint) for key, hint in hints.items()}, {**optional, **kind._field_defaults}
+
+
+def _check_for(hint: Any) -> Check[Any]:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        own: Check[Any] = parts[1]
+        return own
+    if origin in (Union, UnionType):  # Always written `X | None`.
+        return _check_for(parts[0])
+    if origin is tuple:
+        return list_of(_check_for(parts[0]))
+    if origin is Mapping:
+        return table_of(_check_for(parts[1]))
+    plain: dict[type, Check[Any]] = {str: text, bool: flag, int: whole(), float: number(0, 1e12)}
+    return plain.get(hint) or record(hint)
+
+
 def decode(data: bytes, errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32 text, without its byte-order mark and with Unix line ends."""
     encoding = json.detect_encoding(data)
@@ -162,18 +226,13 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 
 def parse_json(text: str) -> Any:
-    """Strict JSON, no deeper than MAX_NESTING."""
     try:
-        value = json.loads(text)
-        too_deep = text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(value)
+        return json.loads(text)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
         raise ValueError(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
     except RecursionError:
-        too_deep = True
-    if too_deep:
-        raise ValueError(f"nested more than {MAX_NESTING} deep")
-    return value
+        raise ValueError("nested too deep") from None
 
 
 def parse_typed_json(text: str) -> Any:
@@ -187,13 +246,3 @@ def parse_typed_json(text: str) -> Any:
 def _blank_out(pattern: str, text: str) -> str:
     """Blank `pattern` outside strings. Everything keeps its place, so errors name the right line."""
     return re.sub(f"{_STRING}|{pattern}", lambda m: m[1] or re.sub(".", " ", m[0]), text, flags=re.DOTALL)
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING + 1):
-        level = [item for item in level if isinstance(item, dict | list)]
-        if not level:
-            return False
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
-    return True

@@ -64,7 +64,9 @@ class ConversationStore(StoredRecord):
         """Delete the person's habits, their side of every conversation, and a session named after them."""
         import shutil
 
-        owners = {self._owner(None, author) for author in person.spellings()}
+        from pulse.store.migrations import old_spellings
+
+        owners = {self._owner(None, author) for author in old_spellings(person.ids)}
         owners |= {self._owner(session, None) for session in person.ids}
         found = list(filter(Path.exists, owners))
         for owner in found:

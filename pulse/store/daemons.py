@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import MINUTE, parse_time, stamp
+from pulse.base.clock import MINUTE
 from pulse.base.names import digest
-from pulse.base.validate import field
+from pulse.base.validate import Time, record, record_json
 from pulse.config import Paths
 from pulse.store.document import Document
 from pulse.store.files import LockBusyError, file_lock, make_directory
@@ -28,11 +28,11 @@ class BridgeState(NamedTuple):
     burst of logins is allowed again.
     """
 
-    condition: str = "connecting"
-    since: float = 0.0
+    condition: Annotated[str, validate.one_of(_CONDITIONS)] = "connecting"
+    since: Time = 0.0
     reason: str = ""
     refused_token: str = ""
-    refilled_at: float = 0.0
+    refilled_at: Time = 0.0
 
     def login_wait(self, now: float) -> float:
         """Seconds until a login is allowed. A clock set back costs one refill at most."""
@@ -52,16 +52,14 @@ class BridgeStore:
     """A running bridge trusts `state` over the file, so that deleting the file does not refill the budget."""
 
     def __init__(self, paths: Paths) -> None:
-        self._document = Document(paths.memory / "presence.json", _parse, Log(paths.log))
+        self._document = Document(paths.memory / "presence.json", record(BridgeState), Log(paths.log))
         self.state = self._document.peek() or BridgeState()
 
     def record(self, state: BridgeState) -> None:
         self.state = state
         with self._document.locked():
             self._document.load()
-            self._document.write(
-                {**state._asdict(), "since": stamp(state.since), "refilled_at": stamp(state.refilled_at)}
-            )
+            self._document.write(record_json(state))
 
 
 def bridge_lock(paths: Paths) -> Path:
@@ -71,16 +69,6 @@ def bridge_lock(paths: Paths) -> Path:
 def fingerprint(token: str) -> str:
     """Enough to tell that a token was changed, and no help in finding it."""
     return digest(token)[:8]
-
-
-def _parse(fields: dict[str, Any]) -> BridgeState:
-    return BridgeState(
-        condition=field(fields, "condition", validate.one_of(_CONDITIONS), "connecting"),
-        since=field(fields, "since", parse_time, 0.0),
-        reason=field(fields, "reason", validate.text, ""),
-        refused_token=field(fields, "refused_token", validate.text, ""),
-        refilled_at=field(fields, "refilled_at", parse_time, 0.0),
-    )
 
 
 def daemon_lock(paths: Paths) -> Path:

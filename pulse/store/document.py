@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -334,3 +335,29 @@ class Journal(Generic[T]):
 
 def _line(fields: Mapping[str, Any]) -> bytes:
     return f"{json.dumps({'version': _VERSION, **fields}, ensure_ascii=False)}\n".encode(errors="replace")
+
+
+class BoundedJournal(Journal[T]):
+    """A journal of NamedTuples that takes its own lock. Past `max_bytes` the older half goes."""
+
+    def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log, max_bytes: int) -> None:
+        super().__init__(path, parse, log)
+        self._max_bytes = max_bytes
+
+    def add(self, entry: T) -> None:
+        with file_lock(lock_beside(self.path)):
+            if self.path.exists() and self.path.stat().st_size > self._max_bytes:
+                half, places = len(self.read()[0]) // 2, count()
+                self.rewrite(lambda _, fields: fields if next(places) >= half else None)
+            self.append([validate.record_json(entry)])
+
+    def update(self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None]) -> int:
+        """As `rewrite`, under the lock."""
+        if not self.path.exists():
+            return 0
+        with file_lock(lock_beside(self.path)):
+            return self.rewrite(change)
+
+    def drop(self, is_unwanted: Callable[[T], bool]) -> None:
+        if any(map(is_unwanted, self.read()[0])):
+            self.update(lambda entry, fields: None if is_unwanted(entry) else fields)

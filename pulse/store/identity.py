@@ -4,16 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import product
 from unicodedata import normalize
 
 from pulse.base import validate
 from pulse.base.message import Message
 
 REDACTED = "[forgotten]"
-
-# What a script or a form leaves around an id.
-_PADDING = ("", " ", "  ", "\t", "\n", "\r\n")
 
 # Shorter words are too common to show whose message a reply repeats.
 _DISTINCTIVE_WORD = r"\w{5,}"
@@ -40,12 +36,6 @@ class Identity:
 
     def redact(self, text: str) -> str:
         return self._words.sub(lambda word: word[0] if word[0] in self._kept else REDACTED, text)
-
-    def spellings(self) -> set[str]:
-        """The ids as version 0.1.0 may have taken them, for finding a file that is named by a digest."""
-        forms = {normalize(form, one) for one in self.ids for form in ("NFC", "NFD")}
-        forms |= {f"{one}.0" for one in self.ids if one.isdecimal()}
-        return set(map("".join, product(_PADDING, forms, _PADDING)))
 
     @cached_property
     def _kept(self) -> set[str]:

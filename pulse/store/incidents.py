@@ -1,15 +1,14 @@
 """The governor's recent warnings and halts. No argument or result of a call is kept."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.clock import DAY, stamp
 from pulse.base.message import MAX_ID
-from pulse.base.validate import field
+from pulse.base.validate import Time, record
 from pulse.config import Paths
-from pulse.store.document import Journal, StoredRecord
-from pulse.store.files import file_lock, lock_beside
+from pulse.store.document import BoundedJournal, StoredRecord
 from pulse.store.identity import REDACTED, Identity
 from pulse.store.log import Log
 
@@ -19,9 +18,8 @@ _MAX_BYTES = 2 * 1024 * 1024
 
 
 class Incident(NamedTuple):
-    at: float
-    action: str
-    """`warn` or `halt`."""
+    at: Time
+    action: Annotated[str, validate.one_of(("warn", "halt"))]
     host: str | None
     """None for a run of `pulse govern`."""
     conversation: str
@@ -57,16 +55,11 @@ class Incidents(StoredRecord):
     label = "name(s) in the list of halts"
 
     def __init__(self, paths: Paths) -> None:
-        self._journal = Journal(paths.memory / "incidents.jsonl", _parse, Log(paths.log))
+        parse = record(Incident, conversation="")
+        self._journal = BoundedJournal(paths.memory / "incidents.jsonl", parse, Log(paths.log), _MAX_BYTES)
 
     def add(self, incident: Incident) -> None:
-        path = self._journal.path
-        with file_lock(lock_beside(path)):
-            if path.exists() and path.stat().st_size > _MAX_BYTES:
-                kept = self._journal.read()[0]
-                oldest = kept[len(kept) // 2].at if kept else incident.at
-                self._journal.rewrite(lambda old, fields: fields if old.at > oldest else None)
-            self._journal.append([incident.to_json()])
+        self._journal.add(incident)
 
     def recent(self, now: float) -> list[Incident]:
         """Those of the last KEEP_DAYS, oldest first."""
@@ -78,7 +71,7 @@ class Incidents(StoredRecord):
         def attended(incident: Incident, fields: dict[str, Any]) -> dict[str, Any]:
             return {**fields, "attended": True} if incident.is_unseen_halt and is_meant(incident) else fields
 
-        return self._rewrite(attended) > 0
+        return self._journal.update(attended) > 0
 
     def attend_session(self, session: str, host: str | None) -> bool:
         return self.attend(lambda incident: (incident.session, incident.host) == (session[:MAX_ID], host))
@@ -95,37 +88,12 @@ class Incidents(StoredRecord):
             }
             return {**fields, **names, "author": None if is_theirs else incident.author}
 
-        return self._rewrite(without_them)
+        return self._journal.update(without_them)
 
     def prune(self, now: float, after: str) -> Iterator[str]:
-        if (oldest := next(filter(None, self._journal.entries()), None)) and _has_expired(oldest, now):
-            self._rewrite(lambda incident, fields: None if _has_expired(incident, now) else fields)
+        self._journal.drop(lambda incident: _has_expired(incident, now))
         return iter(())
-
-    def _rewrite(self, change: Callable[[Incident, dict[str, Any]], Mapping[str, Any] | None]) -> int:
-        if not self._journal.path.exists():
-            return 0
-        with file_lock(lock_beside(self._journal.path)):
-            return self._journal.rewrite(change)
 
 
 def _has_expired(incident: Incident, now: float) -> bool:
     return now - incident.at >= KEEP_DAYS * DAY
-
-
-def _parse(fields: dict[str, Any]) -> Incident:
-    return Incident(
-        at=validate.required(fields, "at", parse_time),
-        action=validate.required(fields, "action", validate.one_of(("warn", "halt"))),
-        host=field(fields, "host", validate.text, None),
-        conversation=field(fields, "conversation", validate.text, ""),
-        tool=field(fields, "tool", validate.text, None),
-        cause=validate.required(fields, "cause", validate.text),
-        watched=field(fields, "watched", validate.flag, False),
-        seen=field(fields, "seen", validate.flag, True),
-        session=field(fields, "session", validate.text, ""),
-        author=field(fields, "author", validate.text, None),
-        run=field(fields, "run", validate.text, ""),
-        private=field(fields, "private", validate.flag, False),
-        attended=field(fields, "attended", validate.flag, False),
-    )

@@ -4,11 +4,11 @@ A file is named by a digest, and holds neither the person's id nor their words.
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.message import Message
-from pulse.base.validate import field
+from pulse.base.validate import record
 from pulse.config import Paths
 from pulse.store.document import Document, DocumentFolder
 from pulse.store.log import Log
@@ -24,7 +24,6 @@ _REGULAR_DAYS, _FRIEND_DAYS = 3, 7
 KEEP_DAYS = 400
 # Past this, pruning drops those longest unseen.
 _MOST_PEOPLE = 10_000
-_TIME = validate.number(0, 1e12)
 
 # Care lapses within a day, so nothing older is of any use.
 _CARE_KEEP_DAYS = 2
@@ -40,7 +39,7 @@ class Visits(NamedTuple):
     insults: int = 0
     """Those of the latest visit that were taken as teasing."""
     abusive: bool = False
-    parting: str | None = None
+    parting: Annotated[str, validate.one_of(PARTINGS)] | None = None
     """How the latest visit has ended so far: one of PARTINGS, or None if that is not sure."""
     introduced: bool = False
     """The agent has been told that this is a regular."""
@@ -75,12 +74,12 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
 
     def __init__(self, paths: Paths) -> None:
         log = Log(paths.log)
-        super().__init__(paths.workspace / "familiarity", _parse, log, keep_days=KEEP_DAYS)
+        super().__init__(paths.workspace / "familiarity", record(Familiarity), log, keep_days=KEEP_DAYS)
         self._start = Document(paths.memory / "familiarity.json", _parse_start, log)
 
     def visits(self, person: str | None, *, private: bool) -> Visits | None:
-        record = self.document(person).peek() if person else None
-        return record.visits(private=private) if record else None
+        known = self.document(person).peek() if person else None
+        return known.visits(private=private) if known else None
 
     def of_author(self, message: Message) -> Visits | None:
         return self.visits(message.author, private=message.private)
@@ -104,33 +103,8 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
         yield from super().prune(now, after)
 
 
-def dump(record: Familiarity) -> dict[str, Any]:
-    fields = record._asdict().items()
-    return {key: value._asdict() if isinstance(value, Visits) else value for key, value in fields}
-
-
-def _parse(fields: dict[str, Any]) -> Familiarity:
-    return Familiarity(
-        anywhere=validate.required(fields, "anywhere", _parse_visits),
-        in_public=field(fields, "in_public", _parse_visits, None),
-        known_before=field(fields, "known_before", validate.flag, False),
-    )
-
-
-def _parse_visits(value: object) -> Visits:
-    fields = validate.mapping(value)
-    return Visits(
-        seen=validate.required(fields, "seen", _TIME),
-        earlier_days=field(fields, "earlier_days", validate.whole(), 0),
-        insults=field(fields, "insults", validate.whole(), 0),
-        abusive=field(fields, "abusive", validate.flag, False),
-        parting=field(fields, "parting", validate.one_of(PARTINGS), None),
-        introduced=field(fields, "introduced", validate.flag, False),
-    )
-
-
 def _parse_start(fields: dict[str, Any]) -> float:
-    return validate.required(fields, "since", _TIME)
+    return validate.required(fields, "since", validate.number(0, 1e12))
 
 
 class Care(NamedTuple):
@@ -161,7 +135,7 @@ class CareStore(DocumentFolder[Care]):
     named_by_digest = True
 
     def __init__(self, paths: Paths) -> None:
-        super().__init__(paths.workspace / "care", _parse_care, Log(paths.log), keep_days=_CARE_KEEP_DAYS)
+        super().__init__(paths.workspace / "care", record(Care), Log(paths.log), keep_days=_CARE_KEEP_DAYS)
 
     def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
         """Apply `change`, which must be pure, and return its result. Most messages touch no file."""
@@ -177,16 +151,3 @@ class CareStore(DocumentFolder[Care]):
 
     def forget(self, person: "Identity") -> int:
         return sum(self.delete(one) for one in person.ids)
-
-
-def _parse_care(fields: dict[str, Any]) -> Care:
-    return Care(
-        hurt_at=validate.required(fields, "hurt_at", validate.number(0, 1e12)),
-        crisis=field(fields, "crisis", validate.flag, False),
-        moved_on=field(fields, "moved_on", validate.number(0, 1e6), 0.0),
-        private=field(fields, "private", validate.flag, False),
-        also_public=field(fields, "also_public", validate.flag, False),
-        hurting=field(fields, "hurting", validate.flag, True),
-        signs=tuple(field(fields, "signs", validate.list_of(validate.text), ())),
-        known_in=field(fields, "known_in", validate.list_of(validate.text), ()),
-    )

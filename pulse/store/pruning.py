@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY, parse_time
+from pulse.base.clock import DAY
 from pulse.config import Config
 from pulse.store.document import Document, StoredRecord
 from pulse.store.files import LockBusyError
@@ -27,7 +27,7 @@ _BEAT_STEP, _HOOK_STEP = 2_000, 50
 class _Progress(NamedTuple):
     """A pass that is under way has reached `after` in the registry's record number `record`."""
 
-    finished_at: float = 0.0
+    finished_at: validate.Time = 0.0
     record: int = 0
     after: str = ""
 
@@ -96,12 +96,4 @@ def _all_records(config: Config) -> Sequence[StoredRecord]:
 def _progress(config: Config, folder: Path | None) -> Document[_Progress]:
     # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there it is hidden.
     path = folder / ".pruning" if folder else config.paths.memory / "pruning.json"
-    return Document(path, _parse, Log(config.paths.log))
-
-
-def _parse(fields: dict[str, Any]) -> _Progress:
-    return _Progress(
-        finished_at=validate.field(fields, "finished_at", parse_time, 0.0),
-        record=validate.field(fields, "record", validate.whole(), 0),
-        after=validate.field(fields, "after", validate.text, ""),
-    )
+    return Document(path, validate.record(_Progress), Log(config.paths.log))

@@ -5,12 +5,12 @@ This is apart from `runs`, so that a message need not import the governor.
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY, parse_time, stamp
+from pulse.base.clock import DAY
 from pulse.base.names import digest
-from pulse.base.validate import field
+from pulse.base.validate import Time, Tokens, field, record, record_json
 from pulse.config import Config, Paths
 from pulse.store.document import Document, DocumentFolder, T
 from pulse.store.log import Log
@@ -26,6 +26,14 @@ _HALT_LISTED_FOR = DAY
 _EVERY_RUN = "all"
 
 
+def _answer(value: Any) -> dict[str, Any]:
+    fields = validate.mapping(value)
+    return {
+        "guidance": field(fields, "guidance", validate.text, ""),
+        "routing": validate.required(fields, "routing", validate.mapping),
+    }
+
+
 class Session(NamedTuple):
     """A conversation, and the run that is going on in it or was the last. Times are Unix seconds."""
 
@@ -33,7 +41,7 @@ class Session(NamedTuple):
     """A token that changes when a message begins a new run."""
     last_message: str = ""
     """A token that changes with every message, so that two equal replies are not taken for one."""
-    stage: str = "unknown"
+    stage: Annotated[str, validate.one_of(("unknown", "live", "ended", "halted"))] = "unknown"
     """The run is `live`, has `ended` with a reply, or was `halted`."""
     active_at: float = 0.0
     author: str | None = None
@@ -75,9 +83,9 @@ class Session(NamedTuple):
     """The latest message was halted as part of a loop, which is therefore on record."""
     counted_from: float = 0.0
     """When the turn's count of tokens and sub-agents began."""
-    tokens: int = 0
+    tokens: Tokens = 0
     """What the turn and its sub-agents have used."""
-    last_tokens: int = 0
+    last_tokens: Tokens = 0
     """The latest addition to that."""
     sub_agents: tuple[str, ...] = ()
     """Digests of the names of the turn's sub-agents."""
@@ -91,12 +99,12 @@ class Session(NamedTuple):
     """Digests of the latest messages' and replies' ids, by which a second delivery is known."""
     calls: tuple[str, ...] = ()
     """The same for tool calls."""
-    answers: Mapping[str, Mapping[str, Any]] = {}
+    answers: Mapping[str, Annotated[Mapping[str, Any], _answer]] = {}
     """The guidance and routing of those `messages` that got any."""
 
 
 class Failure(NamedTuple):
-    at: float
+    at: Time
     problem: str
 
 
@@ -106,8 +114,9 @@ class Sessions(DocumentFolder[Session]):
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
         # Kept as long as a governed run is, since a run's name may depend on its session.
-        super().__init__(folder / host, _session, log, keep_days=KEEP_DAYS)
-        self._failure = Document(folder / f"{host}-failure.json", _failure, log)
+        super().__init__(folder / host, record(Session), log, keep_days=KEEP_DAYS)
+        parse = record(Failure, at=0.0, problem="unknown")
+        self._failure = Document(folder / f"{host}-failure.json", parse, log)
 
     def peek(self, session: str) -> Session:
         return self.document(session).peek() or Session()
@@ -118,7 +127,7 @@ class Sessions(DocumentFolder[Session]):
     def record_failure(self, problem: str, now: float) -> None:
         with self._failure.locked(wait=0):
             self._failure.load()
-            self._failure.write({"at": stamp(now), "problem": problem})
+            self._failure.write(record_json(Failure(now, problem)))
 
     def last_failure(self) -> Failure | None:
         return self._failure.peek()
@@ -156,43 +165,6 @@ def host_notes(paths: Paths, host: str, parse: Callable[[dict[str, Any]], T]) ->
     return DocumentFolder(
         paths.workspace / "hosts" / f"{host}-notes", parse, Log(paths.log), keep_days=KEEP_DAYS
     )
-
-
-def _answer(value: Any) -> dict[str, Any]:
-    fields = validate.mapping(value)
-    return {
-        "guidance": field(fields, "guidance", validate.text, ""),
-        "routing": validate.required(fields, "routing", validate.mapping),
-    }
-
-
-_CHECKS: Mapping[str, validate.Check[Any]] = {
-    **dict.fromkeys(
-        ("turn", "last_message", "author", "next_author", "channel", "room", "title"), validate.text
-    ),
-    **dict.fromkeys(("guidance", "halt_cause", "halt_tool", "tool", "prompt", "echo"), validate.text),
-    **dict.fromkeys(("private", "scheduled", "has_replied", "refusing"), validate.flag),
-    **dict.fromkeys(("active_at", "worked_at", "replied_at", "bot_idle"), validate.number(0, 1e12)),
-    **dict.fromkeys(("messages", "calls"), validate.list_of(validate.text)),
-    "stage": validate.one_of(("unknown", "live", "ended", "halted")),
-    **dict.fromkeys(("failed_fixes", "echoes"), validate.whole()),
-    **dict.fromkeys(("tokens", "last_tokens"), validate.whole(0, 2**80)),
-    **dict.fromkeys(("sub_agents", "breaches"), validate.list_of(validate.text)),
-    "counted_from": validate.number(0, 1e12),
-    "own_turn": validate.text,
-    "meters": validate.table_of(validate.whole()),
-    "bot_words": validate.list_of(validate.whole()),
-    "answers": validate.table_of(_answer),
-}
-
-
-def _session(fields: dict[str, Any]) -> Session:
-    defaults = Session._field_defaults
-    return Session(**{key: field(fields, key, check, defaults[key]) for key, check in _CHECKS.items()})
-
-
-def _failure(fields: dict[str, Any]) -> Failure:
-    return Failure(field(fields, "at", parse_time, 0.0), field(fields, "problem", validate.text, "unknown"))
 
 
 class RunFiles(DocumentFolder[T]):

@@ -13,6 +13,7 @@ from pulse.mood.people import Person
 from pulse.mood.personality import STATUSES
 from pulse.mood.record import Record, known_cause, rounded
 from pulse.mood.state import Audience, Audiences, Mood, Undo, audiences_without
+from pulse.store.migrations import upgrade_person
 
 _UNIT = validate.number(0, 1)
 _SIGNED = validate.number(-1, 1)
@@ -189,7 +190,7 @@ _shifts = _known(DIMENSIONS, _SIGNED)
 
 
 def _person(value: Any) -> Person:
-    fields = validate.mapping(value)
+    fields = upgrade_person(validate.mapping(value))
     return Person(
         seen=field(fields, "seen", parse_time, 0.0),
         regard=field(fields, "regard", _SIGNED, 0.0),
@@ -197,8 +198,7 @@ def _person(value: Any) -> Person:
         pull=field(fields, "pull", _shifts, {}),
         emotions=field(fields, "emotions", _emotions, {}),
         name=field(fields, "name", validate.text, None),
-        # Version 0.1.0 did not write this key.
-        platform_unknown=field(fields, "platform_unknown", validate.flag, True),
+        platform_unknown=field(fields, "platform_unknown", validate.flag, False),
         in_public=field(fields, "in_public", _in_public, None),
     )
 

@@ -1,16 +1,15 @@
 """What the agent was lately told beside the mood, and counts of turns. It holds no message text."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulse.base import validate
-from pulse.base.clock import DAY, parse_time, stamp
-from pulse.base.validate import field
+from pulse.base.clock import DAY
+from pulse.base.validate import Time, record
 from pulse.config import Paths
-from pulse.store.document import Journal, StoredRecord
-from pulse.store.files import file_lock, lock_beside, make_directory, naming_in_errors, open_private
+from pulse.store.document import BoundedJournal, StoredRecord
+from pulse.store.files import make_directory, naming_in_errors, open_private
 from pulse.store.identity import Identity
 from pulse.store.log import Log
 
@@ -37,7 +36,7 @@ _MODES = {
 
 
 class Told(NamedTuple):
-    at: float
+    at: Time
     host: str
     words: str
     readings: Mapping[str, str]
@@ -55,17 +54,11 @@ class ToldStore(StoredRecord):
     label = "note(s) to the agent"
 
     def __init__(self, paths: Paths) -> None:
-        self._journal = Journal(paths.memory / "told.jsonl", _parse, Log(paths.log))
+        self._journal = BoundedJournal(paths.memory / "told.jsonl", record(Told), Log(paths.log), _MAX_BYTES)
         self._tally = turn_tally(paths)
 
     def add(self, told: Told) -> None:
-        path = self._journal.path
-        with file_lock(lock_beside(path)):
-            if path.exists() and path.stat().st_size > _MAX_BYTES:
-                count = len(self._journal.read()[0])
-                places = iter(range(count))
-                self._journal.rewrite(lambda _, fields: fields if next(places) >= count // 2 else None)
-            self._journal.append([{**told._asdict(), "at": stamp(told.at)}])
+        self._journal.add(told)
 
     def recent(self, now: float) -> list[Told]:
         """Oldest first. A hook that was killed before it saved its session leaves a second copy, left out."""
@@ -84,38 +77,17 @@ class ToldStore(StoredRecord):
                 return None
             return {**fields, "conversation": person.redact(told.conversation)}
 
-        return self._rewrite(without_them)
+        return self._journal.update(without_them)
 
     def prune(self, now: float, after: str) -> Iterator[str]:
         self._tally.prune(now)
-        if any(_has_expired(told, now) for told in self._journal.read()[0]):
-            self._rewrite(lambda told, fields: None if _has_expired(told, now) else fields)
+        self._journal.drop(lambda told: _has_expired(told, now))
         return iter(())
-
-    def _rewrite(self, change: Callable[[Told, dict[str, Any]], Mapping[str, Any] | None]) -> int:
-        if not self._journal.path.exists():
-            return 0
-        with file_lock(lock_beside(self._journal.path)):
-            return self._journal.rewrite(change)
 
 
 def _has_expired(told: Told, now: float) -> bool:
     days = KEEP_DAYS if _KINDS_OF_CARE.isdisjoint(told.readings) else _KEEP_DAYS_OF_CARE
     return now - told.at >= days * DAY
-
-
-def _parse(fields: dict[str, Any]) -> Told:
-    return Told(
-        at=validate.required(fields, "at", parse_time),
-        host=validate.required(fields, "host", validate.text),
-        words=validate.required(fields, "words", validate.text),
-        readings=validate.required(fields, "readings", validate.table_of(validate.text)),
-        conversation=field(fields, "conversation", validate.text, ""),
-        author=field(fields, "author", validate.text, None),
-        name=field(fields, "name", validate.text, None),
-        private=field(fields, "private", validate.flag, False),
-        key=field(fields, "key", validate.text, ""),
-    )
 
 
 class Tally:

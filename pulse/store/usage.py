@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from pulse.base import validate
-from pulse.base.clock import parse_time, stamp
-from pulse.base.validate import field, required
+from pulse.base.clock import stamp
+from pulse.base.validate import Time, Tokens, number, record, record_json
 from pulse.config import Config, Paths
 from pulse.store.document import Document, StoredRecord
 from pulse.store.log import Log
@@ -28,7 +27,7 @@ class Spender(NamedTuple):
     host: str
     session: str
     conversation: str
-    tokens: int
+    tokens: Tokens
     scheduled: bool = False
     private: bool = False
     author: str | None = None
@@ -36,9 +35,9 @@ class Spender(NamedTuple):
 
 
 class Day(NamedTuple):
-    date: str = ""
-    tokens: int = 0
-    reset_at: int = 0
+    date: str
+    tokens: Tokens
+    reset_at: Tokens = 0
     """What `tokens` was when the owner last reset the limit."""
     spenders: tuple[Spender, ...] = ()
     """The latest to spend comes first, and the others by their tokens."""
@@ -54,11 +53,14 @@ class Day(NamedTuple):
         return limit is not None and self.counted >= limit
 
 
+_NO_DAY = Day("", 0)
+
+
 class DailyTokens(StoredRecord):
     label = "name(s) in today's tokens"
 
     def __init__(self, config: Config) -> None:
-        self._document = Document(config.paths.memory / "tokens.json", _parse, Log(config.paths.log))
+        self._document = Document(config.paths.memory / "tokens.json", record(Day), Log(config.paths.log))
         self._timezone, self._limit = config.personality.timezone, config.limits.daily_tokens
 
     def today(self, now: float) -> Day:
@@ -72,7 +74,7 @@ class DailyTokens(StoredRecord):
                 keys = (*day.keys, key)[-_KEYS_KEPT:] if key else day.keys
                 spenders = _with_spender(day.spenders, spender)
                 day = day._replace(tokens=day.tokens + spender.tokens, spenders=spenders, keys=keys)
-                self._write(day, durable=self._limit is not None)
+                self._document.write(record_json(day), durable=self._limit is not None)
         return day
 
     def reset(self) -> None:
@@ -80,7 +82,7 @@ class DailyTokens(StoredRecord):
         self._change(lambda day: day._replace(reset_at=day.tokens))
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        return ((spender.author, None) for spender in (self._document.peek() or Day()).spenders)
+        return ((spender.author, None) for spender in (self._document.peek() or _NO_DAY).spenders)
 
     def forget(self, person: "Identity") -> int:
         """Their tokens stay in the total."""
@@ -98,7 +100,7 @@ class DailyTokens(StoredRecord):
         return len(set(before.spenders) - set(after.spenders))
 
     def prune(self, now: float, after: str) -> Iterator[str]:
-        self._change(lambda day: day if day.date >= self.date(now) else Day())
+        self._change(lambda day: day if day.date >= self.date(now) else _NO_DAY)
         return iter(())
 
     def date(self, now: float) -> str:
@@ -112,21 +114,17 @@ class DailyTokens(StoredRecord):
 
     def _if_today(self, day: Day | None, now: float) -> Day:
         date = self.date(now)
-        return day if day and day.date == date else Day(date)
+        return day if day and day.date == date else Day(date, 0)
 
     def _change(self, change: Callable[[Day], Day]) -> tuple[Day, Day]:
         """Returns the stored day, before and after."""
         if not self._document.path.exists():
-            return Day(), Day()
+            return _NO_DAY, _NO_DAY
         with self._document.locked():
-            before = self._document.load() or Day()
+            before = self._document.load() or _NO_DAY
             if (after := change(before)) != before:
-                self._write(after)
+                self._document.write(record_json(after))
         return before, after
-
-    def _write(self, day: Day, *, durable: bool = True) -> None:
-        spenders = [spender._asdict() for spender in day.spenders]
-        self._document.write({**day._asdict(), "spenders": spenders}, durable=durable)
 
 
 def _with_spender(spenders: tuple[Spender, ...], new: Spender) -> tuple[Spender, ...]:
@@ -134,32 +132,6 @@ def _with_spender(spenders: tuple[Spender, ...], new: Spender) -> tuple[Spender,
     if earlier := others.pop((new.host, new.session, new.scheduled), None):
         new = new._replace(tokens=earlier.tokens + new.tokens)
     return (new, *sorted(others.values(), key=lambda one: -one.tokens))[:_MOST_SPENDERS]
-
-
-_count = validate.whole(0, 2**80)  # A sum of counts, each of which may be as large as JSON allows.
-
-
-def _spender(value: Any) -> Spender:
-    fields = validate.mapping(value)
-    return Spender(
-        host=required(fields, "host", validate.text),
-        session=required(fields, "session", validate.text),
-        conversation=required(fields, "conversation", validate.text),
-        tokens=required(fields, "tokens", _count),
-        scheduled=field(fields, "scheduled", validate.flag, False),
-        private=field(fields, "private", validate.flag, False),
-        author=field(fields, "author", validate.text, None),
-    )
-
-
-def _parse(fields: dict[str, Any]) -> Day:
-    return Day(
-        date=required(fields, "date", validate.text),
-        tokens=required(fields, "tokens", _count),
-        reset_at=field(fields, "reset_at", _count, 0),
-        spenders=field(fields, "spenders", validate.list_of(_spender), ()),
-        keys=field(fields, "keys", validate.list_of(validate.text), ()),
-    )
 
 
 class Spend(NamedTuple):
@@ -178,9 +150,9 @@ class Usage(NamedTuple):
     days: Mapping[str, Spend] = {}
     endpoint: str = ""
     failures: int = 0
-    failed_at: float | None = None
+    failed_at: Time | None = None
     last_error: str | None = None
-    wait: float = 0.0
+    wait: Annotated[float, number(0, 1e6)] = 0.0
     refused: tuple[str, ...] = ()
     filtered_through: int = 0
 
@@ -203,34 +175,15 @@ class UsageStore:
     """With `persist` off it starts from the stored usage and keeps any change in memory."""
 
     def __init__(self, paths: Paths, *, persist: bool = False) -> None:
-        self._document = Document(paths.memory / "model-usage.json", _parse_usage, Log(paths.log))
+        self._document = Document(paths.memory / "model-usage.json", record(Usage), Log(paths.log))
         self._persist = persist
         self.usage = (self._document.load() if persist else self._document.peek()) or Usage()
 
     def record(self, usage: Usage) -> None:
         self.usage = usage
         if self._persist:
-            days = {date: spend._asdict() for date, spend in usage.days.items()}
-            failed_at = None if usage.failed_at is None else stamp(usage.failed_at)
-            self._document.write({**usage._asdict(), "days": days, "failed_at": failed_at})
+            self._document.write(record_json(usage))
 
 
 def _date(now: float) -> str:
     return stamp(now).partition("T")[0]
-
-
-def _spend(value: Any) -> Spend:
-    return Spend(*(field(validate.mapping(value), key, validate.whole(), 0) for key in Spend._fields))
-
-
-def _parse_usage(fields: dict[str, Any]) -> Usage:
-    return Usage(
-        days=field(fields, "days", validate.table_of(_spend), {}),
-        endpoint=field(fields, "endpoint", validate.text, ""),
-        failures=field(fields, "failures", validate.whole(), 0),
-        failed_at=field(fields, "failed_at", parse_time, None),
-        last_error=field(fields, "last_error", validate.text, None),
-        wait=field(fields, "wait", validate.number(0, 1e6), 0.0),
-        refused=field(fields, "refused", validate.list_of(validate.text), ()),
-        filtered_through=field(fields, "filtered_through", validate.whole(), 0),
-    )

@@ -77,7 +77,7 @@ def _stand_in(workspace: str | os.PathLike[str] | None, file: str | None) -> tup
 
     try:
         config = assemble(*locate(workspace, file, read))
-    except (PulseError, OSError):
+    except (PulseError, OSError, RecursionError):
         config = assemble(default_workspace(workspace), {})
         unknown.update(Salvage({}).doubts, ["copy"])
     if unknown & {"chat", "paths"}:

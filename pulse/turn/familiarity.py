@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from pulse.base.clock import DAY, HOUR
+from pulse.base.validate import record_json
 from pulse.config import Config
 from pulse.mood.verdict import MOST_TEASES
-from pulse.store.people import KEEP_DAYS, Familiarity, FamiliarityStore, Visits, dump
+from pulse.store.people import KEEP_DAYS, Familiarity, FamiliarityStore, Visits
 from pulse.turn import care, notes
 from pulse.turn.care import Understanding
 
@@ -50,7 +51,7 @@ def meet(
         else:
             new = old._replace(anywhere=_after(old.anywhere, message, now, is_close=is_close), in_public=here)
         if new != stored:
-            document.write(dump(new), durable=False)  # A power cut costs a day's count at most.
+            document.write(record_json(new), durable=False)  # A power cut costs a day's count at most.
     return told
 
 

@@ -58,7 +58,7 @@ def test_unread_messages_are_counted_without_parsing_the_overflow(config, monkey
     buffer.append(said('a trap: "seq": 1'))
     fill(buffer, 29)
     third = drain(buffer, 0).unread[2].seq
-    monkeypatch.setattr("pulse.store.document.parse_json", pytest.fail)
+    monkeypatch.setattr("pulse.store.overflow.Overflow.entries", pytest.fail)
     assert (buffer.count_unread(0), buffer.count_unread(third)) == (30, 27)
 
 

@@ -1,6 +1,7 @@
 """What runs unattended goes on through a fault in config.json, and keeps no more than the owner allowed."""
 
 import json
+import sys
 import time
 
 import pytest
@@ -206,3 +207,10 @@ def test_a_coding_hosts_halt_is_still_listed_for_the_shell_check(hook, write, wo
         hook("codex", hook_event_name="PostToolUse", **call)
     assert (workspace / "hosts/codex-halted.json").exists()
     assert "deny" in str(hook("codex", hook_event_name="PreToolUse", **call))
+
+
+def test_a_setting_nested_to_the_interpreters_limit_is_a_fault_like_any_other(workspace):
+    workspace.mkdir(exist_ok=True)
+    for depth in range(sys.getrecursionlimit() - 120, sys.getrecursionlimit()):
+        (workspace / "config.json").write_text(f'{{"companion": {"[" * depth}{"]" * depth}}}')
+        assert "config.json" in working_config(workspace, needs="nothing").fault
