@@ -27,8 +27,7 @@ from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
 from pulse.mood.wording import injection_text
 from pulse.replay import chat_log
-from pulse.replay.exports import export_rows
-from pulse.replay.input_file import json_lines, parse_each, read_lines, read_text, refusing
+from pulse.replay.chat_files import export_rows, json_lines, parse_each, read_lines, read_text, refusing
 from pulse.replay.simulation import Simulation, Stretch
 
 # There is a beat for every five minutes of the log, so one wrong date could make millions of them.

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from pulse.replay import input_file
+from pulse.replay import chat_files
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
 NAMES = {"11": "Ada", "22": "Zoë", "99": "Ann"}
@@ -210,7 +210,7 @@ def test_a_tiny_file_takes_little_memory(tmp_path):
     (file := tmp_path / "chat.jsonl").write_text(json_lines())
     tracemalloc.start()
     try:
-        input_file.read_text(str(file))
+        chat_files.read_text(str(file))
         assert tracemalloc.get_traced_memory()[1] < 4 << 20
     finally:
         tracemalloc.stop()
@@ -218,9 +218,9 @@ def test_a_tiny_file_takes_little_memory(tmp_path):
 
 def test_a_file_above_the_limit_is_refused_unread(pulse, tmp_path, monkeypatch):
     with (file := tmp_path / "huge.json").open("wb") as huge:
-        huge.truncate(input_file.MAX_BYTES + 1)
+        huge.truncate(chat_files.MAX_BYTES + 1)
     assert pulse("simulate", file).refused("larger than 256 MiB")
-    monkeypatch.setattr(input_file, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(chat_files, "MAX_BYTES", 1 << 20)
     assert pulse("simulate", "-", stdin=b" " * (2 << 20)).refused("stdin: larger than 1 MiB")
 
 
