@@ -116,7 +116,7 @@ def _screenshot(path):
         with flags, serving(lambda: config) as server:
             page = browser.new_page(viewport={"width": 1200, "height": 800})
             page.goto(server.url)
-            last_card = page.locator(".card:has(#routed)").bounding_box()
+            last_card = page.locator(".card:has(#halts)").bounding_box()
             clip = {"x": 0, "y": 0, "width": 1200, "height": last_card["y"] + last_card["height"] + 12}
             page.screenshot(path=path, full_page=True, clip=clip)
 
