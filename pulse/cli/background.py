@@ -12,6 +12,6 @@ if __name__ == "__main__":
 
         run_on_halt(unattended_config(workspace, file, needs="nothing"), data)
     else:
-        from pulse.owner.forget_process import run_forget
+        from pulse.owner.forgetting import run_forget
 
         sys.exit(run_forget(unattended_config(workspace, file), data.decode()))

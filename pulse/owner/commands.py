@@ -5,6 +5,7 @@ server's address, so chat gets only its subject.
 """
 
 import re
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 
@@ -17,13 +18,14 @@ from pulse.doctor.checks import routine_findings, with_workspace
 from pulse.mood.people import stored_id
 from pulse.mood.record import Record
 from pulse.mood.wording import describe
-from pulse.owner import forget_process as background_forget
+from pulse.owner.forgetting import FAILED, FORGOTTEN, NOTHING_STORED, UNCLEAR
 from pulse.owner.halts import HaltReport, how_to_allow, recent_reports
 from pulse.owner.mood import MoodReport
 from pulse.owner.steering import Steering
 from pulse.owner.told import ToldReport, personas_in_use, whereabouts
 from pulse.store.people import FamiliarityStore
 from pulse.store.state import History, StateStore
+from pulse.turn import background
 from pulse.turn.events import Command
 from pulse.turn.mood_text import mood_text
 
@@ -44,12 +46,15 @@ _STEERING: Mapping[str, tuple[Callable[[Steering], Record], str]] = {
     "resume": (Steering.resume, "The mood is resumed."),
     "undo": (Steering.undo, "The last change to the mood is undone."),
 }
-_AFTER_FORGETTING: Mapping[background_forget.Outcome, str] = {
-    "forgotten": "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
-    "unknown": "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
-    "unclear": "That is not one person's id or whole name, so nobody was forgotten.",
-    "running": "Not done yet, and it may take a minute. To check, send it again or run `pulse forget`.",
-    "failed": "That person could not be forgotten. Run `pulse forget` on the server to see why.",
+# Seconds to wait for `/pulse forget`: usually enough, and less than a hook's time limit for one job.
+_FORGET_WAIT = 1.4
+# By the process's exit code, which is None while it runs.
+_AFTER_FORGETTING: Mapping[int | None, str] = {
+    FORGOTTEN: "Forgotten: their messages, the relationship and all else that Pulse stored about them.",
+    NOTHING_STORED: "Nothing is stored about that person. Give a name as `/pulse why` shows it, or an id.",
+    UNCLEAR: "That is not one person's id or whole name, so nobody was forgotten.",
+    None: "Not done yet, and it may take a minute. To check, send it again or run `pulse forget`.",
+    FAILED: "That person could not be forgotten. Run `pulse forget` on the server to see why.",
 }
 _REGARD = {
     "close": "I feel close to you.",
@@ -68,24 +73,25 @@ def answer(config: Config, command: Command) -> str:
     now = time.time()
     if not (typed := _COMMAND.fullmatch(command.text)):
         return "Pulse knows `/mood` and `/pulse`."
+    place, private = _place(config, command), command.private
     if typed[1].lower() == "mood":
-        yours = _standing(config, command.author, now, private=command.private)
-        return " ".join((_mood(config, now, _place(config, command)), *yours))
+        yours = _standing(config, command.author, now, private=private)
+        return " ".join((_mood(config, now, place), *yours))
     if not (command.owner or config.is_owner(command.author)):
         return _NOT_AN_OWNER
     match (typed[2] or "status").lower():
         case "status":
-            return _status(config, now, private=command.private)
+            return _status(config, now, private=private)
         case "why":
-            return _why(config, now, _place(config, command), private=command.private)
+            return _why(config, now, place, private=private)
         case "told":
-            return _told(config, now, _place(config, command), command)
+            return _told(config, now, place, command)
         case "halts":
-            return _halts(config, now, private=command.private)
+            return _halts(config, now, private=private)
         case "forget":
-            return _forget(config, typed[3].strip(), private=command.private)
+            return _forget(config, typed[3].strip(), private=private)
         case verb if verb in _STEERING:
-            return _steer(config, verb, now, _place(config, command))
+            return _steer(config, verb, now, place)
         case "help":
             return _HELP
     return f"That is not one of Pulse's commands. They are:\n{_HELP}"
@@ -109,8 +115,12 @@ def _forget(config: Config, typed: str, *, private: bool) -> str:
     who = validate.identifier(typed)
     if not 0 < len(who) <= MAX_ID:
         return "Say whom to forget: `/pulse forget NAME`, or their id."
-    outcome, candidates = background_forget.start(config, who)
-    said = _AFTER_FORGETTING[outcome]
+    # In a process of its own, since it may wait for a beat for longer than a hook can.
+    with tempfile.TemporaryFile() as output:
+        code = background.start("forget", config, who.encode(), wait=_FORGET_WAIT, output=output.fileno())
+        output.seek(0)
+        candidates = output.read().decode().splitlines() if code == UNCLEAR else []
+    said = _AFTER_FORGETTING.get(code, _AFTER_FORGETTING[FAILED])
     if not candidates:
         return said
     if not private:

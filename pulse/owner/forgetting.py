@@ -1,6 +1,7 @@
 """Works out whom the owner means, and removes them from all that is stored. It never guesses."""
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 from unicodedata import category, normalize
 
-from pulse.base.errors import InputError, PulseError
+from pulse.base.errors import InputError, PulseError, explain
 from pulse.base.message import bare_id
 from pulse.base.names import short_name, shown_id
 from pulse.config import Config
@@ -20,6 +21,8 @@ from pulse.store.log import Log
 from pulse.store.registry import stored_records
 from pulse.store.state import StateStore
 
+# The exit codes of `run_forget`.
+FORGOTTEN, FAILED, UNCLEAR, NOTHING_STORED = range(4)
 # Seconds beyond the model's deadline that a running beat may need to commit.
 _TIME_TO_COMMIT = 30.0
 # Few enough for one line in a terminal, and for one message in chat.
@@ -198,3 +201,16 @@ def _letters(words: list[str]) -> str:
 
 def _likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, one.casefold(), other.casefold()).ratio()
+
+
+def run_forget(config: Config, author: str) -> int:
+    """The process that `/pulse forget` starts. It returns an exit code, and prints who might be meant."""
+    try:
+        return FORGOTTEN if forget(config, author).removed else NOTHING_STORED
+    except UnclearError as error:  # Its message names people, who must stay out of the log.
+        Log(config.paths.log).write("/pulse forget forgot nobody, since it was unclear who was meant")
+        sys.stdout.buffer.write("\n".join(error.candidates).encode())
+        return UNCLEAR
+    except Exception as error:
+        Log(config.paths.log).warn(f"/pulse forget failed: {explain(error)}")
+        return FAILED

@@ -5,7 +5,6 @@ import pytest
 
 from pulse.base.message import Message
 from pulse.heartbeat import beat
-from pulse.owner import forget_process as background_forget
 from pulse.owner.commands import answer
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
@@ -32,7 +31,7 @@ def known(config):
 
 @pytest.fixture
 def wait_for_forgetting(monkeypatch):
-    monkeypatch.setattr(background_forget, "_WAIT", 60)
+    monkeypatch.setattr("pulse.owner.commands._FORGET_WAIT", 60)
 
 
 @pytest.mark.parametrize("text", ["/mood", " /MOOD ", "/mood@my_bot", "/mood please"])
