@@ -183,3 +183,11 @@ def resolves(link, page):
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_resolves(page):
     assert [link for link in local_links(page) if not resolves(link, page)] == []
+
+
+def test_every_file_that_the_architecture_names_exists():
+    names = re.findall(r"`([a-z_/]+(?:/|\.py))`", text_of(ROOT / "docs" / "architecture.md"))
+    assert names
+    assert [
+        name for name in names if not (ROOT / name).exists() and not (ROOT / "pulse" / name).exists()
+    ] == []
