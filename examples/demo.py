@@ -5,8 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.appraisal.batch import OfflineAppraiser
-from pulse.appraisal.listening import Appraisers
+from pulse.appraisal.listening import Appraiser
 from pulse.base.clock import parse_time
 from pulse.base.message import Message
 from pulse.mood.personality import DEFAULT_PRESET, load_preset
@@ -28,8 +27,7 @@ def read_day() -> list[tuple[float, Message]]:
 
 
 def replay(preset: str) -> Iterator[tuple[Mood, Record]]:
-    offline = Appraisers(OfflineAppraiser(), OfflineAppraiser())
-    simulation = Simulation(load_preset(preset), offline, 0, lambda author, channel: False)
+    simulation = Simulation(load_preset(preset), Appraiser(), 0, lambda author, channel: False)
     return (beat for stretch in simulation.run(read_day()) for beat in stretch.beats)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraisers, Chat, Listener
+from pulse.appraisal.listening import Appraiser, Chat, Listener
 from pulse.appraisal.offline import EncoderError
 from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
@@ -124,13 +124,13 @@ class _Beat:
         if batch.unread and not self.start.mood.paused:
             # A model is shown only the newest messages, which are all in the last batch.
             endpoint = self._endpoint if batch.is_last else None
-            appraisers = Appraisers.of(self._config, endpoint, persist=self._persist)
+            appraiser = Appraiser.of(self._config, endpoint, persist=self._persist)
             personality, visits_of = self._config.personality, FamiliarityStore(self._config.paths).of_author
             mood = settle(self.start.mood, personality, self._now)
             context = Batch(mood, {}, batch.recent, self._now, visits_of=visits_of)
             try:
                 appraisals = self._listener.appraise(
-                    batch.unread, context, appraisers, self.start.audiences, personality
+                    batch.unread, context, appraiser, self.start.audiences, personality
                 )
             except EncoderError as error:
                 self.failure = str(error)

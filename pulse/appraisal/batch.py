@@ -1,7 +1,7 @@
-"""What an appraiser is given, and what it must do."""
+"""The messages that are appraised together, and the rules that hold whoever judges them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from pulse.appraisal.crisis import is_crisis
 from pulse.appraisal.offline import NO_TERMS, Terms, read, take_terms
@@ -22,7 +22,7 @@ _RUN = HOUR
 class Batch(NamedTuple):
     """`new` holds each distinct new user message with its weight; `recent` is the chat around them.
 
-    `terms` and `names` are the owner's settings, which the appraiser from `choose_appraiser` fills in.
+    `terms` and `names` are the owner's settings, which `Appraiser` fills in.
     `visits_of` looks up what the turns have recorded of a message's author.
     """
 
@@ -43,6 +43,10 @@ class Batch(NamedTuple):
         """Raises EncoderError."""
         names = self.names + message.agent_names
         return read(message.text, terms=self.terms, names=names, overheard=message.overheard).verdict
+
+    def appraised_offline(self, fallback: str | None = None) -> Appraisal:
+        """`fallback` says why a configured model did not do it. Raises EncoderError."""
+        return Appraisal(self.judged({}), "offline", fallback=fallback)
 
     def judged(self, verdicts: Mapping[Message, Verdict]) -> tuple[Judged, ...]:
         """Every new message judged: by a model's `verdicts`, or else offline. Raises EncoderError."""
@@ -106,14 +110,3 @@ def _is_shortly_before(earlier: Message, later: Message, seconds: float) -> bool
         return 0 <= parse_time(later.at) - parse_time(earlier.at) <= seconds
     except ValueError:  # A message that was put in the buffer by hand may have no time.
         return False
-
-
-class Appraiser(Protocol):
-    def appraise(self, batch: Batch) -> Appraisal:
-        """Judge every new message. A failed model falls back, and says why. Raises EncoderError."""
-        ...
-
-
-class OfflineAppraiser:
-    def appraise(self, batch: Batch) -> Appraisal:
-        return Appraisal(batch.judged({}), "offline")

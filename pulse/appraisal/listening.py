@@ -5,9 +5,10 @@ Public talk and each private chat are appraised apart, so that neither is ever c
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pulse.appraisal.batch import Appraiser, Batch, OfflineAppraiser
+from pulse.appraisal.batch import Batch
+from pulse.appraisal.offline import NO_TERMS, Terms
 from pulse.base.message import Message, Place
 from pulse.config import Config
 from pulse.config.credentials import Endpoint
@@ -16,6 +17,9 @@ from pulse.mood.personality import Personality
 from pulse.mood.state import Audiences
 from pulse.mood.verdict import Appraisal, Judged
 from pulse.store.usage import UsageStore
+
+if TYPE_CHECKING:
+    from pulse.appraisal.model.appraiser import ModelAppraiser
 
 # By copies sent in one cycle: once, twice, more. Spam counts for less than saying it once.
 _REPEAT_WEIGHTS = (1.0, 0.4, 0.15)
@@ -37,38 +41,30 @@ IsPublic = Callable[[str | None, str | None], bool]
 """Whether the owner has made public the private talk of this author in this channel."""
 
 
-class Appraisers(NamedTuple):
-    """The one that the settings call for, and the one for whatever it has no calls left for."""
+class Appraiser(NamedTuple):
+    """Asks the `model` if there is one, and otherwise the encoder. `terms` and `names` are the owner's."""
 
-    chosen: Appraiser
-    offline: Appraiser
+    model: "ModelAppraiser | None" = None
+    terms: Terms = NO_TERMS
+    names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, config: Config, endpoint: Endpoint | None, *, persist: bool) -> "Appraisers":
-        return cls(*(choose_appraiser(config, one, persist=persist) for one in (endpoint, None)))
+    def of(cls, config: Config, endpoint: Endpoint | None, *, persist: bool) -> "Appraiser":
+        """`persist` records the model's calls and failures in the workspace, and needs the beat's lock."""
+        if endpoint is None:
+            return cls(None, config.terms, config.names)
+        from pulse.appraisal.model.appraiser import ModelAppraiser
 
-
-def choose_appraiser(config: Config, endpoint: Endpoint | None, *, persist: bool) -> Appraiser:
-    """`persist` records the model's calls and failures in the workspace, and needs the beat's lock."""
-    if endpoint is None:
-        return _Configured(OfflineAppraiser(), config)
-    from pulse.appraisal.model.appraiser import ModelAppraiser
-
-    usage = UsageStore(config.paths, persist=persist)
-    return _Configured(ModelAppraiser(endpoint, config.model, usage), config)
-
-
-class _Configured(NamedTuple):
-    """Gives every batch the owner's terms and the agent's names, so that no caller can forget them."""
-
-    appraiser: Appraiser
-    config: Config
+        model = ModelAppraiser(endpoint, config.model, UsageStore(config.paths, persist=persist))
+        return cls(model, config.terms, config.names)
 
     def appraise(self, batch: Batch) -> Appraisal:
-        return self.appraiser.appraise(batch._replace(terms=self.config.terms, names=self.config.names))
+        """Judge every new message. A failed model falls back, and says why. Raises EncoderError."""
+        batch = batch._replace(terms=self.terms, names=self.names)
+        return self.model.appraise(batch) if self.model else batch.appraised_offline()
 
 
-def distinct(messages: Iterable[Message]) -> dict[Message, float]:
+def deduplicate(messages: Iterable[Message]) -> dict[Message, float]:
     """The last copy of each thing that a user said, oldest first, with its weight."""
     copies: Counter[tuple[str | None, str]] = Counter()
     latest = {}
@@ -89,8 +85,8 @@ class Backlog:
         self._said: dict[int, None] = {}
 
     def new_in(self, messages: Iterable[Message]) -> dict[Message, float]:
-        """As `distinct`, but without what the same person said in an earlier batch."""
-        new = {m: weight for m, weight in distinct(messages).items() if _text_key(m) not in self._said}
+        """As `deduplicate`, but without what the same person said in an earlier batch."""
+        new = {m: weight for m, weight in deduplicate(messages).items() if _text_key(m) not in self._said}
         self._said = dict.fromkeys([*self._said, *map(_text_key, new)][-_MAX_TEXTS:])
         return new
 
@@ -130,7 +126,7 @@ class Listener:
         self,
         unread: Sequence[Message],
         batch: Batch,
-        appraisers: Appraisers,
+        appraiser: Appraiser,
         audiences: Audiences,
         personality: Personality,
     ) -> dict[Chat, Appraisal]:
@@ -140,7 +136,8 @@ class Listener:
         # Public talk comes first, and then the chats that spoke last.
         for chat in sorted(chats, key=lambda chat: (chat is not None, -chats[chat][-1].seq)):
             if new := self._backlogs[chat].new_in(chats[chat]):
-                appraiser = appraisers.chosen if len(appraisals) < MOST_MODEL_CALLS else appraisers.offline
+                if len(appraisals) == MOST_MODEL_CALLS:
+                    appraiser = appraiser._replace(model=None)
                 mood = mood_in(chat, batch.mood, audiences, personality).mood if chat else batch.mood
                 appraisals[chat] = appraiser.appraise(
                     batch._replace(mood=mood, new=new, recent=context[chat])

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraisers, choose_appraiser
+from pulse.appraisal.listening import Appraiser
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
 from pulse.base.errors import InputError, print_error, printable
@@ -52,8 +52,8 @@ def simulate(argv: list[str]) -> int:
     # Private talk moves nothing public, so a log with nothing else is shown as a companion would feel it.
     all_private = all(message.private for _, message in chat if message.role == "user")
     is_public = (lambda author, channel: True) if all_private else config.shares_private_talk
-    appraisers = Appraisers.of(config, endpoint, persist=False)
-    stretches = Simulation(personality, appraisers, args.seed, is_public).run(chat)
+    appraiser = Appraiser.of(config, endpoint, persist=False)
+    stretches = Simulation(personality, appraiser, args.seed, is_public).run(chat)
     if sys.stderr.isatty() and not (args.json and sys.stdout.isatty()):
         stretches = _with_progress(stretches, len(chat))
     mood, prompt_changes = at_rest(personality), 0
@@ -204,7 +204,7 @@ def appraise(argv: list[str]) -> int:
     parser.add_argument("file", nargs="?", default="-", help='JSON Lines of {"text": ...} (default: stdin)')
     parser.add_argument("--offline", action="store_true", help="do not ask the configured model")
     args, config = parser.read(argv)
-    appraiser = choose_appraiser(config, None if args.offline else model_endpoint(config), persist=False)
+    appraiser = Appraiser.of(config, None if args.offline else model_endpoint(config), persist=False)
     resting = Mood.at(config.personality.baseline)
 
     for message in read_lines(args.file, _message):

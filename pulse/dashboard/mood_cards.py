@@ -10,7 +10,7 @@ from pulse.base.clock import DAY, HOUR, STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
-from pulse.mood.reasons import deed, reasons
+from pulse.mood.reasons import contribution, reasons
 from pulse.mood.record import BEAT_OUTCOMES, Record
 from pulse.mood.state import Mood
 from pulse.mood.verdict import THEMES
@@ -141,7 +141,7 @@ def _point(record: Record, resumed: bool, notable: bool) -> dict[str, Any]:
 def _who_did_what(record: Record) -> list[tuple[str, list[str]]]:
     names: dict[str, list[str]] = {}
     for author, mover in sorted(record.movers.items(), key=lambda entry: not entry[1].is_harsh):
-        names.setdefault(deed(mover).capitalize(), []).append(display_name(author, mover.name))
+        names.setdefault(contribution(mover).capitalize(), []).append(display_name(author, mover.name))
     return list(names.items())
 
 

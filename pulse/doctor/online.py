@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Iterator
 
-from pulse.appraisal.batch import Batch, OfflineAppraiser
+from pulse.appraisal.batch import Batch
 from pulse.appraisal.model.appraiser import ModelAppraiser
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.message import Message
@@ -53,7 +53,7 @@ def model_call(config: Config, now: float) -> Iterator[Finding]:
         yield Finding("ok", "model call", f"{where} answered, using {appraisal.tokens} tokens")
     _record_usage(config, endpoint, before, trial.usage, now, worked=worked)
     if worked:
-        yield _judgement(appraisal, OfflineAppraiser().appraise(batch))
+        yield _judgement(appraisal, batch.appraised_offline())
 
 
 def discord_login(config: Config) -> Iterator[Finding]:

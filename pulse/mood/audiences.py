@@ -13,7 +13,7 @@ from pulse.base.clock import DAY, HOUR
 from pulse.base.message import Place
 from pulse.mood import emotions
 from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
-from pulse.mood.engine import at_rest, drift, feel, felt_emotions, layered, settle
+from pulse.mood.engine import at_rest, drift, feel, felt_emotions, settle, with_emotions
 from pulse.mood.people import MAX_PEOPLE, Person, stored_id
 from pulse.mood.personality import UPBEAT, Personality
 from pulse.mood.record import Record
@@ -43,8 +43,8 @@ class Talk(NamedTuple):
     private: Mapping[Place, Appraisal] = {}
 
 
-class Met(NamedTuple):
-    """A mood as someone meets it. `beside_sorrow`: another person in the room has been hurting."""
+class LocalMood(NamedTuple):
+    """The mood in one place, toward one person. `beside_sorrow`: someone else there has been hurting."""
 
     mood: Mood
     beside_sorrow: bool = False
@@ -79,14 +79,16 @@ def hear(
     heard, private_chats = dict(audiences), 0
     for place, appraisal in {**_by_room(talk.public.judged), **talk.private}.items():
         audience = heard.pop(place, None) or unheard(personality, now)
-        mood = _knowing(audience.mood, public if place.private else before, appraisal.judged)
+        mood = _with_relationships(audience.mood, public if place.private else before, appraisal.judged)
         mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=said_at)
         if place.private:
             public = _after_private_talk(public, place.author, mood)
             private_chats += own_record.moved
         sorrows = {**audience.sorrows, **dict.fromkeys(_hurting(appraisal.judged), now)}
-        heard[place] = Audience(_without_leavers(mood), now, sorrows)
-    record = _with_costs(record, [talk.public, *talk.private.values()])._replace(private_chats=private_chats)
+        heard[place] = Audience(_without_absent_people(mood), now, sorrows)
+    record = _with_appraiser_usage(record, [talk.public, *talk.private.values()])._replace(
+        private_chats=private_chats
+    )
     return public, dict(list(heard.items())[-MAX_AUDIENCES:]), record
 
 
@@ -97,7 +99,7 @@ def unheard(personality: Personality, now: float) -> Audience:
 
 def mood_in(
     place: Place, public: Mood, audiences: Audiences, personality: Personality, author: str | None = None
-) -> Met:
+) -> LocalMood:
     """The mood that `author` meets in a place or, with no author, that of the place as a whole."""
     audience = _find(place, audiences) or Audience(Mood.at(personality.baseline), 0.0)
     own, rest = audience.mood, personality.baseline
@@ -120,9 +122,11 @@ def mood_in(
     bands = bands_of(slow, held)
     if beside_sorrow:
         bands["snark"] = min(bands["snark"], USUAL)
-    mood = layered(public._replace(bands=bands, tag=own.tag, cause=own.cause), slow, felt, personality)
+    mood = with_emotions(public._replace(bands=bands, tag=own.tag, cause=own.cause), slow, felt, personality)
     tag, cause = choose_tag(mood, felt, personality, barred=UPBEAT if beside_sorrow else frozenset())
-    return Met(mood._replace(tag=tag, cause=cause, themes=own.themes), beside_sorrow and tag != "tender")
+    return LocalMood(
+        mood._replace(tag=tag, cause=cause, themes=own.themes), beside_sorrow and tag != "tender"
+    )
 
 
 def _no_colder_than(public: Mood, rest: Dims, earned: Dims) -> Dims:
@@ -149,7 +153,7 @@ def _by_room(judged: Iterable[Judged]) -> dict[Place, Appraisal]:
     return {place: Appraisal(tuple(messages)) for place, messages in rooms.items()}
 
 
-def _knowing(mood: Mood, public: Mood, judged: Iterable[Judged]) -> Mood:
+def _with_relationships(mood: Mood, public: Mood, judged: Iterable[Judged]) -> Mood:
     """An audience's mood with its speakers' relationships, which are kept once, in the public mood."""
     people = dict(mood.people)
     for message in judged:
@@ -174,7 +178,7 @@ def _after_private_talk(public: Mood, author: str | None, chat: Mood) -> Mood:
     return public._replace(people=dict(list(people.items())[-MAX_PEOPLE:]))
 
 
-def _without_leavers(mood: Mood) -> Mood:
+def _without_absent_people(mood: Mood) -> Mood:
     present = Room.of(mood.people).present
     return mood._replace(
         people={author: p for author, p in mood.people.items() if author in present or p.pull or p.emotions}
@@ -189,7 +193,7 @@ def _hurting(judged: Iterable[Judged]) -> list[str]:
     ]
 
 
-def _with_costs(record: Record, appraisals: Sequence[Appraisal]) -> Record:
+def _with_appraiser_usage(record: Record, appraisals: Sequence[Appraisal]) -> Record:
     """The record with who did the appraising, at what cost and with what trouble, private talk included."""
     done = [appraisal for appraisal in appraisals if appraisal.judged]
     if not done:

@@ -69,7 +69,7 @@ _MOST_IN_A_ROOM = 5.0
 _LEAST_SHARE = 1.5
 # Within a beat, each further message from one person with the same cause counts this much of the last.
 _FURTHER_MESSAGE = 0.6
-# What a message leaves of the abuse that its author stirred before, by its cause and for any other.
+# A person's next message keeps this share of their earlier abuse, by its cause. Other causes keep _MOVING_ON.
 _AMENDS = {"apology": 0.25, "gratitude": 0.6, "praise": 0.6, "affection": 0.6, "criticism": 1.0, "abuse": 1.0}
 _MOVING_ON = 0.8
 # What a person's sorrow leaves of their own abuse: a trace, by which their outburst can still be forgiven.
@@ -79,7 +79,7 @@ _LIGHT_HEARTED, _CHEERING_UP = frozenset({"playfulness", "excitement"}), 0.55
 # Grief or a crisis counts as this many sad messages, so that it is felt in a room too.
 _DISTRESS = 2.0
 # What someone's sorrow leaves of the high spirits that other people stirred.
-_SOBERING = 0.6
+_KEPT_BESIDE_SORROW = 0.6
 # Up to this many messages in a beat are ordinary talk, and more are lively. A flood counts no further.
 _ORDINARY_MESSAGES, _FLOOD = 5, 15
 
@@ -100,7 +100,8 @@ _LEAST_LIKENESS = 0.6
 
 # Overheard words count this much.
 _OVERHEARD_WEIGHT = 0.7
-# Neither they nor words addressed to someone else are ever about the agent.
+# Words that are overheard or addressed to someone else are not about the agent, so these causes are
+# replaced, or with None dropped.
 _WHEN_OVERHEARD = {
     **dict.fromkeys(("gratitude", "praise", "affection"), "kindness"),
     **dict.fromkeys(("abuse", "criticism", "apology")),
@@ -178,9 +179,12 @@ def fade(emotions: Emotions, kept: float) -> Emotions:
     return {cause: strength * kept for cause, strength in emotions.items() if strength * kept >= _NEGLIGIBLE}
 
 
-def sobered(emotions: Emotions) -> Emotions:
+def subdued(emotions: Emotions) -> Emotions:
     """The emotions after someone else has spoken of their sorrow."""
-    return {c: strength * (_SOBERING if EMOTIONS[c].tag in UPBEAT else 1) for c, strength in emotions.items()}
+    return {
+        c: strength * (_KEPT_BESIDE_SORROW if EMOTIONS[c].tag in UPBEAT else 1)
+        for c, strength in emotions.items()
+    }
 
 
 def total(sources: Iterable[Emotions]) -> Emotions:

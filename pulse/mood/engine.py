@@ -62,7 +62,7 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
         rhythm=rhythm,
         updated=now,
     )
-    return _layered(mood, slow, personality)
+    return _with_felt_emotions(mood, slow, personality)
 
 
 def settle(mood: Mood, personality: Personality, now: float) -> Mood:
@@ -110,7 +110,7 @@ def feel(
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
     mood = express(
-        _layered(mood._replace(themes=themes, people=room.people), slow, personality),
+        _with_felt_emotions(mood._replace(themes=themes, people=room.people), slow, personality),
         personality,
         now,
         talk=True,
@@ -151,7 +151,7 @@ def felt_emotions(mood: Mood) -> Emotions:
     return emotions.total([mood.emotions, *Room.of(mood.people).emotions()])
 
 
-def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
+def set_dimensions(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
     """The mood with some dimensions put at `dims`. This ends the emotions, and every pull on those."""
     people = {
         author: person._replace(pull={n: p for n, p in person.pull.items() if n not in dims}, emotions={})
@@ -172,14 +172,14 @@ def place(mood: Mood, dims: Dims, personality: Personality, now: float) -> Mood:
 
 def restored(mood: Mood, record: Record, personality: Personality) -> Mood:
     """An outdated mood brought up to a later record, when the state that went with that record is lost."""
-    return place(mood._replace(updated=record.at), record.dims, personality, record.at)
+    return set_dimensions(mood._replace(updated=record.at), record.dims, personality, record.at)
 
 
-def _layered(mood: Mood, slow: Dims, personality: Personality) -> Mood:
-    return layered(mood, slow, felt_emotions(mood), personality)
+def _with_felt_emotions(mood: Mood, slow: Dims, personality: Personality) -> Mood:
+    return with_emotions(mood, slow, felt_emotions(mood), personality)
 
 
-def layered(mood: Mood, slow: Dims, felt: Emotions, personality: Personality) -> Mood:
+def with_emotions(mood: Mood, slow: Dims, felt: Emotions, personality: Personality) -> Mood:
     """The mood whose dimensions are `slow`, moved by the emotions that are `felt`."""
     steps = emotions.shifts(felt, personality.reactivity)
     dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
@@ -233,7 +233,7 @@ def _stir(
         if displaces:
             held = emotions.fade(held, _KEPT_BESIDE_NEW)
         if "hurting" in causes:
-            held = emotions.sobered(held)
+            held = emotions.subdued(held)
         return emotions.add(held, stirred[author], room.among(author)) if author in stirred else held
 
     people = {

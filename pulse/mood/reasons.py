@@ -25,7 +25,11 @@ _STILL_FELT = 0.03
 _LARGE_REFUND = 0.1
 _MOST_LISTED = 3
 _FRIENDLY = frozenset({"gratitude", "praise", "kindness", "apology", "affection", "excitement", "liveliness"})
-_OWNER_DID = {"set": "set the mood by hand", "reset": "reset the mood", "undo": "undid a change to the mood"}
+_OWNER_ACTIONS = {
+    "set": "set the mood by hand",
+    "reset": "reset the mood",
+    "undo": "undid a change to the mood",
+}
 # What a person brought to the chat, for each cause whose own name would not do.
 _NOUNS = {
     "abuse": "insults",
@@ -87,14 +91,14 @@ def _events(
     told: list[tuple[float, str]] = []
     beats: list[tuple[float, float, str]] = []
     themes: Counter[str] = Counter()
-    for record in _in_force(records):
+    for record in _not_undone(records):
         kept = remaining(now - record.at, half_life)
         if kept < _NOTICEABLE:
             break
         ago = f"{span(now - record.at)} ago"
-        if record.outcome in _OWNER_DID and record.outcome not in owner_did:
+        if record.outcome in _OWNER_ACTIONS and record.outcome not in owner_did:
             owner_did.add(record.outcome)
-            told.append((record.at, f"The owner {_OWNER_DID[record.outcome]} {ago}."))
+            told.append((record.at, f"The owner {_OWNER_ACTIONS[record.outcome]} {ago}."))
         if record.outcome == "reset":
             break
         if record.given_back * kept >= _LARGE_REFUND:
@@ -106,7 +110,7 @@ def _events(
         # Each measure is in units of the least that is worth telling.
         weight = max(stirred / _FAINT, magnitude(pushed.values()) * kept * leans_this_way / _STILL_FELT)
         if weight >= 1:
-            beats.append((weight, record.at, f"{ago.capitalize()}: {_what_happened(record, name_people)}."))
+            beats.append((weight, record.at, f"{ago.capitalize()}: {_describe_beat(record, name_people)}."))
             themes.update(theme for theme in record.themes if theme in THEMES)
     told += [(at, sentence) for _, at, sentence in sorted(beats, reverse=True)[:_MOST_LISTED]]
     sentences = [sentence for _, sentence in sorted(told)]
@@ -118,21 +122,23 @@ def _events(
     return sentences
 
 
-def deed(mover: Mover) -> str:
+def contribution(mover: Mover) -> str:
     """What a person brought to a beat, as in `insults and jokes`."""
     return _listed([_noun(cause) for cause in mover.causes[:2]])
 
 
-def _what_happened(record: Record, name_people: bool) -> str:
-    deeds = {
-        author: f"{deed(mover)} from {_who(author, mover.name, name_people)}"
+def _describe_beat(record: Record, name_people: bool) -> str:
+    brought = {
+        author: f"{contribution(mover)} from {_who(author, mover.name, name_people)}"
         for author, mover in record.movers.items()
     }
     topics = _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
     if not (record.triggered and (moves := _moves(record.deltas))):
-        return "; ".join(deeds.values()) or topics
-    against = [deeds.pop(author) for author, mover in record.movers.items() if _opposed(mover, record.deltas)]
-    what = "; ".join(deeds.values()) or ("other talk" if against else topics)
+        return "; ".join(brought.values()) or topics
+    against = [
+        brought.pop(author) for author, mover in record.movers.items() if _opposed(mover, record.deltas)
+    ]
+    what = "; ".join(brought.values()) or ("other talk" if against else topics)
     return f"{what} triggered a full shift, with {moves}{f', despite {_listed(against)}' if against else ''}"
 
 
@@ -143,7 +149,7 @@ def _opposed(mover: Mover, shift: Dims) -> bool:
     return shift["warmth"] <= -_NOTICEABLE and _FRIENDLY.issuperset(mover.causes)
 
 
-def _in_force(records: Sequence[Record]) -> Iterator[Record]:
+def _not_undone(records: Sequence[Record]) -> Iterator[Record]:
     """The newest first, without any change that an undo took back."""
     undoing = False
     for record in reversed(records):

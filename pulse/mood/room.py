@@ -1,4 +1,4 @@
-"""How much of the shared mood is any one person's to move.
+"""Limits how far any one person can move the shared mood.
 
 Alone with the agent, or unnamed, a speaker has all of it. In a room of N, a person's words weigh 1/N in the
 slow mood. That alone would only slow a troll down, so there is also a limit on their `pull`: the sum of all

@@ -21,7 +21,7 @@ class Mood(NamedTuple):
     """Those that belong to nobody in `people`: from unnamed speakers, overheard talk and a lively room."""
     emotion_shift: Mapping[str, float] = {}
     rhythm: float = 0.0
-    """The part of energy that is owed to the time of day."""
+    """The part of energy that comes from the time of day."""
     set_by_owner: tuple[str, ...] = ()
     """The dimensions that the owner set, until they are back at rest."""
     status: str = "Neutral"

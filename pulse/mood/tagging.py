@@ -15,8 +15,8 @@ from pulse.mood.state import Mood
 _TAKES_TAG, _KEEPS_TAG = 0.7, 0.3
 # For the same reason, a rival tag or cause must be this many times stronger than the present one.
 _TAG_LEAD, _CAUSE_LEAD = 1.6, 3.0
-# From the first strength sorrow takes the tag from all but abuse, and it holds it down to the second.
-_SOBERS, _STILL_SOBERS = 1.0, 0.5
+# Sorrow takes the tag from everything but abuse at the first strength, and keeps it down to the second.
+_SORROW_TAKES_TAG, _SORROW_KEEPS_TAG = 1.0, 0.5
 # Questions and work can fill a whole day. They count as no stronger than this, so any other emotion shows.
 _ROUTINE_TAGS, _ROUTINE_AT_MOST = ("curious", "focused"), 0.6
 
@@ -71,8 +71,8 @@ def choose_tag(
     # The thanks and the hugs that follow someone's sorrow are no reason for good spirits.
     # Only good news ends its hold before it has faded.
     holds = held == "tender" and emotions.get("excitement", 0.0) < _TAKES_TAG
-    sobered = strengths.get("tender", 0.0) >= (_STILL_SOBERS if holds else _SOBERS)
-    if abused or sobered or slow_tag in COLD:
+    sorrowful = strengths.get("tender", 0.0) >= (_SORROW_KEEPS_TAG if holds else _SORROW_TAKES_TAG)
+    if abused or sorrowful or slow_tag in COLD:
         felt = {tag: strength for tag, strength in felt.items() if tag in ("guarded", "tender")}
     tag = max(felt, key=lambda tag: (_priority(tag, felt[tag]), felt[tag]), default=None)
     if slow_tag in COLD and tag != "tender":

@@ -8,7 +8,7 @@ from pulse.mood.dimensions import DIMENSIONS, Dims, clamp
 # No message, however it is judged, asks for more than a whole beat may give.
 MAX_DELTA = 0.25
 MAX_NASTINESS = 5
-# From here up a message insults or degrades the agent.
+# From this nastiness up, a message insults or degrades the agent.
 ABUSIVE = 4
 # A friend's insults are teasing, until there are more than this in a run.
 MOST_TEASES = 2

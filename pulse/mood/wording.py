@@ -1,7 +1,7 @@
 """The mood in words: the feeling and its cause, and the text of `mood_injection.md`, which adds the tone."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pulse.mood.dimensions import DIMENSIONS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands
 from pulse.mood.personality import Personality
@@ -63,6 +63,12 @@ CAUSES = {
 }
 
 Subject = Literal["You", "I", "The agent"]
+# The words for "am", "me" and "my".
+_GRAMMAR: Mapping[Subject, tuple[str, str, str]] = {
+    "You": ("are", "you", "your"),
+    "I": ("am", "me", "my"),
+    "The agent": ("is", "it", "its"),
+}
 
 
 # Must leave at least 91 words for the voice and the wording, since configs already rely on that many.
@@ -139,25 +145,12 @@ _ALLOWED_BANDS: Mapping[str, Mapping[str, tuple[int, int]]] = {
 }
 
 
-class _Grammar(NamedTuple):
-    verb: str
-    me: str
-    my: str
-
-
-_GRAMMAR: Mapping[Subject, _Grammar] = {
-    "You": _Grammar("are", "you", "your"),
-    "I": _Grammar("am", "me", "my"),
-    "The agent": _Grammar("is", "it", "its"),
-}
-
-
 def describe(mood: Mood, subject: Subject = "The agent") -> str:
     """The feeling and its cause. Every word is our own, and it names nobody."""
-    return sentence(mood.tag, mood.cause, subject)
+    return _sentence(mood.tag, mood.cause, subject)
 
 
-def sentence(tag: str, cause: str, subject: Subject) -> str:
+def _sentence(tag: str, cause: str, subject: Subject) -> str:
     verb, me, my = _GRAMMAR[subject]
     return f"{subject} {verb} {FEELINGS[tag]}, because {CAUSES[cause].format(me=me, my=my)}."
 
@@ -181,7 +174,7 @@ def tone_bands(mood: Mood) -> Bands:
 def most_words(personality: Personality) -> int:
     """A bound on the length of any text that this personality can produce."""
     wording = {**_WORDING, **personality.wording}
-    opening = sentence(_longest(FEELINGS), _longest(CAUSES), "You")
+    opening = _sentence(_longest(FEELINGS), _longest(CAUSES), "You")
     tone = (max(wording[name], key=_word_count) for name in DIMENSIONS)
     return _word_count(_compose(opening, personality.voice, tone))
 

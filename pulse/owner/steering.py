@@ -6,7 +6,7 @@ from pulse.base.clock import BEAT
 from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.mood.dimensions import Dims, clamp
-from pulse.mood.engine import drift, express, place
+from pulse.mood.engine import drift, express, set_dimensions
 from pulse.mood.record import Record
 from pulse.mood.state import Mood, Undo
 from pulse.store.state import StateStore
@@ -61,7 +61,7 @@ class Steering:
             return self._store.commit(state, Record.of(state.mood, verb, self._now))
 
     def _placed(self, state: State, mood: Mood, dims: Dims) -> State:
-        mood = place(mood, dims, self._personality, self._now)
+        mood = set_dimensions(mood, dims, self._personality, self._now)
         return state._replace(mood=mood, audiences={}, undo=Undo.of(state.mood, self._now, state.audiences))
 
     def _up_to_date(self, mood: Mood) -> Mood:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraisers, IsPublic, Listener
+from pulse.appraisal.listening import Appraiser, IsPublic, Listener
 from pulse.base.clock import BEAT, DAY
 from pulse.base.message import Message
 from pulse.mood.audiences import Talk, hear, settle_all
@@ -44,9 +44,9 @@ class Simulation:
     """Beats fall every five minutes from the first message, until the last has been read."""
 
     def __init__(
-        self, personality: Personality, appraisers: Appraisers, seed: int, is_public: IsPublic
+        self, personality: Personality, appraiser: Appraiser, seed: int, is_public: IsPublic
     ) -> None:
-        self._personality, self._appraisers, self._is_public = personality, appraisers, is_public
+        self._personality, self._appraiser, self._is_public = personality, appraiser, is_public
         self._roll = random.Random(seed).random
         self._mood = at_rest(personality)
         self._audiences: Audiences = {}
@@ -97,7 +97,7 @@ class Simulation:
         if unread:
             # A model's cap and back-off concern real calls, so it is told the real time.
             listener, batch = Listener(self._is_public), Batch(mood, {}, list(self._recent), time.time())
-            listener.add(listener.appraise(unread, batch, self._appraisers, audiences, personality))
+            listener.add(listener.appraise(unread, batch, self._appraiser, audiences, personality))
             talk = listener.talk
         self._mood, self._audiences, record = hear(mood, audiences, talk, personality, now, self._roll())
         return self._mood, record._replace(number=self._number, cursor=self._cursor, read=len(unread))

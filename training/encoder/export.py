@@ -5,6 +5,7 @@ needs no optimising when it loads.
 """
 
 import argparse
+import json
 from pathlib import Path
 
 import numpy as np
@@ -109,6 +110,14 @@ def to_onnx(encoder: Encoder, kept: list[int], foreignness: NDArray[np.float16])
     )
 
 
+def _write(folder: Path, contents: dict[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
+    checksums = {name: files.checksum_of(folder / name) for name in contents}
+    (folder / files.CHECKSUMS).write_text(json.dumps(checksums) + "\n", encoding="utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -123,7 +132,7 @@ def main() -> None:
     trained_on = [example for example in examples if not example.source.startswith(written.HELD_OUT)]
     foreignness = languages.foreignness(SentencePieceProcessor(model_proto=cut), trained_on)
     weights = to_onnx(encoder, kept, foreignness).SerializeToString()
-    files.write(arguments.folder, {files.WEIGHTS: weights, files.TOKENIZER: cut})
+    _write(arguments.folder, {files.WEIGHTS: weights, files.TOKENIZER: cut})
 
 
 if __name__ == "__main__":

@@ -32,9 +32,9 @@ class ModelAppraiser:
         ]
         new = [message for message in shown if message in batch.new]
         if new and not any(batch.speech(message).text for message in batch.new):
-            return Appraisal(batch.judged({}), "offline")  # Only pastes and forwards: nothing to ask about.
+            return batch.appraised_offline()  # Only pastes and forwards: nothing to ask about.
         if reason := self._reason_not_to_call(new, batch.now):
-            return Appraisal(batch.judged({}), "offline", fallback=reason)
+            return batch.appraised_offline(reason)
 
         spent_before = self._usage_store.usage.today(batch.now).tokens
         try:
@@ -42,7 +42,7 @@ class ModelAppraiser:
             verdicts = _verdicts(reply, batch, new)
         except ModelError as failure:
             reason = self._record_failure(failure, shown, batch.now)
-            appraisal = Appraisal(batch.judged({}), "offline", fallback=f"the model failed: {reason}")
+            appraisal = batch.appraised_offline(f"the model failed: {reason}")
         else:
             self._usage_store.record(self._usage_store.usage._replace(failures=0, wait=0.0))
             gap = _why_incomplete(reply, len(new) - len(verdicts))

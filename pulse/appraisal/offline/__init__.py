@@ -25,7 +25,17 @@ from pulse.mood.verdict import HURTING_THEMES, Verdict
 if TYPE_CHECKING:
     from pulse.appraisal.offline.encoder import Encoder
 
-__all__ = ["EncoderError", "Reading", "findings", "load", "read", "read_speech"]
+__all__ = [
+    "NO_TERMS",
+    "EncoderError",
+    "Reading",
+    "Terms",
+    "findings",
+    "load",
+    "read",
+    "read_speech",
+    "take_terms",
+]
 
 _NOTHING_SAID = Scores(
     dict.fromkeys(HEADS, 0.0) | {"kindness": 0.5}, dict.fromkeys(MODES, 0.0) | {"neutral": 1.0}
@@ -39,7 +49,7 @@ _PASSAGE = r"(?s).{1,160}(?:[.!?]\s|\n|。|！|？|\Z)|.{1,160}\s|.{1,160}".enco
 _ALARMS = (("hurting", "distress", SURELY_HURTING), ("abuse", "harassment", SURELY_ABUSE))
 
 
-# A phrase, and its theme or None for harmless.
+# The owner's own phrases, `mood.terms`: each with its theme, or None for harmless.
 Terms = Mapping[str, str | None]
 NO_TERMS: Terms = MappingProxyType({})
 

@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 
 from pulse.base.errors import PulseError
@@ -21,7 +20,7 @@ def verify(folder: Path) -> None:
     """Raises EncoderError. Damaged weights often load without complaint, and then misread every message."""
     try:
         expected = json.loads((folder / CHECKSUMS).read_bytes())
-        damaged = [name for name in (WEIGHTS, TOKENIZER) if _checksum(folder / name) != expected[name]]
+        damaged = [name for name in (WEIGHTS, TOKENIZER) if checksum_of(folder / name) != expected[name]]
     except OSError as error:
         raise EncoderError(f"the encoder cannot load: {error.filename}: {error.strerror}") from error
     except (ValueError, LookupError, TypeError):
@@ -30,15 +29,7 @@ def verify(folder: Path) -> None:
         raise EncoderError(f"the encoder cannot load: {folder / damaged[0]} is damaged")
 
 
-def write(folder: Path, contents: Mapping[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
-    checksums = {name: _checksum(folder / name) for name in contents}
-    (folder / CHECKSUMS).write_text(json.dumps(checksums) + "\n", encoding="utf-8")
-
-
-def _checksum(path: Path) -> int:
+def checksum_of(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
         while chunk := file.read(1 << 18):

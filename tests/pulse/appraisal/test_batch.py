@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import choose_appraiser
+from pulse.appraisal.listening import Appraiser
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.mood.dimensions import DIMENSIONS
@@ -52,7 +52,7 @@ def test_the_owners_terms_overrule_a_model():
 
 def test_the_chosen_appraiser_applies_the_settings(tmp_path):
     config = load_config(str(tmp_path), None)._replace(terms={"clanker": "insult"}, names=("Sam",))
-    appraiser = choose_appraiser(config, None, persist=False)
+    appraiser = Appraiser.of(config, None, persist=False)
     assert appraiser.appraise(batch_of("@sam clanker")).judged[0].verdict.themes == ("insult",)
     assert appraiser.appraise(batch_of("@ann clanker")).judged[0].verdict.nastiness == 0
 

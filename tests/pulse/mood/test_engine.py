@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulse.appraisal.listening import distinct
+from pulse.appraisal.listening import deduplicate
 from pulse.base.clock import BEAT, DAY, HOUR, parse_time
 from pulse.base.message import Message
 from pulse.mood.dimensions import DEFAULTS, shift
@@ -59,15 +59,15 @@ def test_reactivity_scales_the_deltas():
 
 @pytest.mark.parametrize(("copies", "weight"), [(1, 1.0), (2, 0.4), (3, 0.15), (9, 0.15)])
 def test_a_repeated_message_counts_once_and_for_less(copies, weight):
-    assert list(distinct(said("Good  Bot", *["good bot"] * (copies - 1))).values()) == [weight]
+    assert list(deduplicate(said("Good  Bot", *["good bot"] * (copies - 1))).values()) == [weight]
 
 
 def test_two_authors_saying_the_same_thing_is_no_repeat():
-    assert list(distinct(said("hi", author="a") + said("hi", author="b")).values()) == [1.0, 1.0]
+    assert list(deduplicate(said("hi", author="a") + said("hi", author="b")).values()) == [1.0, 1.0]
 
 
 def test_the_agents_own_replies_are_not_appraised():
-    assert distinct(said("you idiot", role="assistant")) == {}
+    assert deduplicate(said("you idiot", role="assistant")) == {}
 
 
 def test_a_theme_adds_one_a_beat_and_moves_the_mood_less_as_it_keeps_firing():
