@@ -211,25 +211,27 @@ def _is_listed(text: str, key: str) -> bool:
 def _set_listed(text: str, key: str, *, listed: bool) -> str:
     if _is_listed(text, key) == listed:
         return text
-    parent = settings = _parse(text) or {}
-    for name, empty in {"plugins": {}, key: []}.items():
-        if parent.get(name) is None:
-            parent[name] = empty
-        elif parent[name].anchor.value or name not in dict(parent.non_merged_items()):
-            raise ValueError(
-                f"plugins.{key} cannot be edited safely; write it as a plain list, without anchors"
-            )
-        parent = parent[name]
+    settings: Any = _parse(text) or {}
+    names = _own(_own(settings, "plugins", {}), key, [])
     if listed:
-        parent.insert(0, "pulse")
-    while not listed and "pulse" in parent:
-        parent.remove("pulse")
-    if not parent:
-        parent.fa.set_flow_style()  # An empty list can only be written as [].
+        names.insert(0, "pulse")
+    while not listed and "pulse" in names:
+        names.remove("pulse")
+    if not names:
+        names.fa.set_flow_style()  # An empty list can only be written as [].
     edited = _dump(settings, text)
     if _is_listed(edited, key) != listed:
         raise ValueError(f"plugins.{key} cannot be edited safely; write it as a plain list")
     return edited
+
+
+def _own(parent: Any, key: str, empty: Any) -> Any:
+    """The value under `key`, made if need be. Editing one that is shared would change other settings too."""
+    if parent.get(key) is None:
+        parent[key] = empty
+    elif parent[key].anchor.value or key not in dict(parent.non_merged_items()):
+        raise ValueError(f"{key} cannot be edited safely; write it without anchors")
+    return parent[key]
 
 
 def _parse(text: str) -> Any:
@@ -239,7 +241,7 @@ def _parse(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             settings = yaml.load(text)
-    except (YAMLError, DuplicateKeyError, ValueError) as error:
+    except (YAMLError, DuplicateKeyError, KeyError, ValueError) as error:
         fault = "a key is repeated" if isinstance(error, DuplicateKeyError) else "not valid YAML"
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"{fault} at line {mark.line + 1}" if mark else fault) from None

@@ -161,6 +161,7 @@ def test_a_list_that_is_merged_in_is_read(pulse):
     [
         ("key: [secret\nb: 1", "not valid YAML at line 2;"),
         ("key: secret\nkey: secret\n", "a key is repeated at line 2;"),
+        ("key: !!bool secret\n", "not valid YAML"),
         ("key: !!int secret\n", "not valid YAML"),
         ("- a", "not a YAML mapping"),
         ("plugins: [a]", "plugins must be a mapping"),
