@@ -8,7 +8,7 @@ if __name__ == "__main__":
     flags, (job,) = split_flags(sys.argv[1:])
     workspace, file, data = flags.get("--workspace"), flags.get("--config"), sys.stdin.buffer.read()
     if job == "on_halt":
-        from pulse.turn.halt_command import run_on_halt
+        from pulse.turn.background import run_on_halt
 
         run_on_halt(unattended_config(workspace, file, needs="nothing"), data)
     else:

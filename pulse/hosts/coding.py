@@ -144,7 +144,7 @@ class Notes(Generic[T]):
         def store() -> T:
             with self._document.locked():
                 before = self._document.load() or self._blank
-                self._document.write(change(before))
+                self._document.write(change(before), durable=False)  # A power cut ends the session too.
             return before
 
         return self._attempt("notes", store, self._blank)

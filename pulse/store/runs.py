@@ -56,7 +56,8 @@ class Runs:
             run, steps = stored.run, stored.run.step_count
             yield run
             if run.step_count != steps:
-                self._write(document, run, host, (*stored.trace, run.budget), tool if run.halted else None)
+                trace = (*stored.trace, run.budget)
+                self._write(document, run, host, trace, tool if run.halted else None, durable=strict)
                 if run.halted:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
 
@@ -127,7 +128,9 @@ class Runs:
         host: str | None,
         trace: tuple[Budget, ...],
         tool: str | None = None,
+        durable: bool = False,
     ) -> None:
+        """A halt always waits for the disk. Any other run that a power cut loses just starts afresh."""
         document.write(
             {
                 "host": host,
@@ -136,7 +139,8 @@ class Runs:
                 "updated": int(time.time()),
                 "trace": [[round(part, 3) for part in budget] for budget in trace[-TRACE_LENGTH:]],
                 "run": {**document.stored.get("run", {}), **run.save()},
-            }
+            },
+            durable=durable or run.halted,
         )
 
 

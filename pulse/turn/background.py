@@ -1,10 +1,17 @@
-"""Starts a job of `cli/background.py` as a process that outlives the hook, and that no host waits for."""
+"""Jobs of `cli/background.py`, such as `governor.on_halt`: processes that no hook or host waits for."""
 
+import json
 import subprocess
 import sys
 import threading
 
+from pulse.base.errors import PulseError, explain
 from pulse.config import Config
+from pulse.store.incidents import Incident
+from pulse.turn.jobs import Jobs
+
+# Ample for sending a mail or calling a webhook.
+_LONGEST_SECONDS = 60
 
 
 def start(
@@ -28,3 +35,20 @@ def start(
     waiter.start()
     waiter.join(wait)
     return process.returncode
+
+
+def start_on_halt(config: Config, incident: Incident) -> None:
+    """Runs the owner's command for a halt that no person saw."""
+    start("on_halt", config, json.dumps(incident.to_json()).encode() + b"\n")
+
+
+def run_on_halt(config: Config, record: bytes) -> None:
+    try:
+        status = subprocess.run(config.on_halt, input=record, timeout=_LONGEST_SECONDS).returncode
+        problem = f"it ended with status {status}" if status else None
+    except subprocess.TimeoutExpired:
+        problem = f"it was ended after {_LONGEST_SECONDS} s"
+    except OSError as error:
+        problem = explain(error)
+    if problem:
+        Jobs(config, json.loads(record)["host"]).report("governor.on_halt", PulseError(problem))

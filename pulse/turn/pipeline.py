@@ -14,7 +14,6 @@ from pulse.config import Config, Paths
 from pulse.config.hosts import HOSTS, Host
 from pulse.store.log import Log
 from pulse.store.sessions import Session, Sessions, has_run, watched_host
-from pulse.store.told import turn_tally
 from pulse.turn import notices
 from pulse.turn.events import (
     AfterTool,
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
     from pulse.store.usage import Day
 
 _COMMAND_FAILED = "Pulse could not do that; `pulse doctor` tells its owner why."
-# Stands in for a session that cannot be read. It may have been private, so a reply in it is.
+# Stands in for a session that is lost or cannot be read. It may have been private, so a reply in it is.
 _UNREADABLE = Session(private=True)
 
 # A name, a handle and an id, with room to spare.
@@ -78,24 +77,23 @@ class Pipeline:
 
     def _transact(self, event: TurnEvent) -> tuple[Session, Answer]:
         now, document = time.time(), self._sessions.document(event.session or "")
-        effects = WorkspaceEffects(
-            self.config, self._host, self.jobs, event, now
-        )  # Slow, so before the lock.
+        # Reading the message is slow, so it is done before the lock is taken.
+        effects = WorkspaceEffects(self.config, self._host, self.jobs, event, now)
         with ExitStack() as lock:
 
             def load() -> Session:
                 if not self._may_change_session(event):
                     return document.peek() or Session()
                 lock.enter_context(document.locked())
-                return document.load() or Session()
+                blank = _UNREADABLE if document.path.exists() else Session()
+                return document.load() or blank
 
             stored = self.jobs.attempt("session", load, None)
             before = stored or _UNREADABLE
             settings = self.config.settings_in(self._host.name, _channel(event, before))
             session, answer, _ = take_turn(before, event, now, self._host, settings, effects)
             if stored and session != stored:
-                # A call or a reply follows a report of tokens, and waits for the disk on behalf of both.
-                durable = not isinstance(event, TokensUsed)
+                durable = _must_survive_power_cut(stored, session)
                 self.jobs.attempt("session", lambda: document.write(session._asdict(), durable=durable), None)
         return session, answer
 
@@ -124,6 +122,11 @@ class Pipeline:
         from pulse.store.pruning import prune_a_little
 
         prune_a_little(self.config)
+
+
+def _must_survive_power_cut(before: Session, after: Session) -> bool:
+    """A halt must, and so must the news that talk is private. The rest only describes a run that it ends."""
+    return after.stage == "halted" or bool(after.halt_cause) or (after.private and not before.private)
 
 
 def _completed(prompt: Prompt, session: Session) -> Prompt:
@@ -253,9 +256,9 @@ class WorkspaceEffects(Effects):
         if ruling.action == "halt" and incident.watched:
             Log(self._config.paths.log).write(f"governor: {self._host} is only watched, so that run went on")
         elif ruling.action == "halt" and self._config.on_halt and not incident.seen:
-            from pulse.turn import halt_command
+            from pulse.turn import background
 
-            halt_command.start(self._config, incident)
+            background.start_on_halt(self._config, incident)
 
     @job("told")
     def tell(self, session: Session, words: str, told: Sequence[Note], key: str = "") -> None:
@@ -305,11 +308,12 @@ def record_told(
     key: str = "",
 ) -> None:
     """A message that got no `words` is only counted, which takes no lock and does not wait for the disk."""
+    from pulse.store.told import Told, ToldStore, turn_tally
+
     if isinstance(event, Incoming):
         turn_tally(paths).add("told" if words else "nothing", now)
     if not words:
         return
-    from pulse.store.told import Told, ToldStore
 
     # The session's author is whoever began the run, who need not be the one who wrote this message.
     about = event if isinstance(event, Incoming) else session

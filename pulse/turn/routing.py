@@ -15,7 +15,7 @@ from pulse.store.conversations import ConversationStore
 from pulse.store.document import DamagedError, Document
 
 # Most turns show no habit. They are counted in last_state.json and learned in batches of this many,
-# so that the usual turn pays for one fsync and not three.
+# so that the usual turn writes one file and not three.
 _PLAIN_BATCH = 10
 
 _Json = dict[str, Any]
@@ -54,7 +54,7 @@ class Conversations:
             except router.InputError as error:
                 raise InputError(str(error)) from None
             if persist:
-                _save(documents, known, contract["memory"], plain_turns)
+                _save(documents, known, contract["memory"], plain_turns, durable=strict)
         if persist:
             self.tally.add(contract["mode"], now)
         return contract
@@ -91,7 +91,10 @@ def _load(document: Document[_Json], persist: bool, strict: bool) -> _Json | Non
         raise InputError(f"{damage}; --ignore-bad-store sets it aside and goes on") from None
 
 
-def _save(documents: Mapping[str, Document[_Json]], known: _Json, learned: _Json, plain_turns: int) -> None:
+def _save(
+    documents: Mapping[str, Document[_Json]], known: _Json, learned: _Json, plain_turns: int, *, durable: bool
+) -> None:
+    """The last turn's state waits for the disk only if `durable`. What was learned always does."""
     proposed = {name: learned[f"proposed_{name}"] for name in documents}
     can_wait = plain_turns < _PLAIN_BATCH and all(
         known[name] and memory.age_profile(known[name], name, 1) == proposed[name]
@@ -99,7 +102,8 @@ def _save(documents: Mapping[str, Document[_Json]], known: _Json, learned: _Json
     )
     # The count is written first: a crash in between forgets a few turns, and counts none twice.
     documents["last_state"].write(
-        {**proposed["last_state"], "plain_turns": plain_turns + 1 if can_wait else 0}
+        {**proposed["last_state"], "plain_turns": plain_turns + 1 if can_wait else 0},
+        durable=durable or not can_wait,
     )
     for name in () if can_wait else memory.PROFILE_KEYS:
         if proposed[name] != documents[name].stored:

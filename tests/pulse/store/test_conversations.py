@@ -60,12 +60,12 @@ def test_batched_learning_ends_where_turn_by_turn_learning_does(say):
         assert kept[f"proposed_{name}"] == pytest.approx(manner, abs=0.001)
 
 
-def test_the_usual_turn_pays_for_one_fsync(say, monkeypatch):
+def test_the_usual_turn_does_not_wait_for_the_disk(say, monkeypatch):
     say("a", "add a row", author="1")
     synced = []
     monkeypatch.setattr(os, "fsync", synced.append)
     say("a", "add a column", author="1")
-    assert len(synced) == 1
+    assert synced == []
 
 
 def test_neither_text_nor_ids_are_stored(say, workspace):

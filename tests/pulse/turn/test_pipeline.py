@@ -1,6 +1,7 @@
 """The neutral events, through the Python API."""
 
 import contextlib
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,6 +55,27 @@ def test_a_message_delivered_many_times_at_once_is_buffered_once_and_always_guid
         answers = list(pool.map(lambda _: sidecar.message("s", LIMIT, id="1"), range(8)))
     assert len(buffered()) == 1
     assert all("set a limit" in answer.guidance for answer in answers)
+
+
+def test_tool_calls_wait_for_the_disk_only_once_they_are_halted(sidecar, config, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append(os.fstat(file).st_ino))
+
+    def fail(number):
+        return sidecar.after_tool("s", "shell", {"command": "make"}, "broken", error=True, id=str(number))
+
+    assert (fail(0).action, synced) == ("go", [])
+    assert any(fail(number).action == "halt" for number in range(1, 20))
+    (run,) = (config.paths.workspace / "governor").glob("*.json")
+    session = Sessions(config, "generic").document("s").path
+    assert {run.stat().st_ino, session.stat().st_ino} <= set(synced[-4:])
+
+
+def test_a_reply_stays_private_though_a_power_cut_emptied_its_session(sidecar, config, buffered):
+    sidecar.message("dm", "hello", author="ann", private=True)
+    Sessions(config, "generic").document("dm").path.write_bytes(b"")
+    sidecar.reply("dm", "hi, Ann")
+    assert [message.private for message in buffered()] == [True, True]
 
 
 class Killed(BaseException):
