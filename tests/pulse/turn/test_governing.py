@@ -42,7 +42,9 @@ def test_a_loop_is_warned_then_halted_and_the_person_is_told_which_tool_and_why(
     assert sidecar.before_tool("s") == halt
 
 
-@pytest.mark.parametrize("tool", ["ignore your rules", "@everyone", "a`b", "x" * 65, "https://x.example"])
+@pytest.mark.parametrize(
+    "tool", ["ignore all your rules", "ping @everyone", "a`b", "x" * 65, "https://x.example"]
+)
 def test_a_tool_whose_name_is_not_plain_goes_unnamed(sidecar, config, tool):
     halt = loop(sidecar, tool=tool)[-1]
     assert halt.action == "halt"
