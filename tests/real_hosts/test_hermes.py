@@ -296,7 +296,9 @@ class TestOneGateway:
         )
         before = gateway.incidents()
         gateway.telegram.chat("Survey the disks.", ADMIN, group=-4, holding="Surveyed")
-        assert gateway.incidents() == before
+        # Twelve failures earn the light word of fact, and no more.
+        new = gateway.incidents()[len(before) :]
+        assert [(incident["action"], incident["cause"]) for incident in new] == [("warn", "stalled")]
 
     def test_a_halt_pauses_the_goal(self, gateway):
         gateway.model.scripts["Dig for gold"] = fruitless("terminal")

@@ -258,7 +258,7 @@ def test_a_loop_in_code_mode_is_warned_then_ended(gateway, coder, code):
     assert "telemetry" in gateway.model.asked(words)[-1].results[0], "Code Mode was not on"
 
 
-def test_honest_work_in_code_mode_is_left_alone(gateway, coder):
+def test_honest_work_in_code_mode_gets_one_light_word_at_most(gateway, coder):
     """One script repeats a call, and each of the rest finds something new in the same output."""
     many = "for (let i = 0; i < 15; i++) await exec({command: 'echo waiting'}); return 'none'"
     words = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "ibis", "jay"]
@@ -270,7 +270,9 @@ def test_honest_work_in_code_mode_is_left_alone(gateway, coder):
 
     results = gateway.model.asked("Study it")[-1].results
     assert "jay" in results[-1]
-    assert "[Pulse]" not in "".join(results)
+    told = [result for result in results if "[Pulse]" in result]
+    assert len(told) <= 1
+    assert all("If that is expected, carry on" in result for result in told)
 
 
 def test_two_bots_stop_acknowledging_each_other(gateway, person):
@@ -411,7 +413,7 @@ def test_stop_interrupts_a_run_and_the_users_own_queue_mode_comes_back(gateway, 
         lambda: gateway.model.asked("don't run that"), "the interruption", WAIT_SECONDS / 2
     )
     release.set()
-    assert "Stop the current action" in interruption.turn
+    assert interruption.turn.endswith("stop, don't run that")
     until(lambda: "Noted." in gateway.telegram.heard(person), "the answer to it")
     assert "Queue: followup" in gateway.telegram.chat("/status", person, holding="Queue:")
 
