@@ -160,7 +160,7 @@ def lookup(value: Any, *path: str) -> Any:
 Tokens = Annotated[int, whole(0, 2**80)]
 
 
-def record(kind: type[T], **defaults: Any) -> Check[T]:
+def record(kind: Callable[..., T], **defaults: Any) -> Check[T]:
     """Reads a NamedTuple from a JSON object, checking each field by its annotation.
 
     `Annotated[type, check]` names a check of its own. A field must be there unless it may be None, or has a

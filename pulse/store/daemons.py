@@ -36,8 +36,8 @@ class BridgeState(NamedTuple):
 
     def login_wait(self, now: float) -> float:
         """Seconds until a login is allowed. A clock set back costs one refill at most."""
-        owed = self.refilled_at - now - (LOGIN_BURST - 1) * LOGIN_REFILL
-        return min(max(owed, 0.0), LOGIN_REFILL)
+        wait = self.refilled_at - now - (LOGIN_BURST - 1) * LOGIN_REFILL
+        return min(max(wait, 0.0), LOGIN_REFILL)
 
     def logging_in(self, now: float) -> "BridgeState":
         refilled_at = max(self.refilled_at, now) + LOGIN_REFILL

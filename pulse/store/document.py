@@ -39,7 +39,7 @@ MAX_BYTES = 8 * 1024 * 1024
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
-_VERSION = 1
+_JOURNAL_VERSION = 1
 # Holds the longest line that Pulse writes, twice over.
 _TAIL_BYTES = 64 * 1024
 
@@ -140,7 +140,10 @@ def _lay_out(value: Any) -> str:
 
 
 class StoredRecord:
-    """Override what applies, and add the record to `registry.py`. Each method takes the locks it needs."""
+    """What every kind of stored record declares: whom it knows, how it forgets one, and how it is pruned.
+
+    Override what applies, and add the record to `registry.py`. Each method takes the locks it needs.
+    """
 
     label = ""
     """What `pulse forget` calls the things that it removed, such as `message(s)`."""
@@ -245,7 +248,7 @@ class DocumentFolder(StoredRecord, Generic[T]):
 
 
 class Journal(Generic[T]):
-    """Only `read` holds the whole file in memory."""
+    """A file that grows at its end. The caller locks it to write. Only `read` holds it all in memory."""
 
     def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log) -> None:
         self.path = path
@@ -327,14 +330,16 @@ class Journal(Generic[T]):
     def _entry(self, line: bytes) -> tuple[T, dict[str, Any]] | None:
         try:
             fields = validate.mapping(parse_json(line.decode().lstrip("\ufeff")))
-            check_version(self.path, fields, _VERSION)
+            check_version(self.path, fields, _JOURNAL_VERSION)
             return self._parse(fields), fields
         except ValueError:
             return None
 
 
 def _line(fields: Mapping[str, Any]) -> bytes:
-    return f"{json.dumps({'version': _VERSION, **fields}, ensure_ascii=False)}\n".encode(errors="replace")
+    return f"{json.dumps({'version': _JOURNAL_VERSION, **fields}, ensure_ascii=False)}\n".encode(
+        errors="replace"
+    )
 
 
 class BoundedJournal(Journal[T]):

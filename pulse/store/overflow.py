@@ -24,10 +24,12 @@ _SEQ = rb'"seq":\s*(\d{1,16})'
 # A temporary file this old was left by a writer that was killed before it acknowledged the message.
 _ABANDONED_AFTER = 10 * MINUTE
 # Long enough for an owner who looks once a week.
-_TOLD_FOR = 7 * DAY
+_LOSS_REPORTED_FOR = 7 * DAY
 
 
 class Overflow(Journal[Message]):
+    """The unread messages that fell out of the buffer. There may be any number, so they are streamed."""
+
     def __init__(self, buffer: Path, log: Log) -> None:
         super().__init__(buffer.with_name(f"{buffer.stem}.overflow.jsonl"), Message.from_json, log)
 
@@ -82,12 +84,14 @@ def stored_fields(message: Message) -> dict[str, Any]:
 
 
 class PendingMessages:
+    """Messages that came while the buffer was locked. Each has a file of its own, so it needs no lock."""
+
     def __init__(self, buffer: Path, log: Log) -> None:
         self._folder, self._prefix, self._log = buffer.parent, f"{buffer.stem}.waiting-", log
 
     def add(self, message: Message) -> None:
         path = self._folder / f"{self._prefix}{time.time_ns()}-{os.urandom(4).hex()}.json"
-        Document(path, _parse, self._log).write(stored_fields(message._replace(seq=0)))
+        Document(path, _parse_pending, self._log).write(stored_fields(message._replace(seq=0)))
 
     def paths(self) -> list[Path]:
         """Oldest first."""
@@ -119,14 +123,14 @@ class PendingMessages:
                     path.unlink()
 
     def _documents(self) -> Iterator[Document[Message]]:
-        return (Document(path, _parse, self._log) for path in self.paths())
+        return (Document(path, _parse_pending, self._log) for path in self.paths())
 
     def _named(self, prefix: str, suffix: str) -> list[Path]:
         names = names_after(self._folder)
         return [self._folder / name for name in names if name.startswith(prefix) and name.endswith(suffix)]
 
 
-def _parse(fields: dict[str, Any]) -> Message:
+def _parse_pending(fields: dict[str, Any]) -> Message:
     """Unlike any other stored message, a pending one may have no number yet."""
     if fields.get("seq") == 0:
         return Message.from_json({**fields, "seq": 1})._replace(seq=0)
@@ -134,6 +138,12 @@ def _parse(fields: dict[str, Any]) -> Message:
 
 
 class Losses(NamedTuple):
+    """How many messages could not be stored. It is noted on a full disk too, where no log can be written.
+
+    The note is a file without content, which needs no free block: its length is the count, and its time is
+    that of the last loss.
+    """
+
     messages: int
     last_at: float
 
@@ -161,4 +171,6 @@ def recent_losses(paths: Paths, now: float) -> Losses | None:
         note = note_path(paths).stat()
     except FileNotFoundError:
         return None
-    return Losses(max(note.st_size, 1), note.st_mtime) if abs(now - note.st_mtime) < _TOLD_FOR else None
+    return (
+        Losses(max(note.st_size, 1), note.st_mtime) if abs(now - note.st_mtime) < _LOSS_REPORTED_FOR else None
+    )

@@ -59,7 +59,7 @@ def stored_records(config: Config) -> list[StoredRecord]:
 
 
 class Relationships(StoredRecord):
-    """The mood keeps only the people seen most recently, so there is nothing to prune."""
+    """The people in `pulse_state.json` and its spare copy. Only the latest are kept, so none is pruned."""
 
     label = "relationship(s)"
 
@@ -111,7 +111,10 @@ def set_aside_files(paths: Paths) -> list[Path]:
 
 
 class SetAsideFiles(StoredRecord):
-    """They are never pruned, since they may hold the only copy of a message. The doctor points them out."""
+    """Damaged files that were kept aside for the owner, and half-written ones that a killed process left.
+
+    They are never pruned, since they may hold the only copy of a message. The doctor points them out.
+    """
 
     label = "set-aside file(s)"
 

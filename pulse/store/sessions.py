@@ -186,9 +186,15 @@ def has_run(paths: Paths, session: str, host: str | None) -> bool:
 
 
 class HaltList:
+    """A file that exists only while one of a host's runs is halted.
+
+    The hook before each tool asks the shell whether the file is there, and starts Python only if it is. The
+    halts themselves are stored with their runs, so an entry too many costs only time.
+    """
+
     def __init__(self, paths: Paths, host: str) -> None:
         self.path = paths.workspace / "hosts" / f"{host}-halted.json"
-        self._document = Document(self.path, _parse, Log(paths.log))
+        self._document = Document(self.path, _halted_runs, Log(paths.log))
 
     def set(self, session: str, agent: str | None, halted: bool) -> None:
         """A run that is not halted also shows that not every run is."""
@@ -216,5 +222,5 @@ class HaltList:
                 self._document.write({"runs": runs})
 
 
-def _parse(fields: dict[str, object]) -> dict[str, int]:
+def _halted_runs(fields: dict[str, object]) -> dict[str, int]:
     return validate.required(fields, "runs", validate.table_of(validate.whole()))

@@ -112,7 +112,7 @@ if TYPE_CHECKING:
 
 
 class History(StoredRecord):
-    """It is bounded by its size, so there is nothing to prune."""
+    """The record of every beat. Writers hold the state's lock. Its size is bounded, so it is not pruned."""
 
     label = "beat record(s)"
 

@@ -91,7 +91,10 @@ def _has_expired(told: Told, now: float) -> bool:
 
 
 class Tally:
-    """A one-byte append is never half written, so counting needs neither a lock nor an fsync."""
+    """How many turns were of each sort: one file a day, with one letter a turn. It names nobody.
+
+    A one-byte append is never half written, so counting needs neither a lock nor an fsync.
+    """
 
     def __init__(self, parent: Path, letters: Mapping[str, bytes] = _MODES) -> None:
         self._folder, self._letters = parent / "tally-v1", letters

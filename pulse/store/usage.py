@@ -18,6 +18,7 @@ _MOST_SPENDERS = 40
 # A host that sends an event again does so at once.
 _KEYS_KEPT = 32
 
+# Days for which the cost of the model is kept.
 _DAYS_KEPT = 60
 
 
@@ -172,7 +173,7 @@ class Usage(NamedTuple):
 
 
 class UsageStore:
-    """With `persist` off it starts from the stored usage and keeps any change in memory."""
+    """With `persist`, which needs the beat's lock, changes are saved. Otherwise they stay in memory."""
 
     def __init__(self, paths: Paths, *, persist: bool = False) -> None:
         self._document = Document(paths.memory / "model-usage.json", record(Usage), Log(paths.log))

@@ -1,9 +1,13 @@
 import contextlib
+import errno
 import os
+import time
 
 import pytest
 
+from pulse.base.clock import DAY
 from pulse.base.message import Message
+from pulse.doctor.files import lost_messages
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
 from pulse.store.document import Document
@@ -81,3 +85,19 @@ def test_a_half_written_one_goes_only_when_its_writer_must_be_dead(config):
     os.utime(stray, (0, 0))
     beat(config)
     assert not stray.exists()
+
+
+def test_after_a_full_disk_the_owner_is_told_for_a_week(pulse, hook, config, monkeypatch):
+    def no_space(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    pulse("buffer", "user", "kept")
+    assert "were lost" not in pulse("status").out
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", no_space)
+        assert pulse("buffer", "user", "lost").code == 1
+        hook("generic", event="message", session="s", text="lost too")
+
+    assert "2 message(s) were lost" in pulse("status").out
+    assert "2 message(s) were lost" in pulse("doctor").out
+    assert not list(lost_messages(config, time.time() + 8 * DAY))
