@@ -1,10 +1,12 @@
 """The scripts as a hand-made set-up runs them: by path, with another Python, and a config beside them."""
 
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import filelock
 import pytest
 
 import pulse as package
@@ -13,9 +15,10 @@ from pulse import entry_scripts
 SCRIPTS = {"heartbeat_runner.py": [], "buffer_message.py": ["user", "hi"], "presence_bridge.py": []}
 
 
-def without_packages(script, *words):
-    command = [sys.executable, "-S", "-E", Path(package.__file__).with_name(script), *words]
-    return subprocess.run(command, capture_output=True, text=True)
+def without_packages(script, *words, but=""):
+    """`but` is a folder whose packages are there all the same."""
+    command = [sys.executable, "-S", Path(package.__file__).with_name(script), *words]
+    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYTHONPATH": str(but)})
 
 
 @pytest.mark.parametrize("script", ["heartbeat_runner.py", "presence_bridge.py"])
@@ -27,10 +30,12 @@ def test_a_missing_package_gets_one_line_with_the_fix(configure, workspace, scri
     assert all(words in ran.stderr for words in (sys.executable, "lacks the package", "pip install"))
 
 
-def test_buffering_needs_no_package_and_an_idle_beat_no_encoder(workspace):
-    assert without_packages("heartbeat_runner.py").returncode == 0
+def test_buffering_needs_no_package_and_an_idle_beat_no_encoder(workspace, tmp_path):
+    (packages := tmp_path / "packages").mkdir()
+    (packages / "filelock").symlink_to(Path(filelock.__file__).parent)
+    assert without_packages("heartbeat_runner.py", but=packages).returncode == 0
     assert without_packages("buffer_message.py", "user", "hi").returncode == 0
-    ran = without_packages("heartbeat_runner.py")
+    ran = without_packages("heartbeat_runner.py", but=packages)
     assert (ran.returncode, ran.stderr.count("\n"), "encoder" in ran.stderr) == (1, 1, True)
 
 
