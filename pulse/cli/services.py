@@ -185,7 +185,7 @@ def dashboard(argv: list[str]) -> int:
 def mcp(argv: list[str]) -> int:
     args = Parser("mcp").parse_args(argv)
     try:
-        from pulse.mcp import build_server
+        from pulse.mcp_server import build_server
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise

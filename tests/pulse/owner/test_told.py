@@ -8,7 +8,7 @@ import pytest
 from pulse import Sidecar
 from pulse.base.clock import DAY
 from pulse.config import load_config
-from pulse.mcp import contract_for
+from pulse.mcp_server import contract_for
 from pulse.owner import commands
 from pulse.store.sessions import Sessions
 from pulse.store.told import Told, ToldStore

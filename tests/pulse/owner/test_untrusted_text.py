@@ -12,7 +12,7 @@ from pulse.base.clock import BEAT
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat
-from pulse.mcp import build_server
+from pulse.mcp_server import build_server
 from pulse.owner.commands import answer
 from pulse.store.buffer import Buffer
 from pulse.turn.events import Command

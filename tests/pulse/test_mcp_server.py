@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 from pulse.base.clock import BEAT
 from pulse.base.message import MAX_TEXT, Message
 from pulse.heartbeat import beat
-from pulse.mcp import build_server
+from pulse.mcp_server import build_server
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.store.state import StateStore
@@ -74,7 +74,7 @@ def test_ctrl_c_stops_it_while_stdin_is_open(config):
 
 
 def test_without_the_extra_it_says_how_to_install_it(pulse, monkeypatch):
-    monkeypatch.delitem(sys.modules, "pulse.mcp")
+    monkeypatch.delitem(sys.modules, "pulse.mcp_server")
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     assert pulse("mcp").refused("MCP SDK", "pip install '.[mcp]'")
 
