@@ -25,7 +25,7 @@ _TABLES = {
     "turns": (">IQ?", 1),
 }
 # The attributes that are saved under their own names. Each is a count or a flag.
-_OF_MEMORY = ("looks", "drafts", "stalling")
+_OF_MEMORY = ("looks", "drafts", "writes", "stalling")
 _OF_SCORE = ("fruitless_calls", "calls", "told")
 _OF_ROUNDS = (
     "waits",

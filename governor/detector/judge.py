@@ -78,6 +78,7 @@ class Memory:
         self.recent: dict[int, int] = {}  # calls with their results, which nothing gave a reason to repeat
         self.looks = 0  # reads that may still belong to the last wait
         self.drafts = 0  # writes to files or recipients already written to, since any other progress
+        self.writes = 0  # calls that may have changed something
         self.stalling = False  # the latest call that could tell brought nothing new
 
     def begin_round(self) -> None:
@@ -109,6 +110,13 @@ class Evidence:
         self.repeats = memory.count(self.pair)  # of this call with this result
         self.result_repeats = memory.count(result.content)  # of this result, from any call
         self.known_target = bool(call.target) and memory.count(digest(f"{call.kind} {call.target}")) > 0
+        # A long failure may come after the write itself has worked, as in `sed -i ... && pytest`.
+        memory.writes += call.kind == "write" and not (result.failed and result.is_message)
+        # A failure about a new thing, in the form of an earlier one, with no fix tried in between.
+        is_other = self.new_call and not self.known_target and call.traits.isdisjoint({"edit", "browser"})
+        self.is_next_of_list = (
+            result.failed and is_other and memory.count(digest(f"{memory.writes} {_form(call)}")) > 0
+        )
 
         was_recent = key in memory.last
         now = result.exact, result.content, result.wording, result.total
@@ -219,7 +227,8 @@ def _excuse(seen: Evidence) -> Finding | None:
     if result.failed:
         says_no = result.is_silent or (result.says(results.ABSENT) and not result.says(results.MALFORMED))
         is_miss = says_no and call.kind != "write"
-        return MISSED if seen.new_call and is_miss and not seen.known_target else None
+        is_new_miss = is_miss and seen.new_call and not seen.known_target
+        return MISSED if is_new_miss or seen.is_next_of_list else None
     if seen.drifted and not seen.repeats:
         return NOTHING_NEW if call.kind == "write" else MEANT_TO_REPEAT
     if seen.varies or "picture" in call.traits:
@@ -266,6 +275,12 @@ def _repeat(memory: Memory, seen: Evidence) -> Finding:
         return RERUN
     # A file or a page may be read again at once to see whether it has changed. These have no such reason.
     return POINTLESS if is_edit or "search" in call.traits else REPEATED
+
+
+def _form(call: Call) -> str:
+    """The call without its operands: `ssh -v a uptime` has the form of `ssh -v b uptime`."""
+    words = call.text.split()
+    return " ".join([*words[:2], *(word if word[0] == "-" else "_" for word in words[2:])])
 
 
 def _put(table: dict[int, Value], key: int, value: Value, most: int) -> None:

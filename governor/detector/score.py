@@ -94,7 +94,7 @@ class Score:
         ]
 
         if finding is judge.NEW_ERROR:
-            is_doubtful = signs["mostly known result"] and not seen.may_be_closer
+            is_doubtful = signs["mostly known result"] and not (seen.may_be_closer or seen.is_next_of_list)
         elif finding in (judge.NOTHING_NEW, judge.RERUN, judge.REPEATED):
             is_doubtful = (self.fruitless_calls % 2**_UNBROKEN).bit_count() == _UNBROKEN
         else:  # any other is progress, has an excuse, or costs more already

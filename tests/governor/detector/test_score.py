@@ -38,6 +38,24 @@ def test_a_run_that_changes_course_goes_on_and_is_told_of_its_next_stall():
         assert set(actions(run, map(read, range(first, first + 30)), 30)) == {"go"}
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda name: bash(f"ssh {name} uptime", f"{name}: Permission denied (publickey).", True),
+        lambda name: bash(f"curl -sS {name}.lan/up", f"curl: (7) Failed to connect to {name}.lan", True),
+        lambda name: bash(f"host {name}.org", f"Host {name}.org: 3(NXDOMAIN)", True),
+        lambda name: bash(f"cat /a/{name}", f"cat: /a/{name}: 没有那个文件或目录", True),
+        lambda name: bash(f"rm /a/{name}", f"rm: cannot remove '/a/{name}': No such file or directory", True),
+        lambda name: ("web_fetch", {"url": f"https://{name}.org"}, "fetch failed", True),
+    ],
+)
+def test_a_list_of_things_that_fail_alike_hears_only_the_word_for_a_long_while(check):
+    run = Run()
+    taken = actions(run, (check(word(i)) for i in range(60)), 60)
+    assert set(taken[:45]) <= {"go", "word"}
+    assert run.halted
+
+
 def test_a_wait_that_the_owner_named_hears_nothing():
     poll = ("job_status", {"id": 7}, "unchanged", False)
     assert "word" in actions(Run(), [poll] * 100, 100)
