@@ -16,14 +16,12 @@ from .run import Decision, Run
 # Below this a step's drain is too near the rounding error of effort for the bounds to be proved.
 _LEAST_DRAIN = 1e-5
 
-
 _RESULTS = ("success", "failure", "timeout", "error")
 # A success that changes the world a little is real progress, so its change counts double.
 _SUCCESS_GAIN = 2.0
 # The agent's own change of mind counts half, so that thinking alone stagnates and does not trip SAFETY.
 _THOUGHT_NOVELTY = 0.5
 _TIMEOUT_URGENCY = 0.5
-
 
 BehaviorBudget = Budget  # EmoCore's name for it
 

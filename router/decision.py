@@ -25,7 +25,6 @@ _ACKNOWLEDGEMENT_WORDS = 2
 # "commit it and write the handoff note" only wraps up. Anything longer may hold a new task.
 _WRAP_UP_WORDS = 8
 
-
 # The encoder's share of the mixed logits in a language that the router was trained on, and in any other.
 _ENCODER_SHARE = 0.5
 _ENCODER_SHARE_IF_FOREIGN = 0.9
@@ -38,7 +37,6 @@ _NEUTRAL_BIAS, _NEUTRAL_BIAS_OUTSIDE_ENGLISH = 0.1, 1.8
 _ENGLISH = 0.7
 # Smaller probabilities count as this one, so the encoder alone cannot rule a mode out.
 _MIN_PROBABILITY = 0.002
-
 
 # Two tries at one bug is a pattern; one is ordinary work.
 REPEATED = 2

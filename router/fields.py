@@ -9,8 +9,6 @@ from typing import Any
 
 # In seconds this is the year 5138, so a larger time is in milliseconds, as JavaScript gives it.
 _MILLISECONDS_FROM = 1e11
-
-
 # Far above a long conversation with its pasted logs.
 MAX_BYTES = 16 * 1024 * 1024
 

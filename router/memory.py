@@ -26,7 +26,6 @@ _ALIKE_BYTES = 8
 # Shorter messages, such as "go on" and "run the tests", are repeated when nothing is wrong.
 _SKETCHED_WORDS = 4
 
-
 # The stored name of each cue family that can be a mere habit.
 _HABITS = {"swearing": "strong_language", "emphasis": "emphasis", "haste": "pace", "thanks": "courtesy"}
 

@@ -278,9 +278,9 @@ def _repeat(memory: Memory, seen: Evidence) -> Finding:
 
 
 def _form(call: Call) -> str:
-    """The call without its operands: `ssh -v a uptime` has the form of `ssh -v b uptime`."""
+    """The call without its operands, so `ssh -v a` is like `ssh -v b`. Flags and inline code stay."""
     words = call.text.split()
-    return " ".join([*words[:2], *(word if word[0] == "-" else "_" for word in words[2:])])
+    return " ".join([*words[:2], *(word if word[0] == "-" or "(" in word else "_" for word in words[2:])])
 
 
 def _put(table: dict[int, Value], key: int, value: Value, most: int) -> None:

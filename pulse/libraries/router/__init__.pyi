@@ -1,0 +1,3 @@
+from router import InputError, host, memory
+
+__all__ = ["InputError", "host", "memory"]
