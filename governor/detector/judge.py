@@ -114,9 +114,8 @@ class Evidence:
         memory.writes += call.kind == "write" and not (result.failed and result.is_message)
         # A failure about a new thing, in the form of an earlier one, with no fix tried in between.
         is_other = self.new_call and not self.known_target and call.traits.isdisjoint({"edit", "browser"})
-        self.is_next_of_list = (
-            result.failed and is_other and memory.count(digest(f"{memory.writes} {_form(call)}")) > 0
-        )
+        is_miss = result.failed and is_other and not result.says(results.MISWRITTEN)
+        self.is_next_of_list = is_miss and memory.count(digest(f"{memory.writes} {_form(call)}")) > 0
 
         was_recent = key in memory.last
         now = result.exact, result.content, result.wording, result.total
@@ -278,9 +277,9 @@ def _repeat(memory: Memory, seen: Evidence) -> Finding:
 
 
 def _form(call: Call) -> str:
-    """The call without its operands, so `ssh -v a` is like `ssh -v b`. Flags and inline code stay."""
+    """The call without its names, so `ssh -v a` is like `ssh -v b`. Flags and inline code stay."""
     words = call.text.split()
-    return " ".join([*words[:2], *(word if word[0] == "-" or "(" in word else "_" for word in words[2:])])
+    return " ".join([*words[:1], *(word if word[0] == "-" or "(" in word else "_" for word in words[1:])])
 
 
 def _put(table: dict[int, Value], key: int, value: Value, most: int) -> None:

@@ -72,18 +72,13 @@ UNFINISHED = (
     *("not ready", "not yet", "no new output", "still being", " eta ", '"done": false'),
 )
 PASSING = ("429", "502", "503", "504", "rate limit", "overloaded", "temporar", "timed out", "connection re")
-# The fault lies in the call itself, so it cannot come out differently next time.
-MALFORMED = (
-    *("syntax", "unrecognized", "not a valid", "command not found", "doesn't exist", "validation"),
-    *(
-        "unknown column",
-        "unknown tool",
-        "unknown option",
-        "invalid option",
-        "invalid tool",
-        "missing required",
-    ),
+# The call is wrongly written, whatever it is about.
+MISWRITTEN = (
+    *("syntax", "unrecognized", "not a valid", "validation", "unknown column", "unknown tool"),
+    *("unknown option", "invalid option", "invalid tool", "missing required"),
 )
+# The fault lies in the call itself, so it cannot come out differently next time.
+MALFORMED = (*MISWRITTEN, "command not found", "doesn't exist")
 # The host dropped the call, because another that was asked for with it failed or a person wrote.
 CANCELLED = ("sibling tool call", "cancelled parallel", "skipped due to queued", "tool execution cancelled")
 # The job that is polled does not exist, or has ended.

@@ -46,6 +46,7 @@ def test_a_run_that_changes_course_goes_on_and_is_told_of_its_next_stall():
         lambda name: bash(f"host {name}.org", f"Host {name}.org: 3(NXDOMAIN)", True),
         lambda name: bash(f"cat /a/{name}", f"cat: /a/{name}: 没有那个文件或目录", True),
         lambda name: bash(f"rm /a/{name}", f"rm: cannot remove '/a/{name}': No such file or directory", True),
+        lambda name: bash(f"{name} --version", f"bash: {name}: command not found", True),
         lambda name: ("web_fetch", {"url": f"https://{name}.org"}, "fetch failed", True),
     ],
 )
