@@ -70,9 +70,9 @@ def test_a_warning_always_comes_first_and_a_restore_changes_nothing(profile, his
 @given(st.sampled_from(list(PROFILES)), st.lists(calls, max_size=60))
 def test_n_calls_that_learn_nothing_halt_after_any_history(profile, history):
     run = Run(profile)
-    for call in [("fetch", "first", "Error: denied", True), *history, ("edit", "last", "")]:
+    denied = (("fetch", {"path": "a", "via": word(i)}, "Error: denied", True) for i in count())
+    for call in [next(denied), *history, ("edit", "last", "")]:
         run.record(*call)
-    denied = (("fetch", word(i), "Error: denied", True) for i in count())
     assert actions(run, denied, PROFILES[profile].stall_bound)[-1] == "halt"
 
 
