@@ -35,6 +35,8 @@ Arrival = Literal["new", "repeat", "edit"]
 
 # A host that repeats an event does so at once, or within one batch of parallel calls.
 _MARKS_KEPT = 96
+# Every event reads and rewrites these, and nobody still waits for the answer to an older message.
+_ANSWERS_KEPT = 12
 _MARK_LENGTH = 16
 
 
@@ -158,11 +160,12 @@ def with_mark(marks: tuple[str, ...], mark: str) -> tuple[str, ...]:
 
 
 def with_answer(session: Session, mark: str, answer: Answer) -> Session:
-    """Keep what a message was told, for as long as its mark is kept, to give it again on a resend."""
+    """Keep what the latest messages were told, to give it again on a resend."""
     answers = dict(session.answers)
     if answer.guidance or answer.routing:
         answers[mark] = {"guidance": answer.guidance, "routing": answer.routing}
-    return session._replace(answers={old: given for old, given in answers.items() if old in session.messages})
+    current = [(old, given) for old, given in answers.items() if old in session.messages]
+    return session._replace(answers=dict(current[-_ANSWERS_KEPT:]))
 
 
 def short_mark(*parts: str) -> str:
