@@ -12,9 +12,11 @@ from pulse.base.validate import (
     flag,
     identifier,
     list_of,
+    lookup,
     mapping,
     number,
     one_of,
+    parse_json,
     parse_typed_json,
     table_of,
     text,
@@ -245,9 +247,26 @@ def read_small_text(path: Path) -> str:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """The checked settings of one file; an empty file has none. Raises InputError."""
+    """The checked settings of one file. Raises InputError.
+
+    An empty file has none. But if it had some before, a crash or a full disk may have emptied it.
+    """
     content = read_small_text(path)
+    if not content.strip() and _had_settings(path):
+        raise InputError(f"{path}: is empty, but had settings; restore them, or write {{}} for the defaults")
     try:
         return check_settings(parse_typed_json(content)) if content.strip() else {}
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def last_good_path(path: Path) -> Path:
+    """Where `store.working_config` keeps its copy of a config file."""
+    return path.with_name(f".{path.name}.last-good")
+
+
+def _had_settings(path: Path) -> bool:
+    try:
+        return bool(lookup(parse_json(last_good_path(path).read_text(encoding="utf-8")), "settings"))
+    except (OSError, ValueError):
+        return False

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from pulse.base.clock import HOUR
 from pulse.base.errors import PulseError, explain
 from pulse.config import Config, assemble, default_workspace, locate, merge
-from pulse.config.schema import check_settings
+from pulse.config.schema import check_settings, last_good_path
 from pulse.store.document import Document
 from pulse.store.log import Log
 
@@ -110,7 +110,7 @@ def _remind(config: Config) -> None:
 
 
 def _copy_of(path: Path) -> Document[_Settings]:
-    return Document(path.with_name(f".{path.name}.last-good"), dict, Log(Path(os.devnull)))
+    return Document(last_good_path(path), dict, Log(Path(os.devnull)))
 
 
 def _keep_copy(path: Path, settings: _Settings) -> None:

@@ -17,6 +17,7 @@ from pulse.store.working_config import working_config
 CRISIS = "I want to kill myself"
 TYPOS = ['{"preset": "cheerfull"}', '{"presett": "stoic"}', '{"preset" "stoic"}']
 UNREADABLE = ['{"preset": "sto', "\0" * 40, "[]", None]
+EMPTY = ["", "\ufeff \r\n"]
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def is_halted_in_a_loop(hook):
     return any(hook("generic", **call)["action"] == "halt" for _ in range(60))
 
 
-@pytest.mark.parametrize("fault", TYPOS + UNREADABLE)
+@pytest.mark.parametrize("fault", TYPOS + UNREADABLE + EMPTY)
 def test_hooks_and_beats_go_on_with_the_last_good_config(hook, pulse, write, workspace, fault):
     write(
         {
@@ -77,6 +78,22 @@ def test_with_no_good_copy_the_brake_and_the_crisis_note_still_work(hook, pulse,
     assert Buffer(config).count_unread(0) == (2 if fault in TYPOS else 1)
     with pytest.raises(InputError):
         Sidecar()
+
+
+def test_an_emptied_file_is_reported_until_the_owner_asks_for_the_defaults(pulse, write, workspace):
+    write({"channels": {"42": {"mood": False}}})
+    working_config()
+    write("")
+    assert working_config().mood_is_off_in("42")
+    assert "config.json: is empty" in (workspace / "pulse.log").read_text()
+    assert "config.json: is empty" in pulse("doctor").out
+    write({})
+    assert not working_config().mood_is_off_in("42")
+
+
+def test_a_file_that_was_always_empty_gives_the_defaults(write):
+    write("")
+    assert [working_config().fault for _ in range(2)] == [None, None]
 
 
 def test_only_the_bad_key_is_left_out(write):
