@@ -225,9 +225,9 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, make_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=make_object)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
         raise ValueError(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
@@ -236,11 +236,21 @@ def parse_json(text: str) -> Any:
 
 
 def parse_typed_json(text: str) -> Any:
-    """JSON as it is typed: comments and trailing commas are allowed."""
+    """JSON as it is typed: comments and trailing commas are allowed, and a section may come twice."""
     try:
-        return parse_json(text)
+        return parse_json(text, _joined)
     except ValueError:
-        return parse_json(_blank_out(_TRAILING_COMMA, _blank_out(_COMMENT, text)))
+        return parse_json(_blank_out(_TRAILING_COMMA, _blank_out(_COMMENT, text)), _joined)
+
+
+def _joined(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Two objects under the same key become one. Of any other two values, the later stands."""
+    joined: dict[str, Any] = {}
+    for key, value in members:
+        earlier = joined.get(key)
+        are_objects = isinstance(earlier, dict) and isinstance(value, dict)
+        joined[key] = _joined([*joined[key].items(), *value.items()]) if are_objects else value
+    return joined
 
 
 def _blank_out(pattern: str, text: str) -> str:

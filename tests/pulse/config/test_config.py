@@ -45,6 +45,16 @@ def test_a_named_file_is_laid_over_the_workspaces_own_and_passed_on_to_installed
     assert config.command("beat")[-2:] == ["--config", str(named)]
 
 
+@pytest.mark.parametrize("comment", ["", "// mine\n"])
+def test_a_section_that_is_typed_twice_keeps_both_parts(workspace, comment):
+    first = '"channels": {"42": {"mood": false}}, "preset": "stoic"'
+    second = '"channels": {"42": {"router": false}, "43": {"mood": false}}, "preset": "gentle"'
+    write(workspace / "config.json", f"{comment}{{{first}, {second}}}")
+    config = load_config()
+    assert config.channels == {"42": {"mood": False, "router": False}, "43": {"mood": False}}
+    assert config.personality.name == "gentle"
+
+
 def test_paths_are_relative_to_the_workspace(configure, pulse, workspace, scratch_home):
     configure(
         paths={"pulse_state": "a/s.json", "mood_injection": "~/m.md", "heartbeat_buffer": "b", "log": "l"}
