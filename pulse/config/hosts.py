@@ -35,7 +35,7 @@ class Host(NamedTuple):
 
     @property
     def module(self) -> str:
-        """The name of its folder in `pulse.hosts`, and of its installer in `pulse.install`."""
+        """The name of its module in `pulse.hosts`, and of its installer in `pulse.install`."""
         return self.name.replace("-", "_")
 
 

@@ -27,7 +27,7 @@ _GOAL_TURNS = ("[Continuing toward ",)
 _HOST_TURNS = ("[IMPORTANT: ", "[SYSTEM: ", "[ASYNC DELEGATION ", "[Session was just handed off")
 
 _SILENCE = r"[\W_]*(?:NO[_\s]+REPLY|SILENT)[\W_]*"
-# Hermes takes no longer reply for one of its markers of silence.
+# Hermes never takes a reply longer than this for a marker of silence.
 _LONGEST_SILENCE = 64
 
 

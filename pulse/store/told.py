@@ -14,7 +14,7 @@ from pulse.store.identity import Identity
 from pulse.store.log import Log
 
 KEEP_DAYS = 7
-# That someone was in distress is kept no longer here than in `care/`. A repeat may be of such a note.
+# That someone was in distress is kept here only as long as in `care/`. A repeat may hold such a note.
 _KEEP_DAYS_OF_CARE = 2
 _KINDS_OF_CARE = frozenset({"crisis", "risk", "hurting_elsewhere", "repeat"})
 # About a thousand entries. Past this the older half goes.

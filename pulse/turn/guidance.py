@@ -26,7 +26,7 @@ _AFTER_WORK = 30 * MINUTE
 class Guide:
     """For one message, which is cleaned and read when the guide is made.
 
-    `route` stands in for the router with the workspace's memory of this conversation.
+    `route` replaces the default way to ask the router, which uses the workspace's memory of the conversation.
     """
 
     def __init__(

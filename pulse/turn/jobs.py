@@ -47,7 +47,7 @@ class Jobs:
 
 
 def job(name: str) -> Callable[[Callable[Concatenate[Any, P], T]], Callable[Concatenate[Any, P], T | None]]:
-    """Makes a method an attempt of its object's `jobs`. If it fails, that is reported and it gives None."""
+    """Runs a method through `self.jobs.attempt`. If it fails, that is reported and it gives None."""
 
     def decorate(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T | None]:
         @wraps(method)

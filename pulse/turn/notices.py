@@ -42,7 +42,7 @@ def tool_name(tool: str) -> str | None:
 
 
 def spares_a_wait(cause: str) -> bool:
-    """Whether a tool that the owner calls a wait is no longer halted for this."""
+    """Whether the owner can prevent a halt for this cause by listing the tool as a wait."""
     return cause not in (*ACROSS_TURNS, *LIMITS, *_OF_WAITS, *_SPENDING)
 
 

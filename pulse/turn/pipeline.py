@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from pulse.store.usage import Day
 
 _COMMAND_FAILED = "Pulse could not do that; `pulse doctor` tells its owner why."
-# Stands in for a session that is lost or cannot be read. It may have been private, so a reply in it is.
+# Stands in for a session that is lost or cannot be read. It may have been private, so it counts as such.
 _UNREADABLE = Session(private=True)
 
 # A name, a handle and an id, with room to spare.
@@ -125,7 +125,7 @@ class Pipeline:
 
 
 def _must_survive_power_cut(before: Session, after: Session) -> bool:
-    """A halt must, and so must the news that talk is private. The rest only describes a run that it ends."""
+    """A halt must, and so must the news that talk is private. The rest is about a run, which the cut ends."""
     return after.stage == "halted" or bool(after.halt_cause) or (after.private and not before.private)
 
 
@@ -187,7 +187,7 @@ class WorkspaceEffects(Effects):
     @job("governor")
     def judge(self, run: str, call: AfterTool) -> Ruling | None:
         with self._runs().governing(run, self._stored_as, tool=notices.tool_name(call.tool)) as governed:
-            ruling = judge_call(governed, call._replace(tokens=0))  # The turn holds the limit on those.
+            ruling = judge_call(governed, call._replace(tokens=0))  # `spending` limits tokens instead.
         # An earlier halt names the tool at which it was made.
         return self.halt_of(run) if ruling and not ruling.is_new else ruling
 
@@ -262,7 +262,6 @@ class WorkspaceEffects(Effects):
 
     @job("told")
     def tell(self, session: Session, words: str, told: Sequence[Note], key: str = "") -> None:
-
         record_told(self._config.paths, self._host, self._event, session, words, told, self._now, key)
 
     def _conversation(self, session: Session) -> str:

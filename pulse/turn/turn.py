@@ -66,7 +66,7 @@ class Effects:
         """Start the run afresh, which lifts its halt."""
 
     def judge(self, run: str, call: AfterTool) -> Ruling | None:
-        """Put the call before that run, with `judge_call`."""
+        """Have that run judge the call, with `judge_call`."""
 
     def halt_of(self, run: str) -> Ruling | None:
         """The halt that is in force, if any."""
@@ -263,7 +263,7 @@ class _Turn(NamedTuple):
         if not tokens:
             return session
         self.effects.spend(session, tokens, key)
-        if not any(self.settings.limits):  # Then a call with no id still changes nothing, and costs no write.
+        if not any(self.settings.limits):  # With no limit to check, a count would only cost a write.
             return session
         return session._replace(tokens=session.tokens + tokens, last_tokens=tokens)
 
