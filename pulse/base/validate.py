@@ -216,6 +216,8 @@ def _check_for(hint: Any) -> Check[Any]:
 
 def decode(data: bytes, errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32 text, without its byte-order mark and with Unix line ends."""
+    if errors == "strict" and data and not data.strip(b"\0"):
+        raise ValueError("holds only zero bytes, as a crash can leave a file")
     encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding, errors)

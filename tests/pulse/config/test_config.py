@@ -55,6 +55,13 @@ def test_a_section_that_is_typed_twice_keeps_both_parts(workspace, comment):
     assert config.personality.name == "gentle"
 
 
+@pytest.mark.parametrize("size", [40, 41])
+def test_a_zeroed_file_is_named_as_such(workspace, size):
+    write(workspace / "config.json", "\0" * size)
+    with pytest.raises(InputError, match="only zero bytes"):
+        load_config()
+
+
 def test_paths_are_relative_to_the_workspace(configure, pulse, workspace, scratch_home):
     configure(
         paths={"pulse_state": "a/s.json", "mood_injection": "~/m.md", "heartbeat_buffer": "b", "log": "l"}
