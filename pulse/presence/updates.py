@@ -5,6 +5,7 @@ watchdog reports a write at once, and a poll catches any that it misses.
 
 import asyncio
 import contextlib
+import logging
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
@@ -85,6 +86,8 @@ class _FileObserver(events.FileSystemEventHandler):
         self._path = self._target = path
         self._loop, self._written = asyncio.get_running_loop(), asyncio.Event()
         self._observer: BaseObserver | None = None
+        # watchdog logs an error if a write races with `stop`, though nothing is wrong.
+        logging.getLogger("watchdog.observers.inotify").setLevel(logging.CRITICAL)
         self.restart()
 
     def restart(self) -> None:
