@@ -102,8 +102,8 @@ def _answer(args: _Arguments, read_event: Callable[[], dict[str, Any]]) -> dict[
     config, jobs = _open_workspace(args, _time_limit())
 
     def translate(event: dict[str, Any]) -> dict[str, Any]:
-        answer_event = import_module(f"pulse.hosts.{host.module}").answer
-        return dict(answer_event(Pipeline(config, host.name, jobs, _command), event))
+        answer_event = import_module(f"pulse.hosts.{host.events}").answer
+        return dict(answer_event(Pipeline(config, host.name, jobs, _command), host, event))
 
     event = jobs.attempt("input", read_event, None)
     answer = None if event is None else jobs.attempt("input", partial(translate, event), None, seconds=None)

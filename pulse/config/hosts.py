@@ -11,6 +11,8 @@ def _unknown_kind(tool: str, args: object) -> None:
 class Host(NamedTuple):
     name: str
     """As in `pulse hook NAME`, and under `hosts` in config.json."""
+    events: str = "plugins"
+    """The module of `pulse.hosts` that reads its events."""
     mood_by_default: bool = True
     has_persona: bool = True
     """Its own prompt says who the agent is, so a preset's voice is left out of the mood text."""
@@ -35,7 +37,7 @@ class Host(NamedTuple):
 
     @property
     def module(self) -> str:
-        """The name of its module in `pulse.hosts`, and of its installer in `pulse.install`."""
+        """The name of its installer in `pulse.install`, and of its reader in `pulse.hosts.transcripts`."""
         return self.name.replace("-", "_")
 
 
@@ -108,6 +110,7 @@ def _claude_code_kind(tool: str, args: object) -> str | None:
 # A mood is out of place in a terminal session, so a coding host has none unless the owner asks.
 CLAUDE_CODE = Host(
     "claude-code",
+    events="claude_code",
     mood_by_default=False,
     only_work=True,
     ids_name_turns=True,
@@ -140,6 +143,7 @@ def _codex_stop_order(instruction: str, notice: str) -> str:
 
 CODEX = Host(
     "codex",
+    events="codex",
     mood_by_default=False,
     only_work=True,
     stop_order=_codex_stop_order,

@@ -1,5 +1,20 @@
-"""A module for each host. Its defaults are in `pulse.config.hosts`, and its installer in `pulse.install`.
+"""Where hosts keep their files. Their defaults are in `config/hosts.py`, their installers in `install/`.
 
-NAME.py              `answer(pipeline, event)`: one event of the host's in, the host's kind of answer out.
-transcripts/NAME.py  optional: finds and reads the host's saved conversations, for `pulse govern replay`.
+The module here that `Host.events` names has `answer(pipeline, host, event)`, which takes one event of the
+host's, and gives the host's kind of answer. `transcripts/` reads saved conversations.
 """
+
+import os
+from pathlib import Path
+
+
+def located(variable: str, default: str | Path) -> Path:
+    """The path that a host's environment variable names, or else its default."""
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable, "").strip() or default)))
+
+
+def state_folder() -> Path:
+    """OpenClaw's."""
+    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
+    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
+    return located("OPENCLAW_STATE_DIR", located("OPENCLAW_HOME", "~") / name)

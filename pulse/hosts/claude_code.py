@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pulse.base import validate
 from pulse.base.names import digest
 from pulse.base.validate import field, required
-from pulse.config.hosts import CLAUDE_CODE
+from pulse.config.hosts import CLAUDE_CODE, Host
 from pulse.hosts.coding import Hook, Notes, if_written, object_at, rows_from_the_end, text_of
 from pulse.store.sessions import Sessions
 from pulse.turn import notices
@@ -81,8 +81,8 @@ def _parse(fields: dict[str, Any]) -> _HookNotes:
     )
 
 
-def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
-    hook = Hook(pipeline, CLAUDE_CODE.name, event)
+def answer(pipeline: Pipeline, host: Host, event: Mapping[str, Any]) -> dict[str, Any]:
+    hook = Hook(pipeline, host.name, event)
     match hook.name:
         case "PreToolUse":
             verdict = hook.judge()

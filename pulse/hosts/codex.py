@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.validate import field, parse_json, required
-from pulse.config.hosts import CODEX, END_GOAL
+from pulse.config.hosts import CODEX, END_GOAL, Host
 from pulse.hosts.coding import (
     TAIL_BYTES,
     Hook,
@@ -67,8 +67,8 @@ def _parse(fields: dict[str, Any]) -> _HookNotes:
     )
 
 
-def answer(pipeline: Pipeline, event: Mapping[str, Any]) -> dict[str, Any]:
-    hook = Hook(pipeline, CODEX.name, event)
+def answer(pipeline: Pipeline, host: Host, event: Mapping[str, Any]) -> dict[str, Any]:
+    hook = Hook(pipeline, host.name, event)
     match hook.name:
         case "PreToolUse":
             return _before_tool(hook)

@@ -22,7 +22,7 @@ from pulse.base import validate
 from pulse.base.errors import Finding, InputError
 from pulse.base.validate import lookup
 from pulse.config import Config
-from pulse.hosts.locations import located
+from pulse.hosts import located
 from pulse.install import hosts
 from pulse.install.changes import Plan
 from pulse.install.hosts import PluginFolder

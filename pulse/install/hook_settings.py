@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pulse.base.errors import Finding, InputError
 from pulse.base.validate import lookup, parse_json
 from pulse.config import Config
-from pulse.hosts.locations import located
+from pulse.hosts import located
 from pulse.install import hosts
 from pulse.install.changes import Plan
 from pulse.install.launch import pulse_command, template

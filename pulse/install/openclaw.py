@@ -15,7 +15,7 @@ from pulse.base.validate import lookup
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.config.hosts import OPENCLAW
-from pulse.hosts.locations import located, state_folder
+from pulse.hosts import located, state_folder
 from pulse.install import hosts, json5
 from pulse.install.changes import Change, Plan
 from pulse.install.hosts import PluginFolder

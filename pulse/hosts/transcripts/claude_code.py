@@ -5,10 +5,9 @@ from pathlib import Path
 
 from pulse.base import validate
 from pulse.base.validate import field, required
-from pulse.hosts import transcripts
+from pulse.hosts import located, transcripts
 from pulse.hosts.claude_code import NOTIFICATION, tokens_of, with_model_result
 from pulse.hosts.coding import lines_from_the_end, object_at, prompts_in, text_of, title_of
-from pulse.hosts.locations import located
 from pulse.hosts.transcripts import Conversation, Event, Row, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 

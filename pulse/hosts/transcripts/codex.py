@@ -8,10 +8,9 @@ from pathlib import Path
 
 from pulse.base import validate
 from pulse.base.validate import field, lookup
-from pulse.hosts import transcripts
+from pulse.hosts import located, transcripts
 from pulse.hosts.codex import Calls
 from pulse.hosts.coding import lines_from_the_end, object_at, prompts_in, text_of, title_of
-from pulse.hosts.locations import located
 from pulse.hosts.transcripts import Conversation, Damaged, Entry, Event, Row, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 

@@ -15,8 +15,7 @@ from pulse.base import validate
 from pulse.base.errors import InputError
 from pulse.base.message import person_id
 from pulse.base.validate import lookup, parse_json
-from pulse.hosts import transcripts
-from pulse.hosts.locations import state_folder
+from pulse.hosts import state_folder, transcripts
 from pulse.hosts.transcripts import Conversation, Event, Row, Spawned, Usage, zstd
 from pulse.turn.events import AfterTool, Incoming, Reply
 

@@ -1,6 +1,7 @@
-"""Hermes Agent. Our plugin in `deploy/hermes/` sends the neutral events, with each text as Hermes wrote it.
+"""The neutral events as JSON, which an owner's own host sends, and our plugins for OpenClaw and Hermes.
 
-Hermes puts other things before the speaker's words, and those are taken off here.
+OpenClaw's plugin also asks for a queue mode and the Discord presence. Hermes's sends each text as Hermes
+wrote it, with other things before the speaker's words, and those are taken off here.
 """
 
 import re
@@ -8,11 +9,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from pulse.base.message import person_id
-from pulse.hosts.generic import to_json
+from pulse.config import Config
+from pulse.config.hosts import HERMES, OPENCLAW, Host
+from pulse.turn import notices
 from pulse.turn.events import Incoming, Reply, read_event
 from pulse.turn.pipeline import Pipeline
 
-# On Discord, other people's recent messages come first, and end at this line.
+# In Hermes on Discord, other people's recent messages come first, and end at this line.
 _NEW_MESSAGE = "\n\n[New message]\n"
 # Each note stands before the words, and a blank line follows it. A quotation may hold "]" and blank lines.
 _NOTES = (
@@ -31,14 +34,35 @@ _SILENCE = r"[\W_]*(?:NO[_\s]+REPLY|SILENT)[\W_]*"
 _LONGEST_SILENCE = 64
 
 
-def answer(pipeline: Pipeline, fields: Mapping[str, Any]) -> dict[str, Any]:
+def answer(pipeline: Pipeline, host: Host, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Only the parts of the answer that say something. Raises ValidationError."""
+    if host is OPENCLAW and fields.get("event") == "presence":
+        return {**host.no_answer, **_presence(pipeline.config)}
     event = read_event(fields)
-    if isinstance(event, Incoming):
+    if host is HERMES and isinstance(event, Incoming):
         event = _cleaned(event, fields.get("platform"))
-    elif isinstance(event, Reply) and _is_silence(event.text):
+    elif host is HERMES and isinstance(event, Reply) and _is_silence(event.text):
         event = event._replace(text="")
-    return to_json(pipeline.handle(event))
+
+    given = pipeline.handle(event)
+    parts = {**given._asdict(), "may_answer": notices.may_answer(given)}
+    wants_queue_mode = pipeline.config.hosts[host.name].switches.get("queue_mode")
+    # A message that carries its own `/queue` directive has made the choice itself.
+    if given.routing and wants_queue_mode and "/queue" not in fields["text"]:
+        parts["queue_mode"] = given.routing["queue_mode"]
+    return {name: part for name, part in parts.items() if part}
+
+
+def _presence(config: Config) -> dict[str, Any]:
+    """Only a plugin that was installed to show it asks. It gives way to a bridge of Pulse's own."""
+    from pulse.presence.appearance import Appearance
+    from pulse.store.daemons import bridge_lock, is_running
+    from pulse.store.state import StateStore
+
+    if config.presence_via != OPENCLAW.name and is_running(bridge_lock(config.paths)):
+        return {}
+    appearance = Appearance.of(StateStore(config).peek().mood)
+    return {"presence": appearance._asdict(), "state_file": str(config.paths.pulse_state)}
 
 
 def _cleaned(message: Incoming, platform: str | None) -> Incoming:
