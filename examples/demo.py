@@ -1,18 +1,17 @@
 """Replays the made-up day in chat.jsonl through the real mood engine, in memory and with no key."""
 
 import json
+import tempfile
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.appraisal.listening import Appraiser
 from pulse.base.clock import parse_time
 from pulse.base.message import Message
+from pulse.config import load_config
 from pulse.mood.personality import DEFAULT_PRESET, load_preset
-from pulse.mood.record import Record
-from pulse.mood.state import Mood
-from pulse.mood.wording import describe, injection_text
-from pulse.replay.simulation import Simulation
+from pulse.mood.wording import describe
+from pulse.replay.simulation import Beat, Simulation
 
 WIDTH = 96
 
@@ -26,26 +25,25 @@ def read_day() -> list[tuple[float, Message]]:
     return day
 
 
-def replay(preset: str) -> Iterator[tuple[Mood, Record]]:
-    simulation = Simulation(load_preset(preset), Appraiser(), 0, lambda author, channel: False)
-    return (beat for stretch in simulation.run(read_day()) for beat in stretch.beats)
+def replay(preset: str) -> Iterator[Beat]:
+    with tempfile.TemporaryDirectory() as empty_workspace:
+        config = load_config(empty_workspace)._replace(personality=load_preset(preset))
+    return Simulation(config, None, seed=0).run(read_day())
 
 
 def main() -> None:
     messages = [message for _, message in read_day()]
-    moods = []
+    beats = [beat for beat in replay(DEFAULT_PRESET) if beat.record.read]
     print("A day in a small team's chat. Each arrow shows the agent's status, and how it says that it feels.")
-    for mood, record in replay(DEFAULT_PRESET):
-        if record.read:
-            moods.append(mood)
-            print()
-            for message in messages[record.cursor - record.read : record.cursor]:
-                print(f"{message.at[11:16]} {message.author or 'agent':>5}: {message.text}")
-            print(f"{'→':>12} {mood.status} · {describe(mood, 'I')}")
+    for beat in beats:
+        print()
+        for message in messages[beat.record.cursor - beat.record.read : beat.record.cursor]:
+            print(f"{message.at[11:16]} {message.author or 'agent':>5}: {message.text}")
+        print(f"{'→':>12} {beat.mood.status} · {describe(beat.mood, 'I')}")
 
-    example = next((mood for mood in moods if mood.tag == "playful"), moods[-1])
-    print(f"\nWhat the agent was told while it was {example.tag}:\n")
-    for line in injection_text(example, load_preset(DEFAULT_PRESET)).splitlines():
+    example = next((beat for beat in beats if beat.mood.tag == "playful"), beats[-1])
+    print(f"\nWhat the agent was told while it was {example.mood.tag}:\n")
+    for line in example.injection.splitlines():
         print(textwrap.fill(line, WIDTH, initial_indent="    ", subsequent_indent="    "))
 
 

@@ -82,7 +82,7 @@ def picture() -> Iterator[str]:
         yield text(x_of(hour), TOP - 18, scene)
         yield f'<path d="M{x_of(hour)} {TOP - 13}v10" stroke="#57534e"/>'
     for number, preset in enumerate(PRESETS):
-        yield from row(preset, [record for _, record in replay(preset)], TOP + ROW * number)
+        yield from row(preset, [beat.record for beat in replay(preset)], TOP + ROW * number)
     for hour in range(9, 23, 2):
         yield text(x_of(hour), bottom + 4, f"{hour:02}:00")
     for number, (name, colour) in enumerate(LINES.items()):

@@ -6,29 +6,28 @@ found, and feels all that has been read so far, so many batches move the mood no
 
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
-from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraiser, Chat, Listener
-from pulse.appraisal.offline import EncoderError
 from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.mood.audiences import hear, settle_all, unheard
+from pulse.mood.audiences import Talk, hear, settle_all, unheard
 from pulse.mood.engine import settle
 from pulse.mood.record import Record
 from pulse.mood.state import Undo
-from pulse.mood.verdict import Appraisal
 from pulse.store import pruning
 from pulse.store.buffer import Buffer, UnreadBatch
 from pulse.store.files import LockBusyError
 from pulse.store.log import Log
-from pulse.store.people import FamiliarityStore
 from pulse.store.state import History, StateStore
 from pulse.store.state_format import State
+
+if TYPE_CHECKING:
+    from pulse.appraisal.listening import Listener
 
 # A few seconds of the encoder's work, which is the most that a killed beat has to do again.
 BATCH_SIZE = 500
@@ -113,46 +112,38 @@ class _Beat:
         self._config, self._now, self._die, self._persist = config, now, die, persist
         self._endpoint = model_endpoint(config)
         self.start, self._cursor = start, start.cursor
-        self._listener, self._read = Listener(config.shares_private_talk), 0
-        self._latest: tuple[Mapping[Chat, Appraisal], int] = ({}, 0)
+        self._listener: Listener | None = None
+        self._read, self._latest = 0, (Talk(), 0)
         self._said_at: float | None = None
         self.failure: str | None = None
 
     def read(self, batch: UnreadBatch) -> bool:
         """Appraise a batch. If the encoder cannot load, it stays unread and this returns False."""
-        appraisals = {}
+        talk: Talk | None = Talk()
         if batch.unread and not self.start.mood.paused:
-            # A model is shown only the newest messages, which are all in the last batch.
-            endpoint = self._endpoint if batch.is_last else None
-            appraiser = Appraiser.of(self._config, endpoint, persist=self._persist)
-            personality, visits_of = self._config.personality, FamiliarityStore(self._config.paths).of_author
-            mood = settle(self.start.mood, personality, self._now)
-            context = Batch(mood, {}, batch.recent, self._now, visits_of=visits_of)
-            try:
-                appraisals = self._listener.appraise(
-                    batch.unread, context, appraiser, self.start.audiences, personality
-                )
-            except EncoderError as error:
-                self.failure = str(error)
-                return False
+            talk = self._appraise(batch)
+        if talk is None:
+            self._latest = Talk(), 0
+            return False
         if batch.unread:
             self._said_at = _long_before(batch.unread[-1], self._now)
-        self._cursor, self._latest = batch.cursor, (appraisals, len(batch.unread))
-        self._count_latest()
+        self._cursor, self._latest = batch.cursor, (talk, len(batch.unread))
+        self._read += len(batch.unread)
         return True
 
     def continue_from(self, state: State) -> None:
         """Start from a newer state, which has already felt and counted every batch but the latest."""
-        self.start, self._listener, self._read = state, Listener(self._config.shares_private_talk), 0
-        if self.failure is None:
-            self._count_latest()
+        self.start, (talk, self._read) = state, self._latest
+        if self._listener:
+            self._listener.start_from(talk)
 
     def outcome(self) -> tuple[State, Record]:
         start, personality, now = self.start, self._config.personality, self._now
         before = settle(start.mood, personality, now)
         settled = settle_all(start.audiences, personality, now, paused=before.paused)
+        talk = self._listener.talk if self._listener else Talk()
         after, audiences, record = hear(
-            before, settled, self._listener.talk, personality, now, self._die, said_at=self._said_at
+            before, settled, talk, personality, now, self._die, said_at=self._said_at
         )
         touched = {
             place: settled.get(place) or unheard(personality, now)
@@ -168,7 +159,22 @@ class _Beat:
         )
         return state, record._replace(read=self._read, fallback=self.failure or record.fallback)
 
-    def _count_latest(self) -> None:
-        appraisals, read = self._latest
-        self._listener.add(appraisals)
-        self._read += read
+    def _appraise(self, batch: UnreadBatch) -> Talk | None:
+        # An idle beat imports none of these.
+        from pulse.appraisal.listening import Listener
+        from pulse.appraisal.offline import EncoderError
+        from pulse.store.people import FamiliarityStore
+
+        config, start, now = self._config, self.start, self._now
+        if self._listener is None:
+            visits_of = FamiliarityStore(config.paths).of_author
+            self._listener = Listener(config, self._endpoint, visits_of, persist=self._persist)
+        mood = settle(start.mood, config.personality, now)
+        try:
+            # A model is shown only the newest messages, which are all in the last batch.
+            return self._listener.read(
+                batch.unread, batch.recent, mood, start.audiences, now, ask_model=batch.is_last
+            )
+        except EncoderError as error:
+            self.failure = str(error)
+            return None

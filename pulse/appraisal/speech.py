@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-__all__ = ["Speech", "has_code_block", "own_words", "without_context"]
+__all__ = ["Speech", "own_words", "without_context"]
 
 # People put their own words before or after a paste, so a longer message is read from both ends.
 MAX_CHARACTERS = 8_000
@@ -142,24 +142,19 @@ class Speech(NamedTuple):
 
     text: str
     to_agent: bool
+    has_code_block: bool = False
 
 
-def own_words(text: str, names: Iterable[str] = ()) -> Speech:
-    """`names` are the agent's own names and ids."""
-    text = _without_pastes(_as_typed(text))
-    text = _without_quotes(_without_markup(text)).strip()
-    lines = (" ".join(line.split()) for line in _without_mentions(text).split("\n"))
-    return Speech("\n".join(filter(None, lines)), _is_to_agent(text, names))
-
-
-def has_code_block(text: str) -> bool:
-    return _as_typed(text).count("```") > 1
-
-
-def _as_typed(text: str) -> str:
-    """What the speaker put into this message, with nothing of the host's."""
+def own_words(text: str, names: Iterable[str] = (), *, overheard: bool = False) -> Speech:
+    """`names` are the agent's own names and ids. What was `overheard` is never to the agent."""
     text = text.replace("\r\n", "\n").replace("\ufeff", "").replace("\u200b", "")
-    return _without_envelope(_both_ends(_without_history(text)))
+    for mark in _CURRENT_MESSAGE_MARKS:
+        text = text.rpartition(mark)[2]
+    typed = _without_envelope(_both_ends(text))
+    text = _without_quotes(_without_markup(_without_pastes(typed))).strip()
+    lines = (" ".join(line.split()) for line in _without_mentions(text).split("\n"))
+    to_agent = not overheard and _is_to_agent(text, names)
+    return Speech("\n".join(filter(None, lines)), to_agent, has_code_block=typed.count("```") > 1)
 
 
 def _both_ends(text: str) -> str:
@@ -170,12 +165,6 @@ def _both_ends(text: str) -> str:
     closing = "\n```" * (text.count("```", 0, half) % 2)
     opening = "```\n" * (text.count("```", 0, -half) % 2)
     return f"{text[:half]}{closing}\n{opening}{text[-half:]}"
-
-
-def _without_history(text: str) -> str:
-    for mark in _CURRENT_MESSAGE_MARKS:
-        text = text.rpartition(mark)[2]
-    return text
 
 
 def without_context(text: str) -> str:

@@ -7,11 +7,9 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
-from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraiser
+from pulse.appraisal.listening import Listener
 from pulse.base import validate
 from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
 from pulse.base.errors import InputError, print_error, printable
@@ -19,6 +17,7 @@ from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.output import say, sparklines
 from pulse.config.credentials import model_endpoint
+from pulse.mood.audiences import Talk
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.engine import at_rest
 from pulse.mood.people import display_name
@@ -28,7 +27,7 @@ from pulse.mood.state import Mood
 from pulse.mood.wording import injection_text
 from pulse.replay import chat_log
 from pulse.replay.chat_files import export_rows, json_lines, parse_each, read_lines, read_text, refusing
-from pulse.replay.simulation import Simulation, Stretch
+from pulse.replay.simulation import Beat, Simulation
 
 # There is a beat for every five minutes of the log, so one wrong date could make millions of them.
 _LONGEST_DAYS = 3 * 365
@@ -36,9 +35,9 @@ _LONGEST_DAYS = 3 * 365
 
 def simulate(argv: list[str]) -> int:
     args, config = _parser().read(argv)
-    personality = config.personality
     if args.preset:
-        personality = load_preset(args.preset)._replace(timezone=personality.timezone)
+        preset = load_preset(args.preset)._replace(timezone=config.personality.timezone)
+        config = config._replace(personality=preset)
     endpoint = None if args.offline else model_endpoint(config)
     if args.model and endpoint is None:
         raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
@@ -50,32 +49,28 @@ def simulate(argv: list[str]) -> int:
         endpoint = None
 
     # Private talk moves nothing public, so a log with nothing else is shown as a companion would feel it.
-    all_private = all(message.private for _, message in chat if message.role == "user")
-    is_public = (lambda author, channel: True) if all_private else config.shares_private_talk
-    appraiser = Appraiser.of(config, endpoint, persist=False)
-    stretches = Simulation(personality, appraiser, args.seed, is_public).run(chat)
+    if all(message.private for _, message in chat if message.role == "user"):
+        chat = [(at, message._replace(private=False)) for at, message in chat]
+    simulation = Simulation(config, endpoint, args.seed)
+    beats = simulation.run(chat)
     if sys.stderr.isatty() and not (args.json and sys.stdout.isatty()):
-        stretches = _with_progress(stretches, len(chat))
-    mood, prompt_changes = at_rest(personality), 0
+        beats = _with_progress(beats, len(chat))
     records: list[Record] = []
-    for stretch in stretches:
-        earlier = injection_text(mood, personality)
-        injections = [injection_text(after, personality) for after, _ in stretch.beats]
-        prompt_changes += stretch.times * sum(old != new for old, new in pairwise([earlier, *injections]))
-        mood = stretch.beats[-1][0]
+    told, prompt_changes = injection_text(at_rest(config.personality), config.personality), 0
+    for number, beat in enumerate(beats, 1):
+        prompt_changes += beat.injection != told
+        told, at = beat.injection, simulation.time_of(number)
         if args.json:
-            _print_json(stretch, injections)
-        if args.output is not None:
-            records += stretch.records()
-        elif not args.json:  # The summary reads no time but the last, so repeated days can share records.
-            records += [record for _, record in stretch.beats] * stretch.times
+            print(f'{{"at": "{stamp(at)}", "number": {number}, {beat.as_json.removeprefix("{")}')
+        # Only the page reads every record's time, so otherwise the days of a long silence share theirs.
+        records.append(beat.record if args.output is None else beat.record._replace(at=at, number=number))
 
     if not args.json:
-        _summarise(personality, mood, records, prompt_changes)
+        _summarise(config.personality, beat, records, prompt_changes)
     if args.output is not None:
         from pulse.dashboard.page import write_simulated
 
-        write_simulated(args.output, config, personality, mood, records)
+        write_simulated(args.output, config, config.personality, beat.mood, records)
         if not args.json:
             say(printable(f"\nWrote {args.output}"))
     return 0
@@ -157,18 +152,7 @@ def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[
     return [(at, message) for at, message in chat if not days or last - at <= days * DAY]
 
 
-def _print_json(stretch: Stretch, injections: Sequence[str]) -> None:
-    """A line for every beat. What repeated days have in common is encoded once."""
-    shared = []
-    for (mood, record), injection in zip(stretch.beats, injections, strict=True):
-        fields = {**record.to_json(), "bands": mood.bands, "injection": injection}
-        del fields["at"], fields["number"]
-        shared.append(json.dumps(fields).removeprefix("{"))
-    for index, at, number in stretch.moments():
-        print(f'{{"at": "{stamp(at)}", "number": {number}, {shared[index]}')
-
-
-def _with_progress(stretches: Iterable[Stretch], messages: int) -> Iterator[Stretch]:
+def _with_progress(beats: Iterable[Beat], messages: int) -> Iterator[Beat]:
     """Counts messages, since reading them takes nearly all the time."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -176,12 +160,12 @@ def _with_progress(stretches: Iterable[Stretch], messages: int) -> Iterator[Stre
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
         task = progress.add_task("Reading messages", total=messages)
-        for stretch in stretches:
-            progress.update(task, completed=stretch.beats[-1][1].cursor)
-            yield stretch
+        for beat in beats:
+            progress.update(task, completed=beat.record.cursor)
+            yield beat
 
 
-def _summarise(personality: Personality, mood: Mood, records: Sequence[Record], prompt_changes: int) -> None:
+def _summarise(personality: Personality, last: Beat, records: Sequence[Record], prompt_changes: int) -> None:
     say(
         f"The {personality.name} preset over {span(len(records) * BEAT)}: {records[-1].cursor} messages,"
         f" {len(records)} beats, {sum(record.triggered for record in records)} triggered,"
@@ -192,11 +176,11 @@ def _summarise(personality: Personality, mood: Mood, records: Sequence[Record], 
         say(f"\n{len(fallbacks)} beat(s) fell back to offline appraisal, the last because {fallbacks[-1]}.")
     if notable := [
         f"{display_name(author, person.name)} ({standing})"
-        for author, person in mood.people.items()
+        for author, person in last.mood.people.items()
         if (standing := person.standing(records[-1].at)) != "neutral"
     ]:
         say(f"\nRelationships: {', '.join(notable)}")
-    say(f"\nIt ends {mood.tag}, and the agent would be told:\n\n{injection_text(mood, personality).rstrip()}")
+    say(f"\nIt ends {last.mood.tag}, and the agent would be told:\n\n{last.injection.rstrip()}")
 
 
 def appraise(argv: list[str]) -> int:
@@ -204,11 +188,12 @@ def appraise(argv: list[str]) -> int:
     parser.add_argument("file", nargs="?", default="-", help='JSON Lines of {"text": ...} (default: stdin)')
     parser.add_argument("--offline", action="store_true", help="do not ask the configured model")
     args, config = parser.read(argv)
-    appraiser = Appraiser.of(config, None if args.offline else model_endpoint(config), persist=False)
+    listener = Listener(config, None if args.offline else model_endpoint(config), persist=False)
     resting = Mood.at(config.personality.baseline)
 
     for message in read_lines(args.file, _message):
-        appraisal = appraiser.appraise(Batch(resting, {message: 1.0}, [message], time.time()))
+        listener.start_from(Talk())
+        appraisal = listener.read([message], [message], resting, {}, time.time()).public
         if appraisal.fallback:
             print_error(f"appraised offline because {appraisal.fallback}")
         verdict = appraisal.judged[0].verdict

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.model.appraiser import ModelAppraiser
+from pulse.appraisal.model import ModelAppraiser
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.message import Message
 from pulse.base.names import short_name

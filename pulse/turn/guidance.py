@@ -101,7 +101,7 @@ class Guide:
     def _read(self) -> "Reading":
         from pulse.appraisal import offline
 
-        return offline.read_speech(self._speech, self._event.text, terms=self._config.terms)
+        return offline.read_speech(self._speech, self._config.terms)
 
     @job("care")
     def _care(self, message: Understanding, now: float, is_new: bool) -> tuple[Care | None, bool] | None:

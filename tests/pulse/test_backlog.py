@@ -2,11 +2,12 @@ import pytest
 
 from pulse import heartbeat
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Backlog
+from pulse.appraisal.listening import Listener
 from pulse.appraisal.offline import EncoderError
+from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.heartbeat import beat, dry_run
-from pulse.mood.verdict import Appraisal, Judged, Verdict
+from pulse.mood.engine import at_rest
 from pulse.owner.steering import Steering
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
@@ -89,13 +90,14 @@ def test_a_model_is_called_once(config, model):
     assert len(model.requests) == 1
 
 
-def test_a_flood_does_not_push_out_an_early_insult():
-    backlog, insult = Backlog(), Judged(Verdict({}, 4, ("insult",)), "troll")
-    backlog.add(Appraisal((insult,)))
-    for _ in range(20):
-        backlog.add(Appraisal(tuple(Judged(Verdict({}), f"user {n}") for n in range(500))))
-    assert backlog.appraisal.judged[0] == insult
-    assert len(backlog.appraisal.judged) <= 2_000
+def test_a_flood_does_not_push_out_an_early_insult(config):
+    listener, mood = Listener(config, None, persist=False), at_rest(config.personality)
+    listener.read([Message.new("user", "idiot", now=NOW, author="troll")], [], mood, {}, NOW)
+    for batch in range(20):
+        flood = [Message.new("user", f"thanks {batch}", now=NOW, author=f"user {n}") for n in range(500)]
+        listener.read(flood, [], mood, {}, NOW)
+    assert listener.talk.public.judged[0].verdict.is_abuse
+    assert len(listener.talk.public.judged) <= 2_000
 
 
 def test_without_the_encoder_a_beat_says_why_and_loses_nothing(pulse, config, monkeypatch):

@@ -18,7 +18,7 @@ from pulse.appraisal.offline.verdicts import (
     Scores,
     to_verdict,
 )
-from pulse.appraisal.speech import Speech, has_code_block, own_words
+from pulse.appraisal.speech import Speech, own_words
 from pulse.base.errors import Finding, printable
 from pulse.mood.verdict import HURTING_THEMES, Verdict
 
@@ -74,19 +74,19 @@ def read(
     text: str, *, terms: Terms = NO_TERMS, names: Iterable[str] = (), overheard: bool = False
 ) -> Reading:
     """Read any string, in a bounded time. `names` are the agent's own. Raises EncoderError."""
-    return read_speech(own_words(text, names), text, terms=terms, overheard=overheard)
+    return read_speech(own_words(text, names, overheard=overheard), terms)
 
 
-def read_speech(speech: Speech, text: str, *, terms: Terms = NO_TERMS, overheard: bool = False) -> Reading:
-    """As `read`, for a caller that has already found the speaker's own words in `text`."""
+def read_speech(speech: Speech, terms: Terms) -> Reading:
+    """As `read`, for a caller that has already found the speaker's own words."""
     words, certain = take_terms(speech.text, terms)
     if is_crisis(speech.text):
         certain.add("distress")
     heads, modes = _score(words)
     return Reading(
-        verdict=to_verdict(heads, certain, may_be_hostile=speech.to_agent and not overheard),
+        verdict=to_verdict(heads, certain, may_be_hostile=speech.to_agent),
         hurting=1.0 if certain & HURTING_THEMES else heads["hurting"],
-        work=max(heads["work"], _WORK_WITH_CODE if has_code_block(text) else 0.0),
+        work=max(heads["work"], _WORK_WITH_CODE if speech.has_code_block else 0.0),
         modes=modes,
         retraction=heads["retraction"],
         foreign=heads["foreign"],

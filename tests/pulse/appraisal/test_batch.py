@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.appraisal.batch import Batch
-from pulse.appraisal.listening import Appraiser
+from pulse.appraisal.listening import Listener
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.mood.dimensions import DIMENSIONS
@@ -50,11 +50,12 @@ def test_the_owners_terms_overrule_a_model():
     assert "affection" in verdict.themes
 
 
-def test_the_chosen_appraiser_applies_the_settings(tmp_path):
+def test_a_listener_applies_the_settings(tmp_path):
     config = load_config(str(tmp_path), None)._replace(terms={"clanker": "insult"}, names=("Sam",))
-    appraiser = Appraiser.of(config, None, persist=False)
-    assert appraiser.appraise(batch_of("@sam clanker")).judged[0].verdict.themes == ("insult",)
-    assert appraiser.appraise(batch_of("@ann clanker")).judged[0].verdict.nastiness == 0
+    chat = [Message.new("user", text, now=0) for text in ("@sam clanker", "@ann clanker")]
+    to_sam, to_ann = Listener(config, None, persist=False).read(chat, chat, AT_REST, {}, 0).public.judged
+    assert to_sam.verdict.themes == ("insult",)
+    assert to_ann.verdict.nastiness == 0
 
 
 @pytest.mark.parametrize("proposed", [INSULT, None])

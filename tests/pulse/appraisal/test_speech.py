@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.appraisal.speech import Speech, own_words
+from pulse.appraisal.speech import own_words
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from pulse.appraisal.speech import Speech, own_words
     ],
 )
 def test_what_a_host_adds_is_removed(text, said):
-    assert own_words(text) == Speech(said, True)
+    assert own_words(text)[:2] == (said, True)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_what_is_forwarded_quoted_pasted_or_acted_out_is_removed(text, said):
     ],
 )
 def test_the_speakers_own_words_stay(text):
-    assert own_words(text) == Speech(text, True)
+    assert own_words(text)[:2] == (text, True)
 
 
 @pytest.mark.parametrize("text", ['I keep thinking "I want to die"', "*I want to die*", '"I want to die"'])
