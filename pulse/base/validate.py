@@ -12,18 +12,9 @@ from pulse.base.clock import parse_time, stamp
 T = TypeVar("T")
 Check = Callable[[Any], T]
 # A field of a record that is stored in ISO 8601.
-Time = Annotated[float, parse_time]
+Time = Annotated[float, parse_time, stamp]
 
-_FLAGS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 # An unclosed string or comment runs to the end, which keeps the scan linear.
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
@@ -89,10 +80,10 @@ def encodable(value: str) -> str:
 
 
 def flag(value: Any) -> bool:
-    answer = _FLAGS.get(str(value).strip().lower())
-    if answer is None:
+    word = str(value).strip().lower()
+    if word not in _YES + _NO:
         raise ValueError("must be true or false")
-    return answer
+    return word in _YES
 
 
 def number(low: float, high: float) -> Check[float]:
@@ -160,43 +151,67 @@ def lookup(value: Any, *path: str) -> Any:
 Tokens = Annotated[int, whole(0, 2**80)]
 
 
+class Key(str):
+    """In a field's annotation: its key in JSON, where that is not the field's name."""
+
+
 def record(kind: Callable[..., T], **defaults: Any) -> Check[T]:
     """Reads a NamedTuple from a JSON object, checking each field by its annotation.
 
-    `Annotated[type, check]` names a check of its own. A field must be there unless it may be None, or has a
-    default in the type or in `defaults`. Unknown keys are ignored.
+    `Annotated[type, check]` names a check of its own. After the check may come a `Key`, and a function that
+    writes the value. A field must be there unless it may be None, or has a default in the type or in
+    `defaults`. Unknown keys are ignored.
     """
 
     def check(value: Any) -> T:
         fields, (checks, fallbacks) = mapping(value), _layout(kind)
         values = {**fallbacks, **defaults}
-        for key, check_field in checks.items():
-            if fields.get(key) is not None or key not in values:
-                values[key] = required(fields, key, check_field)
+        for name, key, check_field in checks:
+            if fields.get(key) is not None:
+                values[name] = under(key, check_field, fields[key])
+            elif name not in values:
+                raise ValidationError(key, "is missing")
         return kind(**values)
 
     return check
 
 
-def record_json(value: Any) -> Any:
-    """What `record` reads back. Records within it become objects too."""
-    if hasattr(value, "_asdict"):
-        hints = type(value).__annotations__
+def record_json(value: Any, places: int | None = None) -> Any:
+    """What `record` reads back. Records within it become objects too. Floats are rounded to `places`."""
+    if hasattr(value, "_fields"):
         return {
-            key: stamp(item) if item is not None and hints[key] in (Time, Time | None) else record_json(item)
-            for key, item in value._asdict().items()
+            key: write(item) if write and item is not None else record_json(item, places)
+            for (key, write), item in zip(_writing(value.__class__).values(), value, strict=True)
         }
     if isinstance(value, dict):
-        return {key: record_json(item) for key, item in value.items()}
-    return list(map(record_json, value)) if isinstance(value, tuple) else value
+        return {key: record_json(item, places) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [record_json(item, places) for item in value]
+    if isinstance(value, float) and places is not None:
+        return round(value, places) + 0.0  # The sum turns -0.0 into 0.0.
+    return value
 
 
 @cache
-def _layout(kind: Any) -> tuple[dict[str, Check[Any]], dict[str, Any]]:
-    """A NamedTuple's checks and defaults, by field."""
+def _layout(kind: Any) -> tuple[list[tuple[str, str, Check[Any]]], dict[str, Any]]:
+    """The name, key and check of each field of a NamedTuple, and its defaults."""
     hints = kind.__annotations__
-    optional = {key: None for key, hint in hints.items() if NoneType in get_args(hint)}
-    return {key: _check_for(hint) for key, hint in hints.items()}, {**optional, **kind._field_defaults}
+    checks = [(name, key, _check_for(hints[name])) for name, (key, _) in _writing(kind).items()]
+    optional = {name: None for name, hint in hints.items() if NoneType in get_args(hint)}
+    return checks, {**optional, **kind._field_defaults}
+
+
+@cache
+def _writing(kind: Any) -> dict[str, tuple[str, Callable[[Any], Any] | None]]:
+    """For each field of a NamedTuple, its key, and the function that writes it if it names one."""
+    fields = {}
+    for name, hint in kind.__annotations__.items():
+        if get_origin(hint) is Union:
+            hint = get_args(hint)[0]
+        after_check = get_args(hint)[2:] if get_origin(hint) is Annotated else ()
+        key = next((note for note in after_check if isinstance(note, Key)), name)
+        fields[name] = key, next(filter(callable, after_check), None)
+    return fields
 
 
 def _check_for(hint: Any) -> Check[Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import pytest
 
-from pulse.base.validate import Time, one_of, record, record_json
+from pulse.base.validate import Key, Time, number, one_of, record, record_json
 
 
 class Stop(NamedTuple):
@@ -43,3 +43,17 @@ def test_absent_and_null_fields_get_their_defaults_and_unknown_ones_are_ignored(
 def test_a_bad_field_is_named(stored, problem):
     with pytest.raises(ValueError, match=problem):
         record(Trip)(stored)
+
+
+class Ticket(NamedTuple):
+    sold: Annotated[Time, Key("sold_at")] | None
+    miles: Annotated[float, number(0, 100), round]
+    fees: Mapping[str, float]
+
+
+def test_a_field_can_name_its_key_and_how_it_is_written():
+    stored = record_json(Ticket(60, 2.6, {"card": 0.126}), places=2)
+    assert stored == {"sold_at": "1970-01-01T00:01:00.000+00:00", "miles": 3, "fees": {"card": 0.13}}
+    assert record(Ticket)(stored) == Ticket(60, 3, {"card": 0.13})
+    with pytest.raises(ValueError, match="sold_at"):
+        record(Ticket)({**stored, "sold_at": "soon"})
