@@ -14,10 +14,10 @@ from pulse.base.clock import span
 from pulse.base.errors import Finding, InputError
 from pulse.config import Config
 from pulse.config.schema import read_small_text
+from pulse.store.buffer import note_path, recent_losses
 from pulse.store.document import DamagedError, Document, DocumentFolder, Journal, NewerFormatError
 from pulse.store.files import ASIDE_MARK
 from pulse.store.log import Log
-from pulse.store.overflow import note_path, recent_losses
 from pulse.store.registry import set_aside_files
 from pulse.store.sessions import RunFiles
 
@@ -83,7 +83,7 @@ def damage(config: Config) -> Iterator[Finding]:
     paths, log = config.paths, Log(config.paths.log)
     runs = RunFiles(paths, _check_run)
     others = (paths.workspace / "hosts", *paths.workspace.glob("hosts/*/"))
-    folders = [runs, *(DocumentFolder(folder, dict, log, keep_days=0) for folder in others)]
+    folders = [runs, *(DocumentFolder(folder, dict, log) for folder in others)]
 
     documents = [document for folder in folders for document in folder.documents()[:_MOST_READ]]
     documents += [Document(paths.memory / name, dict, log) for name in _IN_MEMORY]

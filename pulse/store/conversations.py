@@ -8,27 +8,19 @@ Folders are named by digest. With neither id, the three files lie in `router/` i
 """
 
 import contextlib
-import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulse.base.clock import DAY
 from pulse.base.names import digest
 from pulse.config import Config
 from pulse.store.document import Document, StoredRecord
-from pulse.store.files import file_lock, names_after
+from pulse.store.files import file_lock, shared_lock
 from pulse.store.log import Log
 from pulse.store.told import Tally
 
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
-
-# A conversation is rarely resumed after a month. Habits take weeks to learn, so they are kept longer.
-_KEEP_CONVERSATION = 30 * DAY
-_KEEP_PROFILE = 180 * DAY
-_DIGEST = f"[0-9a-f]{{{len(digest())}}}"
 
 _Json = dict[str, Any]
 _Parse = Callable[[_Json], _Json]
@@ -74,15 +66,8 @@ class ConversationStore(StoredRecord):
                 shutil.rmtree(owner)
         return len(found)
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
-        """Delete what has not been written for too long, one person or session at a time."""
-        if not after:
-            self.tally.prune(now)
-        for name in names_after(self.folder, after):
-            if re.fullmatch(_DIGEST, name):
-                with self._locked(self.folder / name), contextlib.suppress(FileNotFoundError):
-                    _expire(os.path.join(self.folder, name), now)
-                yield name
+    def drop_expired(self, now: float) -> None:
+        self.tally.prune(now)
 
     def _owner(self, session: str | None, author: str | None) -> Path:
         if author:
@@ -90,21 +75,4 @@ class ConversationStore(StoredRecord):
         return self.folder / digest("session", session) if session else self.folder
 
     def _locked(self, owner: Path) -> contextlib.AbstractContextManager[None]:
-        """The folders share sixteen locks that lie outside them, so deleting a folder deletes no lock."""
-        return file_lock(self.folder / f".{owner.name[0] if owner != self.folder else 0}.lock")
-
-
-def _expire(folder: str, now: float) -> bool:
-    """Delete the old files under `folder`, and the folders that this empties. Returns whether it is gone."""
-    is_empty = True
-    for entry in list(os.scandir(folder)):
-        keep = _KEEP_PROFILE if entry.name == "user_profile.json" else _KEEP_CONVERSATION
-        if entry.is_dir(follow_symlinks=False):
-            is_empty &= _expire(entry.path, now)
-        elif now - entry.stat(follow_symlinks=False).st_mtime > keep:
-            os.unlink(entry.path)
-        else:
-            is_empty = False
-    if is_empty:
-        os.rmdir(folder)
-    return is_empty
+        return file_lock(shared_lock(self.folder, owner.name if owner != self.folder else "0"))

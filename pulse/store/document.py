@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pulse.base import validate
-from pulse.base.clock import DAY
 from pulse.base.errors import InputError, PulseError
 from pulse.base.names import digest
 from pulse.base.validate import decode, parse_json
@@ -19,13 +18,12 @@ from pulse.store.files import (
     SHORT_WAIT,
     aside_name,
     file_lock,
-    is_leftover,
     lock_beside,
     make_directory,
-    names_after,
     naming_in_errors,
     open_private,
     replace_file,
+    shared_lock,
 )
 from pulse.store.log import Log
 
@@ -140,7 +138,7 @@ def _lay_out(value: Any) -> str:
 
 
 class StoredRecord:
-    """What every kind of stored record declares: whom it knows, how it forgets one, and how it is pruned.
+    """What every kind of stored record declares: whom it knows, how it forgets one, and what in it expires.
 
     Override what applies, and add the record to `registry.py`. Each method takes the locks it needs.
     """
@@ -161,25 +159,15 @@ class StoredRecord:
         """Remove the person's id, names and words, and nobody else's. Returns how many things had any."""
         return 0
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
-        """Delete what is too old, yielding a position after each small piece of work.
-
-        The caller may stop at any yield, and pass that position as `after` to resume. It starts with "".
-        """
-        return iter(())
+    def drop_expired(self, now: float) -> None:
+        """Delete the entries that are too old. Whole files go by `pruning.KEEP_DAYS`."""
 
 
 class DocumentFolder(StoredRecord, Generic[T]):
-    """Documents share sixteen lock files, so that pruning never has a lock to delete.
+    """Documents named by a digest of their ids. Lock only one at a time, since two may share a lock."""
 
-    Lock only one document of a folder at a time, since two may share a lock.
-    """
-
-    def __init__(
-        self, folder: Path, parse: Callable[[dict[str, Any]], T], log: Log, *, keep_days: float
-    ) -> None:
-        self.folder = folder
-        self._parse, self._log, self._keep = parse, log, keep_days * DAY
+    def __init__(self, folder: Path, parse: Callable[[dict[str, Any]], T], log: Log) -> None:
+        self.folder, self._parse, self._log = folder, parse, log
 
     def document(self, *ids: str) -> Document[T]:
         return self._at(self.folder / f"{digest(*ids)}.json")
@@ -192,17 +180,6 @@ class DocumentFolder(StoredRecord, Generic[T]):
                 written[path] = path.stat().st_mtime
         return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
-        """Delete what has not been written for `keep_days`."""
-        for name in names_after(self.folder, after):
-            path = self.folder / name
-            with contextlib.suppress(FileNotFoundError):
-                if (name.endswith(".json") or is_leftover(name)) and self._has_expired(path, now):
-                    with file_lock(self._lock(name)):
-                        if self._has_expired(path, now):  # It may have been written while we waited.
-                            path.unlink()
-            yield name
-
     def delete(self, *ids: str) -> bool:
         """Delete one document. Returns whether it was there."""
         document = self.document(*ids)
@@ -212,39 +189,8 @@ class DocumentFolder(StoredRecord, Generic[T]):
             document.path.unlink(missing_ok=True)
         return True
 
-    def redact(self, person: "Identity", change: Callable[[T], Mapping[str, Any]]) -> int:
-        """Write the fields that `change` gives over each document that names the person.
-
-        A damaged or half-written file that names them is deleted. Returns how many files changed.
-        """
-        changed = 0
-        for name in names_after(self.folder):
-            path = self.folder / name
-            with contextlib.suppress(FileNotFoundError):
-                if path.is_file() and person.is_named_in(decode(path.read_bytes(), errors="replace")):
-                    with file_lock(self._lock(name)):
-                        changed += self._redact(self._at(path), change)
-        return changed
-
-    def _redact(self, document: Document[T], change: Callable[[T], Mapping[str, Any]]) -> bool:
-        value = None if is_leftover(document.path.name) else document.peek()
-        if value is None:
-            document.path.unlink()
-            return True
-        fields = change(value)
-        if all(document.stored.get(key) == new for key, new in fields.items()):
-            return False
-        document.write(fields)
-        return True
-
-    def _has_expired(self, path: Path, now: float) -> bool:
-        return now - os.stat(path).st_mtime > self._keep
-
     def _at(self, path: Path) -> Document[T]:
-        return Document(path, self._parse, self._log, lock=self._lock(path.name))
-
-    def _lock(self, name: str) -> Path:
-        return self.folder / f".{name.lstrip('.')[0]}.lock"
+        return Document(path, self._parse, self._log, lock=shared_lock(self.folder, path.name))
 
 
 class Journal(Generic[T]):
@@ -293,12 +239,10 @@ class Journal(Generic[T]):
             return entry[0], False
         return next(iter(deque(filter(None, self.entries()), maxlen=1)), None), bool(lines)
 
-    def rewrite(
-        self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None], *, containing: bytes = b""
-    ) -> int:
+    def rewrite(self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None]) -> int:
         """Put each entry's fields through `change`, which drops one with None. Returns how many changed.
 
-        Lines without the bytes `containing` are copied unparsed. A file with damage is first copied aside.
+        A file with damage is first copied aside.
         """
         if not self.path.exists():
             return 0
@@ -308,9 +252,7 @@ class Journal(Generic[T]):
             nonlocal changed
             damaged = 0
             for line in self.lines():
-                if containing not in line:
-                    yield line
-                elif entry := self._entry(line):
+                if entry := self._entry(line):
                     fields = change(*entry)
                     changed += fields != entry[1]
                     if fields is not None:
@@ -342,27 +284,42 @@ def _line(fields: Mapping[str, Any]) -> bytes:
     )
 
 
-class BoundedJournal(Journal[T]):
-    """A journal of NamedTuples that takes its own lock. Past `max_bytes` the older half goes."""
+class RecentEntries(StoredRecord, Generic[T]):
+    """A journal of NamedTuples that expire. It takes its own lock. Past `max_bytes` its older half goes."""
 
     def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log, max_bytes: int) -> None:
-        super().__init__(path, parse, log)
-        self._max_bytes = max_bytes
+        self._journal, self._max_bytes = Journal(path, parse, log), max_bytes
+
+    def has_expired(self, entry: T, now: float) -> bool:
+        raise NotImplementedError
 
     def add(self, entry: T) -> None:
-        with file_lock(lock_beside(self.path)):
-            if self.path.exists() and self.path.stat().st_size > self._max_bytes:
-                half, places = len(self.read()[0]) // 2, count()
-                self.rewrite(lambda _, fields: fields if next(places) >= half else None)
-            self.append([validate.record_json(entry)])
+        path = self._journal.path
+        with file_lock(lock_beside(path)):
+            if path.exists() and path.stat().st_size > self._max_bytes:
+                half, places = len(self.entries()) // 2, count()
+                self._journal.rewrite(lambda _, fields: fields if next(places) >= half else None)
+            self._journal.append([validate.record_json(entry)])
 
-    def update(self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None]) -> int:
-        """As `rewrite`, under the lock."""
-        if not self.path.exists():
+    def entries(self) -> list[T]:
+        return self._journal.read()[0]
+
+    def recent(self, now: float) -> list[T]:
+        """Oldest first."""
+        return [entry for entry in self.entries() if not self.has_expired(entry, now)]
+
+    def update(self, change: Callable[[T], T | None]) -> int:
+        """Put each entry through `change`, which drops one with None. Returns how many changed."""
+        if not self._journal.path.exists():
             return 0
-        with file_lock(lock_beside(self.path)):
-            return self.rewrite(change)
 
-    def drop(self, is_unwanted: Callable[[T], bool]) -> None:
-        if any(map(is_unwanted, self.read()[0])):
-            self.update(lambda entry, fields: None if is_unwanted(entry) else fields)
+        def changed(entry: T, fields: dict[str, Any]) -> dict[str, Any] | None:
+            if (new := change(entry)) == entry:
+                return fields
+            return None if new is None else {**fields, **validate.record_json(new)}
+
+        with file_lock(lock_beside(self._journal.path)):
+            return self._journal.rewrite(changed)
+
+    def drop_expired(self, now: float) -> None:
+        self.update(lambda entry: None if self.has_expired(entry, now) else entry)

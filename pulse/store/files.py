@@ -61,15 +61,10 @@ def aside_name(path: Path) -> Path:
     return aside
 
 
-def is_leftover(name: str) -> bool:
-    """Whether a file is a damaged one that was set aside, or the temporary one of `replace_file`."""
-    return ASIDE_MARK in name or (name.startswith(".") and name.endswith(".tmp"))
-
-
-def names_after(folder: Path, after: str = "") -> list[str]:
-    """The names in a folder that sort after `after`, in order. A missing folder has none."""
+def names_in(folder: Path, prefix: str = "") -> list[str]:
+    """In order. A missing folder has none."""
     try:
-        return sorted(name for name in os.listdir(folder) if name > after)
+        return sorted(name for name in os.listdir(folder) if name.startswith(prefix))
     except (FileNotFoundError, NotADirectoryError):
         return []
 
@@ -95,6 +90,11 @@ class LockBusyError(PulseError):
 
 def lock_beside(path: Path) -> Path:
     return path.with_name(f"{path.name}.lock")
+
+
+def shared_lock(folder: Path, name: str) -> Path:
+    """Names that are digests share sixteen locks in their folder, so that deleting a file deletes no lock."""
+    return folder / f".{name.lstrip('.')[0]}.lock"
 
 
 @contextlib.contextmanager

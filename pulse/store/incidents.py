@@ -8,7 +8,7 @@ from pulse.base.clock import DAY, stamp
 from pulse.base.message import MAX_ID
 from pulse.base.validate import Time, record
 from pulse.config import Paths
-from pulse.store.document import BoundedJournal, StoredRecord
+from pulse.store.document import RecentEntries
 from pulse.store.identity import REDACTED, Identity
 from pulse.store.log import Log
 
@@ -51,49 +51,43 @@ class Incident(NamedTuple):
         return {**self._asdict(), "at": stamp(self.at)}
 
 
-class Incidents(StoredRecord):
+class Incidents(RecentEntries[Incident]):
     label = "name(s) in the list of halts"
 
     def __init__(self, paths: Paths) -> None:
         parse = record(Incident, conversation="")
-        self._journal = BoundedJournal(paths.memory / "incidents.jsonl", parse, Log(paths.log), _MAX_BYTES)
+        super().__init__(paths.memory / "incidents.jsonl", parse, Log(paths.log), _MAX_BYTES)
 
-    def add(self, incident: Incident) -> None:
-        self._journal.add(incident)
-
-    def recent(self, now: float) -> list[Incident]:
-        """Those of the last KEEP_DAYS, oldest first."""
-        return [incident for incident in self._journal.read()[0] if not _has_expired(incident, now)]
+    def has_expired(self, entry: Incident, now: float) -> bool:
+        return now - entry.at >= KEEP_DAYS * DAY
 
     def attend(self, is_meant: Callable[[Incident], bool]) -> bool:
         """Marks unseen halts as dealt with. Returns whether there were any."""
 
-        def attended(incident: Incident, fields: dict[str, Any]) -> dict[str, Any]:
-            return {**fields, "attended": True} if incident.is_unseen_halt and is_meant(incident) else fields
+        def attended(incident: Incident) -> Incident:
+            return (
+                incident._replace(attended=True)
+                if incident.is_unseen_halt and is_meant(incident)
+                else incident
+            )
 
-        return self._journal.update(attended) > 0
+        return self.update(attended) > 0
 
     def attend_session(self, session: str, host: str | None) -> bool:
         return self.attend(lambda incident: (incident.session, incident.host) == (session[:MAX_ID], host))
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        return ((incident.author, None) for incident in self._journal.read()[0])
+        return ((incident.author, None) for incident in self.entries())
 
     def forget(self, person: Identity) -> int:
-        def without_them(incident: Incident, fields: dict[str, Any]) -> dict[str, Any]:
+        def without_them(incident: Incident) -> Incident:
             is_theirs = person.has_id(incident.author)
-            names = {
-                key: REDACTED if is_theirs and incident.private else person.redact(getattr(incident, key))
-                for key in ("conversation", "session")
-            }
-            return {**fields, **names, "author": None if is_theirs else incident.author}
+            if is_theirs and incident.private:
+                return incident._replace(author=None, conversation=REDACTED, session=REDACTED)
+            return incident._replace(
+                author=None if is_theirs else incident.author,
+                conversation=person.redact(incident.conversation),
+                session=person.redact(incident.session),
+            )
 
-        return self._journal.update(without_them)
-
-    def prune(self, now: float, after: str) -> Iterator[str]:
-        self._journal.drop(lambda incident: _has_expired(incident, now))
-        return iter(())
-
-
-def _has_expired(incident: Incident, now: float) -> bool:
-    return now - incident.at >= KEEP_DAYS * DAY
+        return self.update(without_them)

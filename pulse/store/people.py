@@ -3,7 +3,7 @@
 A file is named by a digest, and holds neither the person's id nor their words.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pulse.base import validate
@@ -20,13 +20,8 @@ PARTINGS = ("warm", "hurting", "hostile")
 
 # The days of talk that make a regular, and a friend, who may tease.
 _REGULAR_DAYS, _FRIEND_DAYS = 3, 7
-# Long enough to know someone who comes back after a year.
-KEEP_DAYS = 400
 # Past this, pruning drops those longest unseen.
 _MOST_PEOPLE = 10_000
-
-# Care lapses within a day, so nothing older is of any use.
-_CARE_KEEP_DAYS = 2
 
 
 class Visits(NamedTuple):
@@ -74,7 +69,7 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
 
     def __init__(self, paths: Paths) -> None:
         log = Log(paths.log)
-        super().__init__(paths.workspace / "familiarity", record(Familiarity), log, keep_days=KEEP_DAYS)
+        super().__init__(paths.workspace / "familiarity", record(Familiarity), log)
         self._start = Document(paths.memory / "familiarity.json", _parse_start, log)
 
     def visits(self, person: str | None, *, private: bool) -> Visits | None:
@@ -95,12 +90,10 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
     def forget(self, person: "Identity") -> int:
         return sum(self.delete(one) for one in person.ids)
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
-        if not after:
-            for document in self.documents()[_MOST_PEOPLE:]:
-                with document.locked():
-                    document.path.unlink(missing_ok=True)
-        yield from super().prune(now, after)
+    def drop_expired(self, now: float) -> None:
+        for document in self.documents()[_MOST_PEOPLE:]:
+            with document.locked():
+                document.path.unlink(missing_ok=True)
 
 
 def _parse_start(fields: dict[str, Any]) -> float:
@@ -135,7 +128,7 @@ class CareStore(DocumentFolder[Care]):
     named_by_digest = True
 
     def __init__(self, paths: Paths) -> None:
-        super().__init__(paths.workspace / "care", record(Care), Log(paths.log), keep_days=_CARE_KEEP_DAYS)
+        super().__init__(paths.workspace / "care", record(Care), Log(paths.log))
 
     def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
         """Apply `change`, which must be pure, and return its result. Most messages touch no file."""

@@ -1,79 +1,69 @@
-"""Deletes what is too old, in one pass a day over every record. A pass that is cut off resumes.
+"""Deletes what is too old: a beat does it once a day, and a hook does it where no beats run.
 
 A pass takes the time to be at most a day after the pass before it. So a clock that jumps ahead and comes back
 deletes nothing that is in use, and what a long absence has aged goes in the second pass after it.
 """
 
 import contextlib
+import os
+import re
+import stat
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY
+from pulse.base.clock import DAY, parse_time
 from pulse.config import Config
-from pulse.store.document import Document, StoredRecord
-from pulse.store.files import LockBusyError
+from pulse.store.document import Document
+from pulse.store.files import LockBusyError, file_lock, shared_lock
 from pulse.store.log import Log
 
-# A hook leaves the work to the beats, unless they have missed a whole day.
-_BEAT_INTERVAL, _HOOK_INTERVAL = DAY, 2 * DAY
-# Files or folders looked at between two saves of the position. A hook's share takes a few milliseconds.
-_BEAT_STEP, _HOOK_STEP = 2_000, 50
-
-
-class _Progress(NamedTuple):
-    """A pass that is under way has reached `after` in the registry's record number `record`."""
-
-    finished_at: validate.Time = 0.0
-    record: int = 0
-    after: str = ""
+# For each folder of the workspace, the days for which a file is kept after it was last used.
+KEEP_DAYS = {
+    "care": 2,  # Care lapses within a day.
+    "familiarity": 400,  # Long enough to know someone who comes back after a year.
+    "governor": 30,
+    "hosts/*": 30,  # As long as a governed run, whose name may depend on its session.
+    "router": 30,
+}
+# A person's habits take weeks to learn, so the router's profile of them outlasts their conversations.
+_PROFILE, _PROFILE_DAYS = "user_profile.json", 180
+# The most files that a hook deletes before it answers. The next hook goes on.
+_HOOK_SHARE = 200
+# Only what is named by a digest is ours: the router's folders, and the other files with their damaged copies.
+_ROUTER_FOLDER, _OTHER_FILE = "[0-9a-f]{32}", r"\.?[0-9a-f]{32}\.json.*"
 
 
 def prune(config: Config, now: float) -> None:
-    """Finish the day's pass, if it is due. For a beat, which nobody waits for."""
-    while _step(config, None, lambda: _all_records(config), now, _BEAT_INTERVAL, _BEAT_STEP):
-        pass
+    """For a beat, which nobody waits for."""
+    _prune_if_due(config, None, now, every=DAY, most=None)
 
 
 def prune_a_little(config: Config, now: float | None = None, *, router_folder: Path | None = None) -> None:
-    """One bounded step, for a workspace where no beats run. Otherwise it only reads one small file.
+    """For a hook. It only reads one small file, unless the beats have missed a whole day.
 
     With `router_folder` it prunes that folder, which no beat knows of, in place of the workspace.
     """
-
-    def records() -> Sequence[StoredRecord]:
-        from pulse.store.conversations import ConversationStore
-
-        return [ConversationStore(config, router_folder)] if router_folder else _all_records(config)
-
-    now = time.time() if now is None else now
-    _step(config, router_folder, records, now, _HOOK_INTERVAL, _HOOK_STEP)
+    _prune_if_due(config, router_folder, now or time.time(), every=2 * DAY, most=_HOOK_SHARE)
 
 
-def _step(
-    config: Config,
-    router_folder: Path | None,
-    records: Callable[[], Sequence[StoredRecord]],
-    now: float,
-    interval: float,
-    size: int,
-) -> bool:
-    """Returns whether there is more to do now. A lock that is busy leaves the work for the next caller."""
-    document, folder = _progress(config, router_folder), router_folder or config.paths.workspace
-    if abs(now - (document.peek() or _Progress()).finished_at) < interval:
-        return False
-    with contextlib.suppress(LockBusyError), document.locked(wait=0):
-        # Damage is overwritten and not set aside, since all that is lost is our place.
-        start = document.peek() or _Progress()
-        believed = min(now, (start.finished_at or _last_stored(folder)) + DAY)
-        done = list(islice(_walk(records(), start, believed), size))
-        progress = done[-1] if len(done) == size else _Progress(finished_at=now)
-        document.write(progress._asdict())
-        return len(done) == size
-    return False
+def _prune_if_due(config: Config, router: Path | None, now: float, *, every: float, most: int | None) -> None:
+    # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there the note is hidden.
+    path = router / ".pruning" if router else config.paths.memory / "pruning.json"
+    note = Document(path, _finished_at, Log(config.paths.log))
+    last_pass = note.peek() or 0.0
+    if abs(now - last_pass) < every:
+        return
+    with contextlib.suppress(LockBusyError), note.locked(wait=0):
+        believed = min(now, (last_pass or _last_stored(router or config.paths.workspace)) + DAY)
+        if len(list(islice(_delete_old(config, router, believed), most))) != most:
+            note.write({"finished_at": now})
+
+
+def _finished_at(fields: dict[str, object]) -> float:
+    return validate.field(fields, "finished_at", parse_time, 0.0)
 
 
 def _last_stored(folder: Path) -> float:
@@ -81,19 +71,42 @@ def _last_stored(folder: Path) -> float:
     return max((path.stat().st_mtime for path in folder.glob("*/") if path.name != "memory"), default=0.0)
 
 
-def _walk(records: Sequence[StoredRecord], start: _Progress, now: float) -> Iterator[_Progress]:
-    for number, record in enumerate(records[start.record :], start.record):
-        for position in record.prune(now, start.after if number == start.record else ""):
-            yield start._replace(record=number, after=position)
+def _delete_old(config: Config, router: Path | None, now: float) -> Iterator[str]:
+    """Yields each file as it is deleted, so that the caller can stop early."""
+    from pulse.store.conversations import ConversationStore
+    from pulse.store.registry import stored_records
+
+    if router:
+        yield from _delete_old_in(router, _ROUTER_FOLDER, KEEP_DAYS["router"], now)
+        ConversationStore(config, router).drop_expired(now)
+        return
+    for name, days in KEEP_DAYS.items():
+        pattern = _ROUTER_FOLDER if name == "router" else _OTHER_FILE
+        for folder in config.paths.workspace.glob(f"{name}/"):
+            yield from _delete_old_in(folder, pattern, days, now)
+    for record in stored_records(config):
+        record.drop_expired(now)
 
 
-def _all_records(config: Config) -> Sequence[StoredRecord]:
-    from pulse.store.registry import stored_records  # It imports every record, which a hook rarely needs.
+def _delete_old_in(folder: Path, pattern: str, days: int, now: float) -> Iterator[str]:
+    for name in os.listdir(folder):
+        entry = os.path.join(folder, name)
+        if re.fullmatch(pattern, name) and any(_old_files(entry, days, now)):
+            with file_lock(shared_lock(folder, name)):
+                deleted = list(_old_files(entry, days, now))  # Some may have been written while we waited.
+                for path in deleted:
+                    os.unlink(path)
+                    with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
+                        os.removedirs(os.path.dirname(path))
+            yield from deleted
 
-    return stored_records(config)
 
-
-def _progress(config: Config, folder: Path | None) -> Document[_Progress]:
-    # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there it is hidden.
-    path = folder / ".pruning" if folder else config.paths.memory / "pruning.json"
-    return Document(path, validate.record(_Progress), Log(config.paths.log))
+def _old_files(path: str, days: int, now: float) -> Iterator[str]:
+    """The JSON file at `path`, or those under it, that are too old."""
+    with contextlib.suppress(FileNotFoundError):
+        name, status = os.path.basename(path), os.lstat(path)
+        if stat.S_ISDIR(status.st_mode):
+            for inner in os.listdir(path):
+                yield from _old_files(os.path.join(path, inner), days, now)
+        elif ".json" in name and now - status.st_mtime > (_PROFILE_DAYS if name == _PROFILE else days) * DAY:
+            yield path

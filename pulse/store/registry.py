@@ -1,4 +1,4 @@
-"""Every kind of record that Pulse stores. Forgetting and pruning know them only through `stored_records`.
+"""Every kind of record that may name a person, or hold entries that expire: see `stored_records`.
 
 The kinds that exist only to be forgotten from are defined here too.
 """
@@ -17,22 +17,20 @@ from pulse.mood.tagging import own_status
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import StoredRecord
-from pulse.store.files import ASIDE_MARK, file_lock, is_leftover, lock_beside, names_after, replace_file
-from pulse.store.identity import Identity, numbers_of
+from pulse.store.files import ASIDE_MARK, file_lock, lock_beside, names_in
+from pulse.store.identity import Identity
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
-from pulse.store.overflow import message_in
 from pulse.store.people import CareStore, FamiliarityStore
-from pulse.store.sessions import RunFiles, Sessions, host_notes
+from pulse.store.pruning import KEEP_DAYS
+from pulse.store.sessions import Sessions
 from pulse.store.state import History, StateStore
 from pulse.store.state_format import State
 from pulse.store.told import ToldStore
 from pulse.store.usage import DailyTokens
 
-_STRING = r'"((?:[^"\\]|\\.)*)"'
-_TIME = r"\d{4}-\d\d-\d\dT"
-# An id as the value of a message's or an incident's field, or as a key in the state's table of people.
-_ID_IN_A_LINE = rf'"(?:author|answers)": *{_STRING}|{_STRING}: *\{{"seen"'
+_AUTHOR = r'"(?:author|answers)": *("(?:[^"\\]|\\.)*")'
+_LEFTOVER = rf"{re.escape(ASIDE_MARK)}|^\..*\.tmp$"
 # What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
 # of line that hold only our own words and numbers.
 _NAMES_NOBODY = r"(?:\d{4}-\S+Z )?(?:(?:beat: read|beat skipped|mood \w+ by the owner|forgot one person).*)?"
@@ -44,8 +42,6 @@ def stored_records(config: Config) -> list[StoredRecord]:
         CareStore(config.paths),
         FamiliarityStore(config.paths),
         *(Sessions(config, host) for host in HOSTS),
-        *(host_notes(config.paths, host, dict) for host in HOSTS),
-        RunFiles(config.paths, dict),
         Incidents(config.paths),
         DailyTokens(config),
         Buffer(config),
@@ -106,14 +102,13 @@ def _every_id(state: State) -> set[str]:
 
 
 def set_aside_files(paths: Paths) -> list[Path]:
-    """Those of the mood's own files. A `DocumentFolder` prunes its own."""
-    return [path for path in _leftovers(paths) if ASIDE_MARK in path.name and not path.name.startswith(".")]
+    return [path for path in _leftovers(paths) if not path.name.startswith(".")]
 
 
 class SetAsideFiles(StoredRecord):
     """Damaged files that were kept aside for the owner, and half-written ones that a killed process left.
 
-    They are never pruned, since they may hold the only copy of a message. The doctor points them out.
+    What was sound in one has been carried over, so the whole file goes when it names a person to forget.
     """
 
     label = "set-aside file(s)"
@@ -122,68 +117,34 @@ class SetAsideFiles(StoredRecord):
         self._paths = paths
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        for _, lines in self._contents():
-            yield from ((person, None) for line in lines for person in _ids(line))
+        for _, text in self._contents():
+            for author in re.findall(_AUTHOR, text):
+                with contextlib.suppress(ValueError):
+                    yield json.loads(author), None
 
     def forget(self, person: Identity) -> int:
-        """Delete each line that is about the person.
+        theirs = [path for path, text in self._contents() if person.is_named_in(text)]
+        for path in theirs:
+            path.unlink(missing_ok=True)
+        return len(theirs)
 
-        Pulse writes a message or a person on one line. In a file that is laid out some other way their words
-        cannot be told from anyone else's, so the whole file goes. So does a half-written file.
-        """
-        scrubbed = 0
-        for path, lines in self._contents():
-            theirs = set(_lines_about(person, lines))
-            if not theirs:
-                continue
-            scrubbed += 1
-            if path.suffix != ".tmp" and all(re.search(r"\{.*\S", line) for line in theirs):
-                replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
-            else:
-                path.unlink(missing_ok=True)
-        return scrubbed
-
-    def _contents(self) -> Iterator[tuple[Path, list[str]]]:
+    def _contents(self) -> Iterator[tuple[Path, str]]:
         for path in _leftovers(self._paths):
             with contextlib.suppress(FileNotFoundError):
-                yield path, decode(path.read_bytes(), errors="replace").split("\n")
-
-
-def _lines_about(person: Identity, lines: list[str]) -> Iterator[str]:
-    """A whole message is judged as in the buffer, and any other line by the ids and names in it."""
-    messages = list(map(message_in, lines))
-    theirs = numbers_of(person, filter(None, messages))
-    for line, message in zip(lines, messages, strict=True):
-        if message.seq in theirs if message else _may_be_about(person, line):
-            yield line
-
-
-def _may_be_about(person: Identity, line: str) -> bool:
-    if '"role": ' in line:  # A broken message. If it has lost its ids, it may be anyone's.
-        return any(map(person.has_id, ids)) if (ids := _ids(line)) else '"text": ' in line
-    if line.lstrip().startswith(("{", '"')):
-        # Only its strings count, and not its times, or the id 1 would be found in every line.
-        line = " ".join(text for text in re.findall(f"{_STRING}?", line) if not re.match(_TIME, text))
-    return person.is_named_in(line)
-
-
-def _ids(line: str) -> list[str]:
-    ids = []
-    for value, key in re.findall(_ID_IN_A_LINE, line):
-        with contextlib.suppress(ValueError):
-            ids.append(json.loads(f'"{value or key}"'))
-    return ids
+                yield path, decode(path.read_bytes(), errors="replace")
 
 
 def _leftovers(paths: Paths) -> list[Path]:
     """A stored file may have been moved into a folder that holds other programs' files too."""
-    found = set()
-    for folder, prefix in (
-        (paths.memory, ""),
-        *((file.parent, file.stem) for file in (paths.pulse_state, paths.heartbeat_buffer)),
-    ):
-        names = (name for name in names_after(folder) if name.lstrip(".").startswith(prefix))
-        found |= {folder / name for name in names if is_leftover(name)}
+    folders = (paths.memory, *(found for name in KEEP_DAYS for found in paths.workspace.glob(f"{name}/")))
+    prefixes = [(folder, "") for folder in folders]
+    prefixes += [(file.parent, file.stem) for file in (paths.pulse_state, paths.heartbeat_buffer)]
+    found = {
+        folder / name
+        for folder, prefix in prefixes
+        for name in names_in(folder)
+        if name.lstrip(".").startswith(prefix) and re.search(_LEFTOVER, name)
+    }
     return sorted(found)
 
 

@@ -18,8 +18,6 @@ from pulse.store.log import Log
 if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
-# Counted from when a run was last read or written, so a halt that a caller still checks is never pruned.
-KEEP_DAYS = 30
 # An abandoned session stops slowing the others after this long. If it is resumed, it is listed again.
 _HALT_LISTED_FOR = DAY
 # The entry that stands for all sessions, once the day's tokens are used up.
@@ -113,8 +111,7 @@ class Sessions(DocumentFolder[Session]):
 
     def __init__(self, config: Config, host: str) -> None:
         folder, log = config.paths.workspace / "hosts", Log(config.paths.log)
-        # Kept as long as a governed run is, since a run's name may depend on its session.
-        super().__init__(folder / host, record(Session), log, keep_days=KEEP_DAYS)
+        super().__init__(folder / host, record(Session), log)
         parse = record(Failure, at=0.0, problem="unknown")
         self._failure = Document(folder / f"{host}-failure.json", parse, log)
 
@@ -157,19 +154,24 @@ class Sessions(DocumentFolder[Session]):
                 **({"guidance": "", "answers": {}} if ids else {}),
             }
 
-        return self.redact(person, without_them)
+        changed = 0
+        for document in self.documents():
+            with document.locked():
+                session = document.load()
+                if session and (new := session._replace(**without_them(session))) != session:
+                    document.write(new._asdict())
+                    changed += 1
+        return changed
 
 
 def host_notes(paths: Paths, host: str, parse: Callable[[dict[str, Any]], T]) -> DocumentFolder[T]:
     """For whatever one of a host's hooks leaves for the next. It must hold no person's id, name or words."""
-    return DocumentFolder(
-        paths.workspace / "hosts" / f"{host}-notes", parse, Log(paths.log), keep_days=KEEP_DAYS
-    )
+    return DocumentFolder(paths.workspace / "hosts" / f"{host}-notes", parse, Log(paths.log))
 
 
 class RunFiles(DocumentFolder[T]):
     def __init__(self, paths: Paths, parse: Callable[[dict[str, Any]], T]) -> None:
-        super().__init__(paths.workspace / "governor", parse, Log(paths.log), keep_days=KEEP_DAYS)
+        super().__init__(paths.workspace / "governor", parse, Log(paths.log))
 
     def of(self, session: str, host: str | None) -> Document[T]:
         """A run is named by its session, and by its host if a hook governs it."""

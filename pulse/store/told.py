@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pulse.base.clock import DAY
 from pulse.base.validate import Time, record
 from pulse.config import Paths
-from pulse.store.document import BoundedJournal, StoredRecord
+from pulse.store.document import RecentEntries
 from pulse.store.files import make_directory, naming_in_errors, open_private
 from pulse.store.identity import Identity
 from pulse.store.log import Log
@@ -50,44 +50,38 @@ class Told(NamedTuple):
     """A digest that is the same for a resend of the message, if the message had an id."""
 
 
-class ToldStore(StoredRecord):
+class ToldStore(RecentEntries[Told]):
     label = "note(s) to the agent"
 
     def __init__(self, paths: Paths) -> None:
-        self._journal = BoundedJournal(paths.memory / "told.jsonl", record(Told), Log(paths.log), _MAX_BYTES)
+        super().__init__(paths.memory / "told.jsonl", record(Told), Log(paths.log), _MAX_BYTES)
         self._tally = turn_tally(paths)
 
-    def add(self, told: Told) -> None:
-        self._journal.add(told)
+    def has_expired(self, entry: Told, now: float) -> bool:
+        days = KEEP_DAYS if _KINDS_OF_CARE.isdisjoint(entry.readings) else _KEEP_DAYS_OF_CARE
+        return now - entry.at >= days * DAY
 
     def recent(self, now: float) -> list[Told]:
         """Oldest first. A hook that was killed before it saved its session leaves a second copy, left out."""
-        kept = (told for told in self._journal.read()[0] if not _has_expired(told, now))
-        return list({told.key or place: told for place, told in enumerate(kept)}.values())
+        return list({told.key or place: told for place, told in enumerate(super().recent(now))}.values())
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        return ((told.author, told.name) for told in self._journal.read()[0])
+        return ((told.author, told.name) for told in self.entries())
 
     def forget(self, person: Identity) -> int:
         """A note is about its person, so the whole entry goes."""
 
-        def without_them(told: Told, fields: dict[str, Any]) -> dict[str, Any] | None:
+        def without_them(told: Told) -> Told | None:
             labels = (told.name, told.conversation if told.private else None)
             if person.has_id(told.author) or (not told.author and any(map(person.is_named_in, labels))):
                 return None
-            return {**fields, "conversation": person.redact(told.conversation)}
+            return told._replace(conversation=person.redact(told.conversation))
 
-        return self._journal.update(without_them)
+        return self.update(without_them)
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
+    def drop_expired(self, now: float) -> None:
+        super().drop_expired(now)
         self._tally.prune(now)
-        self._journal.drop(lambda told: _has_expired(told, now))
-        return iter(())
-
-
-def _has_expired(told: Told, now: float) -> bool:
-    days = KEEP_DAYS if _KINDS_OF_CARE.isdisjoint(told.readings) else _KEEP_DAYS_OF_CARE
-    return now - told.at >= days * DAY
 
 
 class Tally:

@@ -100,9 +100,8 @@ class DailyTokens(StoredRecord):
         before, after = self._change(without_them)
         return len(set(before.spenders) - set(after.spenders))
 
-    def prune(self, now: float, after: str) -> Iterator[str]:
+    def drop_expired(self, now: float) -> None:
         self._change(lambda day: day if day.date >= self.date(now) else _NO_DAY)
-        return iter(())
 
     def date(self, now: float) -> str:
         """In the config's time zone, or else in UTC."""

@@ -6,7 +6,8 @@ from pulse.base.clock import DAY, HOUR
 from pulse.base.validate import record_json
 from pulse.config import Config
 from pulse.mood.verdict import MOST_TEASES
-from pulse.store.people import KEEP_DAYS, Familiarity, FamiliarityStore, Visits
+from pulse.store.people import Familiarity, FamiliarityStore, Visits
+from pulse.store.pruning import KEEP_DAYS
 from pulse.turn import care, notes
 from pulse.turn.care import Understanding
 
@@ -65,7 +66,7 @@ def _relationship(config: Config, author: str) -> "Person | None":
 
 def _on_return(before: Visits, visit: Visits) -> list[notes.Note]:
     away = visit.seen - before.seen
-    if not 0 < away <= KEEP_DAYS * DAY:  # No record is kept for so long, so the clock has jumped.
+    if not 0 < away <= KEEP_DAYS["familiarity"] * DAY:  # No record is kept so long: the clock has jumped.
         return []
     if away >= _LONG_AWAY:
         return notes.of_return(before, away)

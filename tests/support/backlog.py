@@ -3,10 +3,14 @@
 import json
 import sys
 
+import pytest
+
 from pulse.appraisal.batch import Batch
 from pulse.base.message import Message
 from pulse.mood.verdict import Verdict, deltas
 from pulse.store.buffer import CAPACITY, Buffer
+from pulse.store.document import Document
+from pulse.store.files import file_lock, lock_beside
 
 _INSULT = Verdict(deltas({"insult": 1.0}, -1.0), 4, ("insult",))
 _THANKS = Verdict(deltas({"gratitude": 1.0}, 1.0), 0, ("gratitude",))
@@ -33,3 +37,10 @@ def pile_up(config, count, message):
 def drain(buffer, cursor=0, *, repair=False):
     """All of a buffer's batches as one."""
     return next(buffer.batches(cursor, sys.maxsize, repair=repair))
+
+
+def leave_waiting(config, message):
+    """Buffers a message while someone else holds the lock."""
+    with file_lock(lock_beside(config.paths.heartbeat_buffer)), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Document.locked, "__defaults__", (0.01,))
+        Buffer(config).append(message)

@@ -3,8 +3,10 @@
 import json
 
 from pulse.appraisal import offline
+from pulse.base.clock import DAY
 from pulse.config import load_config
 from pulse.store.daemons import prepare_for_scheduler
+from pulse.store.pruning import prune
 
 TOOL = {"event": "after_tool", "session": "chat", "tool": "read", "args": {"path": "a"}, "result": "x"}
 
@@ -31,3 +33,9 @@ def live_in(pulse):
         *(pulse("buffer", "user", f"unread {number}", "--author", "ada") for number in range(22)),
     ]
     assert [(result.code, result.err) for result in results] == [(0, "")] * len(results)
+
+
+def prune_at(config, now):
+    """The first pass after a gap does not yet trust the clock, so one is made the day before."""
+    for day in (now - 1.5 * DAY, now - 0.25 * DAY):
+        prune(config, day)

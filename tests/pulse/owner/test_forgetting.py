@@ -12,10 +12,9 @@ from pulse.heartbeat import beat
 from pulse.owner.forgetting import forget
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
-from pulse.store.overflow import PendingMessages
 from pulse.store.state import StateStore
 from pulse.turn.routing import Conversations
-from support.backlog import drain
+from support.backlog import drain, leave_waiting
 
 
 def files_holding(workspace, *words):
@@ -57,37 +56,37 @@ def test_no_byte_of_a_person_is_left_and_everyone_else_is_whole(pulse, config, w
         hook("reply", f"chat:{who}", text=f"you said {word} {turn}", **place)
 
     for turn in range(10):
-        chat("u7731", "Zoë Quill", "xyzzy", turn)
-        chat("u5520", "Bo Marsh", "plugh", turn)
+        chat("u77318842", "Zoë Quill", "xyzzy", turn)
+        chat("u55209913", "Bo Marsh", "plugh", turn)
         if turn < 2:
-            for who in ("u7731", "u5520"):  # Only public talk is named in the history.
+            for who in ("u77318842", "u55209913"):  # Only public talk is named in the history.
                 hook("message", f"hall:{who}", text=f"thanks {turn}!", author=who, platform="telegram")
             beat(config)
-    waiting = Message.new("user", "xyzzy, late", now=0, author="telegram:u7731", name="Zoë Quill")
-    PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log)).add(waiting)
+    waiting = Message.new("user", "xyzzy, late", now=0, author="telegram:u77318842", name="Zoë Quill")
+    leave_waiting(config, waiting)
     for path in (config.paths.heartbeat_buffer, config.paths.pulse_state, workspace / "memory/history.jsonl"):
         path.with_name(f"{path.name}.damaged-1").write_bytes(path.read_bytes()[:-30])
     for path in [*workspace.glob("hosts/generic/*.json"), workspace / "memory/incidents.jsonl"]:
         path.with_name(f"{path.name}.damaged-1").write_bytes(path.read_bytes()[:-5])
         path.with_name(f".{path.name}.tmp").write_bytes(path.read_bytes())
-    Log(config.paths.log).write("warning: damaged (people.telegram:u7731.regard must be a number)")
-    held = {name for name, _ in files_holding(workspace, "u7731")}
+    Log(config.paths.log).write("warning: damaged (people.telegram:u77318842.regard must be a number)")
+    held = {name for name, _ in files_holding(workspace, "u77318842")}
     assert {"incidents.jsonl", "history.jsonl", "heartbeat-buffer.overflow.jsonl", "pulse.log"} <= held
-    others = files_holding(workspace, "u5520", "Bo Marsh", "plugh")
+    others = files_holding(workspace, "u55209913", "Bo Marsh", "plugh")
 
-    assert "message(s)" in pulse("forget", "u7731").out
+    assert "message(s)" in pulse("forget", "u77318842").out
 
-    assert files_holding(workspace, "u7731", "Zoë", "Quill", "xyzzy") == set()
-    # In a damaged or half-written copy, a line that is about both of them goes.
-    assert files_holding(workspace, "u5520", "Bo Marsh", "plugh") >= {
-        (name, word) for name, word in others if not name.endswith((".tmp", "history.jsonl.damaged-1"))
+    assert files_holding(workspace, "u77318842", "Zoë", "Quill", "xyzzy") == set()
+    # A damaged or half-written copy that names both of them goes.
+    assert files_holding(workspace, "u55209913", "Bo Marsh", "plugh") >= {
+        (name, word) for name, word in others if not name.endswith((".tmp", ".damaged-1"))
     }
     assert texts(config) == [
         text
         for turn in range(2, 10)
         for text in (f"thank you so much, plugh {turn}", f"you said plugh {turn}")
     ]
-    assert "Nothing is stored" in pulse("forget", "u7731").out
+    assert "Nothing is stored" in pulse("forget", "u77318842").out
 
 
 def test_only_the_replies_to_them_go(pulse, config):
@@ -218,25 +217,27 @@ def stored(workspace):
     "typed", ["Zelda", "zelda", "QUIMBY", "Zel", "@zeldaquimby", "Zelda Quimbey", "Quimby, Zelda", "Zelda Q."]
 )
 def test_part_of_a_name_changes_nothing_and_says_who_might_be_meant(pulse, confide, workspace, typed):
-    confide(7731, "Zelda Quimby")
-    confide(5520, "Bo Marsh")
+    confide(77318842, "Zelda Quimby")
+    confide(55209913, "Bo Marsh")
     before = stored(workspace)
     result = pulse("forget", typed)
-    assert result.refused("could be telegram:7731 (Zelda Quimby); nobody was forgotten")
+    assert result.refused("could be telegram:77318842 (Zelda Quimby); nobody was forgotten")
     assert stored(workspace) == before
 
 
-@pytest.mark.parametrize("typed", ["ZELDA quimby", "@zelda_quimby", "zq7731", "@ZQ7731", "Telegram:zq7731"])
+@pytest.mark.parametrize(
+    "typed", ["ZELDA quimby", "@zelda_quimby", "zq77318842", "@ZQ77318842", "Telegram:zq77318842"]
+)
 def test_a_whole_name_or_id_in_any_case_forgets_them_whole(pulse, confide, workspace, typed):
-    confide("zq7731", "Zelda Quimby")
-    assert pulse("forget", typed).out.startswith("Forgot telegram:zq7731 (Zelda Quimby): ")
-    assert files_holding(workspace, "7731", "Zelda", "Quimby", "secret", "I see") == set()
+    confide("zq77318842", "Zelda Quimby")
+    assert pulse("forget", typed).out.startswith("Forgot telegram:zq77318842 (Zelda Quimby): ")
+    assert files_holding(workspace, "77318842", "Zelda", "Quimby", "secret", "I see") == set()
 
 
-@pytest.mark.parametrize("typed", ["Yorick", "773", "discord:7731", "see", "general", "🔥"])
+@pytest.mark.parametrize("typed", ["Yorick", "773", "discord:77318842", "see", "general", "🔥"])
 def test_a_word_that_is_nobodys_changes_nothing(pulse, confide, workspace, typed):
     pulse("buffer", "assistant", "see you, Yorick", "--channel", "general")
-    confide(7731, "Zelda Quimby")
+    confide(77318842, "Zelda Quimby")
     (workspace / "memory/heartbeat-buffer.json.damaged-1").write_text('{"role": "user", "text": "cut sh')
     before = stored(workspace)
     assert pulse("forget", typed).out.startswith("Nothing is stored")
@@ -244,18 +245,18 @@ def test_a_word_that_is_nobodys_changes_nothing(pulse, confide, workspace, typed
 
 
 def test_a_name_that_is_part_of_anothers_needs_an_id_and_leaves_the_other_whole(pulse, confide, workspace):
-    confide(7731, "Zelda Quimby")
-    confide(5520, "Zelda", "xyzzy")
-    assert pulse("forget", "Zelda").refused("telegram:5520 or telegram:7731 (Zelda Quimby)")
+    confide(77318842, "Zelda Quimby")
+    confide(55209913, "Zelda", "xyzzy")
+    assert pulse("forget", "Zelda").refused("telegram:55209913 or telegram:77318842 (Zelda Quimby)")
     hers = files_holding(workspace, "dm-Zelda Quimby", "chat with Zelda Quimby", "secret")
-    assert pulse("forget", "5520").out.startswith("Forgot")
-    assert files_holding(workspace, "5520", "xyzzy", "[forgotten]") == set()
+    assert pulse("forget", "55209913").out.startswith("Forgot")
+    assert files_holding(workspace, "55209913", "xyzzy", "[forgotten]") == set()
     assert files_holding(workspace, "dm-Zelda Quimby", "chat with Zelda Quimby", "secret") == hers
 
 
 def test_an_id_stored_with_and_without_its_platform_is_one_person(pulse, config, confide):
-    confide(7731, "Zelda Quimby")
-    confide(7731, "Zelda Quimby", platform=None)
+    confide(77318842, "Zelda Quimby")
+    confide(77318842, "Zelda Quimby", platform=None)
     assert pulse("forget", "Zelda Quimby").out.startswith("Forgot")
     assert texts(config) == []
 
@@ -284,11 +285,11 @@ def test_a_refusal_is_short_and_repeats_no_instruction_from_a_name(pulse, confid
 
 
 def test_their_id_goes_from_a_channel_that_they_share_or_whose_writer_is_unknown(pulse, config, workspace):
-    for author in ("u7731", "u5520"):
-        pulse("buffer", "user", "hello", "--author", author, "--channel", "u7731+u5520", "--private")
-    pulse("buffer", "user", "a secret", "--channel", "dm-u7731", "--private")
-    forget(config, "u7731")
-    assert files_holding(workspace, "u7731", "secret") == set()
+    for author in ("u77318842", "u55209913"):
+        pulse("buffer", "user", "hello", "--author", author, "--channel", "u77318842+u55209913", "--private")
+    pulse("buffer", "user", "a secret", "--channel", "dm-u77318842", "--private")
+    forget(config, "u77318842")
+    assert files_holding(workspace, "u77318842", "secret") == set()
     assert texts(config) == ["hello"]
 
 
@@ -301,3 +302,12 @@ def test_the_note_on_someone_who_wrote_during_anothers_run_goes_too(configure, w
     assert files_holding(workspace, "harming")
     forget(config, "zed")
     assert files_holding(workspace, "harming") == set()
+
+
+def test_a_damaged_file_goes_only_if_it_names_them(pulse, workspace):
+    pulse("buffer", "user", "hello", "--author", "bo")
+    for author in ("ann", "bo"):
+        line = f'{{"seq": 5, "role": "user", "author": "{author}", "text": "the secret of {author}, cut sh'
+        (workspace / f"memory/heartbeat-buffer.json.damaged-{len(author)}").write_text(line)
+    assert pulse("forget", "ann").out == "Forgot ann: 1 set-aside file(s).\n"
+    assert files_holding(workspace, "of ann", "of bo") == {("heartbeat-buffer.json.damaged-2", "of bo")}

@@ -173,7 +173,7 @@ def test_distress_is_pruned_before_other_notes(config):
     for kind in ("limit", "crisis"):
         store.add(Told(DAY, "generic", kind, {kind: ""}))
     for day, left in ((2, ["limit", "crisis"]), (4, ["limit"]), (9, [])):
-        list(store.prune(day * DAY, ""))
+        store.drop_expired(day * DAY)
         assert [told.words for told in store.recent(DAY)] == left
 
 

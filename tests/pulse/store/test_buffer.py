@@ -6,9 +6,7 @@ import pytest
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.store.buffer import CAPACITY, Buffer
-from pulse.store.log import Log
-from pulse.store.overflow import PendingMessages
-from support.backlog import drain
+from support.backlog import drain, leave_waiting
 
 
 def said(text, **details):
@@ -31,7 +29,7 @@ def test_an_edit_replaces_the_unread_text_wherever_it_is(config, later):
 
 
 def test_an_edit_reaches_a_message_that_waits_for_the_lock(config):
-    PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log)).add(said("teh", key="k"))
+    leave_waiting(config, said("teh", key="k"))
     Buffer(config).edit(said("the", key="k"))
     assert [message.text for message in drain(Buffer(config), 0, repair=True).unread] == ["the"]
 
@@ -58,17 +56,15 @@ def test_unread_messages_are_counted_without_parsing_the_overflow(config, monkey
     buffer.append(said('a trap: "seq": 1'))
     fill(buffer, 29)
     third = drain(buffer, 0).unread[2].seq
-    monkeypatch.setattr("pulse.store.overflow.Overflow.entries", pytest.fail)
+    monkeypatch.setattr("pulse.store.document.Journal.entries", pytest.fail)
     assert (buffer.count_unread(0), buffer.count_unread(third)) == (30, 27)
 
 
 def test_batches_are_in_order_though_the_overflow_is_not(config):
-    buffer, pending = Buffer(config), PendingMessages(config.paths.heartbeat_buffer, Log(config.paths.log))
-    fill(buffer, 5)
-    for number in range(4):
-        pending.add(said(f"waited {number}"))
-    drain(buffer, 0, repair=True)  # These now lie in the overflow, ahead of the five older messages.
-    fill(buffer, CAPACITY)
+    buffer, overflow = Buffer(config), config.paths.memory / "heartbeat-buffer.overflow.jsonl"
+    fill(buffer, CAPACITY + 9)
+    lines = overflow.read_text().splitlines(keepends=True)
+    overflow.write_text("".join(lines[5:] + lines[:5]))
     batches = list(buffer.batches(0, 3))
     numbers = [message.seq for batch in batches for message in batch.unread]
     assert (len(numbers), numbers) == (29, sorted(set(numbers)))

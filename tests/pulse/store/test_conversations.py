@@ -10,6 +10,7 @@ from pulse.base.clock import DAY
 from pulse.store.conversations import ConversationStore
 from pulse.store.identity import Identity
 from pulse.turn.routing import Conversations
+from support.lived_in import prune_at
 
 NOW = 1_800_000_000.0
 SWEARING = "put the damn title in the fucking header"
@@ -85,11 +86,11 @@ def test_forgetting_removes_one_person(say, store):
 
 
 @pytest.mark.parametrize(("days", "left"), [(29, 3), (31, 1), (181, 0)])
-def test_old_conversations_are_pruned_before_profiles(say, store, days, left):
+def test_old_conversations_are_pruned_before_profiles(say, store, config, days, left):
     say("a", "ok", author="1")
     for path in store.folder.rglob("*"):
         os.utime(path, (time.time() - days * DAY,) * 2)
-    list(store.prune(time.time(), ""))
+    prune_at(config, time.time())
     assert len(stored(store)) == left
 
 

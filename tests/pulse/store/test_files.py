@@ -1,11 +1,9 @@
-import os
 import subprocess
 import sys
 from itertools import product
 
 import pytest
 
-from pulse.base.clock import DAY
 from pulse.heartbeat import beat
 from pulse.store import log
 from pulse.store import state as history
@@ -70,15 +68,11 @@ def test_the_history_keeps_two_files_and_loses_only_its_oldest(config, monkeypat
     assert numbers == list(range(numbers[0], 31))
 
 
-def test_a_document_folder_keeps_hostile_ids_inside_and_prunes_by_age(tmp_path):
-    folder = DocumentFolder(tmp_path / "folder", dict, Log(tmp_path / "log"), keep_days=7)
-    old, new = folder.document("../../escape\0"), folder.document("x" * 10_000)
-    for document in (old, new):
-        document.write({})
-    os.utime(old.path, (0, old.path.stat().st_mtime - 8 * DAY))
-    list(folder.prune(new.path.stat().st_mtime, ""))
-    assert [document.path for document in folder.documents()] == [new.path]
-    assert old.path.parent == tmp_path / "folder"
+def test_a_document_folder_keeps_hostile_ids_inside(tmp_path):
+    folder = DocumentFolder(tmp_path / "folder", dict, Log(tmp_path / "log"))
+    for hostile in ("../../escape\0", "x" * 10_000):
+        folder.document(hostile).write({})
+    assert [document.path.parent for document in folder.documents()] == [tmp_path / "folder"] * 2
 
 
 @pytest.mark.parametrize(("first", "second"), list(product((file_lock, process_lock), repeat=2)))

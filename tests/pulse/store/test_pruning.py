@@ -49,7 +49,8 @@ def test_a_beat_prunes_every_record_once_a_day(config, router):
     assert left(old) == 0
 
 
-def test_small_steps_resume_past_what_is_kept_until_all_is_pruned(config, router):
+def test_small_steps_go_on_past_what_is_kept_until_all_is_pruned(config, router, monkeypatch):
+    monkeypatch.setattr("pulse.store.pruning._HOOK_SHARE", 40)
     old, fresh = profiles(router, 100, 200), profiles(router, 100, 1)
     prune_a_little(config, NOW)
     assert 50 <= left(old) < 100
@@ -76,8 +77,11 @@ def test_a_step_does_not_wait_for_another_pruner(config, router):
 
 def test_route_prunes_a_store_of_its_own(pulse, tmp_path):
     old = profiles(tmp_path / "store", 1, 200)
+    their_own = [
+        write_aged(tmp_path / "store" / name, 200) for name in (f"{digest()}.json", digest(), "a/b.json")
+    ]
     assert pulse("route", "--store-dir", tmp_path / "store", "--message", "hi").code == 0
-    assert left(old) == 0
+    assert (left(old), left(their_own)) == (0, 3)
 
 
 @pytest.mark.parametrize("has_pruned_before", [False, True])

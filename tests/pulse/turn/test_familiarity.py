@@ -12,6 +12,7 @@ from pulse.owner.forgetting import forget
 from pulse.store import people as familiarity
 from pulse.store.people import FamiliarityStore
 from pulse.turn.events import Command
+from support.lived_in import prune_at
 
 GRIEF = "my dog died this morning and I can't stop crying"
 
@@ -132,9 +133,9 @@ def test_pruning_bounds_the_number_of_people_and_their_age(say, config, monkeypa
     store = FamiliarityStore(config.paths)
     for author in "abc":
         say(author=author)
-    list(store.prune(time.time() + 365 * DAY, ""))
+    prune_at(config, time.time() + 365 * DAY)
     assert len(store.documents()) == 2
-    list(store.prune(time.time() + 500 * DAY, ""))
+    prune_at(config, time.time() + 500 * DAY)
     assert store.documents() == []
 
 

@@ -210,5 +210,5 @@ def test_the_record_is_bounded_forgets_a_person_and_is_pruned(limited, workspace
 
     assert main(["forget", "4711"]) == 0
     assert (today().tokens, "Zelda" in file.read_text(), "4711" in file.read_text()) == (560, False, False)
-    list(DailyTokens(load_config()).prune(time.time() + DAY, ""))
+    DailyTokens(load_config()).drop_expired(time.time() + DAY)
     assert json.loads(file.read_text())["spenders"] == []

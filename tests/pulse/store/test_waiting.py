@@ -1,5 +1,6 @@
 import contextlib
 import errno
+import json
 import os
 import time
 
@@ -10,21 +11,12 @@ from pulse.base.message import Message
 from pulse.doctor.files import lost_messages
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
-from pulse.store.document import Document
-from pulse.store.files import file_lock, lock_beside
-from support.backlog import drain
+from support.backlog import drain, leave_waiting
 
 
 @pytest.fixture
-def while_locked(config, monkeypatch):
-    """Buffers a message while someone else holds the lock."""
-
-    def buffer(text, **fields):
-        with file_lock(lock_beside(config.paths.heartbeat_buffer)), monkeypatch.context() as patch:
-            patch.setattr(Document.locked, "__defaults__", (0.01,))
-            Buffer(config).append(Message.new("user", text, now=0, **fields))
-
-    return buffer
+def while_locked(config):
+    return lambda text, **fields: leave_waiting(config, Message.new("user", text, now=0, **fields))
 
 
 def waiting(config):
@@ -39,7 +31,7 @@ def test_waiting_messages_are_read_whole_and_in_order(config, while_locked):
     assert not waiting(config)
 
 
-@pytest.mark.parametrize(("call", "survived"), [("replace", 0), ("replace", 1), ("fsync", 2), ("unlink", 0)])
+@pytest.mark.parametrize(("call", "survived"), [("replace", 0), ("fsync", 0), ("unlink", 0)])
 def test_a_crash_at_any_step_leaves_it_to_be_read_once(config, pulse, while_locked, call, survived):
     beat(config)
     while_locked("hello")
@@ -80,10 +72,9 @@ def test_a_half_written_one_goes_only_when_its_writer_must_be_dead(config):
     beat(config)
     stray = config.paths.memory / ".heartbeat-buffer.waiting-1-ab.json.tmp"
     stray.write_text("{")
-    beat(config)
+    Buffer(config).drop_expired(time.time())
     assert stray.exists()
-    os.utime(stray, (0, 0))
-    beat(config)
+    Buffer(config).drop_expired(time.time() + 2 * DAY)
     assert not stray.exists()
 
 
@@ -101,3 +92,10 @@ def test_after_a_full_disk_the_owner_is_told_for_a_week(pulse, hook, config, mon
     assert "2 message(s) were lost" in pulse("status").out
     assert "2 message(s) were lost" in pulse("doctor").out
     assert not list(lost_messages(config, time.time() + 8 * DAY))
+
+
+def test_one_that_the_last_release_left_waiting_is_read(config):
+    config.paths.memory.mkdir(parents=True)
+    fields = {"version": 1, "seq": 0, "at": "2027-01-02T10:00:00+00:00", "role": "user", "text": "thanks"}
+    (config.paths.memory / "heartbeat-buffer.waiting-1-ab.json").write_text(json.dumps(fields))
+    assert [beat(config).read for _ in range(2)] == [1, 0]
