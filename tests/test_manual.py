@@ -14,7 +14,7 @@ import pytest
 
 from pulse.cli import COMMANDS
 from pulse.config import load_config
-from pulse.config.schema import _KEYS
+from pulse.config.schema import ANY_NAME, KEYS
 from support.coding_sessions import ClaudeCodeSession
 from support.schedulers import Schedulers
 
@@ -137,7 +137,7 @@ def test_every_command_is_listed_with_exactly_its_flags(command):
 
 def setting_names(section, prefix=""):
     for key, value in section.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and ANY_NAME not in value:
             yield from setting_names(value, f"{prefix}{key}.")
         else:
             yield prefix + key
@@ -156,7 +156,7 @@ def test_every_setting_is_documented():
             for placeholder in ("HOST", "KIND", "DIMENSION", "TAG")
         )
 
-    assert [name for name in setting_names(_KEYS) if not is_documented(name)] == []
+    assert [name for name in setting_names(KEYS) if not is_documented(name)] == []
 
 
 def prose(page):

@@ -5,14 +5,28 @@ Keys and tokens are apart, in `credentials`, so that a hook never reads them.
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pulse.base.errors import InputError
 from pulse.base.message import Place, bare_id
+from pulse.base.validate import T
 from pulse.config.hosts import HOSTS, Host
-from pulse.config.schema import read_settings
+from pulse.config.schema import (
+    DEFAULT_PATHS,
+    Fault,
+    GovernorSettings,
+    HostSettings,
+    ModelSettings,
+    OnFault,
+    Settings,
+    SpendingLimits,
+    nested,
+    read_settings,
+    refuse,
+)
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
 
 __all__ = [
@@ -29,12 +43,6 @@ __all__ = [
 _HOME = "~/.pulse"
 # The channels of talk at the machine itself. Hermes names its two terminals.
 _TERMINALS = (None, "cli", "tui")
-_FILES = {
-    "pulse_state": "pulse_state.json",
-    "mood_injection": "mood_injection.md",
-    "heartbeat_buffer": "memory/heartbeat-buffer.json",
-    "log": "pulse.log",
-}
 
 
 class Paths(NamedTuple):
@@ -46,53 +54,12 @@ class Paths(NamedTuple):
 
     @classmethod
     def inside(cls, workspace: Path, moved: Mapping[str, str] | None = None) -> "Paths":
-        files = {**_FILES, **(moved or {})}
+        files = {**DEFAULT_PATHS, **(moved or {})}
         return cls(workspace, **{key: _resolve(name, workspace) for key, name in files.items()})
 
     @property
     def memory(self) -> Path:
         return self.workspace / "memory"
-
-
-class ModelSettings(NamedTuple):
-    base_url: str | None = None
-    name: str | None = None
-    # Several times what a hosted model needs at low effort, and well inside one beat.
-    timeout_seconds: float = 45.0
-    # A day has 288 beats; this covers sixteen hours of unbroken chat.
-    daily_calls: int = 200
-    writes_status: bool = True
-
-
-class GovernorSettings(NamedTuple):
-    profile: str = "balanced"
-    max_steps: int | None = None
-    max_tokens: int | None = None
-    max_seconds: float | None = None
-    tools: Mapping[str, str] = {}
-    commands: Mapping[str, str] = {}
-
-
-class SpendingLimits(NamedTuple):
-    """The keys under `governor` that span several runs. `GovernorSettings` is what one `Run` takes."""
-
-    max_tokens: int | None = None
-    daily_tokens: int | None = None
-    max_sub_agents: int | None = None
-
-
-class HostSettings(NamedTuple):
-    mood: bool
-    router: bool | Literal["always"]
-    """With `always`, the agent is given the router's own instruction on every routed turn."""
-    governor: str
-    encoder: bool = False
-    overhear: bool = False
-    """Whether messages that are not addressed to the agent colour its mood."""
-    switches: Mapping[str, bool] = {}
-    """The keys that only this host has."""
-    limits: SpendingLimits = SpendingLimits()
-    muted: frozenset[str] = frozenset()
 
 
 class Config(NamedTuple):
@@ -104,7 +71,7 @@ class Config(NamedTuple):
     governor: GovernorSettings
     hosts: Mapping[str, HostSettings]
     presence_via: str
-    token: str | None
+    token: str | None = None
     terms: Mapping[str, str | None] = {}
     """The owner's own phrases, each with its theme, or with None if it is harmless."""
     names: tuple[str, ...] = ()
@@ -120,6 +87,8 @@ class Config(NamedTuple):
     """Why the config was refused, if this one only stands in for it."""
     offline: bool = False
     """No model may be called, since the fault hides which one the owner chose."""
+    channels_are_off: bool = False
+    """No channel's chat may be kept, since the fault hides which ones the owner switched off."""
     companion: bool = False
     """The owner's own private talk counts as public."""
     muted: frozenset[str] = frozenset()
@@ -142,17 +111,15 @@ class Config(NamedTuple):
     def _channel_settings(self, channel: str | None) -> Mapping[str, Any]:
         """`discord:42` is also found as `42`."""
         names = (channel, channel.rpartition(":")[2]) if channel else ()
-        return next((self.channels[name] for name in names if name in self.channels), {})
+        own = next((self.channels[name] for name in names if name in self.channels), {})
+        return {**own, "mood": False} if channel and self.channels_are_off else own
 
     def mood_is_off_in(self, channel: str | None) -> bool:
         return not self._channel_settings(channel).get("mood", True)
 
     def settings_in(self, host: str, channel: str | None) -> HostSettings:
         """The host's settings, under those of the channel."""
-        own, settings = self._channel_settings(channel), self.hosts[host]
-        return settings._replace(
-            mood=own.get("mood", settings.mood), router=own.get("router", settings.router), muted=self.muted
-        )
+        return self.hosts[host]._replace(**self._channel_settings(channel))
 
     def __repr__(self) -> str:
         return f"Config(workspace={self.paths.workspace})"  # Never the token.
@@ -176,57 +143,6 @@ def load_config(workspace: str | os.PathLike[str] | None = None, file: str | Non
     return assemble(*locate(workspace, file))
 
 
-def assemble(root: Path, layers: Mapping[Path, Mapping[str, Any]]) -> Config:
-    settings: dict[str, Any] = {}
-    for layer in layers.values():
-        settings = merge(settings, layer)
-
-    paths = Paths.inside(root, settings.get("paths"))
-    if len(set(paths)) < len(paths) or not set(paths).isdisjoint((*layers, root / ".env")):
-        raise InputError("config.json: each of paths must name a file of its own")
-    for key in settings.get("paths", ()):
-        if getattr(paths, key).is_dir():
-            raise InputError(f"config.json: paths.{key} must name a file, and names a directory")
-    hosts = settings.get("hosts", {})
-    mood, governor = dict(settings.get("mood", {})), dict(settings.get("governor", {}))
-    terms, on_halt = mood.pop("terms", {}), governor.pop("on_halt", ())
-    limits = SpendingLimits(
-        governor.get("max_tokens"), governor.pop("daily_tokens", None), governor.pop("max_sub_agents", None)
-    )
-    return Config(
-        paths=paths,
-        files=tuple(layers),
-        personality=_personality(settings, mood),
-        model=ModelSettings(**settings.get("model", {})),
-        governor=GovernorSettings(**governor),
-        hosts={name: _host_settings(host, hosts.get(name, {}), limits) for name, host in HOSTS.items()},
-        presence_via=settings.get("presence", {}).get("via", "discord"),
-        token=settings.get("token"),
-        terms=terms,
-        names=settings.get("names", ()),
-        owners=settings.get("owners", ()),
-        companion=settings.get("companion", False),
-        channels=settings.get("channels", {}),
-        on_halt=on_halt,
-        muted=frozenset(kind for kind, is_on in settings.get("notes", {}).items() if not is_on),
-        limits=limits,
-    )
-
-
-def _host_settings(host: Host, given: Mapping[str, Any], limits: SpendingLimits) -> HostSettings:
-    mood = given.get("mood", host.mood_by_default)
-    return HostSettings(
-        mood=mood,
-        router=given.get("router", True),
-        governor=given.get("governor", "on"),
-        # A coding host starts a process for each prompt, and loading the encoder there takes half a second.
-        encoder=given.get("encoder", mood or not host.only_work),
-        overhear=given.get("overhear", False),
-        switches={key: given.get(key, default) for key, default in host.switches.items()},
-        limits=limits,
-    )
-
-
 def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:
     """The workspace as far as it can be known without reading a config file."""
     return _resolve(workspace or os.environ.get("PULSE_WORKSPACE") or _HOME)
@@ -235,14 +151,14 @@ def default_workspace(workspace: str | os.PathLike[str] | None = None) -> Path:
 def locate(
     workspace: str | os.PathLike[str] | None,
     file: str | None,
-    read: Callable[[Path], dict[str, Any]] = read_settings,
-) -> tuple[Path, dict[Path, dict[str, Any]]]:
+    read: Callable[[Path], Settings] = read_settings,
+) -> tuple[Path, dict[Path, Settings]]:
     """The workspace, and the settings of each config file that applies to it, the weakest first."""
     root = default_workspace(workspace)
     given = workspace or os.environ.get("PULSE_WORKSPACE")
     named = _resolve(file) if file else root / "config.json"
     layers = {named: read(named)} if file or named.exists() else {}
-    if not given and (pointer := layers.get(named, {}).get("workspace")):
+    if not given and (pointer := layers.get(named, {}).get(("workspace",))):
         root = _resolve(pointer, named.parent)
     if root.exists() and not root.is_dir():
         raise InputError(f"the workspace {root} is not a directory")
@@ -252,28 +168,71 @@ def locate(
     return root, layers
 
 
-def _personality(settings: Mapping[str, Any], own: Mapping[str, Any]) -> Personality:
-    preset = load_preset(settings.get("preset", DEFAULT_PRESET))
-    personality = preset._replace(
-        **merge({"baseline": preset.baseline}, own), timezone=settings.get("timezone")
+def assemble(root: Path, layers: Mapping[Path, Settings], on_fault: OnFault = refuse) -> Config:
+    """`on_fault` is told of settings that are each sound, but do not fit together."""
+    merged = {keys: value for layer in layers.values() for keys, value in layer.items()}
+    given: dict[str, Any] = defaultdict(dict, nested(merged))
+    limits = _build(SpendingLimits, given["governor"])
+    muted = frozenset(kind for kind, is_on in given["notes"].items() if not is_on)
+    hosts = {name: _host_settings(host, given["hosts"].get(name, {})) for name, host in HOSTS.items()}
+    return _build(
+        Config,
+        given,
+        paths=_paths(root, given["paths"], layers, on_fault),
+        files=tuple(layers),
+        personality=_personality(given, on_fault),
+        model=_build(ModelSettings, given["model"]),
+        governor=_build(GovernorSettings, given["governor"]),
+        hosts={name: host._replace(limits=limits, muted=muted) for name, host in hosts.items()},
+        presence_via=given["presence"].get("via", "discord"),
+        terms=given["mood"].get("terms", {}),
+        on_halt=given["governor"].get("on_halt", ()),
+        limits=limits,
+        muted=muted,
+    )
+
+
+def _build(kind: type[T], section: Mapping[str, Any], **derived: Any) -> T:
+    """A named tuple whose fields come from `derived`, else from the section, else from its own defaults."""
+    values = {**section, **derived}
+    return kind(**{key: values[key] for key in kind.__annotations__ if key in values})
+
+
+def _host_settings(host: Host, given: Mapping[str, Any]) -> HostSettings:
+    mood = given.get("mood", host.mood_by_default)
+    # A coding host starts a process for each prompt, and loading the encoder there takes half a second.
+    encoder = given.get("encoder", mood or not host.only_work)
+    switches = {key: given.get(key, False) for key in host.switches}
+    return _build(HostSettings, given, mood=mood, encoder=encoder, switches=switches)
+
+
+def _paths(root: Path, moved: Mapping[str, str], config_files: Collection[Path], on_fault: OnFault) -> Paths:
+    paths = Paths.inside(root, moved)
+    if len(set(paths)) < len(paths) or not set(paths).isdisjoint((*config_files, root / ".env")):
+        problem = "each of paths must name a file of its own"
+    elif folder := next((key for key in moved if getattr(paths, key).is_dir()), None):
+        problem = f"paths.{folder} must name a file, and names a directory"
+    else:
+        return paths
+    on_fault(Fault(("paths",), problem))
+    return Paths.inside(root)
+
+
+def _personality(given: Mapping[str, Any], on_fault: OnFault) -> Personality:
+    preset, own = load_preset(given.get("preset", DEFAULT_PRESET)), given["mood"]
+    baseline = {**preset.baseline, **own.get("baseline", {})}
+    personality = _build(
+        Personality, preset._asdict() | own, baseline=baseline, timezone=given.get("timezone")
     )
     if "voice" in own or "wording" in own:
         from pulse.mood.wording import MAX_WORDS, most_words
 
         if (words := most_words(personality)) > MAX_WORDS:
-            raise InputError(
-                f"config.json: mood.voice and mood.wording can make the mood text {words} words long;"
-                f" shorten them to fit {MAX_WORDS}"
-            )
+            problem = f"mood.voice and mood.wording can make the mood text {words} words long"
+            on_fault(Fault(("mood", "voice"), f"{problem}; shorten them to fit {MAX_WORDS}"))
+            return personality._replace(voice=preset.voice, wording=preset.wording)
     return personality
 
 
 def _resolve(name: str | os.PathLike[str], base: Path | None = None) -> Path:
     return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(name))))
-
-
-def merge(weak: Mapping[str, Any], strong: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(weak)
-    for key, value in strong.items():
-        merged[key] = merge(weak[key], value) if isinstance(weak.get(key), dict) else value
-    return merged

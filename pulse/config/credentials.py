@@ -1,9 +1,9 @@
 """Keys, tokens and where each may go. The environment beats `.env`, which beats `config.json`."""
 
 import io
-import ipaddress
 import os
 from collections.abc import Mapping
+from ipaddress import IPv4Address, IPv6Address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -21,8 +21,17 @@ _KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
 _NAMES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL", "DISCORD_TOKEN")
 
 _LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
-# Endings that name a machine on a home, office, container or Tailscale network.
-_PRIVATE_ENDINGS = (".local", ".localdomain", ".lan", ".home", ".home.arpa", ".internal", ".ts.net")
+# Endings that name this machine, or one on a home, office, container or Tailscale network.
+_PRIVATE_ENDINGS = (
+    ".localhost",
+    ".local",
+    ".localdomain",
+    ".lan",
+    ".home",
+    ".home.arpa",
+    ".internal",
+    ".ts.net",
+)
 
 
 class Endpoint(NamedTuple):
@@ -43,13 +52,31 @@ class Endpoint(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        """Whether the server is on this machine."""
-        return is_this_machine(urlsplit(self.base_url).hostname or "")
+        """Whether the server is on this machine. A connection to 0.0.0.0 reaches this machine too."""
+        host = _name_or_address(self.base_url)
+        if isinstance(host, str):
+            return host in _LOOPBACK_NAMES or host.endswith(".localhost")
+        return host.is_loopback or host.is_unspecified
 
     @property
     def is_private(self) -> bool:
-        """Whether the server is on this machine or on a private network."""
-        return is_private(urlsplit(self.base_url).hostname or "")
+        """Whether the server is on this machine, or on any other that the public internet cannot reach."""
+        host = _name_or_address(self.base_url)
+        if isinstance(host, str):
+            return "." not in host or host.endswith(_PRIVATE_ENDINGS)
+        return not host.is_global
+
+
+def _name_or_address(url: str) -> str | IPv4Address | IPv6Address:
+    import socket  # Slow to import, and an idle beat never needs it.
+
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        if ":" not in host:
+            return IPv4Address(socket.inet_aton(host))  # Unlike `ipaddress`, this reads "127.1" too.
+        return IPv6Address(host).ipv4_mapped or IPv6Address(host)
+    except (OSError, ValueError):
+        return host
 
 
 def model_endpoint(config: Config) -> Endpoint | None:
@@ -58,7 +85,9 @@ def model_endpoint(config: Config) -> Endpoint | None:
     url = _first(sources, "PULSE_BASE_URL")
     if config.offline or not (url or any(_first(sources, name) for name in _KEYS)):
         return None
-    url = _checked_url(url or MINIMAX_URL)
+    if url and not is_url(url):
+        raise InputError("PULSE_BASE_URL (model.base_url) must be a URL such as http://localhost:11434/v1")
+    url = (url or MINIMAX_URL).rstrip("/")
 
     # A key belongs to the URL in its own source or, failing that, in a weaker one. If a stronger source
     # sets another URL, the key is not sent there.
@@ -120,38 +149,3 @@ def _secret(sources: list[dict[str, str]], name: str) -> str | None:
     if secret and not (secret.isascii() and secret.isprintable() and " " not in secret):
         raise InputError(f"{name} holds a space or a character that no key has; paste it again")
     return secret
-
-
-def _checked_url(url: str) -> str:
-    if is_url(url):
-        return url.rstrip("/")
-    raise InputError("PULSE_BASE_URL (model.base_url) must be a URL such as http://localhost:11434/v1")
-
-
-def is_this_machine(host: str) -> bool:
-    if address := _address(host):
-        return address.is_loopback or address.is_unspecified  # a connection to 0.0.0.0 reaches this machine
-    name = host.rstrip(".")
-    return name in _LOOPBACK_NAMES or name.endswith(".localhost")
-
-
-def is_private(host: str) -> bool:
-    """Whether the host is this machine, or any other that the public internet cannot reach."""
-    if is_this_machine(host):
-        return True
-    if address := _address(host):
-        return not address.is_global
-    name = host.rstrip(".")
-    return "." not in name or name.endswith(_PRIVATE_ENDINGS)
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    import socket  # Slow to import, and an idle beat never needs it.
-
-    try:
-        if ":" not in host:
-            return ipaddress.IPv4Address(socket.inet_aton(host.rstrip(".")))  # this reads "127.1" too
-        address = ipaddress.IPv6Address(host)
-    except (OSError, ValueError):
-        return None
-    return address.ipv4_mapped or address

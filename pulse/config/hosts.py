@@ -1,11 +1,11 @@
 """Each host's defaults, and what its own tools do. Its events are read in `pulse.hosts`."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
-
-def _unknown_kind(tool: str, args: object) -> None:
-    return None
+# What a call does, as the governor's `kind`, or a function that tells from the call's arguments.
+_Kind = str | Callable[[dict[str, Any]], str | None]
 
 
 class Host(NamedTuple):
@@ -26,10 +26,10 @@ class Host(NamedTuple):
     """Otherwise a scheduled turn may, so that one bad night does not stop a daily job for good."""
     has_halt_list: bool = False
     """Its hook before a tool starts Pulse only while its `HaltList` exists."""
-    switches: Mapping[str, bool] = {}
-    """Its own on-or-off keys under `hosts.NAME` in config.json, with their defaults."""
-    tool_kind: Callable[[str, object], str | None] = _unknown_kind
-    """What a call of one of the host's own tools does, as the governor's `kind`; None for any other tool."""
+    switches: tuple[str, ...] = ()
+    """Its own on-or-off keys under `hosts.NAME` in config.json. Each is off by default."""
+    tools: Mapping[str, _Kind] = {}
+    """Its own tools whose names do not say what they do, or mislead. A leading `*` stands for any prefix."""
     no_answer: Mapping[str, Any] = {"action": "go"}
     """What a hook prints when it has nothing to say."""
     stop_order: Callable[[str, str], str] = lambda instruction, notice: instruction
@@ -40,95 +40,70 @@ class Host(NamedTuple):
         """The name of its installer in `pulse.install`, and of its reader in `pulse.hosts.transcripts`."""
         return self.name.replace("-", "_")
 
+    def tool_kind(self, tool: str, args: object) -> str | None:
+        """What a call does, as the governor's `kind`, or None to leave that to the governor."""
+        for name, kind in self.tools.items():
+            if tool == name or (name.startswith("*") and tool.endswith(name[1:])):
+                return kind(args if isinstance(args, dict) else {}) if callable(kind) else kind
+        return None
 
-# OpenClaw's tools whose names do not say what they do, or mislead. A pair is a tool and its `action`.
-_OPENCLAW_KINDS: dict[str | tuple[str, object], str] = {
+
+def _waits_on(*actions: str | None, otherwise: str | None = None) -> _Kind:
+    """For a tool that does several jobs, named by its `action`."""
+    return lambda args: "wait" if args.get("action") in actions else otherwise
+
+
+_OPENCLAW_TOOLS: dict[str, _Kind] = {
     **dict.fromkeys(("wait", "agents_wait", "sessions_yield", "heartbeat_respond", "ask_user"), "wait"),
-    **dict.fromkeys((("process", action) for action in ("list", "poll", "log")), "wait"),
-    **dict.fromkeys((("subagents", action) for action in (None, "list", "wait")), "wait"),
     **dict.fromkeys(("sessions_history", "command_status"), "wait"),
     **dict.fromkeys(("agents_list", "get_goal", "tool_search", "tool_describe", "pdf"), "read"),
     **dict.fromkeys(("progress_card", "conversations_turn", "show_widget", "tts"), "write"),
+    "process": _waits_on("list", "poll", "log"),
+    "subagents": _waits_on(None, "list", "wait"),
 }
-
-
-def _openclaw_kind(tool: str, args: object) -> str | None:
-    action = args.get("action") if isinstance(args, dict) else None
-    return _OPENCLAW_KINDS.get(tool) or _OPENCLAW_KINDS.get(
-        (tool, action if isinstance(action, str) else None)
-    )
-
-
-OPENCLAW = Host("openclaw", switches={"queue_mode": False}, tool_kind=_openclaw_kind)
-
-
-# Hermes releases after 0.19 renamed these tools, and still answer to the old names.
-_HERMES_OLD_NAMES = {"process_manage": "process", "todo_list": "todo", "cronjob_manage": "cronjob"}
+OPENCLAW = Host("openclaw", switches=("queue_mode",), tools=_OPENCLAW_TOOLS)
 
 # A list of jobs or tasks is how the agent follows them, so it counts as a wait and not as a read.
-_HERMES_KINDS = {
+# Releases after 0.19 renamed the last three tools, and still answer to the old names.
+_HERMES_TOOLS: dict[str, _Kind] = {
     "terminal": "shell",
     **dict.fromkeys(("clarify", "kanban_heartbeat", "kanban_list", "kanban_show", "read_terminal"), "wait"),
     **dict.fromkeys(("kanban_block", "kanban_comment", "kanban_complete", "skill_manage"), "write"),
+    **dict.fromkeys(
+        ("process", "process_manage"), _waits_on("list", "log", "poll", "wait", otherwise="write")
+    ),
+    **dict.fromkeys(("cronjob", "cronjob_manage"), _waits_on("list", otherwise="write")),
+    **dict.fromkeys(("todo", "todo_list"), lambda args: "read" if args.get("todos") is None else "write"),
 }
-# These tools do several jobs, named by `action`. Every other action writes.
-_HERMES_WAITS = {"process": ("list", "log", "poll", "wait"), "cronjob": ("list",)}
+HERMES = Host("hermes", tools=_HERMES_TOOLS)
 
 
-def _hermes_kind(tool: str, args: object) -> str | None:
-    tool = _HERMES_OLD_NAMES.get(tool, tool)
-    fields = args if isinstance(args, dict) else {}
-    if tool in _HERMES_WAITS:
-        return "wait" if fields.get("action") in _HERMES_WAITS[tool] else "write"
-    if tool == "todo":
-        return "read" if fields.get("todos") is None else "write"
-    return _HERMES_KINDS.get(tool)
-
-
-HERMES = Host("hermes", tool_kind=_hermes_kind)
-
-
-# Claude Code's tools that pause, or that look at work which is going on elsewhere.
-_CLAUDE_CODE_WAITS = (
-    "BashOutput",
-    "CronList",
-    "ListAgents",
-    "Monitor",
-    "ScheduleWakeup",
-    "Sleep",
-    "TaskList",
-    "TaskOutput",
-)
-
-
-def _claude_code_kind(tool: str, args: object) -> str | None:
+def _claude_code_read(args: dict[str, Any]) -> str | None:
     """Claude Code tells the model to follow a background job by reading the job's `tasks/ID.output`."""
-    path = str(args.get("file_path")) if tool == "Read" and isinstance(args, dict) else ""
-    return "wait" if tool in _CLAUDE_CODE_WAITS or ("/tasks/" in path and path.endswith(".output")) else None
+    path = str(args.get("file_path"))
+    return "wait" if "/tasks/" in path and path.endswith(".output") else None
 
 
 # A mood is out of place in a terminal session, so a coding host has none unless the owner asks.
-CLAUDE_CODE = Host(
-    "claude-code",
-    events="claude_code",
+_coding_host = partial(
+    Host,
     mood_by_default=False,
     only_work=True,
     ids_name_turns=True,
     only_a_person_lifts_a_halt=True,
     has_halt_list=True,
-    switches={"status_line": False},
-    tool_kind=_claude_code_kind,
     no_answer={},
 )
 
-
-# Matched at the end of a name, since Codex puts a namespace straight before it, as in `clocksleep`.
-_CODEX_WAITS = ("clocksleep", "curr_time", "get_goal", "list_agents", "wait_agent")
-
-
-def _codex_kind(tool: str, args: object) -> str | None:
-    return "wait" if tool.endswith(_CODEX_WAITS) else None
-
+_CLAUDE_CODE_TOOLS: dict[str, _Kind] = {
+    **dict.fromkeys(("Monitor", "ScheduleWakeup", "Sleep"), "wait"),
+    # These look at work which is going on elsewhere.
+    **dict.fromkeys(("BashOutput", "CronList", "ListAgents", "TaskList", "TaskOutput"), "wait"),
+    "Read": _claude_code_read,
+}
+CLAUDE_CODE = _coding_host(
+    "claude-code", events="claude_code", switches=("status_line",), tools=_CLAUDE_CODE_TOOLS
+)
 
 # Under a goal Codex starts turn after turn until the model calls this, so a halt lets it through.
 END_GOAL = "update_goal"
@@ -141,19 +116,11 @@ def _codex_stop_order(instruction: str, notice: str) -> str:
     )
 
 
-CODEX = Host(
-    "codex",
-    events="codex",
-    mood_by_default=False,
-    only_work=True,
-    stop_order=_codex_stop_order,
-    ids_name_turns=True,
-    only_a_person_lifts_a_halt=True,
-    has_halt_list=True,
-    tool_kind=_codex_kind,
-    no_answer={},
+# Codex puts a namespace straight before a tool's name, as in `clocksleep`.
+_CODEX_WAITS = ("*clocksleep", "*curr_time", "*get_goal", "*list_agents", "*wait_agent")
+CODEX = _coding_host(
+    "codex", events="codex", tools=dict.fromkeys(_CODEX_WAITS, "wait"), stop_order=_codex_stop_order
 )
-
 
 GENERIC = Host("generic", has_persona=False, reuses_call_ids=True)
 

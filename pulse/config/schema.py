@@ -1,9 +1,9 @@
-"""Every key that `config.json` takes, and the reading of one such file."""
+"""Every key that `config.json` takes, with its check and its default, and the reading of one such file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn
 
 from pulse.base.errors import InputError
 from pulse.base.validate import (
@@ -18,7 +18,6 @@ from pulse.base.validate import (
     one_of,
     parse_json,
     parse_typed_json,
-    table_of,
     text,
     under,
     whole,
@@ -28,6 +27,12 @@ from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import MAX_STATUS, STATUSES, preset_names
 
 MAX_FILE_BYTES = 256 * 1024
+DEFAULT_PATHS = {
+    "pulse_state": "pulse_state.json",
+    "mood_injection": "mood_injection.md",
+    "heartbeat_buffer": "memory/heartbeat-buffer.json",
+    "log": "pulse.log",
+}
 # The kinds of note that an owner may turn off.
 NOTE_SWITCHES = (
     *("risk", "hurting_elsewhere", "new", "regular", "returning", "parting"),
@@ -39,33 +44,11 @@ NOTE_SWITCHES = (
 _MAX_PATH, _MAX_NAME = 900, 200
 _COMMENT_KEYS = ("_", "$", "//", "#")
 _CALL_KINDS = ("read", "write", "wait")
+# In `KEYS`, this stands for every key of a table whose keys the owner chooses.
+ANY_NAME = "*"
 
-
-def _section(keys: Mapping[str, Any], value: Any) -> dict[str, Any]:
-    """An object with known keys, each a check or a section of its own. Null means the default."""
-    clean = {}
-    for key, item in mapping(value).items():
-        if key.startswith(_COMMENT_KEYS):
-            continue
-        if key not in keys:
-            raise ValidationError(
-                key[:40], f"is not a setting; the nearest is {_nearest(key[:40].lower(), keys)}"
-            )
-        check = partial(_section, keys[key]) if isinstance(keys[key], dict) else keys[key]
-        if item is not None or check is _half_life:
-            clean[key] = under(key, check, item)
-    return clean
-
-
-def _nearest(key: str, siblings: Mapping[str, Any]) -> str:
-    """A real key that is like it in the same section, or else one that it belongs with in another."""
-    from difflib import get_close_matches
-
-    elsewhere = {
-        name: f"{top}.{name}" for top, keys in _KEYS.items() if isinstance(keys, dict) for name in keys
-    }
-    names = {**elsewhere, **{name: name for name in siblings}}
-    return names[(get_close_matches(key, siblings, cutoff=0.8) or get_close_matches(key, names, cutoff=0))[0]]
+# Checked values by their whole key, such as ("model", "name"). Files are laid over each other with `|`.
+Settings = dict[tuple[str, ...], Any]
 
 
 def _path(value: Any) -> str:
@@ -159,13 +142,11 @@ def _ids(value: Any) -> tuple[str, ...]:
     return ids
 
 
-def _terms(value: Any) -> dict[str, str | None]:
+def _theme(value: Any) -> str | None:
+    """Null marks a phrase as harmless."""
     from pulse.mood.verdict import THEMES
 
-    terms = table_of(lambda theme: None if theme is None else one_of(THEMES)(theme))(value)
-    if not all(phrase.strip() for phrase in terms):
-        raise ValueError("must not hold a blank phrase")
-    return terms
+    return None if value is None else one_of(THEMES)(value)
 
 
 def _command(value: Any) -> tuple[str, ...]:
@@ -182,21 +163,69 @@ def _always_on(value: Any) -> bool:
     return True
 
 
-_CHANNEL = {"mood": flag, "router": _router_switch}
-_HOST = {**_CHANNEL, "governor": _governor_switch, "encoder": flag, "overhear": flag}
-_KEYS: Mapping[str, Any] = {
+class ModelSettings(NamedTuple):
+    base_url: Annotated[str | None, _base_url] = None
+    name: Annotated[str | None, text] = None
+    # Several times what a hosted model needs at low effort, and well inside one beat.
+    timeout_seconds: Annotated[float, number(0.1, 240)] = 45.0
+    # A day has 288 beats; this covers sixteen hours of unbroken chat.
+    daily_calls: Annotated[int, whole(0, 100_000)] = 200
+    writes_status: Annotated[bool, flag] = True
+
+
+class GovernorSettings(NamedTuple):
+    """The keys under `governor` that one `Run` takes."""
+
+    profile: Annotated[str, one_of(("balanced", "conservative", "aggressive"))] = "balanced"
+    max_steps: Annotated[int | None, whole(1)] = None
+    max_tokens: Annotated[int | None, whole(1)] = None
+    max_seconds: Annotated[float | None, number(1, 1e9)] = None
+    tools: Annotated[Mapping[str, str], {ANY_NAME: one_of((*_CALL_KINDS, "shell"))}] = {}
+    commands: Annotated[Mapping[str, str], {ANY_NAME: one_of(_CALL_KINDS)}] = {}
+
+
+class SpendingLimits(NamedTuple):
+    """The keys under `governor` that span several runs."""
+
+    max_tokens: Annotated[int | None, whole(1)] = None
+    daily_tokens: Annotated[int | None, whole(1)] = None
+    max_sub_agents: Annotated[int | None, whole(1, 1000)] = None
+
+
+class HostSettings(NamedTuple):
+    mood: Annotated[bool, flag]
+    router: Annotated[bool | Literal["always"], _router_switch] = True
+    """With `always`, the agent is given the router's own instruction on every routed turn."""
+    governor: Annotated[str, _governor_switch] = "on"
+    encoder: Annotated[bool, flag] = False
+    overhear: Annotated[bool, flag] = False
+    """Whether messages that are not addressed to the agent colour its mood."""
+    switches: Mapping[str, bool] = {}
+    """The keys that only this host has."""
+    limits: SpendingLimits = SpendingLimits()
+    muted: frozenset[str] = frozenset()
+
+
+def _keys_of(kind: type) -> dict[str, Any]:
+    """The fields that are annotated with a check, each with that check."""
+    hints = kind.__annotations__.items()
+    return {key: hint.__metadata__[0] for key, hint in hints if hasattr(hint, "__metadata__")}
+
+
+# Each key has a check, or the keys of a section.
+KEYS: Mapping[str, Any] = {
     "token": text,
     "workspace": _path,
-    "paths": dict.fromkeys(("pulse_state", "mood_injection", "heartbeat_buffer", "log"), _path),
+    "paths": dict.fromkeys(DEFAULT_PATHS, _path),
     "preset": lambda value: one_of(preset_names())(value),
     "timezone": _timezone,
     "names": _ids,
     "owners": _ids,
     "companion": flag,
     "notes": {**dict.fromkeys(NOTE_SWITCHES, flag), "crisis": _always_on},
-    "channels": table_of(partial(_section, _CHANNEL)),
+    "channels": {ANY_NAME: {"mood": flag, "router": _router_switch}},
     "mood": {
-        "terms": _terms,
+        "terms": {ANY_NAME: _theme},
         "baseline": dict.fromkeys(DIMENSIONS, number(0, 1)),
         "reactivity": number(0, 3),
         "half_life_hours": _half_life,
@@ -204,32 +233,73 @@ _KEYS: Mapping[str, Any] = {
         "wording": dict.fromkeys(DIMENSIONS, _sentences),
         "statuses": dict.fromkeys(STATUSES, _statuses),
     },
-    "model": {
-        "base_url": _base_url,
-        "name": text,
-        "timeout_seconds": number(0.1, 240),
-        "daily_calls": whole(0, 100_000),
-        "writes_status": flag,
-    },
+    "model": _keys_of(ModelSettings),
     "presence": {"via": one_of(("discord", "openclaw"))},
-    "governor": {
-        "profile": one_of(("balanced", "conservative", "aggressive")),
-        "max_steps": whole(1),
-        "max_tokens": whole(1),
-        "daily_tokens": whole(1),
-        "max_sub_agents": whole(1, 1000),
-        "max_seconds": number(1, 1e9),
-        "tools": table_of(one_of((*_CALL_KINDS, "shell"))),
-        "commands": table_of(one_of(_CALL_KINDS)),
-        "on_halt": _command,
-    },
-    "hosts": {name: {**_HOST, **dict.fromkeys(host.switches, flag)} for name, host in HOSTS.items()},
+    "governor": {**_keys_of(GovernorSettings), **_keys_of(SpendingLimits), "on_halt": _command},
+    "hosts": {name: _keys_of(HostSettings) | dict.fromkeys(HOSTS[name].switches, flag) for name in HOSTS},
 }
 
 
-def check_settings(typed: Any) -> dict[str, Any]:
-    """Raises ValueError. What it returns passes this check again, unchanged."""
-    return _section(_KEYS, typed)
+class Fault(NamedTuple):
+    keys: tuple[str, ...]
+    problem: str
+    typed: Any = None
+
+
+# Told of each fault. Unless it raises, the faulty setting is left out and the reading goes on.
+OnFault = Callable[[Fault], None]
+
+
+def refuse(fault: Fault, file: Path | str = "config.json") -> NoReturn:
+    raise InputError(f"{file}: {fault.problem}")
+
+
+def check_settings(
+    typed: Any, on_fault: OnFault, section: Mapping[str, Any] = KEYS, within: tuple[str, ...] = ()
+) -> Settings:
+    """The sound settings of parsed JSON. Raises ValueError if that is not an object."""
+    settings: Settings = {}
+    is_table = ANY_NAME in section
+    for key, value in mapping(typed).items():
+        keys, check = (*within, key), section.get(ANY_NAME if is_table else key)
+        means_default = value is None and check not in (None, _half_life)
+        if not is_table and (means_default or key.startswith(_COMMENT_KEYS)):
+            continue
+        name = ".".join(part[:40] for part in keys)
+        try:
+            if check is None:
+                raise ValidationError(name, f"is not a setting; the nearest is {_nearest(key, section)}")
+            if not key.strip():
+                raise ValidationError(".".join(within), "must not hold a blank name")
+            if isinstance(check, dict):
+                settings |= check_settings(under(name, mapping, value), on_fault, check, keys)
+            else:
+                settings[keys] = under(name, check, value)
+        except ValidationError as error:
+            on_fault(Fault(keys, str(error), value))
+    return settings
+
+
+def _nearest(key: str, siblings: Mapping[str, Any]) -> str:
+    """A real key that is like it in the same section, or else one that it belongs with in another."""
+    from difflib import get_close_matches
+
+    sections = {top: keys for top, keys in KEYS.items() if isinstance(keys, dict) and ANY_NAME not in keys}
+    names = {name: f"{top}.{name}" for top, keys in sections.items() for name in keys}
+    names |= {name: name for name in siblings}
+    key = key[:40].lower()
+    return names[(get_close_matches(key, siblings, cutoff=0.8) or get_close_matches(key, names, cutoff=0))[0]]
+
+
+def nested(settings: Settings) -> dict[str, Any]:
+    """The settings in sections, as a file has them. They pass `check_settings` again unchanged."""
+    top: dict[str, Any] = {}
+    for (*within, key), value in settings.items():
+        section = top
+        for name in within:
+            section = section.setdefault(name, {})
+        section[key] = value
+    return top
 
 
 def read_small_text(path: Path) -> str:
@@ -246,7 +316,7 @@ def read_small_text(path: Path) -> str:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_settings(path: Path) -> dict[str, Any]:
+def read_settings(path: Path) -> Settings:
     """The checked settings of one file. Raises InputError.
 
     An empty file has none. But if it had some before, a crash or a full disk may have emptied it.
@@ -255,7 +325,9 @@ def read_settings(path: Path) -> dict[str, Any]:
     if not content.strip() and _had_settings(path):
         raise InputError(f"{path}: is empty, but had settings; restore them, or write {{}} for the defaults")
     try:
-        return check_settings(parse_typed_json(content)) if content.strip() else {}
+        return (
+            check_settings(parse_typed_json(content), partial(refuse, file=path)) if content.strip() else {}
+        )
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -106,6 +106,8 @@ def test_files_as_people_save_them(workspace, encoding):
         ({"mood": {"reactivity": float("nan")}}, "mood.reactivity must be a number"),
         ({"mood": {"voice": "word " * 100}}, "shorten"),
         ({"mood": {"wording": {"snark": ["one"]}}}, "must list 5 sentences"),
+        ({"mood": {"terms": {" ": "insult"}}}, "mood.terms must not hold a blank"),
+        ({"channels": {"#general": None}}, "channels.#general must be a JSON object"),
         ({"preset": "evil"}, "preset must be one of balanced"),
         ({"timezone": "Mars/Olympus"}, "timezone must be a time zone"),
         ({"hosts": {"codex": {"governor": "maybe"}}}, "hosts.codex.governor must be one of on, off, watch"),

@@ -124,6 +124,20 @@ def test_a_faulty_switch_is_taken_to_be_off(write, fault):
     assert not working_config().settings_in("generic", "42").mood
 
 
+def test_buffering_keeps_no_channels_chat_while_the_switches_are_in_doubt(pulse, config, write):
+    write({"chanels": {"42": {"mood": False}}})
+    assert "keep no chat" in pulse("buffer", "user", "marmalade", "--channel", "42").err
+    assert Buffer(config).count_unread(0) == 0
+
+
+def test_an_emptied_file_that_held_only_a_url_does_not_send_chat_to_the_default_provider(write, monkeypatch):
+    monkeypatch.setenv("PULSE_API_KEY", "made-up")
+    write({"model": {"base_url": "http://localhost:1/v1"}})
+    working_config()
+    write("")
+    assert model_endpoint(working_config()) is None
+
+
 def test_a_channel_switched_off_by_the_faulty_edit_is_off_and_the_others_stay_on(write):
     write({})
     working_config()
