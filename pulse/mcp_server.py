@@ -31,10 +31,10 @@ from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session
 from pulse.store.state import StateStore
 from pulse.turn import notes
+from pulse.turn.effects import record_told
 from pulse.turn.events import Incoming
 from pulse.turn.guidance import Guide
 from pulse.turn.jobs import Jobs
-from pulse.turn.pipeline import record_told
 from pulse.turn.routing import Conversations
 from pulse.turn.turn import Effects, Guidance, take_turn
 
@@ -231,7 +231,9 @@ def contract_for(
         def guide(self, session: Session, *, is_new: bool) -> Guidance:
             return guide.advise(session, now, is_new=is_new)
 
-    guidance = take_turn(Session(), event, now, _HOST, _SETTINGS, OnlyGuidance()).guidance
+    guidance = take_turn(
+        Session(), event, now, _HOST, _SETTINGS._replace(muted=config.muted), OnlyGuidance()
+    ).guidance
     contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
     if "instruction" in config.muted:
         contract.update(guidance=router.host(_PLAIN_TURN)["guidance"], overlay_prompt="")

@@ -3,7 +3,6 @@
 A file is named by a digest, and holds neither the person's id nor their words.
 """
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pulse.base import validate
@@ -129,18 +128,6 @@ class CareStore(DocumentFolder[Care]):
 
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths.workspace / "care", record(Care), Log(paths.log))
-
-    def update(self, person: str, change: Callable[[Care | None], Care | None]) -> Care | None:
-        """Apply `change`, which must be pure, and return its result. Most messages touch no file."""
-        document = self.document(person)
-        if not document.path.exists() and change(None) is None:
-            return None
-        with document.locked():
-            if (care := change(document.load())) is not None:
-                document.write(care._asdict())
-            else:
-                document.path.unlink(missing_ok=True)
-        return care
 
     def forget(self, person: "Identity") -> int:
         return sum(self.delete(one) for one in person.ids)

@@ -1,4 +1,4 @@
-"""What a message shows of its writer, and the care that follows from it. Pure.
+"""What a message shows of its writer, and the care that follows from it.
 
 Care for someone who is hurting lasts until they have clearly moved on, and signs of risk add up.
 """
@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from pulse.appraisal.crisis import DESPAIR, shows_risk, signs_in
 from pulse.appraisal.speech import without_context
 from pulse.base.clock import HOUR
+from pulse.base.names import digest
 from pulse.mood.verdict import HURTING_THEMES, Verdict
-from pulse.store.people import Care
+from pulse.store.people import Care, CareStore
+from pulse.turn.events import Incoming
 
 if TYPE_CHECKING:
     from pulse.appraisal.offline import Reading
@@ -104,11 +106,33 @@ def understand(
     )
 
 
+def look_after(
+    store: CareStore, event: Incoming, host: str, message: Understanding, now: float, *, is_new: bool
+) -> tuple[Care | None, bool]:
+    """Put the message on its author's record. Returns that, and whether it is news in this conversation.
+
+    Where the host names no author, the conversation stands for the person.
+    """
+    conversation = f"{host}\0{event.session}"
+    document = store.document(event.author or conversation)
+    if after(None, message, now) is None and not document.path.exists():
+        return None, False  # Most messages touch no file.
+    with document.locked():
+        old = document.load()
+        new = after(old, message, now, private=event.private, is_new=is_new)
+        record = _shared_with(new, digest(conversation), private=event.private)
+        if record is not None:
+            document.write(record._asdict())
+        elif old is not None and not _has_lapsed(old, now):  # If it has, it may be the clock that is wrong.
+            document.path.unlink()
+    return record, record != new and not message.is_hurting
+
+
 def after(
     care: Care | None, message: Understanding, now: float, *, private: bool = False, is_new: bool = True
 ) -> Care | None:
     """A person's record once they have written `message`. An edit is no sign of moving on."""
-    if care is not None and has_lapsed(care, now):
+    if care is not None and _has_lapsed(care, now):
         care = None
     if message.is_surely_hurting or message.signs:
         return _renewed(Care(now, hurting=False) if care is None else care, message, now, private=private)
@@ -121,14 +145,14 @@ def after(
     return care._replace(hurting=False) if care.signs and not care.crisis else None
 
 
-def shared_with(care: Care | None, conversation: str, *, private: bool) -> Care | None:
+def _shared_with(care: Care | None, conversation: str, *, private: bool) -> Care | None:
     """The record once this conversation knows of it too. A public one never learns what was private."""
     if not care or conversation in care.known_in or (care.private and not private):
         return care
     return care._replace(known_in=(*care.known_in, conversation)[-_CONVERSATIONS_KEPT:])
 
 
-def has_lapsed(care: Care, now: float) -> bool:
+def _has_lapsed(care: Care, now: float) -> bool:
     return abs(now - care.hurt_at) > (_LASTS_AFTER_CRISIS if care.crisis else _LASTS)
 
 

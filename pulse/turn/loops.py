@@ -11,11 +11,6 @@ from pulse.base.names import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
 
-PROBLEMS = {
-    "bot_loop": "two bots kept answering each other with nothing new",
-    "same_reply": "automatic turns kept giving the same reply",
-}
-
 # This many exchanges in a row with nothing new are a loop.
 _IDLE_EXCHANGES = 6
 # Bots answer each other in seconds. A slower one is reporting events as they happen.
@@ -44,7 +39,7 @@ _MOST_TURNS = 5
 
 
 def cause(session: Session, event: Incoming) -> str | None:
-    """A key of PROBLEMS, if no person wrote this message and it only keeps the agent talking."""
+    """The kind of loop, if no person wrote this message and it only keeps the agent talking."""
     if event.bot and _is_bot_loop(session):
         return "bot_loop"
     return "same_reply" if event.scheduled and _is_echo(session) else None

@@ -2,7 +2,6 @@
 
 import re
 
-from pulse.turn import loops
 from pulse.turn.events import Answer
 
 # A model can invent a tool's name, so anything but a short identifier is left out.
@@ -12,7 +11,10 @@ _PATH_NAME = r"(?=.{,64}$)[\w-]+(/[\w-]+){1,2}"
 # Such as `web search` or `@acme/docs.search`. Three words are too few for an order.
 _FEW_WORDS = r"(?=.{,40}$)@?\w[\w.-]*([ /][\w.-]+){0,2}"
 # Loops that are halted at a message, and not at a tool.
-LOOPS_OF_TALK = loops.PROBLEMS
+LOOPS_OF_TALK = {
+    "bot_loop": "two bots kept answering each other with nothing new",
+    "same_reply": "automatic turns kept giving the same reply",
+}
 DAILY_TOKENS = "daily_tokens"
 # What `spending` finds, beside the causes that the governor has words for.
 _SPENDING = {

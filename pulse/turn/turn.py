@@ -160,9 +160,13 @@ class _Turn(NamedTuple):
             return Outcome(session, Answer(**before.answers.get(mark, {})))
         if ownership.is_persons_speech(event):
             self._buffer(event, arrival)
-        elif not (begins_run and session.halt_cause):  # Any other turn is told of a halt, and nothing else.
+            guidance = self.effects.guide(session, is_new=arrival == "new")
+        elif begins_run and session.halt_cause:  # Any other turn is told of a halt, and nothing else.
+            guidance = Guidance(failed_fixes=session.failed_fixes)
+        else:
             return Outcome(session, Answer(guidance=self._tell_turn(session, (), mark)))
-        guidance = self.effects.guide(session, is_new=arrival == "new")
+        told = self._unmuted(guidance.notes)
+        guidance = guidance._replace(notes=self._unmuted(notes.of_halt(session, brief=bool(told))) + told)
         answer = Answer(guidance=self._tell_turn(session, guidance.notes, mark), routing=guidance.routing)
         session = session._replace(
             guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
@@ -299,7 +303,7 @@ class _Turn(NamedTuple):
 
     def _tell_turn(self, session: Session, of_message: Sequence[Note], mark: str) -> str:
         """The guidance for a message, which is also put on record."""
-        guidance, of_spending = notes.guidance(of_message), self._no_tools_today()
+        guidance, of_spending = notes.guidance(of_message), self._unmuted(self._no_tools_today())
         words = "\n\n".join(filter(None, (guidance, *(note.text for note in of_spending))))
         self.effects.tell(session, words, [*notes.heard_in(guidance, of_message), *of_spending], mark)
         return words
@@ -323,13 +327,13 @@ class _Turn(NamedTuple):
 
     def _no_tools_today(self) -> list[Note]:
         day = self._today() if self.settings.governor == "on" else None
-        if (
-            not (day and day.has_reached(self.settings.limits.daily_tokens))
-            or "spending" in self.settings.muted
-        ):
+        if not (day and day.has_reached(self.settings.limits.daily_tokens)):
             return []
         reading = f"{day.counted:,} tokens count against today's limit."
         return [Note("spending", notices.for_model(notices.NO_TOOLS_TODAY), reading)]
+
+    def _unmuted(self, told: Sequence[Note]) -> tuple[Note, ...]:
+        return tuple(note for note in told if note.kind not in self.settings.muted)
 
     def _buffer(self, event: Incoming, arrival: ownership.Arrival) -> None:
         if self.settings.mood and arrival != "repeat":
@@ -352,7 +356,7 @@ def _note_of(ruling: Ruling, *, warning: str = "warning") -> Note:
 def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:
     """The halt for a message that no person wrote, and that only keeps the agent talking."""
     cause = loops.cause(session, event)
-    return Ruling("halt", cause, f"Do not reply: {loops.PROBLEMS[cause]}.") if cause else None
+    return Ruling("halt", cause, f"Do not reply: {notices.problem(cause)}.") if cause else None
 
 
 def _run_name(session: Session, event: BeforeTool | AfterTool | RunEnded) -> str:
