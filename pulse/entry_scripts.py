@@ -37,9 +37,10 @@ def _warn_of_unread_config(argv: "list[str]") -> None:
         folders.append(_CHECKOUT)
     for file in filter(os.path.isfile, (os.path.join(folder, "config.json") for folder in folders)):
         from pulse.base.errors import print_error
+        from pulse.cli import split_flags
         from pulse.config import default_workspace
-        from pulse.install.launch import flag_value
 
-        own = default_workspace(flag_value(argv, "--workspace")) / "config.json"
-        if not flag_value(argv, "--config") and os.path.realpath(own) != os.path.realpath(file):
+        flags, _ = split_flags(argv)
+        own = default_workspace(flags.get("--workspace")) / "config.json"
+        if not flags.get("--config") and os.path.realpath(own) != os.path.realpath(file):
             print_error(f"{file} is not read; move it to {own}, or add --config {shlex.quote(file)}")

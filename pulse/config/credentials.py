@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections import ChainMap
 from collections.abc import Mapping
 from ipaddress import IPv4Address, IPv6Address
 from typing import NamedTuple
@@ -82,8 +83,9 @@ def _name_or_address(url: str) -> str | IPv4Address | IPv6Address:
 def model_endpoint(config: Config) -> Endpoint | None:
     """The model to appraise with, or None to appraise offline. Raises InputError."""
     sources = _sources(config)
-    url = _first(sources, "PULSE_BASE_URL")
-    if config.offline or not (url or any(_first(sources, name) for name in _KEYS)):
+    url = sources.get("PULSE_BASE_URL")
+    any_key = next((name for name in _KEYS if name in sources), None)
+    if config.offline or not (url or any_key):
         return None
     if url and not is_url(url):
         raise InputError("PULSE_BASE_URL (model.base_url) must be a URL such as http://localhost:11434/v1")
@@ -93,14 +95,13 @@ def model_endpoint(config: Config) -> Endpoint | None:
     # sets another URL, the key is not sent there.
     meant_for_url = [
         source
-        for index, source in enumerate(sources)
-        if (_first(sources[index:], "PULSE_BASE_URL") or url).rstrip("/") == url
+        for index, source in enumerate(sources.maps)
+        if ChainMap(*sources.maps[index:]).get("PULSE_BASE_URL", url).rstrip("/") == url
     ]
-    key = _secret(meant_for_url, "PULSE_API_KEY")
+    key = _secret(ChainMap(*meant_for_url), "PULSE_API_KEY")
     if key is None and f"{url.lower()}/".startswith(_MINIMAX_ORIGINS):
         key = _secret(sources, "MINIMAX_API_KEY")
-    withheld = None if key else next((name for name in _KEYS if _first(sources, name)), None)
-    return Endpoint(url, _first(sources, "PULSE_MODEL") or MINIMAX_MODEL, key, withheld)
+    return Endpoint(url, sources.get("PULSE_MODEL", MINIMAX_MODEL), key, withheld=None if key else any_key)
 
 
 def discord_token(config: Config) -> str | None:
@@ -108,7 +109,7 @@ def discord_token(config: Config) -> str | None:
     return _secret(_sources(config), "DISCORD_TOKEN")
 
 
-def _sources(config: Config) -> list[dict[str, str]]:
+def _sources(config: Config) -> ChainMap[str, str]:
     """What each source sets, the strongest first. A blank value or a placeholder sets nothing."""
     from_config = {
         "PULSE_BASE_URL": config.model.base_url,
@@ -116,10 +117,11 @@ def _sources(config: Config) -> list[dict[str, str]]:
         "DISCORD_TOKEN": config.token,
     }
     unfiltered: list[Mapping[str, str | None]] = [os.environ, _dotenv(config), from_config]
-    return [
+    filtered = [
         {name: value for name in _NAMES if not is_unset(value := (source.get(name) or "").strip())}
         for source in unfiltered
     ]
+    return ChainMap(*filtered)
 
 
 def _dotenv(config: Config) -> dict[str, str | None]:
@@ -140,12 +142,8 @@ def _dotenv(config: Config) -> dict[str, str | None]:
     return values
 
 
-def _first(sources: list[dict[str, str]], name: str) -> str | None:
-    return next((source[name] for source in sources if name in source), None)
-
-
-def _secret(sources: list[dict[str, str]], name: str) -> str | None:
-    secret = _first(sources, name)
+def _secret(sources: Mapping[str, str], name: str) -> str | None:
+    secret = sources.get(name)
     if secret and not (secret.isascii() and secret.isprintable() and " " not in secret):
         raise InputError(f"{name} holds a space or a character that no key has; paste it again")
     return secret
