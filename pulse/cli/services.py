@@ -22,7 +22,7 @@ from pulse.base.clock import BEAT, DAY, MINUTE
 from pulse.base.errors import InputError, PulseError, explain, print_error, printable
 from pulse.cli import unattended_config
 from pulse.cli.arguments import Parser, checked
-from pulse.config import Config, load_config
+from pulse.config import load_config
 from pulse.config.credentials import discord_token, model_endpoint
 from pulse.presence.appearance import Appearance
 from pulse.store.daemons import daemon_lock
@@ -51,12 +51,8 @@ def run(argv: list[str]) -> int:
     config = unattended_config(args.workspace, args.config)
     model_endpoint(config)  # Refuse a bad setting now, rather than in every beat.
     # By path, which also works from a checkout that was never installed.
-    command = [
-        sys.executable,
-        "-P",
-        str(Path(pulse.__file__).with_name("heartbeat_runner.py")),
-        *config.flags,
-    ]
+    script = Path(pulse.__file__).with_name("heartbeat_runner.py")
+    command = [sys.executable, "-P", str(script), *config.flags]
 
     try:
         with process_lock(daemon_lock(config.paths)):
@@ -116,7 +112,7 @@ def _run_beat(command: Sequence[str], log: Log) -> None:
 
 
 def presence(argv: list[str]) -> int:
-    from pulse.presence.bridge import dry_run, run_bridge
+    from pulse.presence.updates import Throttle, run_until_signalled, watch
 
     parser = Parser("presence")
     parser.add_argument(
@@ -126,29 +122,25 @@ def presence(argv: list[str]) -> int:
     config = unattended_config(args.workspace, args.config)
 
     if args.dry_run:
-        dry_run(config, _print_update, print_error)
+        throttle = Throttle()
+        run_until_signalled(watch(config, throttle.offer, print_error), throttle.deliver(_print_update))
         return 0
-    token = _token(config)
-    with Log(config.paths.log).failures_of("presence", OSError, PulseError):
-        run_bridge(config, token)
-    return 0
-
-
-def _token(config: Config) -> str:
     if config.presence_via == "openclaw":
         raise InputError(
             'presence.via is "openclaw", so its plugin sends presence and a second connection would conflict;'
             ' set it to "discord" to use this bridge'
         )
-    if token := discord_token(config):
-        return token
-    raise InputError(
-        f"there is no Discord token; put DISCORD_TOKEN=... in {config.paths.workspace / '.env'},"
-        " or try --dry-run"
-    )
+    if not (token := discord_token(config)):
+        dotenv = config.paths.workspace / ".env"
+        raise InputError(f"there is no Discord token; put DISCORD_TOKEN=... in {dotenv}, or try --dry-run")
+    from pulse.presence.bridge import run_bridge
+
+    with Log(config.paths.log).failures_of("presence", OSError, PulseError):
+        run_bridge(config, token)
+    return 0
 
 
-def _print_update(appearance: Appearance) -> None:
+async def _print_update(appearance: Appearance) -> None:
     escaped = sys.stdout.encoding.lower() != "utf-8"
     print(json.dumps(appearance._asdict(), ensure_ascii=escaped), flush=True)
 

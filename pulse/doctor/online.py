@@ -60,7 +60,7 @@ def discord_login(config: Config) -> Iterator[Finding]:
     if (token := discord_token(config)) is None:
         yield Finding("ok", "discord", "skipped, as there is no token")
         return
-    from pulse.presence.connection import bot_name
+    from pulse.presence.bridge import bot_name
 
     try:
         name = asyncio.run(bot_name(token))

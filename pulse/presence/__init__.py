@@ -1,1 +1,1 @@
-"""Shows the mood as Discord presence: `updates` follows and paces it, and `connection` sends it."""
+"""Shows the mood as Discord presence: `updates` follows and paces it, and `bridge` sends it."""

@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import signal
 from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, NoReturn
@@ -30,7 +31,6 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileMovedEvent,
 ]
-
 
 # Discord allows five updates in twenty seconds. The extra 0.1 s allows for uneven delays on the network.
 MIN_INTERVAL = 5.1
@@ -146,6 +146,18 @@ class Throttle:
                 await send(sent)
             finally:
                 self._next_send = clock() + MIN_INTERVAL
+
+
+def run_until_signalled(*work: Coroutine[Any, Any, object]) -> None:
+    """Run the work side by side, until SIGTERM or SIGINT, or until a part of it raises."""
+
+    async def signalled() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await stop.wait()
+
+    asyncio.run(until_one_ends(signalled(), *work))
 
 
 async def until_one_ends(*work: Coroutine[Any, Any, object]) -> None:

@@ -26,10 +26,10 @@ import discord.gateway, discord.http, yarl
 _, discord.http.Route.BASE, gateway, pace, *sys.argv = sys.argv
 discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(gateway)
 if pace == "hurried":
-    import pulse.presence.connection, pulse.presence.updates
+    import pulse.presence.bridge, pulse.presence.updates
 
-    pulse.presence.updates.MIN_INTERVAL = pulse.presence.connection.LOGIN_GAP = 0
-    pulse.presence.connection.FIRST_RETRY = 0.05
+    pulse.presence.updates.MIN_INTERVAL = pulse.presence.bridge.LOGIN_GAP = 0
+    pulse.presence.bridge.FIRST_RETRY = 0.05
     discord.gateway.GatewayRatelimiter.get_delay = lambda self: 0
 runpy.run_path(sys.argv[0], run_name="__main__")
 """

@@ -9,7 +9,7 @@ from pulse.config import load_config
 from pulse.install import systemd
 from pulse.install.launch import template
 from pulse.install.systemd import BEAT, DAEMON, PRESENCE, TIMER, Unit
-from pulse.presence.connection import RefusedError
+from pulse.presence.bridge import RefusedError
 from support.host_settings import OPENCLAW
 from support.schedulers import Schedulers, real
 

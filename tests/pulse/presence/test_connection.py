@@ -7,9 +7,9 @@ import pytest
 import yarl
 from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
-from pulse.presence import connection, updates
+from pulse.presence import bridge, updates
 from pulse.presence.appearance import Appearance
-from pulse.presence.connection import RefusedError
+from pulse.presence.bridge import RefusedError
 from pulse.presence.updates import until_one_ends
 from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore
 from pulse.store.log import Log
@@ -39,7 +39,7 @@ class Harness:
 
         async def both():
             self.loop, paths = asyncio.get_running_loop(), self.config.paths
-            held = connection.Connection(
+            held = bridge.Connection(
                 token, self.throttle, BridgeStore(paths), Log(paths.log), pause
             ).keep_connected()
             await until_one_ends(held, asyncio.to_thread(scenario) if scenario else asyncio.sleep(30))
@@ -105,7 +105,7 @@ def test_an_invalid_session_logs_in_again_with_the_current_mood(harness, server)
 
 
 def test_a_second_login_waits_for_discords_five_seconds(harness, server, monkeypatch):
-    monkeypatch.setattr(connection, "LOGIN_GAP", 5_000)
+    monkeypatch.setattr(bridge, "LOGIN_GAP", 5_000)
     server.open()
     harness.interrupted("invalid")
     assert harness.pauses[-1] == pytest.approx(5_000, abs=60)
@@ -136,7 +136,7 @@ def test_only_a_connection_that_lasted_resets_the_back_off(
             server.interrupt(4000)
         server.until(lambda: len(server.presences) == 4)
 
-    monkeypatch.setattr(connection, "_STABLE_AFTER", steady_after)
+    monkeypatch.setattr(bridge, "_STABLE_AFTER", steady_after)
     server.open()
     harness.run(scenario)
     assert 0.75 * third_pause <= harness.pauses[2] <= third_pause
