@@ -14,7 +14,7 @@ from pulse.base.message import Place
 from pulse.mood import emotions
 from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
 from pulse.mood.engine import at_rest, drift, feel, felt_emotions, settle, with_emotions
-from pulse.mood.people import MAX_PEOPLE, Person, stored_id
+from pulse.mood.people import Person, meet_in_private
 from pulse.mood.personality import UPBEAT, Personality
 from pulse.mood.record import Record
 from pulse.mood.room import COLD_DIMENSIONS, Room
@@ -79,11 +79,12 @@ def hear(
     heard, private_chats = dict(audiences), 0
     for place, appraisal in {**_by_room(talk.public.judged), **talk.private}.items():
         audience = heard.pop(place, None) or unheard(personality, now)
-        mood = _with_relationships(audience.mood, public if place.private else before, appraisal.judged)
+        mood = _with_relationships(audience.mood, place, public if place.private else before, appraisal)
         mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=said_at)
         if place.private:
-            public = _after_private_talk(public, place.author, mood)
             private_chats += own_record.moved
+            for author in own_record.people:
+                public = public._replace(people=meet_in_private(public.people, author, mood.people[author]))
         sorrows = {**audience.sorrows, **dict.fromkeys(_hurting(appraisal.judged), now)}
         heard[place] = Audience(_without_absent_people(mood), now, sorrows)
     record = _with_appraiser_usage(record, [talk.public, *talk.private.values()])._replace(
@@ -153,29 +154,15 @@ def _by_room(judged: Iterable[Judged]) -> dict[Place, Appraisal]:
     return {place: Appraisal(tuple(messages)) for place, messages in rooms.items()}
 
 
-def _with_relationships(mood: Mood, public: Mood, judged: Iterable[Judged]) -> Mood:
+def _with_relationships(mood: Mood, place: Place, public: Mood, appraisal: Appraisal) -> Mood:
     """An audience's mood with its speakers' relationships, which are kept once, in the public mood."""
     people = dict(mood.people)
-    for message in judged:
-        if message.author and not message.overheard and (known := public.person(message.author)):
-            here = people.get(message.author, Person(0))
-            people[message.author] = known._replace(pull=here.pull, emotions=here.emotions)
+    for author in (message.author for message in appraisal.judged if not message.overheard):
+        if author:
+            known, here = public.person(author) or Person(), people.get(author, Person())
+            known = known if place.private else known.as_seen_in_public
+            people[author] = known._replace(pull=here.pull, emotions=here.emotions, in_public=None)
     return mood._replace(people=people)
-
-
-def _after_private_talk(public: Mood, author: str | None, chat: Mood) -> Mood:
-    """The public mood with the author's new relationship. Their place in the public room is as it was."""
-    if author is None or author not in chat.people:
-        return public
-    people = dict(public.people)
-    old = people.pop(stored_id(people, author), Person(0))
-    people[author] = chat.people[author]._replace(
-        pull=old.pull,
-        emotions=old.emotions,
-        in_public=old.in_public or (old.seen, old.regard),
-        platform_unknown=old.platform_unknown and author in public.people,
-    )
-    return public._replace(people=dict(list(people.items())[-MAX_PEOPLE:]))
 
 
 def _without_absent_people(mood: Mood) -> Mood:

@@ -130,7 +130,7 @@ def feel(
         triggered=die < probability,
         given_back=magnitude(refund.values()),
         themes=tuple(fired),
-        people={author: room.people[author].regard for author in speakers[:_REGARDS_IN_A_RECORD]},
+        people={a: room.people[a].as_seen_in_public.regard for a in speakers[:_REGARDS_IN_A_RECORD]},
         movers=_movers(stirred, room.people),
         fallback=appraisal.fallback,
         tokens=appraisal.tokens,

@@ -1,15 +1,16 @@
 """The agent's relationship with each author: slow, bounded and forgiving."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pulse.base.clock import DAY
+from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import printable
 from pulse.base.message import bare_id
+from pulse.base.validate import number
 from pulse.mood import emotions
 from pulse.mood.dimensions import Dims, clamp, remaining
 
-# Keeps the state file quick for a hook to read. Those longest unseen are forgotten first.
+# Keeps the state file quick for a hook to read. As many again are kept who are known only in private.
 MAX_PEOPLE = 500
 # Discord's longest display name.
 _MAX_NAME = 32
@@ -28,9 +29,24 @@ _DAILY_ALLOWANCE = 0.1
 # Each standing, with the least regard that it takes.
 _STANDINGS = ((0.45, "close"), (0.2, "friendly"), (-0.15, "neutral"), (-0.45, "wary"), (-1.0, "cool"))
 
+_Seconds = Annotated[float, parse_time, round]
+_Unit = Annotated[float, number(0, 1)]
+Signed = Annotated[float, number(-1, 1)]
+
+
+class Relationship(NamedTuple):
+    """The fields of a `Person` that their words change."""
+
+    seen: _Seconds = 0.0
+    regard: Signed = 0.0
+    earned: _Unit = 0.0
+
+
+_NEVER_MET = Relationship()
+
 
 class Person(NamedTuple):
-    seen: float
+    seen: float = 0.0
     regard: float = 0.0
     """From -1 to 1, as it stood when the person was last `seen`."""
     earned: float = 0.0
@@ -43,12 +59,16 @@ class Person(NamedTuple):
     """Their display name. They chose it, so it must never reach a prompt."""
     platform_unknown: bool = False
     """Stored by version 0.1.0, whose ids had no platform."""
-    in_public: tuple[float, float] | None = None
-    """`seen` and `regard` as of their last public words, if they have spoken in private since. 0 is never."""
+    in_public: Relationship | None = None
+    """What their public talk alone has made, if they have talked in private too."""
+
+    @property
+    def relationship(self) -> Relationship:
+        return Relationship(self.seen, self.regard, self.earned)
 
     @property
     def as_seen_in_public(self) -> "Person":
-        return self._replace(seen=self.in_public[0], regard=self.in_public[1]) if self.in_public else self
+        return self._replace(**self.in_public._asdict(), in_public=None) if self.in_public else self
 
     def regard_at(self, now: float) -> float:
         half_life = _GRUDGE_HALF_LIFE if self.regard < 0 else _FONDNESS_HALF_LIFE
@@ -72,7 +92,10 @@ class Person(NamedTuple):
         regard += amends
         if change * regard > 0:
             change *= 1 - abs(regard)
-        return self._replace(seen=now, regard=regard + change, earned=earned + max(change, 0))
+        in_public = self.in_public and self.as_seen_in_public.after(deltas, now).relationship
+        return self._replace(
+            seen=now, regard=regard + change, earned=earned + max(change, 0), in_public=in_public
+        )
 
     def with_pull(self, pull: Dims) -> "Person":
         return self._replace(
@@ -92,7 +115,7 @@ def meet(
     names: Mapping[str | None, str | None],
     now: float,
 ) -> dict[str, Person]:
-    """Everyone known, after this beat's speakers have been heard. The most recent come last."""
+    """Everyone known, after this beat's public speakers have been heard. The most recent come last."""
     known = dict(people)
     for author, deltas in sums.items():
         if author is not None:
@@ -101,9 +124,35 @@ def meet(
             known[author] = person._replace(
                 name=_shortened(names.get(author) or "") or person.name,
                 platform_unknown=person.platform_unknown and old_id == author,
-                in_public=None,
             )
-    return dict(list(known.items())[-MAX_PEOPLE:])
+    return _bounded(known)
+
+
+def meet_in_private(people: Mapping[str, Person], author: str, met: Person) -> dict[str, Person]:
+    """Everyone known, with the relationship that a private chat has made. Their order does not change."""
+    old_id = stored_id(people, author)
+    old = people.get(old_id, Person())
+    known = {author if other == old_id else other: person for other, person in people.items()}
+    known[author] = old._replace(
+        **met.relationship._asdict(),
+        name=met.name,
+        platform_unknown=old.platform_unknown and old_id == author,
+        in_public=old.in_public or old.relationship,
+    )
+    return _bounded(known)
+
+
+def _bounded(people: dict[str, Person]) -> dict[str, Person]:
+    """Forget those longest unseen. Public and private are counted apart, so neither pushes the other out."""
+    in_public = [author for author, person in people.items() if person.in_public != _NEVER_MET]
+    for author in in_public[:-MAX_PEOPLE]:
+        person = people.pop(author)
+        if person.in_public:
+            people[author] = person._replace(in_public=_NEVER_MET, pull={}, emotions={})
+    only_in_private = [author for author, person in people.items() if person.in_public == _NEVER_MET]
+    for author in sorted(only_in_private, key=lambda author: people[author].seen)[:-MAX_PEOPLE]:
+        del people[author]
+    return people
 
 
 def stored_id(people: Mapping[str, Person], author: str) -> str:

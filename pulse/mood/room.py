@@ -41,10 +41,11 @@ class Room(NamedTuple):
     @classmethod
     def of(cls, people: Mapping[str, Person], abusers: Set[str | None] = frozenset()) -> "Room":
         """The room as it was when someone last spoke. `abusers` were abusive just then."""
-        heard = {author: person.as_seen_in_public for author, person in people.items()}
-        latest = next((p.seen for p in reversed(heard.values()) if not p.in_public), 0.0)
-        latest = max([latest, *(p.seen for p in heard.values() if p.in_public)])
-        present = {author for author, p in heard.items() if p.seen and abs(latest - p.seen) <= _PRESENT_FOR}
+        in_public = {author: person.as_seen_in_public for author, person in people.items()}
+        heard = {author: person for author, person in in_public.items() if person.seen}
+        # By their order and not their times, since the clock may have been put back.
+        latest = next((person.seen for person in reversed(heard.values())), 0.0)
+        present = {author for author, person in heard.items() if abs(latest - person.seen) <= _PRESENT_FOR}
         offenders = {
             author
             for author in present
@@ -98,7 +99,8 @@ class Room(NamedTuple):
         for author, person in self.people.items():
             if person.pull:
                 kept = {n: clamp(person.pull.get(n, 0.0), *self._limits(author, n)) for n in DIMENSIONS}
-                if author in civil and "abuse" in person.emotions and not person.in_disfavour(person.seen):
+                public = person.as_seen_in_public
+                if author in civil and "abuse" in person.emotions and not public.in_disfavour(public.seen):
                     kept = {name: max(pull, pull * _KEPT_ON_MOVING_ON) for name, pull in kept.items()}
                 people[author] = person.with_pull(kept)
                 refund = {n: refund[n] + kept[n] - person.pull.get(n, 0.0) for n in DIMENSIONS}

@@ -9,7 +9,7 @@ from pulse.base.message import Place
 from pulse.base.validate import Check, field
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Dims, bands_of
 from pulse.mood.emotions import EMOTIONS
-from pulse.mood.people import Person
+from pulse.mood.people import Person, Relationship
 from pulse.mood.personality import STATUSES
 from pulse.mood.record import Record, known_cause, rounded
 from pulse.mood.state import Audience, Audiences, Mood, Undo, audiences_without
@@ -127,16 +127,12 @@ def _dump_audiences(audiences: Audiences) -> list[dict[str, Any]]:
 
 
 def _dump_person(person: Person) -> dict[str, Any]:
-    in_public = person.in_public and {
-        "seen": round(person.in_public[0]),
-        "regard": round(person.in_public[1], 6),
-    }
     return {
         "seen": round(person.seen),
         **rounded({"regard": person.regard, "earned": person.earned}),
         **_dump_influence(person),
         "platform_unknown": person.platform_unknown,
-        "in_public": in_public,
+        "in_public": validate.record_json(person.in_public, 6),
     }
 
 
@@ -199,13 +195,8 @@ def _person(value: Any) -> Person:
         emotions=field(fields, "emotions", _emotions, {}),
         name=field(fields, "name", validate.text, None),
         platform_unknown=field(fields, "platform_unknown", validate.flag, False),
-        in_public=field(fields, "in_public", _in_public, None),
+        in_public=field(fields, "in_public", validate.record(Relationship), None),
     )
-
-
-def _in_public(value: Any) -> tuple[float, float]:
-    fields = validate.mapping(value)
-    return field(fields, "seen", validate.number(0, 1e12), 0.0), field(fields, "regard", _SIGNED, 0.0)
 
 
 def _place(fields: Mapping[str, Any]) -> Place:
