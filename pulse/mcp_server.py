@@ -15,7 +15,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
-from pulse.base.clock import stamp
 from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
 from pulse.config import Config, HostSettings
@@ -23,8 +22,7 @@ from pulse.config.hosts import Host
 from pulse.doctor.checks import routine_findings
 from pulse.libraries import router
 from pulse.mood.wording import describe, injection_text
-from pulse.owner.halts import recent_reports
-from pulse.owner.mood import MoodReport
+from pulse.owner.account import Account
 from pulse.store.buffer import Buffer
 from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
@@ -101,22 +99,24 @@ class Buffered(BaseModel):
     cut: bool = Field(description=f"Whether only its first {MAX_TEXT} characters were kept.")
 
 
-class _Tools:
-    """Each public method is a tool, and its docstring is what the agent reads."""
+def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
+    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
+    server = _StrictServer(
+        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
+    )
 
-    def __init__(self, load: Callable[[], Config]) -> None:
-        self._load = load
-
-    def get_mood(self) -> MoodNow:
+    # A tool's docstring is what the agent reads.
+    @server.tool(annotations=_READS)
+    def get_mood() -> MoodNow:
         """Read your mood now, with guidance on the tone that goes with it."""
-        with self._workspace() as config:
-            report, findings = MoodReport(config, time.time()), routine_findings(config, time.time())
-        mood = report.mood
+        with _workspace(load) as config:
+            account = Account(config, time.time())
+            mood, findings = account.mood(), routine_findings(config, account.now)
         return MoodNow(
             tag=mood.tag,
             feeling=describe(mood, "You"),
             dims={name: round(value, 3) for name, value in mood.dims.items()},
-            themes=report.themes,
+            themes=account.themes(),
             guidance=injection_text(mood, config.personality),
             paused=mood.paused,
             # A finding's detail may hold a path, a server's address or a conversation's name.
@@ -127,31 +127,23 @@ class _Tools:
             ],
         )
 
-    def explain_mood(self) -> Reasons:
+    @server.tool(annotations=_READS)
+    def explain_mood() -> Reasons:
         """Read why you feel as you do, in plain sentences. People are not named."""
-        with self._workspace() as config:
-            return Reasons(reasons=MoodReport(config, time.time()).why(StateStore(config).records(), None))
+        with _workspace(load) as config:
+            records = StateStore(config).records()
+            return Reasons(reasons=Account(config, time.time()).why(records, name_people=False))
 
-    def list_halts(self) -> Halts:
+    @server.tool(annotations=_READS)
+    def list_halts() -> Halts:
         """Read which runs Pulse has lately stopped, and why. Conversations are not named."""
-        with self._workspace() as config:
-            reports = [report for report in recent_reports(config, time.time()) if report.is_halt]
-        return Halts(
-            halts=[
-                Halt(
-                    at=stamp(report.incident.at),
-                    host=report.host,
-                    tool=report.tool,
-                    problem=report.problem,
-                    outcome=report.outcome,
-                    seen=report.incident.seen,
-                )
-                for report in reports[:_MOST_HALTS]
-            ]
-        )
+        with _workspace(load) as config:
+            reports = [report for report in Account(config, time.time()).halts if report.is_halt]
+        # The model keeps only the fields that it declares.
+        return Halts(halts=[Halt(**one.to_json(), outcome=one.outcome) for one in reports[:_MOST_HALTS]])
 
+    @server.tool(annotations=_ADDS)
     def buffer_message(
-        self,
         role: Annotated[_Role, Field(description="Who wrote it.")],
         text: Annotated[_Text, Field(description="The message, word for word.")],
         author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
@@ -163,25 +155,20 @@ class _Tools:
         if answers and role != "assistant":
             raise ToolError("answers is only for a message whose role is assistant")
         try:
+            answers = clean_id("author", answers)
             message = Message.new(
-                role,
-                text,
-                now=time.time(),
-                author=author,
-                channel=channel,
-                private=private,
-                answers=clean_id("author", answers),
+                role, text, now=time.time(), author=author, channel=channel, private=private, answers=answers
             )
         except InputError as error:
             raise ToolError(str(error)) from None
-        with self._workspace() as config:
+        with _workspace(load) as config:
             if config.mood_is_off_in(message.channel):
                 return Buffered(buffered=False, cut=False)
             Buffer(config).append(message)
         return Buffered(buffered=True, cut=len(message.text) == MAX_TEXT < len(text.strip()))
 
+    @server.tool(annotations=_ADDS)
     def route_turn(
-        self,
         message: Annotated[_Text, Field(description="The user's latest message, word for word.")],
         session: Annotated[_Id, Field(description="An id for the conversation, which is remembered.")] = None,
         author: Annotated[_Id, Field(description="A lasting id of the person who wrote it.")] = None,
@@ -191,22 +178,25 @@ class _Tools:
     ) -> dict[str, Any]:
         """Read the user's turn, and learn how to work on it. Follow guidance.system_prompt_addendum."""
         earlier = [turn.model_dump() for turn in history or ()]
-        with self._workspace() as config:
+        with _workspace(load) as config:
             return contract_for(
                 config, message, earlier, time.time(), session=session, author=clean_id("author", author)
             )
 
-    @contextlib.contextmanager
-    def _workspace(self) -> Iterator[Config]:
-        """The config as it is now. A fault's cause goes to the log, since it may quote a file."""
-        config = None
-        try:
-            yield (config := self._load())
-        except (PulseError, OSError) as error:
-            if config:
-                Log(config.paths.log).warn(f"mcp: {explain(error)}")
-            part = "workspace" if config else "config.json"
-            raise ToolError(f"Pulse cannot use its {part}; `pulse doctor` tells the owner why") from None
+    return server
+
+
+@contextlib.contextmanager
+def _workspace(load: Callable[[], Config]) -> Iterator[Config]:
+    """The config as it is now. A fault's cause goes to the log, since it may quote a file."""
+    config = None
+    try:
+        yield (config := load())
+    except (PulseError, OSError) as error:
+        if config:
+            Log(config.paths.log).warn(f"mcp: {explain(error)}")
+        part = "workspace" if config else "config.json"
+        raise ToolError(f"Pulse cannot use its {part}; `pulse doctor` tells the owner why") from None
 
 
 def contract_for(
@@ -270,17 +260,3 @@ class _StrictServer(MCPServer[Any]):
                 takes = ", ".join(known) or "no arguments"
                 raise ToolError(f"{printable(unknown[0][:40])} is not an argument; {name} takes {takes}")
         return await super().call_tool(name, arguments, context)
-
-
-def build_server(load: Callable[[], Config]) -> MCPServer[Any]:
-    """`load` gives the config, and is asked on each call, so that an edit needs no restart."""
-    server = _StrictServer(
-        "pulse", instructions=_INSTRUCTIONS, version=version("pulse-sidecar"), log_level="WARNING"
-    )
-    tools = _Tools(load)
-    server.add_tool(tools.get_mood, annotations=_READS)
-    server.add_tool(tools.explain_mood, annotations=_READS)
-    server.add_tool(tools.list_halts, annotations=_READS)
-    server.add_tool(tools.buffer_message, annotations=_ADDS)
-    server.add_tool(tools.route_turn, annotations=_ADDS)
-    return server

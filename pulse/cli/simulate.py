@@ -68,9 +68,10 @@ def simulate(argv: list[str]) -> int:
     if not args.json:
         _summarise(config.personality, beat, records, prompt_changes)
     if args.output is not None:
-        from pulse.dashboard.page import write_simulated
+        from pulse.dashboard.page import write_page
+        from pulse.dashboard.snapshot import simulated
 
-        write_simulated(args.output, config, config.personality, beat.mood, records)
+        write_page(args.output, config, simulated(config, beat.mood, records))
         if not args.json:
             say(printable(f"\nWrote {args.output}"))
     return 0

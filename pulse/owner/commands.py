@@ -7,24 +7,23 @@ server's address, so chat gets only its subject.
 import re
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from pulse.base import validate
 from pulse.base.clock import span
 from pulse.base.message import MAX_ID, Place
-from pulse.base.names import for_chat, person_name
+from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.doctor.checks import routine_findings, with_workspace
 from pulse.mood.people import stored_id
 from pulse.mood.record import Record
 from pulse.mood.wording import describe
+from pulse.owner.account import IN_CHAT, Account, quoted, told_in_words
 from pulse.owner.forgetting import FAILED, FORGOTTEN, NOTHING_STORED, UNCLEAR
-from pulse.owner.halts import HaltReport, how_to_allow, recent_reports
-from pulse.owner.mood import MoodReport
+from pulse.owner.halts import HaltReport, how_to_allow
 from pulse.owner.steering import Steering
-from pulse.owner.told import ToldReport, personas_in_use, whereabouts
 from pulse.store.people import FamiliarityStore
-from pulse.store.state import History, StateStore
+from pulse.store.state import History
 from pulse.turn import background
 from pulse.turn.events import Command
 from pulse.turn.mood_text import mood_text
@@ -70,48 +69,43 @@ _MOST_CHARACTERS = 1_900
 
 def answer(config: Config, command: Command) -> str:
     """What to tell the person who typed it. No answer repeats what they typed."""
-    now = time.time()
     if not (typed := _COMMAND.fullmatch(command.text)):
         return "Pulse knows `/mood` and `/pulse`."
-    place, private = _place(config, command), command.private
+    account, private = Account(config, time.time(), IN_CHAT), command.private
+    place: Place | None = config.place(command.channel, command.room, command.author, private=private)
+    if place == Place():  # The host did not say where it was typed.
+        place = None
     if typed[1].lower() == "mood":
-        yours = _standing(config, command.author, now, private=private)
-        return " ".join((_mood(config, now, place), *yours))
+        return " ".join((describe(account.mood(place), "I"), *_standing(account, command)))
     if not (command.owner or config.is_owner(command.author)):
         return _NOT_AN_OWNER
     match (typed[2] or "status").lower():
         case "status":
-            return _status(config, now, private=private)
-        case "why":
-            return _why(config, now, place, private=private)
-        case "told":
-            return _told(config, now, place, command)
+            return _joined(_status(account, private), config, private)
         case "halts":
-            return _halts(config, now, private=private)
+            return _joined(_halts(account, private), config, private)
+        case "why" if private:
+            sentences = account.why(History(config.paths).recent())
+            return "\n".join([*sentences[:_MOST_SENTENCES], *account.audience_lines()])
+        case "why":  # Even unnamed, the details may tell a room what someone said in private.
+            return f"{describe(account.mood(place))} Ask in a private chat for the details."
+        case "told":
+            return _told(account, place, command)
         case "forget":
-            return _forget(config, typed[3].strip(), private=private)
+            return _forget(config, typed[3].strip(), private)
+        case "undo" if account.state.undo is None:
+            return "There is no change to undo."
         case verb if verb in _STEERING:
-            return _steer(config, verb, now, place)
+            steer, done = _STEERING[verb]
+            steer(Steering(config, account.now))
+            steered = Account(config, account.now)
+            return f"{done} {describe(steered.mood(place), 'I')}"
         case "help":
             return _HELP
     return f"That is not one of Pulse's commands. They are:\n{_HELP}"
 
 
-def _place(config: Config, command: Command) -> Place | None:
-    """Where it was typed, if the host says."""
-    place = config.place(command.channel, command.room, command.author, private=command.private)
-    return None if place == Place() else place
-
-
-def _steer(config: Config, verb: str, now: float, place: Place | None) -> str:
-    steer, done = _STEERING[verb]
-    if verb == "undo" and StateStore(config).peek().undo is None:
-        return "There is no change to undo."
-    steer(Steering(config, now))
-    return f"{done} {_mood(config, now, place)}"
-
-
-def _forget(config: Config, typed: str, *, private: bool) -> str:
+def _forget(config: Config, typed: str, private: bool) -> str:
     who = validate.identifier(typed)
     if not 0 < len(who) <= MAX_ID:
         return "Say whom to forget: `/pulse forget NAME`, or their id."
@@ -128,115 +122,88 @@ def _forget(config: Config, typed: str, *, private: bool) -> str:
     return f"{said} Give one of these ids: {', '.join(map(for_chat, candidates))}"
 
 
-def _standing(config: Config, author: str | None, now: float, *, private: bool) -> list[str]:
+def _standing(account: Account, command: Command) -> Iterator[str]:
     """Sentences, and none for a stranger. Private talk moves regard too, so a room is never told of that."""
-    said = []
-    if visits := FamiliarityStore(config.paths).visits(author, private=private):
-        if visits.is_regular:
-            title = "a friend" if visits.is_friend else "a regular"
-            said.append(f"You are {title}: we have talked on {visits.days} days.")
-        else:
-            said.append("I am still getting to know you.")
-    if author and private:
-        people = StateStore(config).peek().mood.people
-        if (person := people.get(stored_id(people, author))) and person.standing(now) in _REGARD:
-            said.append(_REGARD[person.standing(now)])
-    return said
+    visits = FamiliarityStore(account.config.paths).visits(command.author, private=command.private)
+    if visits and visits.is_regular:
+        title = "a friend" if visits.is_friend else "a regular"
+        yield f"You are {title}: we have talked on {visits.days} days."
+    elif visits:
+        yield "I am still getting to know you."
+    if command.author and command.private:
+        people = account.mood().people
+        person = people.get(stored_id(people, command.author))
+        if person and (regard := _REGARD.get(person.standing(account.now))):
+            yield regard
 
 
-def _mood(config: Config, now: float, place: Place | None) -> str:
-    return describe(MoodReport(config, now).mood_in(place), "I")
-
-
-def _status(config: Config, now: float, *, private: bool) -> str:
-    report = MoodReport(config, now)
-    lines = [
-        f"{report.feeling} ({report.mood.tag}{', paused' if report.mood.paused else ''})",
-        ", ".join(f"{name} {value:.2f}" for name, value in report.mood.dims.items()),
-    ]
+def _status(account: Account, private: bool) -> Iterator[str]:
+    mood = account.mood()
+    yield f"{describe(mood)} ({mood.tag}{', paused' if mood.paused else ''})"
+    yield ", ".join(f"{name} {value:.2f}" for name, value in mood.dims.items())
     if private:
-        lines += report.audience_lines(for_chat)
-    if stopped_at := report.stopped_at:
-        lines.append(f"Beats have stopped, so that is as it was {span(now - stopped_at)} ago.")
-    subjects = dict.fromkeys(f.subject for f in routine_findings(config, now) if f.level != "ok")
+        yield from account.audience_lines()
+    if stopped_at := account.stopped_at():
+        yield f"Beats have stopped, so that is as it was {span(account.now - stopped_at)} ago."
+    findings = routine_findings(account.config, account.now)
+    subjects = dict.fromkeys(finding.subject for finding in findings if finding.level != "ok")
     if "halts" in subjects:
-        lines.append("A run was halted with nobody there to see it: `/pulse halts` tells more.")
+        yield "A run was halted with nobody there to see it: `/pulse halts` tells more."
     # The subject `mood` is the pause, which the first line gives.
     if faults := [subject for subject in subjects if subject not in ("halts", "mood")]:
-        lines.append(f"To look at: {', '.join(faults)}. Run `pulse doctor` on the server.")
-    return _joined(lines, config, private)
+        yield f"To look at: {', '.join(faults)}. Run `pulse doctor` on the server."
 
 
-def _why(config: Config, now: float, place: Place | None, *, private: bool) -> str:
-    report = MoodReport(config, now)
-    if not private:  # Even unnamed, the details may tell a room what someone said in private.
-        return f"{describe(report.mood_in(place))} Ask in a private chat for the details."
-    sentences = report.why(
-        History(config.paths).recent(), lambda author, name: for_chat(person_name(author, name))
-    )
-    return "\n".join([*sentences[:_MOST_SENTENCES], *report.audience_lines(for_chat)])
-
-
-def _told(config: Config, now: float, place: Place | None, command: Command) -> str:
+def _told(account: Account, place: Place | None, command: Command) -> str:
     """A room gets only its own mood text. Even a count of notes could show that someone is in distress."""
-    text = mood_text(
-        config, place, command.author if command.private else None, has_persona=any(personas_in_use(config))
-    )
-    is_off = config.mood_is_off_in(command.channel)
-    here = "The mood is off here." if is_off else f"The mood text here:\n{_quoted(text)}"
+    author = command.author if command.private else None
+    text = mood_text(account.config, place, author, has_persona=any(account.personas()))
+    is_off = account.config.mood_is_off_in(command.channel)
+    said = "The mood is off here." if is_off else f"The mood text here:\n{quoted(_for_quoting(text))}"
     if not command.private:
-        return f"{here}\nAsk in a private chat for the notes."
-    report = ToldReport(config, now)
-    parts = [here, f"{report.summary} `pulse told` on the server shows more."]
-    for entry in reversed(report.entries()):
-        lines = [
-            f"{span(now - entry['at']).capitalize()} ago in {whereabouts(entry, for_chat)}:",
-            _quoted(_unlinked(entry["words"])),
-            *(f"{note['kind']}: {_unlinked(note['reading'])} {note['turn_off']}" for note in entry["notes"]),
-        ]
-        longer = [*parts[:-1], "\n".join(lines), parts[-1]]
-        if len("\n\n".join(longer)) > _MOST_CHARACTERS:
+        return f"{said}\nAsk in a private chat for the notes."
+    ending = f"\n\n{account.turns_in_words()} `pulse told` on the server shows more."
+    for entry in reversed(account.told()):
+        where, what = told_in_words(entry, _for_quoting)
+        more = f"\n\n{span(account.now - entry['at']).capitalize()} ago in {where}:\n{what}"
+        if len(said + more + ending) > _MOST_CHARACTERS:
             break
-        parts = longer
-    return "\n\n".join(parts)
+        said += more
+    return said + ending
 
 
-def _quoted(words: str) -> str:
-    return "\n".join(f"> {line}" for line in words.splitlines() if line)
+def _for_quoting(words: str) -> str:
+    """Without blank lines, and without the dots for which chat services link a tool's name."""
+    compact = "\n".join(line for line in words.splitlines() if line)
+    return re.sub(r"`[^`]+`", lambda tool: tool[0].replace(".", "_"), compact)
 
 
-def _unlinked(words: str) -> str:
-    """Chat services link a tool's name that looks like a domain."""
-    return re.sub(r"`[^`]+`", lambda tool: tool[0].replace(".", "_"), words)
-
-
-def _halts(config: Config, now: float, *, private: bool) -> str:
-    reports = recent_reports(config, now)
-    halted = [report for report in reports if report.is_halt]
+def _halts(account: Account, private: bool) -> Iterator[str]:
+    halted = [report for report in account.halts if report.is_halt]
     if not halted:
-        return (
-            f"No halts lately, and {len(reports)} warning(s)." if reports else "No halts or warnings lately."
-        )
-    lines = [_halt(config, report, now, private) for report in halted[:_MOST_HALTS]]
+        warnings = len(account.halts)
+        yield f"No halts lately, and {warnings} warning(s)." if warnings else "No halts or warnings lately."
+        return
+    for report in halted[:_MOST_HALTS]:
+        yield _halt(account, report, private)
     if len(halted) > _MOST_HALTS:
-        lines.append(f"`pulse govern list` on the server shows all {len(halted)}.")
+        yield f"`pulse govern list` on the server shows all {len(halted)}."
     if not private:
-        lines.append("Ask in a private chat for where, and for how to allow a tool.")
-    return _joined(lines, config, private)
+        yield "Ask in a private chat for where, and for how to allow a tool."
 
 
-def _joined(lines: list[str], config: Config, private: bool) -> str:
-    """A room is not told the workspace's path."""
-    return "\n".join(with_workspace(line, config, elsewhere=True) if private else line for line in lines)
-
-
-def _halt(config: Config, report: HaltReport, now: float, private: bool) -> str:
+def _halt(account: Account, report: HaltReport, private: bool) -> str:
     # Chat services link whatever looks like a domain. The governor takes `a_b` for the tool `a.b`.
     tool = (report.tool or "").replace(".", "_")
-    when = f"{span(now - report.incident.at).capitalize()} ago"
+    when = f"{span(account.now - report.incident.at).capitalize()} ago"
     what = f"{f'`{tool}`' if tool else 'The run'}: {report.problem}."
     if not private:
         return f"{when} ({report.outcome}). {what}"
     where = ", ".join(filter(None, (for_chat(report.conversation), report.host)))
-    allow = how_to_allow(report.incident._replace(tool=tool), config.governor)
+    allow = how_to_allow(report.incident._replace(tool=tool), account.config.governor)
     return f"{when} in {where} ({report.outcome}). {what} {allow}"
+
+
+def _joined(lines: Iterable[str], config: Config, private: bool) -> str:
+    """A room is not told the workspace's path."""
+    return "\n".join(with_workspace(line, config, elsewhere=True) if private else line for line in lines)

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from pulse.base.clock import HOUR, stamp
 from pulse.base.names import conversation_name, is_host_id
@@ -19,86 +19,66 @@ from pulse.turn import notices
 
 # A host may never report a sub-agent's end, and none lingers this long once it can call no tool.
 _SUB_AGENT_LINGERS = HOUR
-
-Outcome = Literal["warned", "would have warned", "would have halted", "halted now", "was halted"]
 # Calling a whole shell a wait would take the brake off every command.
 _SHELL = re.compile(r"bash|shell|terminal|command|^exec$", re.IGNORECASE)
 
 
-class HaltReport(NamedTuple):
-    """One warning or halt. Only `incident` holds untrusted text whole."""
+class HaltReport:
+    """One warning or halt. Only `incident` holds untrusted text whole.
 
-    incident: Incident
-    in_force: bool
-    """The run can still call no tool."""
-    is_sub_agent: bool
-    """Worked out only for a halt that is in force."""
-    allow: str
-    """What to change if the governor was wrong."""
-    needs_attention: bool
-    """The doctor still warns of it."""
+    `in_force` means that the run can still call no tool. `is_sub_agent` is worked out only for such a halt.
+    """
 
-    @property
-    def is_halt(self) -> bool:
-        return self.incident.action == "halt"
+    def __init__(
+        self, incident: Incident, config: Config, now: float, *, in_force: bool, is_sub_agent: bool
+    ) -> None:
+        self.incident, self.in_force, self.is_sub_agent = incident, in_force, is_sub_agent
+        self.is_halt = incident.action == "halt"
+        self.is_unseen = incident.is_unseen_halt
+        self.host = incident.host if incident.host in HOSTS else None
+        self.conversation = conversation_name(incident.conversation, incident.session)
+        self.session = incident.session if is_host_id(incident.session) else None
+        self.tool = notices.tool_name(incident.tool or "")
+        self.problem = notices.problem(incident.cause)
+        self.outcome = self._outcome()
+        self.allow = how_to_allow(incident, config.governor)
+        self.lift = self._how_to_lift() if in_force else ""
+        if not in_force and needs_attention(incident, config, now):
+            self.lift = f"To end the warning of it, run {self._reset_command()}."
 
-    @property
-    def is_unseen(self) -> bool:
-        return self.incident.is_unseen_halt
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "at": stamp(self.incident.at),
+            "action": self.incident.action,
+            "host": self.host,
+            "conversation": self.conversation,
+            "session": self.session,
+            "tool": self.tool,
+            "cause": self.incident.cause,
+            "problem": self.problem,
+            "watched": self.incident.watched,
+            "seen": self.incident.seen,
+            "in_force": self.in_force,
+            "allow": self.allow,
+        }
 
-    @property
-    def outcome(self) -> Outcome:
+    def _outcome(self) -> str:
         if self.incident.watched:
             return "would have halted" if self.is_halt else "would have warned"
         if not self.is_halt:
             return "warned"
         return "halted now" if self.in_force else "was halted"
 
-    @property
-    def conversation(self) -> str:
-        return conversation_name(self.incident.conversation, self.incident.session)
-
-    @property
-    def host(self) -> str | None:
-        return self.incident.host if self.incident.host in HOSTS else None
-
-    @property
-    def tool(self) -> str | None:
-        return notices.tool_name(self.incident.tool or "")
-
-    @property
-    def problem(self) -> str:
-        return notices.problem(self.incident.cause)
-
-    @property
-    def lift(self) -> str:
-        """How to end the halt if it is in force, or else the warning of it."""
-        session = shlex.quote(self.incident.session) if is_host_id(self.incident.session) else "ID"
-        reset = f"`pulse govern reset {f'--host {self.host} ' if self.host else ''}--session={session}`"
-        if not self.in_force:
-            return f"To end the warning of it, run {reset}." if self.needs_attention else ""
+    def _how_to_lift(self) -> str:
         if self.incident.cause == notices.DAILY_TOKENS:
             return "It ends with the day, or run `pulse govern reset --day` to let tools run again today."
         if self.is_sub_agent:
             return "It is a sub-agent's halt, and ends when that sub-agent does."
-        return f"To lift it, {'write there again, or ' if self.host else ''}run {reset}."
+        return f"To lift it, {'write there again, or ' if self.host else ''}run {self._reset_command()}."
 
-    def to_json(self) -> dict[str, Any]:
-        incident = self.incident
-        return {
-            "at": stamp(incident.at),
-            "action": incident.action,
-            "host": self.host,
-            "conversation": self.conversation,
-            "session": incident.session if is_host_id(incident.session) else None,
-            "tool": self.tool,
-            "cause": incident.cause,
-            "problem": self.problem,
-            "watched": incident.watched,
-            "seen": incident.seen,
-            "in_force": self.in_force,
-            "allow": self.allow,
-        }
+    def _reset_command(self) -> str:
+        host = f"--host {self.host} " if self.host else ""
+        return f"`pulse govern reset {host}--session={shlex.quote(self.session or 'ID')}`"
 
 
 def recent_reports(config: Config, now: float) -> list[HaltReport]:
@@ -109,16 +89,16 @@ def recent_reports(config: Config, now: float) -> list[HaltReport]:
     halted = {stored.name for stored in runs.named(names) if is_stopped(stored)} if names else set()
     reports = []
     for incident in reversed(incidents):
-        in_force = incident.action == "halt" and not incident.watched and incident.run in halted
-        is_known = REDACTED not in incident.session
-        is_sub_agent = in_force and is_known and incident.run != runs.name_of(incident.session, incident.host)
-        if in_force:
+        in_force = is_sub_agent = False
+        was_stopped = incident.action == "halt" and not incident.watched
+        if was_stopped and incident.run in halted:
             halted.remove(incident.run)  # Any earlier halt of that run was lifted.
+            main_run = runs.name_of(incident.session, incident.host)
+            is_sub_agent = REDACTED not in incident.session and incident.run != main_run
             in_force = not is_sub_agent or now - incident.at < _SUB_AGENT_LINGERS
-        elif incident.action == "halt" and not incident.watched:
+        elif was_stopped:
             in_force = _is_past_limit(config, incident, now)
-        allow, is_open = how_to_allow(incident, config.governor), needs_attention(incident, config, now)
-        reports.append(HaltReport(incident, in_force, is_sub_agent, allow, is_open))
+        reports.append(HaltReport(incident, config, now, in_force=in_force, is_sub_agent=is_sub_agent))
     return reports
 
 
@@ -127,9 +107,8 @@ def _is_past_limit(config: Config, incident: Incident, now: float) -> bool:
     limits = config.limits
     if incident.cause == notices.DAILY_TOKENS:
         store = DailyTokens(config)
-        return store.date(incident.at) == store.date(now) and store.today(now).has_reached(
-            limits.daily_tokens
-        )
+        today = store.today(now)
+        return store.date(incident.at) == today.date and today.has_reached(limits.daily_tokens)
     if incident.cause == "max_tokens" and limits.max_tokens and incident.host and incident.host in HOSTS:
         session = Sessions(config, incident.host).peek(incident.session)
         # An incident's time is rounded to the millisecond.

@@ -14,7 +14,7 @@ from pulse.doctor.services import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
 from pulse.mood.wording import FEELINGS
-from pulse.owner.mood import MoodReport
+from pulse.owner.account import Account
 from pulse.store.state import StateStore
 from pulse.turn.mood_text import BESIDE_SORROW
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS, about
@@ -55,7 +55,7 @@ class Chat:
         fields = json.loads(self.config.paths.pulse_state.read_text())
         for key in ("people", "audiences", "undo", "cursor", "last_record"):
             del fields[key]
-        why = MoodReport(self.config, time.time()).why(StateStore(self.config).records(), None)
+        why = Account(self.config, time.time()).why(StateStore(self.config).records(), name_people=False)
         asked = [self.sidecar.command(text, owner=True, **GUILD).notice for text in ("/mood", "/pulse why")]
         return fields, self.config.paths.mood_injection.read_bytes(), why, asked, self.told("bo", GUILD)
 

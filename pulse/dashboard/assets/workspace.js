@@ -104,7 +104,7 @@ const moodTextList = entryList(({ audiences, text }) => [
 ]);
 
 const toldPanel = ({ summary, entries, moods }) => [
-  caption(summary, " A warning at a tool is listed, but not counted as a note."),
+  caption(summary),
   entries.length
     ? shortened("allTold", entries, TOLD_AT_FIRST, toldList)
     : empty("No note or warning is on record."),

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import time
 
@@ -14,6 +16,7 @@ from pulse.doctor.checks import routine_findings
 from pulse.heartbeat import beat
 from pulse.mood.personality import preset_names
 from pulse.mood.wording import FEELINGS
+from pulse.store.sessions import Sessions
 from support.sample_day import stuck, take_turn
 
 
@@ -87,3 +90,29 @@ def test_the_line_says_when_pulse_is_broken(line, configure, workspace):
     configure()
     (workspace / "config.json").write_text("{")
     assert line("a") == "Pulse: not working, see pulse doctor\n"
+
+
+def test_the_lines_one_hint_works_on_the_workspace_that_it_tells_of(pulse, tmp_path):
+    other = load_config(tmp_path / "the other one")
+
+    def follow_the_hint():
+        _, hint = pulse("status", "--line", *other.flags).out.split("see pulse ")
+        return pulse(*shlex.split(hint)).out
+
+    take_turn(other, "cron:1", stuck(50), title="Nightly backup", scheduled=True)
+    assert "Nightly backup  (halted now, unseen)" in follow_the_hint()
+    Sessions(other, "hermes").record_failure("buffer: No space left on device", time.time())
+    assert re.search("in Nightly backup.*No space left on device", follow_the_hint(), re.DOTALL)
+    (other.paths.workspace / "config.json").write_text("{")
+    assert "not valid JSON" in follow_the_hint()
+
+
+def test_the_lines_hint_names_a_config_that_is_elsewhere(pulse, tmp_path):
+    (broken := tmp_path / "my settings.json").write_text("{")
+    said = pulse("status", "--line", "--config", broken).out
+    assert said == f"Pulse: not working, see pulse doctor --config '{broken}'\n"
+
+
+def test_the_lines_hint_has_no_flags_for_the_usual_workspace(pulse, config):
+    take_turn(config, "cron:1", stuck(50), scheduled=True)
+    assert pulse("status", "--line", *config.flags).out.endswith("1 unseen halt(s), see pulse govern list\n")

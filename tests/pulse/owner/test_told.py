@@ -70,6 +70,14 @@ def test_each_warning_is_listed_and_a_halt_only_once(sidecar, listed):
     assert kinds(listed()) == [*["warning"] * len(warnings), "stop", "halt"]
 
 
+def test_the_count_of_turns_does_not_contradict_a_list_of_warnings(sidecar, pulse):
+    sidecar.message("s", "morning all")
+    loop(sidecar)
+    for shown in (pulse("told").out, sidecar.command("/pulse told", owner=True, private=True).notice):
+        assert "warning: " in shown
+        assert "1 of 1 turn(s) got no note at the start. What came later, such as a warning, is not" in shown
+
+
 def test_spending_is_listed(configure, listed):
     configure(governor={"daily_tokens": 1000})
     sidecar = Sidecar()

@@ -1,5 +1,5 @@
 from pulse.base.clock import BEAT, DAY
-from pulse.dashboard.mood_cards import SLICES, timeline
+from pulse.dashboard.timeline import SLICES, timeline
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.record import Record
 

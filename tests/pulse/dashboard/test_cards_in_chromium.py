@@ -1,7 +1,6 @@
-"""The page as a reader meets it. Any script error or breach of the page's policy fails the test."""
+"""What each card shows a reader, and that it is legible."""
 
 import json
-import os
 import shlex
 import time
 
@@ -13,17 +12,17 @@ from pulse.base.clock import BEAT, DAY
 from pulse.base.errors import printable
 from pulse.base.message import Message
 from pulse.config import load_config
-from pulse.dashboard.page import write_simulated
+from pulse.dashboard.page import write_page
+from pulse.dashboard.snapshot import simulated
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.personality import load_preset
 from pulse.mood.record import Mover, Record
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
-from pulse.store.usage import UsageStore
 from pulse.turn.events import RunEnded
-from support.browser import CHROMIUM, chromium, serving
-from support.sample_day import govern, live_a_day, progress, stuck, take_turn
+from support.browser import refreshed, serving
+from support.sample_day import govern, progress, stuck, take_turn
 
 MARKUP = ("</script><img src=x>", "<!--<script>", "\"'><b>$data ${style}</b>", "__proto__", "\u202eW" * 128)
 # The least contrast of any text against the card behind it, by WCAG's formula.
@@ -36,54 +35,6 @@ LEAST_CONTRAST = """() => {
     .map((node) => light(getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"]));
   return [card, Math.min(...inks.map((ink) => Math.max(ink / card, card / ink)))];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(viewport={"width": 1200, "height": 900}), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda line: "net::ERR_" in line.text or problems.append(line.text))
-    page.clock.install()
-    yield page
-    page.close()
-    assert not problems
-
-
-@pytest.fixture(scope="module")
-def day(tmp_path_factory):
-    config, now = load_config(tmp_path_factory.mktemp("day")), time.time()
-    live_a_day(config, now, hours=4, chance=lambda: 0.0)
-    govern(config, "working", progress(5))
-    govern(config, "looping", progress(5) + stuck(50))
-    usage_store = UsageStore(config.paths, persist=True)
-    usage_store.record(usage_store.usage.spending(now, calls=37, tokens=41_200))
-    return config
-
-
-@pytest.fixture
-def show(page, pulse, tmp_path):
-    """Opens what `pulse dashboard --output` writes."""
-
-    def show(config):
-        saved = tmp_path / "pulse.html"
-        assert pulse("dashboard", "--workspace", config.paths.workspace, "--output", saved).code == 0
-        page.goto(saved.as_uri())
-
-    return show
-
-
-def refreshed(page):
-    with page.expect_response("**/data.json"):
-        page.clock.fast_forward(5000)
 
 
 def overflows(page):
@@ -110,34 +61,6 @@ def test_a_saved_page_shows_every_part_and_asks_for_nothing(page, show, day):
     expect(page.locator("#runs .run:has(path.halt)")).to_contain_text("was halted at step")
     expect(page.locator("#connection")).to_contain_text("Saved")
     assert requests == [page.url]
-
-
-def test_a_live_page_follows_the_mood_and_says_when_it_no_longer_can(page, pulse):
-    with serving() as server:
-        page.goto(server.url)
-        expect(page.locator("#mood .warmth .figure")).to_have_text("0.65")
-        assert pulse("mood", "set", "warmth=0.2").code == 0
-        refreshed(page)
-        expect(page.locator("#mood .warmth .figure")).to_have_text("0.20")
-        expect(page.locator("#timeline .legend")).to_contain_text("owner")
-    page.clock.fast_forward(5000)
-    expect(page.locator("#connection")).to_contain_text("Not updating")
-    expect(page.locator("#mood .warmth .figure")).to_have_text("0.20")
-
-
-def test_the_readers_choices_outlast_a_refresh(page, config):
-    beat(config, now=time.time() - 7 * 3600)
-    beat(config, now=time.time() - BEAT)
-    with serving() as server:
-        page.goto(server.url)
-        page.get_by_role("button", name="6 hours").click()
-        page.get_by_role("button", name="snark").click()
-        expect(page.locator("#timeline > .caption")).to_contain_text("1 beat,")
-        beat(config)
-        refreshed(page)
-        expect(page.locator("#timeline > .caption")).to_contain_text("2 beats,")
-    expect(page.locator("#timeline .line")).to_have_count(5)
-    expect(page.get_by_role("button", name="snark")).to_be_focused()
 
 
 def test_the_pointer_and_the_keys_read_a_beat_off_the_chart(page, show, day):
@@ -251,24 +174,11 @@ def test_once_beats_have_stopped_nothing_is_worded_as_the_present(page, show, co
     ]
 
 
-def test_the_chosen_range_survives_a_reload(page, show, day):
-    def choose_and_reload():
-        page.get_by_role("button", name="7 days").click()
-        page.reload()
-        expect(page.locator("#ranges [aria-pressed=true]")).to_have_text("7 days")
-
-    show(day)
-    choose_and_reload()
-    with serving(lambda: day) as server:
-        page.goto(f"{server.url}#range=nonsense")
-        expect(page.locator("#ranges [aria-pressed=true]")).to_have_text("24 hours")
-        choose_and_reload()
-
-
 def test_a_simulation_says_that_it_is_one_and_shows_only_the_mood(page, day, config, workspace, tmp_path):
     store, saved = StateStore(day), tmp_path / "simulated.html"
     records = [record._replace(at=record.at - 90 * DAY) for record in store.records()]
-    write_simulated(str(saved), config, load_preset("stoic"), store.peek().mood, records)
+    stoic = config._replace(personality=load_preset("stoic"))
+    write_page(str(saved), config, simulated(stoic, store.peek().mood, records))
     page.goto(saved.as_uri())
     expect(page.locator("#connection")).to_have_text("A simulation, with the stoic preset")
     expect(page.locator("#timeline .line")).to_have_count(6)
@@ -322,24 +232,6 @@ def test_a_narrowed_window_redraws_the_charts_to_fit(page, show, day, width):
     assert not overflows(page)
 
 
-def test_the_page_needs_its_secret_and_hands_it_to_nobody(browser, page, day):
-    with serving(lambda: day) as server, serving(lambda: day) as elsewhere:
-        page.goto(server.url)
-        with page.expect_response("**/data.json") as refreshed:
-            page.clock.run_for(3000)
-        assert refreshed.value.ok
-        assert page.reload().ok
-        assert server.root.strip("/") not in page.content()
-
-        with page.expect_request(elsewhere.url) as leaving:
-            page.evaluate("(address) => { location.href = address; }", elsewhere.url)
-        assert not {"referer", "cookie"} & set(leaving.value.all_headers())
-
-        with browser.new_page() as stranger:
-            assert stranger.goto(server.url.replace(server.root, "/")).status == 403
-            expect(stranger.locator("body")).to_contain_text("Open the whole address")
-
-
 def test_todays_tokens_are_shown_with_the_conversations_that_took_them(page, show, configure):
     config, sidecar = configure(governor={"daily_tokens": 5000}), Sidecar()
     for number, title in enumerate(MARKUP, 1):
@@ -373,36 +265,6 @@ def test_what_the_agent_was_told_is_shown_as_text_and_stays_open(page, workspace
         assert not overflows(page)
 
 
-def present_tense(page):
-    shown = page.inner_text("body").lower()
-    return [words for words in ("mood now", " ago", "halted now", "today", "the mood is") if words in shown]
-
-
-def test_a_page_opened_days_later_speaks_of_the_past(page, show, config):
-    beat(config)
-    take_turn(config, "cron:1", stuck(50), scheduled=True)
-    show(config)
-    assert len(present_tense(page)) == 5
-    page.clock.set_system_time(time.time() + 3 * DAY)
-    page.reload()
-    expect(page.locator("#outdated")).to_contain_text("how things stood on")
-    expect(page.locator("#reasons")).to_contain_text("The mood was")
-    assert present_tense(page) == []
-
-
-def test_a_page_speaks_of_the_past_for_as_long_as_its_server_is_silent(page, config):
-    beat(config)
-    with serving() as server:
-        page.goto(server.url)
-        page.route("**/data.json", lambda route: route.abort())
-        page.clock.fast_forward(5000)
-        expect(page.locator("#mood-title")).to_contain_text("Mood as it was on")
-        assert present_tense(page) == []
-        page.unroute("**/data.json")
-        refreshed(page)
-        expect(page.locator("#mood-title")).to_have_text("Mood now")
-
-
 def test_a_finger_reaches_each_dip_of_a_week_and_reads_who_did_what(browser, config, tmp_path):
     start, saved = time.time() - 7 * DAY, tmp_path / "week.html"
     records = [Record(start + n * BEAT, "idle", DEFAULTS, "neutral") for n in range(2016)]
@@ -410,7 +272,7 @@ def test_a_finger_reaches_each_dip_of_a_week_and_reads_who_did_what(browser, con
         movers = {"1": Mover("Ada", ("gratitude",), 1.0), "2": Mover(name, ("abuse",), 0.5)}
         dims = {**DEFAULTS, "warmth": warmth}
         records[n] = records[n]._replace(outcome="appraised", read=2, dims=dims, movers=movers)
-    write_simulated(str(saved), config, config.personality, StateStore(config).peek().mood, records)
+    write_page(str(saved), config, simulated(config, StateStore(config).peek().mood, records))
     with browser.new_page(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True) as phone:
         phone.goto(saved.as_uri())
         for name in ("Di", "Cy", "Bob"):
@@ -419,22 +281,6 @@ def test_a_finger_reaches_each_dip_of_a_week_and_reads_who_did_what(browser, con
         dip = phone.locator(".cursor").bounding_box()
         phone.touchscreen.tap(dip["x"] + 9, dip["y"] + 50)
         expect(phone.locator(".readout")).to_contain_text("Insults from Di.")
-
-
-def test_a_refresh_leaves_open_what_the_reader_opened(page, pulse, config):
-    then = time.time() - DAY
-    for number in range(3):
-        beat(config, now=then + number * BEAT)
-    with serving() as server:
-        page.goto(server.url)
-        page.get_by_text("What it said then").click()
-        page.locator("#lines").press("Home")
-        readout = page.inner_text(".readout strong")
-        beat(config, now=then + 3 * 3600)
-        refreshed(page)
-        expect(page.locator("#timeline > .caption")).to_contain_text("4 beats,")
-        expect(page.locator("#reasons")).to_contain_text("The mood is")
-        expect(page.locator(".readout strong")).to_have_text(readout)
 
 
 def test_the_pages_command_lifts_an_old_halt_and_ends_its_warning(page, show, pulse, tmp_path):

@@ -1,4 +1,4 @@
-"""The data of the mood's cards and its timeline. It reads no file, so it also serves a simulation."""
+"""The history of the mood, thinned to the points that the chart draws."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,67 +7,17 @@ from math import dist, inf
 from typing import Any
 
 from pulse.base.clock import DAY, HOUR, STALE_AFTER
-from pulse.mood.dimensions import DIMENSIONS, POLES
+from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.people import display_name
-from pulse.mood.personality import Personality
-from pulse.mood.reasons import contribution, reasons
+from pulse.mood.reasons import contribution
 from pulse.mood.record import BEAT_OUTCOMES, Record
-from pulse.mood.state import Mood
-from pulse.mood.verdict import THEMES
 
-# What every page needs to label its charts.
-LABELS = {"dimensions": DIMENSIONS, "meanings": THEMES}
 # The ranges to choose from. Each ends at the last record, so there is a chart even if beats have stopped.
 RANGES = {"6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 7 * DAY, "All": inf}
 # How many points a range is thinned to: one for three pixels of the widest chart. A day has fewer beats.
 SLICES = 320
 # A beat in which people moved the lines this far shows as a step, and the reader will ask who it was.
 _VISIBLE_STEP = 0.03
-
-
-def simulated_snapshot(personality: Personality, mood: Mood, records: Sequence[Record]) -> dict[str, Any]:
-    end = records[-1].at
-    return {
-        **LABELS,
-        "now": end,
-        "simulated": personality.name,
-        "findings": [],
-        "mood": mood_card(mood, personality, reasons(mood, records, personality, end)),
-        "timeline": timeline(records),
-        "people": people_card(mood, end),
-    }
-
-
-def mood_card(
-    mood: Mood, personality: Personality, sentences: Sequence[str], stopped_at: float | None = None
-) -> dict[str, Any]:
-    return {
-        "tag": mood.tag,
-        "status": mood.status,
-        "preset": personality.name,
-        "paused": mood.paused,
-        "stopped_at": stopped_at,
-        "dims": [
-            {"name": name, "value": mood.dims[name], "baseline": personality.baseline[name], "poles": poles}
-            for name, poles in POLES.items()
-        ],
-        "themes": sorted(mood.themes, key=mood.themes.__getitem__, reverse=True),
-        "reasons": sentences,
-    }
-
-
-def people_card(mood: Mood, now: float) -> list[dict[str, Any]]:
-    """The strongest feelings first, whether warm or cool."""
-    return [
-        {
-            "id": author,
-            "name": display_name(author, person.name),
-            "regard": round(person.regard_at(now), 2) + 0.0,
-            "standing": person.standing(now),
-            "seen": person.seen,
-        }
-        for author, person in sorted(mood.people.items(), key=lambda entry: -abs(entry[1].regard_at(now)))
-    ]
 
 
 def timeline(records: Sequence[Record]) -> dict[str, Any]:
