@@ -7,32 +7,20 @@ read from the rollout, which is Codex's transcript.
 import json
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from pulse.base import validate
-from pulse.base.validate import field, parse_json, required
+from pulse.base.validate import field, lookup, parse_json, required
 from pulse.config.hosts import CODEX, END_GOAL, Host
-from pulse.hosts.coding import (
-    TAIL_BYTES,
-    Hook,
-    Notes,
-    has_failed,
-    lines_from_the_end,
-    object_at,
-    rows_from_the_end,
-    text_of,
-)
+from pulse.hosts.coding import Hook, Row, object_at, rows_from_the_end, text_of
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline
-
-Row = Mapping[str, Any]
 
 # A folder in the workspace. The shell makes it before a patch, and the hook after any tool removes it. So if
 # it is there before a patch, the last patch did not apply, and only then is Python started to look.
 PATCH_MARKER = "hosts/codex-patching"
-PATCH = "apply_patch"
+_PATCH = "apply_patch"
 _REQUESTS = ("function_call", "custom_tool_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 # The shell tool has had several names. To a hook it is always `Bash`.
@@ -53,22 +41,8 @@ _HEAD = (
 _EXIT_CODE = r"(?:Exit code:?|exited with code) (-?\d+)"
 
 
-class _HookNotes(NamedTuple):
-    turn: str
-    """The id of the latest turn."""
-    merged_rounds: dict[str, str]
-    """Maps a round to the earlier one that it counts as part of. See `_judge`."""
-
-
-def _parse(fields: dict[str, Any]) -> _HookNotes:
-    return _HookNotes(
-        field(fields, "turn", validate.text, ""),
-        field(fields, "merged_rounds", validate.table_of(validate.text), {}),
-    )
-
-
-def answer(pipeline: Pipeline, host: Host, event: Mapping[str, Any]) -> dict[str, Any]:
-    hook = Hook(pipeline, host.name, event)
+def answer(pipeline: Pipeline, host: Host, event: Row) -> dict[str, Any]:
+    hook = Hook(pipeline, host, event)
     match hook.name:
         case "PreToolUse":
             return _before_tool(hook)
@@ -80,16 +54,41 @@ def answer(pipeline: Pipeline, host: Host, event: Mapping[str, Any]) -> dict[str
         case _ if hook.sub_agent:  # Its prompt and its reply pass between agents.
             pass
         case "SessionStart":
-            from pulse.hosts.transcripts.codex import typed_prompts  # No other hook needs it.
-
-            return hook.context(hook.start_session(typed_prompts))
+            return hook.start_session()
         case "UserPromptSubmit":
             text = required(event, "prompt", validate.text)
-            Notes(hook, _parse).update(lambda _: {"turn": _turn(hook)})
+            hook.swap_notes(turn=_turn(hook))
             return hook.context(hook.begin_turn(_turn(hook) or None, text, scheduled=False))
         case "Stop":
             return _stop(hook)
     return {}
+
+
+def _before_tool(hook: Hook) -> dict[str, Any]:
+    tool = hook.event.get("tool_name")
+    if tool == END_GOAL:
+        return {}
+    _detect_goal_turn(hook)
+    current, calls = _recent_calls(hook) if tool == _PATCH else (None, [])
+    verdict = _judge(hook, current, [call for call in calls if _is_refused_patch(call)])
+    if verdict.action == "halt":
+        return {"systemMessage": verdict.notice, **hook.denial(_stop_order(verdict))}
+    return hook.context(verdict)
+
+
+def _after_tool(hook: Hook) -> dict[str, Any]:
+    call = with_output(hook.call(hook.event), hook.event.get("tool_response"))
+    with suppress(OSError):
+        os.rmdir(hook.pipeline.config.paths.workspace / PATCH_MARKER)
+    _detect_goal_turn(hook)
+    _count_tokens(hook)
+    current, calls = _recent_calls(hook)
+    recorded = next((other for other in calls if other.id == call.id and other.tool == "Bash"), call)
+    refused = [other for other in calls if _is_refused_patch(other)]
+    verdict = _judge(hook, current, [*refused, recorded._replace(args=call.args, round=current)])
+    if verdict.action == "halt" and call.tool != END_GOAL:
+        return {"systemMessage": verdict.notice, **hook.context(Answer(instruction=_stop_order(verdict)))}
+    return {} if verdict.action == "halt" else hook.context(verdict)
 
 
 def _stop(hook: Hook) -> dict[str, Any]:
@@ -107,43 +106,13 @@ def _stop(hook: Hook) -> dict[str, Any]:
     return {"continue": False, "stopReason": verdict.notice}  # This overrides any other hook's `block`.
 
 
-def _count_tokens(hook: Hook, key: str = "transcript_path") -> None:
-    hook.count_tokens(hook.transcript(key), lambda path: {_turn(hook): turn_tokens(path)})
-
-
-def _before_tool(hook: Hook) -> dict[str, Any]:
-    tool = hook.event.get("tool_name")
-    if tool == END_GOAL:
-        return {}
-    _detect_goal_turn(hook)
-    current, calls = _recent_calls(hook) if tool == PATCH else (None, [])
-    verdict = _judge(hook, current, [call for call in calls if is_refused_patch(call)])
-    if verdict.action == "halt":
-        return {"systemMessage": verdict.notice, **hook.denial(_stop_order(verdict))}
-    return hook.context(verdict)
-
-
-def _after_tool(hook: Hook) -> dict[str, Any]:
-    call = with_output(hook.call(hook.event), hook.event.get("tool_response"))
-    with suppress(OSError):
-        os.rmdir(hook.pipeline.config.paths.workspace / PATCH_MARKER)
-    _detect_goal_turn(hook)
-    _count_tokens(hook)
-    current, calls = _recent_calls(hook)
-    recorded = next((other for other in calls if other.id == call.id and other.tool == "Bash"), call)
-    refused = [other for other in calls if is_refused_patch(other)]
-    verdict = _judge(hook, current, [*refused, recorded._replace(args=call.args, round=current)])
-    if verdict.action == "halt" and call.tool != END_GOAL:
-        return {"systemMessage": verdict.notice, **hook.context(Answer(instruction=_stop_order(verdict)))}
-    return {} if verdict.action == "halt" else hook.context(verdict)
-
-
 def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
-    """A refused patch is found a round late. If it earns a warning, the model has already asked for the
-    `current` round without reading that, so the two rounds count as one attempt.
+    """Judges the calls of the last round, and then those of the `current` one.
+
+    A refused patch is found a round late. If it earns a warning, the model has asked for the current round
+    without reading that warning, so the two rounds count as one attempt.
     """
-    notes = Notes(hook, _parse, hook.sub_agent)
-    merged = notes.read().merged_rounds
+    merged = hook.notes(hook.sub_agent).merged_rounds
     late = [
         call._replace(round=merged.get(call.round or "", call.round))
         for call in calls
@@ -152,7 +121,7 @@ def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
     verdict = hook.judge(late) if late else Answer()
     if verdict.action == "warn" and current:
         merged = {current: late[-1].round or current}
-        notes.update(lambda _: {"merged_rounds": merged})
+        hook.swap_notes(hook.sub_agent, merged_rounds=merged)
     rest = [
         call._replace(round=merged.get(current or "", current)) for call in calls if call.round == current
     ]
@@ -164,26 +133,12 @@ def _stop_order(verdict: Answer) -> str:
     return CODEX.stop_order(verdict.instruction, verdict.notice)
 
 
-def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
-    """The round under way, and the calls that have finished in it and in the round before."""
-    nothing: tuple[str | None, list[AfterTool]] = None, []
-    if not (path := hook.transcript()):
-        return nothing
-
-    def read() -> tuple[str | None, list[AfterTool]]:
-        calls = Calls(hook.session, hook.sub_agent)
-        finished = [call for row in last_two_rounds(path) if (call := calls.read(row))]
-        return calls.round, finished
-
-    return hook.attempt("transcript", read, nothing)
-
-
 def _detect_goal_turn(hook: Hook) -> Answer | None:
     """A turn that a goal starts has a new id, and no `UserPromptSubmit`. Only its first hook is answered."""
-    notes, turn = Notes(hook, _parse), _turn(hook)
-    if hook.sub_agent or not turn or notes.read().turn in ("", turn):
+    turn = _turn(hook)
+    if hook.sub_agent or not turn or hook.notes().turn in ("", turn):
         return None
-    if notes.update(lambda _: {"turn": turn}).turn == turn:  # A parallel call's hook came first.
+    if hook.swap_notes(turn=turn).turn == turn:  # A parallel call's hook came first.
         return None
     return hook.begin_turn(turn, "", scheduled=True)
 
@@ -192,10 +147,45 @@ def _turn(hook: Hook) -> str:
     return field(hook.event, "turn_id", validate.identifier, "")
 
 
+def _count_tokens(hook: Hook, key: str = "transcript_path") -> None:
+    hook.count_tokens(hook.text(key), lambda path: {_turn(hook): _turn_tokens(path)})
+
+
+def _turn_tokens(path: str) -> int:
+    """What the turn under way has used so far. Raises OSError or ValueError."""
+    for row in rows_from_the_end(path, b'"turn_token_usage"', b'"task_started"'):
+        payload = object_at(row, "payload")
+        if row.get("type") == "token_usage_record" or payload.get("type") == "task_started":
+            return field(object_at(payload, "turn_token_usage"), "total_tokens", validate.whole(), 0)
+    return 0
+
+
+def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
+    """The round under way, and the calls that have finished in it and in the round before, in this turn."""
+
+    def read(path: str) -> tuple[str | None, list[AfterTool]]:
+        rows: list[Row] = []
+        rounds, after_request = 0, False
+        for row in rows_from_the_end(path, b'"payload"'):
+            kind = lookup(row, "payload", "type")
+            if kind in (*_REQUESTS, *_OUTPUTS):
+                rounds += after_request and kind in _OUTPUTS
+                after_request = kind in _REQUESTS
+            if kind == "task_started" or rounds == 2:
+                break
+            if kind:
+                rows.append(row)
+        calls = Calls(hook.session, hook.sub_agent)
+        finished = [call for row in reversed(rows) if (call := calls.read(row))]
+        return calls.round, finished
+
+    return hook.read_transcript(hook.text("transcript_path"), read, (None, []))
+
+
 def with_output(call: AfterTool, output: object) -> AfterTool:
     """The call with its result, less the head in which Codex gives its status and its time."""
     if isinstance(output, dict):
-        error = True if output.get("isError") else has_failed(output.get("exit_code"))
+        error = True if output.get("isError") else _has_failed(output.get("exit_code"))
         return call._replace(result=output, error=error)
     if not (isinstance(output, str) and (head := re.match(_HEAD, output))):
         return call._replace(result=output)
@@ -206,17 +196,22 @@ def with_output(call: AfterTool, output: object) -> AfterTool:
 
 def _with_exit_code(call: AfterTool, code: object) -> AfterTool:
     """A code that leaves the outcome in doubt goes into the result, for the governor to weigh."""
-    error = has_failed(code) if call.tool == "Bash" else bool(code)
+    error = _has_failed(code) if call.tool == "Bash" else bool(code)
     result = f"Exit code {code}\n{call.result or ''}" if error is None else call.result
     return call._replace(result=result, error=error)
 
 
-def is_refused_patch(call: AfterTool) -> bool:
-    return call.tool == PATCH and bool(re.match(_REFUSED_PATCH, text_of(call.result)))
+def _has_failed(exit_code: object) -> bool | None:
+    """Not known for 1, which is also how `grep` says "no match" and `diff` says "they differ"."""
+    return None if exit_code == 1 else bool(exit_code)
+
+
+def _is_refused_patch(call: AfterTool) -> bool:
+    return call.tool == _PATCH and bool(re.match(_REFUSED_PATCH, text_of(call.result)))
 
 
 class Calls:
-    """Is given a rollout's rows in order, and returns each call as it finishes. Raises ValueError."""
+    """`read` takes a rollout's rows in order, and returns each call as it finishes. It raises ValueError."""
 
     def __init__(self, session: str, run: str | None = None) -> None:
         self.round: str | None = None
@@ -271,7 +266,9 @@ class Calls:
             return None  # Its output follows.
         if item.get("type") == "FileChange":
             result = item.get("stdout") or item.get("stderr")
-            return call._replace(tool=PATCH, args={"command": json.dumps(item.get("changes"))}, result=result)
+            return call._replace(
+                tool=_PATCH, args={"command": json.dumps(item.get("changes"))}, result=result
+            )
         if item.get("type") == "McpToolCall":
             tool = f"mcp__{item.get('server')}__{item.get('tool')}"
             return call._replace(
@@ -282,8 +279,8 @@ class Calls:
 
 def _answered(request: AfterTool, output: object) -> AfterTool | None:
     text = text_of(output)
-    if request.tool in (PATCH, "exec") and (refusal := re.search(_REFUSED_PATCH, text)):
-        return request._replace(tool=PATCH, result=refusal[0], error=True)
+    if request.tool in (_PATCH, "exec") and (refusal := re.search(_REFUSED_PATCH, text)):
+        return request._replace(tool=_PATCH, result=refusal[0], error=True)
     if request.tool in _WITHOUT_HOOKS or re.match(_UNSEEN, text):
         return None
     if request.tool == "Bash" and text.startswith('{"output":'):  # As early versions of Codex wrote it.
@@ -295,31 +292,7 @@ def _answered(request: AfterTool, output: object) -> AfterTool | None:
 
 def _command_line(command: object) -> object:
     """What the model typed, without the `bash -lc` that runs it."""
-    is_wrapped = isinstance(command, list) and len(command) == 3 and command[1] in ("-lc", "-c")
-    return command[2] if isinstance(command, list) and is_wrapped else command
-
-
-def turn_tokens(path: str) -> int:
-    """What the turn under way has used so far. Raises OSError or ValueError."""
-    for row in rows_from_the_end(path, b'"turn_token_usage"', b'"task_started"'):
-        payload = object_at(row, "payload")
-        if row.get("type") == "token_usage_record" or payload.get("type") == "task_started":
-            return field(object_at(payload, "turn_token_usage"), "total_tokens", validate.whole(), 0)
-    return 0
-
-
-def last_two_rounds(path: str) -> list[Row]:
-    """The rows of this turn's latest round and of the one before, in order. Raises OSError or ValueError."""
-    rows: list[Row] = []
-    rounds, after_request = 0, False
-    for line in lines_from_the_end(path, TAIL_BYTES):
-        with suppress(ValueError):  # Codex may be in the middle of writing the last line.
-            row = validate.mapping(parse_json(line.decode()))
-            kind = required(row, "payload", validate.mapping).get("type")
-            if kind in (*_REQUESTS, *_OUTPUTS):
-                rounds += after_request and kind in _OUTPUTS
-                after_request = kind in _REQUESTS
-            if kind == "task_started" or rounds == 2:
-                break
-            rows.append(row)
-    return rows[::-1]
+    match command:
+        case [_, "-lc" | "-c", typed]:
+            return typed
+    return command

@@ -1,26 +1,32 @@
-"""What each host's module here gives the replay, and the reading of JSON Lines, plain or compressed."""
+"""Hosts' saved conversations, and the reading of JSON Lines, plain or compressed. Nothing is changed on disk.
+
+Each host's module has three functions, and a coding host's also has `typed_prompts(path)`:
+
+folders()         where the host saves its transcripts for this user. They are searched at any depth.
+recognises(path)  whether this file is one of them. It is asked of every file, so it reads little.
+read(path)        each `Conversation` in it. Raises OSError or InputError if the file cannot be read.
+"""
 
 import io
 import json
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 from pulse.base import validate
 from pulse.base.clock import parse_time
 from pulse.base.validate import parse_json
+from pulse.hosts.coding import Row as Row
+from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd
 else:
     from backports import zstd as zstd
-
-
-Row = Mapping[str, Any]
 
 # Several times a row that holds the largest picture a model accepts. A longer line counts as damaged.
 MAX_LINE = 32 * 1024 * 1024
@@ -73,22 +79,6 @@ class Conversation(NamedTuple):
     """The `name` of the conversation that began this sub-agent, if its transcript says."""
 
 
-class TranscriptReader(Protocol):
-    """A host's module in this package. It changes nothing on disk."""
-
-    def folders(self) -> Iterable[Path]:
-        """Where the host saves its transcripts for this user. They are searched at any depth."""
-        ...
-
-    def recognises(self, path: Path) -> bool:
-        """Whether this file is a transcript of this host. It is asked of every file, so it reads little."""
-        ...
-
-    def read(self, path: Path) -> Iterable[Conversation]:
-        """Raises OSError or InputError if the file cannot be read at all."""
-        ...
-
-
 def is_named_like_a_transcript(path: Path) -> bool:
     return bool(re.search(_TRANSCRIPT_NAME, path.name))
 
@@ -133,10 +123,8 @@ def entries(
     `translate` raises ValueError for a damaged row, and `identify` gives an entry's key.
     """
     for row in saved:
-        if row is None:
-            yield Entry(Damaged())
-            continue
         try:
+            row = validate.mapping(row)
             events = list(translate(row))
             at = validate.field(row, "timestamp", parse_time, None) if events else None
         except ValueError:
@@ -144,6 +132,13 @@ def entries(
         else:
             for event in events:
                 yield Entry(event, at, identify(row, event) if at else None)
+
+
+def prompts_in(saved: Iterable[Row], translate: Callable[[Row], Iterable[Event]]) -> Iterator[str]:
+    """What a person typed, among the events of these rows."""
+    for event, _, _ in entries(saved, translate, lambda row, event: None):
+        if isinstance(event, Incoming) and ownership.is_persons_speech(event):
+            yield event.text
 
 
 def _parsed(line: str) -> Row | None:

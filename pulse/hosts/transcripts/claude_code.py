@@ -7,7 +7,7 @@ from pulse.base import validate
 from pulse.base.validate import field, required
 from pulse.hosts import located, transcripts
 from pulse.hosts.claude_code import NOTIFICATION, tokens_of, with_model_result
-from pulse.hosts.coding import lines_from_the_end, object_at, prompts_in, text_of, title_of
+from pulse.hosts.coding import object_at, rows_from_the_end, text_of, title_of
 from pulse.hosts.transcripts import Conversation, Event, Row, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
@@ -37,13 +37,9 @@ def read(path: Path) -> Iterator[Conversation]:
 
 
 def typed_prompts(path: str) -> Iterator[str]:
-    """What the person typed, newest first. Only a line that may hold a prompt is parsed."""
-    lines = (
-        line
-        for line in lines_from_the_end(path)
-        if b'"tool_result"' not in line and (b'"user"' in line or b'"queued_command"' in line)
-    )
-    return prompts_in(lines, _Reader("", sub_agent=False).events)
+    """What the person typed, newest first."""
+    rows = rows_from_the_end(path, b'"user"', b'"queued_command"', without=b'"tool_result"', max_bytes=None)
+    return transcripts.prompts_in(rows, _Reader("", sub_agent=False).events)
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from pulse.base import validate
 from pulse.base.validate import field, lookup
 from pulse.hosts import located, transcripts
 from pulse.hosts.codex import Calls
-from pulse.hosts.coding import lines_from_the_end, object_at, prompts_in, text_of, title_of
+from pulse.hosts.coding import object_at, rows_from_the_end, text_of, title_of
 from pulse.hosts.transcripts import Conversation, Damaged, Entry, Event, Row, Usage
 from pulse.turn.events import AfterTool, Incoming, Reply
 
@@ -49,11 +49,9 @@ def read(path: Path) -> Iterator[Conversation]:
 
 
 def typed_prompts(path: str) -> Iterator[str]:
-    """What the person typed, newest first. Only a line that may hold a prompt is parsed."""
-    lines = (
-        line for line in lines_from_the_end(path) if b'"UserMessage"' in line or b'"user_message"' in line
-    )
-    return prompts_in(lines, _Reader("").events)
+    """What the person typed, newest first."""
+    rows = rows_from_the_end(path, b'"UserMessage"', b'"user_message"', max_bytes=None)
+    return transcripts.prompts_in(rows, _Reader("").events)
 
 
 class _Reader:
