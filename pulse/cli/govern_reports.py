@@ -4,8 +4,7 @@ import json
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
@@ -18,8 +17,6 @@ from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.doctor.checks import with_workspace
 from pulse.owner.halts import HaltReport, recent_reports
-from pulse.replay.judging import Search, replay_all
-from pulse.replay.report import report
 from pulse.store.incidents import KEEP_DAYS, Incidents
 from pulse.store.sessions import has_run
 
@@ -83,48 +80,37 @@ def runs_meant(config: Config, session: str) -> list[str]:
 
 
 def replay(argv: list[str]) -> int:
+    from pulse.replay import judging
+    from pulse.replay.report import report, summarise
+
     parser = Parser("govern")
     parser.prog += " replay"
     parser.description = (
         "Show where saved conversations stalled, what they cost, and limits to suit them. It changes nothing."
     )
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        type=Path,
-        metavar="PATH",
-        help="a transcript or a folder (default: each host's own)",
-    )
+    where = "a transcript or a folder (default: each host's own)"
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=where)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     args, config = parser.read(argv)
 
-    search = Search()
-    sources = search.find([path.expanduser() for path in args.paths])
-    with _progress(len(sources)) as show:
-        summary = replay_all(sources, config.governor, show)
-    summary.unreadable += search.problems
-    summary.skipped += search.skipped
+    try:
+        found = judging.replay([path.expanduser() for path in args.paths], config.governor, _show_progress)
+    finally:
+        _show_progress("")
+    summary, left_out = summarise(found), found.unreadable or found.skipped
     if args.json:
-        print(json.dumps(summary.to_json()))
-    if not (sources or summary.unreadable or summary.skipped):
-        folders = ", ".join(printable(str(folder)) for folder in search.usual_folders())
+        print(json.dumps(summary))
+    if not (found.files or left_out):
+        folders = ", ".join(printable(str(folder)) for folder in judging.usual_folders())
         (print_error if args.json else say)(
             f"No transcripts in {folders}. If yours are elsewhere, give their path."
         )
     elif not args.json:
         say(report(summary))
-    return 1 if (summary.unreadable or summary.skipped) and not summary.conversations else 0
+    return 1 if left_out and not found.conversations else 0
 
 
-@contextmanager
-def _progress(files: int) -> Iterator[Callable[[int, int], None]]:
-    """One line on a terminal's stderr, rewritten as the replay goes and wiped at its end."""
-
-    def write(line: str) -> None:
-        if sys.stderr.isatty():
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield lambda file, calls: write(f"Reading file {file:,} of {files:,}: {calls:,} calls so far")
-    finally:
-        write("")
+def _show_progress(line: str) -> None:
+    """Rewrites one line on a terminal's stderr."""
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

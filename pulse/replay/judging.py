@@ -1,180 +1,193 @@
 """Finds saved conversations, and puts them before the governor through the live hooks' turn function."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from pulse.base.errors import InputError, PulseError, explain
 from pulse.config import GovernorSettings, HostSettings
-from pulse.config.hosts import HOSTS, Host
-from pulse.hosts.transcripts import (
-    Conversation,
-    Damaged,
-    Entry,
-    Spawned,
-    TranscriptReader,
-    Usage,
-    is_named_like_a_transcript,
-)
+from pulse.config.hosts import HOSTS
+from pulse.hosts import transcripts
+from pulse.hosts.transcripts import Conversation, Damaged, Entry, Spawned, Usage, claude_code, codex, openclaw
 from pulse.libraries.governor import Run
-from pulse.replay.summary import Place, Stall, Summary, Turn
 from pulse.store.sessions import Session
 from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply
 from pulse.turn.turn import Effects, Ruling, judge_call, take_turn
 
+_READERS = {"openclaw": openclaw, "claude-code": claude_code, "codex": codex}
 # Progress is reported for each file, and within a long one after this many entries.
 _PROGRESS_EVERY = 500
 _ONLY_THE_GOVERNOR = HostSettings(mood=False, router=False, governor="on")
 
 
-class Source(NamedTuple):
-    path: Path
-    host: Host
-    reader: TranscriptReader
+class Place(NamedTuple):
+    """Where the owner finds a conversation."""
+
+    host: str
+    conversation: str
+    session: str
+    sub_agent: bool
+    path: str
 
 
-class Search:
-    """`problems` has a line for each file or folder that could not be opened.
+@dataclass(eq=False)
+class Turn:
+    """The work on one message or one run of a schedule. `at` is 0 if it is not known."""
 
-    `skipped` has each file that is named like a transcript, and that no host recognises.
-    """
-
-    def __init__(self) -> None:
-        self.problems: list[str] = []
-        self.skipped: list[str] = []
-        self._readers = [
-            (host, cast(TranscriptReader, import_module(f"pulse.hosts.transcripts.{host.module}")))
-            for host in HOSTS.values()
-            if find_spec(f"pulse.hosts.transcripts.{host.module}")
-        ]
-
-    def usual_folders(self) -> list[Path]:
-        return [folder for _, reader in self._readers for folder in reader.folders()]
-
-    def find(self, paths: Sequence[Path]) -> list[Source]:
-        """With no paths, those in each host's usual folders. Raises InputError for a path that holds none."""
-        found: dict[Path, Source] = {}
-        for path in paths or filter(Path.is_dir, self.usual_folders()):
-            sources = list(self._under(path))
-            if paths and not sources:
-                raise InputError(self._why_none(path))
-            found |= {source.path.resolve(): source for source in sources}
-        return list(found.values())
-
-    def _under(self, path: Path) -> Iterator[Source]:
-        walk = os.walk(path, onerror=self._note) if path.is_dir() else [(str(path.parent), [], [path.name])]
-        for file in sorted(Path(folder, name) for folder, _, names in walk for name in names):
-            try:
-                readers = self._readers if file.is_file() else ()
-                if match := next(
-                    ((host, reader) for host, reader in readers if reader.recognises(file)), None
-                ):
-                    yield Source(file, *match)
-                elif is_named_like_a_transcript(file) and file.stat().st_size:
-                    self.skipped.append(str(file))
-            except OSError as error:
-                self._note(error)
-
-    def _note(self, error: OSError) -> None:
-        self.problems.append(explain(error))
-
-    def _why_none(self, path: Path) -> str:
-        if not path.exists():
-            return f"{path} does not exist"
-        if problem := next((problem for problem in self.problems if problem.startswith(str(path))), None):
-            return problem
-        if path.is_file() and not path.stat().st_size:
-            return f"{path} is empty"
-        hosts = ", ".join(host.name for host, _ in self._readers)
-        if path.is_dir():
-            return f"{path} holds no transcript of a host that Pulse can read ({hosts})"
-        return (
-            f"{path} is not a transcript as a host saves it ({hosts}); for a chat log, use `pulse simulate`"
-        )
+    place: Place
+    name: str
+    """The `Conversation.name` in which it was first read."""
+    at: float
+    scheduled: bool
 
 
-def replay_all(
-    sources: Sequence[Source], settings: GovernorSettings, progress: Callable[[int, int], None]
-) -> Summary:
-    """`progress` is given the number of the file being read, and the calls so far."""
-    summary = Summary()
-    first_seen: dict[int, Place] = {}
-    for number, source in enumerate(sources, 1):
-        with _noting_failure(summary):
-            for conversation in source.reader.read(source.path):
-                replay = _Replay(source, conversation, settings, summary, first_seen)
-                with _noting_failure(summary):
-                    for count, entry in enumerate(conversation.entries):
-                        if count % _PROGRESS_EVERY == 0:
-                            progress(number, summary.calls)
-                        replay.play(entry)
-                    if not replay.is_fork:
-                        summary.conversations[source.host.name] += 1
-    return summary
+class Step(NamedTuple):
+    """One tool call, or one request to the model."""
+
+    turn: Turn
+    at: float
+    calls: int
+    tokens: int
+    stalled: bool
+    """It came after a warning or a halt."""
 
 
-@contextmanager
-def _noting_failure(summary: Summary) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, PulseError) as error:
-        summary.unreadable.append(explain(error))
+class Flag(NamedTuple):
+    """A run's first warning, or its halt. A stall is a list of either, or of both."""
+
+    place: Place
+    ruling: Ruling
+    call: int
+    at: float
+    steps: list[Step]
+    """Those that followed, up to the next flag or the end of the run."""
 
 
 @dataclass
-class _Governed:
-    run: Run
-    stall: Stall | None = None
+class Findings:
+    """What a replay notes as it goes, for `report.py` to sum. It holds no text of any conversation."""
+
+    files: dict[Path, tuple[Path, str]] = field(default_factory=dict)
+    """Each transcript and its host, by the file's real path."""
+    conversations: Counter[str] = field(default_factory=Counter)
+    """By host."""
+    steps: list[Step] = field(default_factory=list)
+    turns: dict[str, list[Turn]] = field(default_factory=dict)
+    """By `Conversation.name`."""
+    parents: dict[str, str] = field(default_factory=dict)
+    """The name of the conversation that began each sub-agent."""
+    calls: int = 0
+    damaged_lines: int = 0
+    unreadable: list[str] = field(default_factory=list)
+    """A line for each file or folder that could not be read."""
+    skipped: list[str] = field(default_factory=list)
+    """The files that are named like transcripts, and are in no form that we know."""
+    # By an entry's key, which a fork repeats: where the entry was read, and the turn or stall that it began.
+    places: dict[Hashable, Place] = field(default_factory=dict)
+    first_turns: dict[Hashable, Turn] = field(default_factory=dict)
+    stalls: dict[Hashable, list[Flag]] = field(default_factory=dict)
 
 
-class _Replay(Effects):
-    """One conversation. It adds what it finds to `summary`.
+def usual_folders() -> list[Path]:
+    return [folder for reader in _READERS.values() for folder in reader.folders()]
+
+
+def replay(paths: Sequence[Path], settings: GovernorSettings, progress: Callable[[str], None]) -> Findings:
+    """With no paths, it reads each host's usual folders. Raises InputError for a path with no transcript."""
+    found = Findings()
+    for path in paths or filter(Path.is_dir, usual_folders()):
+        under = {file.resolve(): (file, host) for file, host in _transcripts_under(path, found)}
+        if paths and not under:
+            raise InputError(_why_none(path, found.unreadable))
+        found.files |= under
+
+    for number, (file, host) in enumerate(found.files.values(), 1):
+        reading = f"Reading file {number:,} of {len(found.files):,}"
+        with _noting_failure(found):
+            for conversation in _READERS[host].read(file):
+                place = Place(host, conversation.title, conversation.id, conversation.sub_agent, str(file))
+                player = _Player(place, conversation, settings, found)
+                with _noting_failure(found):
+                    for count, entry in enumerate(conversation.entries):
+                        if count % _PROGRESS_EVERY == 0:
+                            progress(f"{reading}: {found.calls:,} calls so far")
+                        player.play(entry)
+                    if not player.is_fork:
+                        found.conversations[host] += 1
+    return found
+
+
+def _transcripts_under(path: Path, found: Findings) -> Iterator[tuple[Path, str]]:
+    """Each file with its host. Those that cannot be opened or are in no known form are noted in `found`."""
+    files = [path]
+    if path.is_dir():
+        walk = os.walk(path, onerror=lambda error: found.unreadable.append(explain(error)))
+        files = sorted(Path(folder, name) for folder, _, names in walk for name in names)
+    for file in files:
+        with _noting_failure(found):
+            hosts = (host for host, reader in _READERS.items() if reader.recognises(file))
+            if file.is_file() and (host := next(hosts, None)):
+                yield file, host
+            elif transcripts.is_named_like_a_transcript(file) and file.stat().st_size:
+                found.skipped.append(str(file))
+
+
+def _why_none(path: Path, problems: Sequence[str]) -> str:
+    if not path.exists():
+        return f"{path} does not exist"
+    if problem := next((problem for problem in problems if problem.startswith(str(path))), None):
+        return problem
+    if path.is_file() and not path.stat().st_size:
+        return f"{path} is empty"
+    hosts = ", ".join(_READERS)
+    if path.is_dir():
+        return f"{path} holds no transcript of a host that Pulse can read ({hosts})"
+    return f"{path} is not a transcript as a host saves it ({hosts}); for a chat log, use `pulse simulate`"
+
+
+@contextmanager
+def _noting_failure(found: Findings) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, PulseError) as error:
+        found.unreadable.append(explain(error))
+
+
+class _Player(Effects):
+    """Plays one conversation into `found`. It has one run at a time: a sub-agent is a conversation apart.
 
     A fork opens with a copy of another conversation. The copy is judged, since a run may go on from it, and
-    is not counted again. `first_seen` says where each entry was first read, by the hash of its key.
+    is not counted again.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        conversation: Conversation,
-        settings: GovernorSettings,
-        summary: Summary,
-        first_seen: dict[int, Place],
-    ) -> None:
+    def __init__(self, place: Place, conversation: Conversation, settings: GovernorSettings, found: Findings):
         self.is_fork = False
-        self._host, self._conversation, self._summary = source.host, conversation, summary
-        self._place = Place(
-            source.host.name, conversation.title, conversation.id, conversation.sub_agent, str(source.path)
-        )
-        self._settings, self._first_seen = settings, first_seen
-        self._session, self._now = Session(), 0.0
-        self._runs: dict[str, _Governed] = {}
-        self._stall: Stall | None = None
+        self._place, self._name, self._settings, self._found = place, conversation.name, settings, found
+        self._session = Session()
+        self._run: Run | None = None
+        self._stall: list[Flag] = []
         self._turn: Turn | None = None
-        self._at: float | None = None
+        # Of the entry that is being played.
+        self._now, self._is_copy = 0.0, False
         self._key: Hashable = None
-        self._is_copy = False
         if conversation.parent:
-            summary.costs.parents[conversation.name] = conversation.parent
+            found.parents[conversation.name] = conversation.parent
 
     def play(self, entry: Entry) -> None:
-        event, self._at, self._key = entry
-        self._now = entry.at or self._now
-        self._is_copy = False
-        if entry.key is not None and isinstance(event, Usage | AfterTool):
-            first = self._first_seen.get(mark := hash(entry.key))
-            if first is self._place:
+        event, self._now = entry.event, entry.at or self._now
+        self._key = object() if entry.key is None else hash(entry.key)  # A hash saves memory.
+        if isinstance(event, Usage | AfterTool):
+            earlier = self._found.places.get(self._key)
+            if earlier is self._place:
                 return  # The host wrote the row twice.
-            self._first_seen[mark], self._is_copy = self._place, first is not None
+            self._found.places[self._key], self._is_copy = self._place, earlier is not None
             # A sub-agent may inherit its parent's history, and is a conversation of its own all the same.
-            if first and (first.sub_agent or not self._place.sub_agent):
+            if earlier and (earlier.sub_agent or not self._place.sub_agent):
                 self.is_fork = True
         match event:
             case AfterTool():
@@ -182,57 +195,51 @@ class _Replay(Effects):
             case Usage(tokens):
                 self._count(tokens=tokens)
             case Spawned(name):
-                self._summary.costs.parents[name] = self._conversation.name
+                self._found.parents[name] = self._name
             case Damaged():
-                self._summary.damaged_lines += 1
+                self._found.damaged_lines += 1
             case _:
                 self._take_turn(event)
 
     def begin_run(self, run: str, *, automatic: bool) -> None:
-        self._stall = None
-        if (own := self._runs.pop(run, None)) and automatic:
-            own.run.next_turn()
-            self._runs[run] = _Governed(own.run)
+        self._stall = []
+        if self._run and automatic:
+            self._run.next_turn()
+        else:
+            self._run = None
 
     def judge(self, run: str, call: AfterTool) -> Ruling | None:
-        if run not in self._runs:
-            self._runs[run] = _Governed(Run(**self._settings._asdict()))
-        governed = self._runs[run]
-        self._stall = governed.stall
+        self._run = self._run or Run(**self._settings._asdict())
         self._count(calls=1)
-        ruling = judge_call(governed.run, call)
+        ruling = judge_call(self._run, call)
         if ruling and ruling.is_new:
-            self._stall = governed.stall = self._flag(governed, ruling)
+            flag = Flag(self._place, ruling, self._run.step_count, self._now, [])
+            self._stall = self._stall or self._found.stalls.setdefault(self._key, [flag])
+            if ruling.action == "halt" and self._stall[-1].ruling.action == "warn":
+                self._stall.append(flag)
         return ruling
 
     def _take_turn(self, event: Incoming | AfterTool | Reply) -> None:
-        before = self._session
-        self._session = take_turn(before, event, self._now, self._host, _ONLY_THE_GOVERNOR, self)[0]
-        if isinstance(event, Incoming) and (
-            self._session.turn != before.turn or ownership.is_automatic(event)
-        ):
-            self._begin_turn(self._key, scheduled=event.scheduled)
+        before, host = self._session, HOSTS[self._place.host]
+        self._session = take_turn(before, event, self._now, host, _ONLY_THE_GOVERNOR, self)[0]
+        is_new_run = self._session.turn != before.turn
+        if isinstance(event, Incoming) and (is_new_run or ownership.is_automatic(event)):
+            self._begin_turn(scheduled=event.scheduled)
 
-    def _begin_turn(self, key: Hashable, *, scheduled: bool) -> Turn:
-        turn = Turn(self._place, self._at, scheduled)
-        self._turn = self._summary.costs.begin(self._conversation.name, turn, key)
+    def _begin_turn(self, *, scheduled: bool) -> Turn:
+        """A copy of another conversation's turn goes on with that one."""
+        turn = Turn(self._place, self._name, self._now, scheduled)
+        first = self._found.first_turns.setdefault(self._key, turn)
+        self._turn = turn if first.place is self._place else first
+        self._found.turns.setdefault(self._name, []).append(self._turn)
         return self._turn
 
     def _count(self, *, calls: int = 0, tokens: int = 0) -> None:
         if self._is_copy:
             return
-        self._summary.calls += calls
-        self._summary.tokens += tokens
-        turn = self._turn or self._begin_turn(None, scheduled=False)
-        self._summary.costs.add(turn, self._now, calls, tokens, stalled=self._stall is not None)
+        turn = self._turn or self._begin_turn(scheduled=False)
+        step = Step(turn, self._now, calls, tokens, stalled=bool(self._stall))
+        self._found.calls += calls
+        self._found.steps.append(step)
         if self._stall:
-            self._stall.add(self._at, calls, tokens)
-
-    def _flag(self, governed: _Governed, ruling: Ruling) -> Stall:
-        step = governed.run.step_count
-        stall = governed.stall or self._summary.stalls.setdefault(
-            self._key or object(), Stall(self._place, ruling, step, self._at)
-        )
-        if ruling.action == "halt" and stall.ruling.action == "warn":
-            stall.halt(ruling, step, self._at)
-        return stall
+            self._stall[-1].steps.append(step)
