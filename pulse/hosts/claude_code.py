@@ -115,7 +115,7 @@ def _after_round(hook: Hook) -> dict[str, Any]:
 
 
 def _round(hook: Hook) -> list[AfterTool]:
-    listed = field(hook.event, "tool_calls", validate.list_of(validate.mapping), ())
+    listed = _objects(hook, "tool_calls")
     calls = [with_model_result(hook.call(call), call.get("tool_response")) for call in listed]
     if calls:
         calls[0] = calls[0]._replace(seconds=hook.swap_notes(hook.sub_agent, seconds=0).seconds)
@@ -130,8 +130,7 @@ def _has_grace(hook: Hook) -> bool:
 
 def _stop(hook: Hook) -> dict[str, Any]:
     if "session_crons" in hook.event:  # A prompt is a person's again once its schedule has gone.
-        jobs = field(hook.event, "session_crons", validate.list_of(validate.mapping), ())
-        hook.swap_notes(schedules=_schedules(jobs))
+        hook.swap_notes(schedules=_schedules(_objects(hook, "session_crons")))
     _count_tokens(hook)
     # A loop that another hook drives may reach a limit without calling a tool.
     verdict = hook.judge() if hook.event.get("stop_hook_active") else Answer()
@@ -192,6 +191,10 @@ def _schedules(jobs: Iterable[object]) -> tuple[str, ...]:
 
 def _digest(prompt: str) -> str:
     return digest(prompt.strip()[:_COMPARED_CHARACTERS])
+
+
+def _objects(hook: Hook, key: str) -> tuple[Row, ...]:
+    return field(hook.event, key, validate.list_of(validate.mapping), ())
 
 
 def with_model_result(call: AfterTool, content: object) -> AfterTool:

@@ -179,7 +179,7 @@ def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
         finished = [call for row in reversed(rows) if (call := calls.read(row))]
         return calls.round, finished
 
-    return hook.read_transcript(hook.text("transcript_path"), read, (None, []))
+    return hook.read_transcript(hook.text("transcript_path"), read) or (None, [])
 
 
 def with_output(call: AfterTool, output: object) -> AfterTool:

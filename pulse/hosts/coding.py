@@ -81,12 +81,12 @@ class Hook:
             return answer._replace(instruction="\n".join(warnings))
         return answer
 
-    def read_transcript(self, path: str, read: Callable[[str], T], otherwise: T) -> T:
-        return self.attempt("transcript", lambda: read(path), otherwise) if _is_written(path) else otherwise
+    def read_transcript(self, path: str, read: Callable[[str], T]) -> T | None:
+        return self.attempt("transcript", lambda: read(path), None) if _is_written(path) else None
 
     def count_tokens(self, path: str, read: Callable[[str], dict[str, int]]) -> None:
         """No hook is told of tokens. `read` finds them, by request or turn, at the end of a transcript."""
-        for id, tokens in self.read_transcript(path, read, {}).items():
+        for id, tokens in (self.read_transcript(path, read) or {}).items():
             self.pipeline.handle(TokensUsed(self.session, id, tokens, self.sub_agent))
 
     def begin_turn(self, turn: str | None, text: str, *, scheduled: bool, from_host: bool = False) -> Answer:

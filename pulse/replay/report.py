@@ -167,7 +167,7 @@ def _normal(costs: Sequence[Cost]) -> int:
 
 def report(summary: Fields) -> str:
     """What `summarise` gave, as text for a person."""
-    hosts = Counter(summary["hosts"]).most_common()
+    hosts = Counter[str](summary["hosts"]).most_common()
     opening = f"Replayed {_count(summary['calls'], 'tool call')}"
     opening += f" in {_count(summary['conversations'], 'conversation')}"
     if hosts:
