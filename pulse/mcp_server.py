@@ -19,7 +19,7 @@ from pulse.base.errors import InputError, PulseError, explain, printable
 from pulse.base.message import MAX_ID, MAX_TEXT, Message, clean_id
 from pulse.config import Config, HostSettings
 from pulse.config.hosts import Host
-from pulse.doctor.checks import routine_findings
+from pulse.doctor import routine_findings
 from pulse.libraries import router
 from pulse.mood.wording import describe, injection_text
 from pulse.owner.account import Account

@@ -15,7 +15,7 @@ from pulse.cli.arguments import Parser
 from pulse.cli.output import say
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
-from pulse.doctor.checks import with_workspace
+from pulse.doctor import with_workspace
 from pulse.owner.halts import HaltReport, recent_reports
 from pulse.store.incidents import KEEP_DAYS, Incidents
 from pulse.store.sessions import has_run

@@ -23,9 +23,7 @@ from pulse.cli.hook import one_object, parse_event
 from pulse.cli.output import say, sparklines
 from pulse.config import default_workspace, load_config
 from pulse.config.hosts import HOSTS
-from pulse.doctor.checks import routine_findings, with_workspace
-from pulse.doctor.hosts import last_failure, unseen_halts
-from pulse.doctor.mood import unread_count
+from pulse.doctor import last_failure, routine_findings, unread_count, unseen_halts, with_workspace
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.record import Record, rounded
 from pulse.mood.tagging import own_status

@@ -10,9 +10,7 @@ from pulse.base.validate import one_of
 from pulse.cli.arguments import Parser, checked
 from pulse.config import default_workspace, load_config
 from pulse.config.credentials import PLACEHOLDER_TOKEN
-from pulse.doctor.checks import all_findings
-from pulse.install import TARGETS, AgentInstaller, installer
-from pulse.install.changes import Plan, carry_out
+from pulse.install import TARGETS, carry_out, installer
 from pulse.mood.personality import DEFAULT_PRESET, preset_names
 from pulse.owner.steering import Steering
 from pulse.store.files import replace_file
@@ -55,45 +53,32 @@ def init(argv: list[str]) -> int:
 
 
 def install(argv: list[str]) -> int:
-    args, config = _install_parser("install").read(argv)
-    if args.agent is None:
-        return _carry_out(installer(args.target).install(config), dry_run=args.dry_run)
-    return _carry_out(_agent_installer(args.target).install_agent(config, args.agent), dry_run=args.dry_run)
+    return _carry_out("install", argv)
 
 
 def uninstall(argv: list[str]) -> int:
-    args, config = _install_parser("uninstall").read(argv)
-    if args.agent is None:
-        return _carry_out(installer(args.target).uninstall(config), dry_run=args.dry_run)
-    return _carry_out(_agent_installer(args.target).uninstall_agent(config, args.agent), dry_run=args.dry_run)
+    return _carry_out("uninstall", argv)
 
 
-def _install_parser(command: str) -> Parser:
+def _carry_out(command: str, argv: list[str]) -> int:
     parser = Parser(command)
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("--agent", metavar="ID", help="only for this agent or profile of the host")
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
-    return parser
+    args, config = parser.read(argv)
 
-
-def _agent_installer(target: str) -> AgentInstaller:
-    if isinstance(found := installer(target), AgentInstaller):
-        return found
-    able = " and ".join(name for name in TARGETS if isinstance(installer(name), AgentInstaller))
-    raise InputError(f"--agent is for {able}, and {target} has no agents")
-
-
-def _carry_out(plan: Plan, *, dry_run: bool) -> int:
-    for line in carry_out(plan, dry_run=dry_run):
+    target = installer(args.target, config, args.agent and args.agent.strip().lower())
+    plan = target.install() if command == "install" else target.uninstall()
+    for line in carry_out(plan, dry_run=args.dry_run):
         print(line)
     return 0
 
 
 def doctor(argv: list[str]) -> int:
+    from pulse.doctor.full import all_findings
+
     parser = Parser("doctor")
-    parser.add_argument(
-        "--online", action="store_true", help="also call the model, and try the Discord token"
-    )
+    parser.add_argument("--online", action="store_true", help="also try the model and the Discord token")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     args = parser.parse_args(argv)  # The config is loaded later, since a bad one is a finding here.
 
@@ -103,9 +88,8 @@ def doctor(argv: list[str]) -> int:
         print(json.dumps({"ok": healthy, "findings": [finding.to_json() for finding in findings]}))
     else:
         flags = {"--workspace": args.workspace, "--config": args.config}
-        _show_findings(
-            findings, " ".join(f"{flag} {shlex.quote(value)}" for flag, value in flags.items() if value)
-        )
+        given = (f"{flag} {shlex.quote(value)}" for flag, value in flags.items() if value)
+        _show_findings(findings, " ".join(given))
     return 0 if healthy else 1
 
 

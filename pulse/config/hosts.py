@@ -37,7 +37,7 @@ class Host(NamedTuple):
 
     @property
     def module(self) -> str:
-        """The name of its installer in `pulse.install`, and of its reader in `pulse.hosts.transcripts`."""
+        """The name of its reader in `pulse.hosts.transcripts`."""
         return self.name.replace("-", "_")
 
     def tool_kind(self, tool: str, args: object) -> str | None:

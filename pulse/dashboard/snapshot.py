@@ -9,8 +9,7 @@ from pulse.base.errors import Finding, InputError, PulseError, explain, printabl
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.dashboard.timeline import timeline
-from pulse.doctor.checks import routine_findings
-from pulse.doctor.mood import unread_count
+from pulse.doctor import routine_findings, unread_count
 from pulse.install import INSTALLED_HOSTS
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.people import display_name

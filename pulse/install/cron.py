@@ -3,28 +3,21 @@
 import os
 import re
 import shlex
-import subprocess
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.config import Config
-from pulse.install import schedulers
-from pulse.install.changes import Change, Plan
-from pulse.install.launch import flag_value, pulse_command, same_folder, template
+from pulse.install import Change, Plan, flag_value, pulse_command, shell_words, template
+from pulse.install.schedulers import Scheduler, error_text, one_line, run
 
-# Under the home folder. macOS keeps cron out of these until it has Full Disk Access.
-_PROTECTED_ON_MACOS = (
-    "Desktop",
-    "Documents",
-    "Downloads",
-    "Library/Mobile Documents",
-    "Library/CloudStorage",
-)
+# macOS keeps cron out of these home folders until it has Full Disk Access.
+_PROTECTED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 # How Vixie's cron and BusyBox's say that there is no crontab yet.
-_NO_CRONTAB = ("no crontab", "no such file")
-_REINSTALL = "run `pulse install cron`"
+_NO_CRONTAB = re.compile(rb"no crontab|no such file|\A\Z", re.IGNORECASE)
 # Debian's cron refuses a longer command, and older ones silently cut it short.
 _MAX_LINE_BYTES = 990
 _MARK = re.compile(r"# pulse:(\w+)\s*$")
@@ -38,210 +31,158 @@ _RUNS_A_BEAT = re.compile(
 )
 
 
-class _NoCronError(PulseError):
-    """There is no `crontab` on the PATH."""
+class _Beat(NamedTuple):
+    """A line that runs beats. It has a workspace id as its `mark` if an install wrote it."""
+
+    line: str
+    words: list[str]
+    mark: str | None
+    workspace: str | None
 
 
-def install(config: Config) -> Plan:
-    line = _line_for(config)
-    try:
-        table = _read()
-    except _NoCronError:
-        table = []
-        # A dry run goes on to show the line. A real one stops here, as `_read` fails again.
-        yield Change("", "Warning: there is no crontab command here; install cron first.", _read)
-    ours = _ours(config, table)
-    hand_made = _hand_made(config, table)
-    if hand_made and not ours:
-        raise InputError(
-            f"your crontab already runs this heartbeat ({hand_made[0].strip()}), and a second line would"
-            " double the beats; remove it with `crontab -e`, then install again"
-        )
-    yield schedulers.prepare_workspace(config)
-    if ours == [line]:
-        yield "The heartbeat is already in your crontab:"
-    else:
-        place = table.index(ours[0]) if ours else len(table)
-        updated = [*table[:place], line, *(entry for entry in table[place:] if entry not in ours)]
-        yield Change(
-            f"{'Updated this line in' if ours else 'Added this line to'} your crontab:",
-            f"Would {'update this line in' if ours else 'add this line to'} your crontab:",
-            lambda: _write(updated),
-        )
-    yield line
-    yield from schedulers.install_warnings("cron", config)
-    yield from schedulers.as_warnings(
-        (*_blocked_on_macos(config), *schedulers.abandoned("cron", other_workspaces(config)))
-    )
-    yield from schedulers.as_warnings(_doubled(line) for line in table if _may_be_hand_made(config, line))
+class Cron(Scheduler):
+    name = "cron"
 
+    def __init__(self, config: Config, agent: str | None = None) -> None:
+        super().__init__(config, agent)
+        self._table, self._unreadable = [], None
+        try:
+            self._table = _read()
+        except (PulseError, OSError) as error:
+            self._unreadable = error  # To the doctor, an account that cannot use cron has nothing there.
+        self._beats = list(_beats_in(self._table))
+        self._ours = [beat for beat in self._beats if beat.mark and self._serves_us(beat)]
+        self._hand_made = [beat for beat in self._beats if not beat.mark and self._serves_us(beat)]
 
-def uninstall(config: Config) -> Plan:
-    try:
-        table = _read()
-    except _NoCronError:
-        table = []
-    if not (ours := _ours(config, table)):
-        yield f"Your crontab has no heartbeat for {config.paths.workspace} that Pulse installed."
-        yield from (f"Remove your own line with `crontab -e`: {line}" for line in _hand_made(config, table))
-        yield from schedulers.list_others("cron", other_workspaces(config))
-        return
-    kept = [entry for entry in table if entry not in ours]
-    yield Change("Removed from your crontab:", "Would remove from your crontab:", lambda: _write(kept))
-    yield from ours
+    def install(self) -> Plan:
+        line, ours = self._wanted(), [beat.line for beat in self._ours]
+        if self._unreadable:
+            raise self._unreadable
+        if self._hand_made and not ours:
+            raise InputError(
+                f"your crontab already runs this heartbeat ({self._hand_made[0].line.strip()}), and a second"
+                " line would double the beats; remove it with `crontab -e`, then install again"
+            )
+        if not shutil.which("crontab"):  # A dry run goes on to show the line.
+            yield Change("", "Warning: there is no crontab command here; install cron first.", _refuse)
+        yield self.prepare_workspace()
+        if ours == [line]:
+            yield "The heartbeat is already in your crontab:"
+        elif ours:
+            yield self._write(line, "Updated this line in", "Would update this line in")
+        else:
+            yield self._write(line, "Added this line to", "Would add this line to")
+        yield line
+        # A line that names no workspace may be led to this one by a config file.
+        doubles = (one for one in self._beats if one in self._hand_made or not (one.mark or one.workspace))
+        yield from self.warnings(*self._blocked_on_macos(), *map(self._doubled, doubles))
 
+    def uninstall(self) -> Plan:
+        if self._unreadable:
+            raise self._unreadable
+        if self._ours:
+            yield self._write(None, "Removed from", "Would remove from")
+            yield from (beat.line for beat in self._ours)
+        else:
+            yield f"Your crontab has no heartbeat for {self.config.paths.workspace} that Pulse installed."
+            yield from (f"Remove your own line with `crontab -e`: {beat.line}" for beat in self._hand_made)
+            yield from self.list_others()
 
-def findings(config: Config) -> Iterator[Finding]:
-    table = _read_if_possible()
-    ours, hand_made = _ours(config, table), _hand_made(config, table)
-    if ours:
-        yield from list(_faults(config, ours[0])) or [
-            Finding("ok", "cron", "the heartbeat is in your crontab")
-        ]
-        yield from map(_doubled, hand_made)
-    elif hand_made:
-        yield Finding("ok", "cron", "a line of your own runs the heartbeat")
-    if ours or hand_made:
-        yield from _blocked_on_macos(config)
+    def findings(self) -> Iterator[Finding]:
+        if self._ours:
+            yield from self._health(self._ours[0])
+            yield from map(self._doubled, self._hand_made)
+        elif self._hand_made:
+            yield self.ok("a line of your own runs the heartbeat")
+        if self.is_installed():
+            yield from self._blocked_on_macos()
 
+    def is_installed(self) -> bool:
+        return bool(self._ours or self._hand_made)
 
-def other_workspaces(config: Config) -> list[str]:
-    """Those that have a line of their own."""
-    table = _read_if_possible()
-    others = (line for line in table if _mark_of(line) and line not in _ours(config, table))
-    return list(filter(None, map(_workspace_of, others)))
+    def other_workspaces(self) -> list[str]:
+        return [one.workspace for one in self._beats if one.mark and one.workspace and one not in self._ours]
 
+    def _serves_us(self, beat: _Beat) -> bool:
+        if beat.mark:
+            return beat.mark == self.workspace_id or bool(beat.workspace and self.owns(beat.workspace))
+        return self.owns(beat.workspace or str(Path.home() / ".pulse"))
 
-def _faults(config: Config, line: str) -> Iterator[Finding]:
-    words = _words_of(line)
-    try:
-        command, log = pulse_command(words[: words.index(">>")]), words[words.index(">>") + 1]
-    except (IndexError, ValueError):
-        command, log = [], ""
-    if not command:
-        yield Finding("warning", "cron", "its line was edited, and cannot be checked", _REINSTALL)
-    elif (folder := _workspace_of(line)) and not same_folder(folder, config.paths.workspace):
-        yield Finding("broken", "cron", f"its line names {folder}, where this workspace was", _REINSTALL)
-    elif faults := list(schedulers.scheduled_faults("cron", command)):
-        yield from faults
-    elif not os.path.isdir(os.path.dirname(log)):
-        yield Finding("broken", "cron", f"the folder of {log} is gone, so its line cannot start", _REINSTALL)
+    def _wanted(self) -> str:
+        """Raises InputError."""
+        schedule = template("deploy/crontab").read_text().splitlines()[-1].split()[:5]
+        *command, log = map(_quoted, one_line([*self.config.command("beat"), str(self.config.paths.log)]))
+        line = " ".join([*schedule, *command, ">>", log, "2>&1", f"# pulse:{self.workspace_id}"])
+        if len(line.encode()) > _MAX_LINE_BYTES:
+            raise InputError(
+                f"the crontab line would be longer than cron's {_MAX_LINE_BYTES} bytes;"
+                " use shorter paths, or `pulse install systemd`"
+            )
+        return line
 
+    def _write(self, line: str | None, done: str, preview: str) -> Change:
+        """Our lines go, and `line` takes the place of the first."""
+        ours = [beat.line for beat in self._ours]
+        table = [other for other in self._table if other not in ours]
+        if line:
+            table.insert(self._table.index(ours[0]) if ours else len(table), line)
 
-def _blocked_on_macos(config: Config) -> Iterator[Finding]:
-    on_macos = sys.platform == "darwin"
-    if on_macos:
-        needed = [path.resolve() for path in (*config.paths, *config.files, Path(sys.prefix), Path(__file__))]
-        for name in _PROTECTED_ON_MACOS:
-            if any(path.is_relative_to(Path.home().resolve() / name) for path in needed):
+        def write() -> None:
+            written = run("crontab", "-", stdin=os.fsencode("".join(f"{entry}\n" for entry in table)))
+            if written.returncode:
+                raise PulseError(f"crontab refused the change: {error_text(written)}")
+
+        return Change(f"{done} your crontab:", f"{preview} your crontab:", write)
+
+    def _health(self, beat: _Beat) -> Iterator[Finding]:
+        log = flag_value(beat.words, ">>")
+        if not (log and (command := pulse_command(beat.words))):
+            yield self.warning("its line was edited, and cannot be checked")
+        elif beat.workspace and not self.is_here(beat.workspace):
+            yield self.broken(f"its line names {beat.workspace}, where this workspace was")
+        elif faults := list(self.launch_faults(command)):
+            yield from faults
+        elif not os.path.isdir(os.path.dirname(log)):
+            yield self.broken(f"the folder of {log} is gone, so its line cannot start")
+        else:
+            yield self.ok("the heartbeat is in your crontab")
+
+    def _doubled(self, beat: _Beat) -> Finding:
+        detail = f"a line of your own runs a heartbeat too ({beat.line.strip()})"
+        return self.warning(detail, "remove it with `crontab -e`, unless it is another agent's")
+
+    def _blocked_on_macos(self) -> Iterator[Finding]:
+        needed = (*self.config.paths, *self.config.files, Path(sys.prefix), Path(__file__))
+        for name in _PROTECTED if sys.platform == "darwin" else ():
+            if any(path.resolve().is_relative_to(Path.home().resolve() / name) for path in needed):
                 fix = "give /usr/sbin/cron Full Disk Access, or keep Pulse and its workspace elsewhere"
-                yield Finding("warning", "cron", f"macOS does not let cron read ~/{name}", fix)
-
-
-def _doubled(line: str) -> Finding:
-    detail = f"a line of your own runs a heartbeat too ({line.strip()})"
-    return Finding("warning", "cron", detail, "remove it with `crontab -e`, unless it is another agent's")
-
-
-def _ours(config: Config, table: list[str]) -> list[str]:
-    own_mark = schedulers.workspace_id(config)
-    marked = (line for line in table if _mark_of(line))
-    return [
-        line
-        for line in marked
-        if _mark_of(line) == own_mark or schedulers.serves(config, _workspace_of(line))
-    ]
-
-
-def _hand_made(config: Config, table: list[str]) -> list[str]:
-    """The owner's own lines that run this workspace's beats."""
-    usual = str(Path.home() / ".pulse")
-    return [
-        line
-        for line in table
-        if _is_hand_made_beat(line) and schedulers.serves(config, _workspace_of(line) or usual)
-    ]
-
-
-def _may_be_hand_made(config: Config, line: str) -> bool:
-    """A line that names no workspace may be led to this one by a config file."""
-    folder = _workspace_of(line)
-    return _is_hand_made_beat(line) and (folder is None or schedulers.serves(config, folder))
-
-
-def _read_if_possible() -> list[str]:
-    try:
-        return _read()
-    except PulseError:
-        return []  # An account that cannot use cron has nothing installed there.
+                yield self.warning(f"macOS does not let cron read ~/{name}", fix)
 
 
 def _read() -> list[str]:
     """Raises rather than guess: a crontab mistaken for empty would be overwritten."""
-    listed = _crontab("-l")
+    if not shutil.which("crontab"):
+        return []
+    listed = run("crontab", "-l")
     if listed.returncode == 0:
         return os.fsdecode(listed.stdout).removesuffix("\n").split("\n") if listed.stdout else []
-    complaint = schedulers.error_text(listed).lower()
-    if listed.returncode == 1 and (not listed.stderr or any(words in complaint for words in _NO_CRONTAB)):
+    if listed.returncode == 1 and _NO_CRONTAB.search(listed.stderr):
         return []
-    raise PulseError(f"your crontab could not be read, and is unchanged: {schedulers.error_text(listed)}")
+    raise PulseError(f"your crontab could not be read, and is unchanged: {error_text(listed)}")
 
 
-def _write(table: list[str]) -> None:
-    written = _crontab("-", os.fsencode("".join(f"{line}\n" for line in table)))
-    if written.returncode:
-        raise PulseError(f"crontab refused the change: {schedulers.error_text(written)}")
+def _refuse() -> None:
+    raise PulseError("there is no crontab command; install cron, or use `pulse install systemd`")
 
 
-def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    try:
-        return schedulers.run("crontab", argument, stdin=table)
-    except FileNotFoundError:
-        raise _NoCronError(
-            "there is no crontab command; install cron, or use `pulse install systemd`"
-        ) from None
-
-
-def _line_for(config: Config) -> str:
-    """Raises InputError."""
-    schedule = template("deploy/crontab").read_text().splitlines()[-1].split()[:5]
-    *command, log = map(_quoted, schedulers.one_line([*config.command("beat"), str(config.paths.log)]))
-    line = " ".join([*schedule, *command, ">>", log, "2>&1", f"# pulse:{schedulers.workspace_id(config)}"])
-    if len(line.encode()) > _MAX_LINE_BYTES:
-        raise InputError(
-            f"the crontab line would be longer than cron's {_MAX_LINE_BYTES} bytes;"
-            " use shorter paths, or `pulse install systemd`"
-        )
-    return line
-
-
-def _mark_of(line: str) -> str | None:
-    """The workspace id on a line that an install wrote. One that its owner commented out has none."""
-    found = _MARK.search(line)
-    return found[1] if found and not _is_comment(line) else None
-
-
-def _is_hand_made_beat(line: str) -> bool:
-    return not _is_comment(line) and not _mark_of(line) and _RUNS_A_BEAT.search(line) is not None
-
-
-def _words_of(line: str) -> list[str]:
-    """As the shell would split them; none if its quotes do not match."""
-    try:
-        return shlex.split(line.replace(_HASH, "'#'"))
-    except ValueError:
-        return []
-
-
-def _workspace_of(line: str) -> str | None:
-    """The workspace that a line names, if it names one."""
-    words = _words_of(line)
-    named = flag_value(words, "--workspace") or flag_value(words, "PULSE_WORKSPACE")
-    return named and os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", lambda _: str(Path.home()), named))
-
-
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+def _beats_in(table: list[str]) -> Iterator[_Beat]:
+    for line in table:
+        mark = _MARK.search(line)
+        if (mark or _RUNS_A_BEAT.search(line)) and not line.lstrip().startswith("#"):
+            words = shell_words(line.replace(_HASH, "'#'"))
+            if folder := flag_value(words, "--workspace") or flag_value(words, "PULSE_WORKSPACE"):
+                folder = os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", "~", folder))
+            yield _Beat(line, words, mark[1] if mark else None, folder)
 
 
 def _quoted(word: str) -> str:

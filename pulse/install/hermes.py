@@ -8,11 +8,10 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
@@ -23,171 +22,106 @@ from pulse.base.errors import Finding, InputError
 from pulse.base.validate import lookup
 from pulse.config import Config
 from pulse.hosts import located
-from pulse.install import hosts
-from pulse.install.changes import Plan
-from pulse.install.hosts import PluginFolder
-from pulse.install.settings_file import SettingsFile
+from pulse.install import Change, Plan
+from pulse.install.hosts import PluginInstaller, SettingsFile
 
-_HOST = "hermes"
-_RESTART = "restart Hermes"
-# A key of the receipt, which the plugin reads too: this copy serves the other profiles, and not its own.
-_OTHERS_ONLY = "other_profiles_only"
 _DEFAULT = "default"
 
 
-class _Profile(NamedTuple):
-    """A home with its own settings and plugins."""
+class Hermes(PluginInstaller):
+    """One profile, which is a home with its own settings and plugins. Without `agent`, the active one."""
 
-    name: str
-    home: Path
+    name = "hermes"
+    to_finish = "restart Hermes"
+
+    def __init__(self, config: Config, agent: str | None = None) -> None:
+        super().__init__(config, agent)
+        homes, active = _profiles()
+        if agent is not None and agent not in homes:
+            raise InputError(f"Hermes has no profile {agent!r:.80}; it has {', '.join(sorted(homes))}")
+        self._names, self._home = list(homes), homes[agent] if agent else active
+        self._is_default = self._home == homes[_DEFAULT]
+        self.folder = self._home / "plugins" / "pulse"
+        self.settings = SettingsFile(self._home / "config.yaml", _parse, blank="")
 
     @property
-    def plugin(self) -> PluginFolder:
-        return PluginFolder("hermes", self.home / "plugins" / "pulse")
+    def command(self) -> Sequence[str]:
+        return () if self.receipt.other_profiles_only else self.receipt.command
 
-    def settings(self) -> SettingsFile:
-        return SettingsFile(self.home / "config.yaml", "")
+    def install(self) -> Plan:
+        receipt = {"command": self.config.command("hook", self.name)}
+        changes = self._write(receipt)
+        if not self._is_default and (default := self._default())._multiplexes():
+            own = (
+                {"command": default.command} if default.command else {**receipt, "other_profiles_only": True}
+            )
+            changes += default._write(own)
+        return self.installing(changes, f"To finish, {self.to_finish}.")
 
+    def uninstall(self) -> Plan:
+        default = self._default()
+        has_others = any(other is not self and not other._is_default for other in self._with_pulse())
+        if self._is_default and has_others and self._multiplexes() and self.command:
+            changes = [*self.write_plugin({"command": self.command, "other_profiles_only": True})]
+        else:
+            changes = [*self.remove_plugin(_enabled, _unlisted)]
+        if not self._is_default and not has_others and default.receipt.other_profiles_only:
+            changes += default.remove_plugin(_enabled, _unlisted)
+        return self.uninstalling(changes, f"To finish, {self.to_finish}.")
 
-def install(config: Config) -> Plan:
-    return _install(config, _active_profile())
+    def findings(self) -> Iterator[Finding]:
+        """Of the profiles that use this workspace or, if none does, of the active one."""
+        installed = list(self._with_pulse())
+        ours = [profile for profile in installed if not self.other_workspace(profile.command)]
+        for profile in ours or [profile for profile in installed if profile is self]:
+            yield from profile.health()
+        if ours and self.config.hosts[self.name].overhear:
+            detail = "overhear has no effect, since Hermes shows plugins only the messages that it answers"
+            yield self.warning(detail, "remove hosts.hermes.overhear from config.json")
 
+    def health(self) -> Iterator[Finding]:
+        default = self._default()
+        if not self._is_enabled():
+            yield self.broken("the plugin is not enabled")
+        elif not self._is_default and default._multiplexes() and not default._is_enabled():
+            yield self.broken(
+                f"the gateway that serves the profile {self._home.name} does not load the plugin"
+            )
+        yield from super().health()
 
-def install_agent(config: Config, agent: str) -> Plan:
-    return _install(config, _profile_named(agent))
+    def _write(self, receipt: Mapping[str, object]) -> list[Change | str]:
+        return [*self.write_plugin(receipt), *self.settings.install(_enabled)]
 
+    def _default(self) -> "Hermes":
+        return Hermes(self.config, _DEFAULT)
 
-def uninstall(config: Config) -> Plan:
-    return _uninstall(config, _active_profile())
+    def _with_pulse(self) -> Iterator["Hermes"]:
+        """The profiles that have our plugin for their own use."""
+        for name in self._names:
+            one = Hermes(self.config, name)
+            if one.folder.exists() and not one.is_foreign() and not one.receipt.other_profiles_only:
+                yield self if one._home == self._home else one
 
+    def _is_enabled(self) -> bool:
+        return self.settings.after(_enabled) == self.settings.text
 
-def uninstall_agent(config: Config, agent: str) -> Plan:
-    return _uninstall(config, _profile_named(agent))
-
-
-def findings(config: Config) -> Iterator[Finding]:
-    """Of the profiles that use this workspace or, if none does, of the active one."""
-    installed = [profile for profile in (_default_profile(), *_named_profiles()) if _uses_pulse(profile)]
-    ours = [profile for profile in installed if not hosts.other_workspace(config, _command(profile))]
-    for profile in ours or [profile for profile in installed if profile == _active_profile()]:
-        yield from _findings_of(config, profile)
-    if ours and config.hosts[_HOST].overhear:
-        detail = "overhear has no effect, since Hermes shows plugins only the messages that it answers"
-        yield Finding("warning", _HOST, detail, "remove hosts.hermes.overhear from config.json")
-
-
-def _install(config: Config, profile: _Profile) -> Plan:
-    receipt = {"command": config.command("hook", _HOST)}
-    changes = [hosts.displacing(config, _HOST, _command(profile)), _write(profile, receipt)]
-    if _is_served_by_default(profile):
-        default = _default_profile()
-        kept = {"command": _command(default)} if _command(default) else {**receipt, _OTHERS_ONLY: True}
-        changes.append(_write(default, kept))
-    return hosts.after_install(config, _HOST, chain(*changes), f"To finish, {_RESTART}.")
-
-
-def _uninstall(config: Config, profile: _Profile) -> Plan:
-    default = _default_profile()
-    has_others = any(_uses_pulse(other) for other in _named_profiles() if other != profile)
-    if profile == default and has_others and _multiplexes() and _command(default):
-        changes = default.plugin.write({"command": _command(default), _OTHERS_ONLY: True})
-    elif profile != default and not has_others and default.plugin.receipt().get(_OTHERS_ONLY):
-        changes = chain(_remove(config, profile), _remove(config, default))
-    else:
-        changes = _remove(config, profile)
-    return hosts.after_uninstall(_HOST, changes, f"To finish, {_RESTART}.")
-
-
-def _write(profile: _Profile, receipt: Mapping[str, object]) -> Plan:
-    file = profile.settings()
-    with file.refusing():
-        text = _enabled(file.text)
-    return chain(profile.plugin.write(receipt), file.install(text))
-
-
-def _remove(config: Config, profile: _Profile) -> Plan:
-    settings_changes = profile.settings().uninstall(_enabled, _unlisted)
-    return profile.plugin.uninstall(config, settings_changes)
-
-
-def _findings_of(config: Config, profile: _Profile) -> Iterator[Finding]:
-    command = "pulse install hermes" + ("" if profile == _active_profile() else f" --agent {profile.name}")
-    try:
-        if not _is_enabled(profile):
-            yield Finding("broken", _HOST, "the plugin is not enabled", f"run `{command}`")
-        elif _is_served_by_default(profile) and not _is_enabled(_default_profile()):
-            detail = f"the gateway that serves the profile {profile.name} does not load the plugin"
-            yield Finding("broken", _HOST, detail, f"run `{command}`")
-    except (InputError, OSError) as error:
-        yield Finding("broken", _HOST, "its settings cannot be read", str(error))
-    yield from profile.plugin.findings(config, _command(profile), _RESTART, command)
+    def _multiplexes(self) -> bool:
+        """Whether this profile's gateway serves every profile. Hermes looks in these three places."""
+        stored = map(self.settings.at, ("multiplex_profiles", "gateway.multiplex_profiles"))
+        for spelling in (os.environ.get("GATEWAY_MULTIPLEX_PROFILES"), *stored):
+            with suppress(ValueError):
+                return validate.flag(str(spelling) if isinstance(spelling, str | int) else None)
+        return False
 
 
-def _uses_pulse(profile: _Profile) -> bool:
-    plugin = profile.plugin
-    return plugin.path.exists() and not plugin.is_foreign() and not plugin.receipt().get(_OTHERS_ONLY)
-
-
-def _command(profile: _Profile) -> list[str]:
-    return list(profile.plugin.receipt().get("command", ())) if _uses_pulse(profile) else []
-
-
-def _is_served_by_default(profile: _Profile) -> bool:
-    return profile.name != _DEFAULT and _multiplexes()
-
-
-def _multiplexes() -> bool:
-    """Whether the default profile's gateway serves every profile. Hermes looks in these three places."""
-    file = _default_profile().settings()
-    with file.refusing():
-        settings = _parse(file.text)
-    spellings = (
-        os.environ.get("GATEWAY_MULTIPLEX_PROFILES"),
-        lookup(settings, "multiplex_profiles"),
-        lookup(settings, "gateway", "multiplex_profiles"),
-    )
-    for spelling in spellings:
-        with suppress(ValueError):
-            return validate.flag(str(spelling) if isinstance(spelling, str | int) else None)
-    return False
-
-
-def _is_enabled(profile: _Profile) -> bool:
-    file = profile.settings()
-    with file.refusing():
-        return _is_listed(file.text, "enabled") and not _is_listed(file.text, "disabled")
-
-
-def _default_profile() -> _Profile:
-    home = _home()
-    return _Profile(_DEFAULT, home.parents[1] if home.parent.name == "profiles" else home)
-
-
-def _named_profiles() -> list[_Profile]:
-    homes = sorted(_default_profile().home.glob("profiles/*"))
-    return [_Profile(home.name, home) for home in homes if home.is_dir()]
-
-
-def _active_profile() -> _Profile:
-    """The one that HERMES_HOME names, or else the one chosen with `hermes profile use`."""
-    home = _home()
-    if home.parent.name == "profiles":
-        return _Profile(home.name, home)
-    choice = home / "active_profile"
-    name = choice.read_text(errors="replace").strip() if choice.is_file() else _DEFAULT
-    return next((profile for profile in _named_profiles() if profile.name == name), _default_profile())
-
-
-def _profile_named(name: str) -> _Profile:
-    """Raises InputError."""
-    known = {profile.name: profile for profile in (*_named_profiles(), _default_profile())}
-    if found := known.get(name.strip().lower()):
-        return found
-    raise InputError(f"Hermes has no profile {name!r:.80}; it has {', '.join(sorted(known))}")
-
-
-def _home() -> Path:
-    return located("HERMES_HOME", "~/.hermes")
+def _profiles() -> tuple[dict[str, Path], Path]:
+    """Each one's home, and the active one: HERMES_HOME's, or else the choice of `hermes profile use`."""
+    home = located("HERMES_HOME", "~/.hermes")
+    root = home.parents[1] if home.parent.name == "profiles" else home
+    homes = {path.name: path for path in sorted(root.glob("profiles/*")) if path.is_dir()} | {_DEFAULT: root}
+    if home == root and (choice := root / "active_profile").is_file():
+        home = homes.get(choice.read_text(errors="replace").strip(), root)
+    return homes, home
 
 
 def _enabled(text: str) -> str:

@@ -5,10 +5,10 @@ Each function takes text and a path of keys and indexes, and raises ValueError o
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-KeyPath = tuple[str | int, ...]
+KeyPath = Sequence[str | int]
 
 _GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _STRING = re.compile(r""" "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' """, re.DOTALL | re.VERBOSE)

@@ -1,9 +1,11 @@
-"""What cron and systemd have in common: they start Pulse without this shell's environment."""
+"""What cron and systemd share: an entry for each workspace, which runs without this shell's environment."""
 
+import contextlib
 import os
 import shlex
 import subprocess
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +13,7 @@ from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.names import digest
 from pulse.config import Config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.install.changes import Change
-from pulse.install.launch import launch_faults, same_folder
+from pulse.install import Change, Installer, Plan, as_warnings
 from pulse.store.daemons import prepare_for_scheduler, was_moved_from
 
 T = TypeVar("T")
@@ -26,51 +27,56 @@ _SETTINGS = (
 )
 
 
+class Scheduler(Installer):
+    def __init__(self, config: Config, agent: str | None = None) -> None:
+        super().__init__(config, agent)
+        self.environment = {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"}
+        # Tells this workspace's entries from those of others on the account.
+        self.workspace_id = digest(os.path.realpath(config.paths.workspace))[:8]
+
+    @abstractmethod
+    def other_workspaces(self) -> list[str]:
+        """Those that have an entry of their own."""
+
+    def owns(self, folder: str) -> bool:
+        """Whether an entry that names `folder` is this workspace's, perhaps from before it was moved."""
+        return self.is_here(folder) or was_moved_from(self.config.paths, folder)
+
+    def prepare_workspace(self) -> Change:
+        return Change("", "", lambda: prepare_for_scheduler(self.config.paths))
+
+    def warnings(self, *own: Finding) -> Plan:
+        """For the end of an install."""
+        faults = self.launch_faults(self.config.command("beat"))
+        return as_warnings((*faults, *shell_only(self.config), *own, *self.abandoned()))
+
+    def abandoned(self) -> Iterator[Finding]:
+        for folder in self.other_workspaces():
+            if not os.path.isdir(folder):
+                detail = f"{self.name} still has a heartbeat for {folder}, which is gone"
+                yield Finding("warning", "scheduler", detail, f"run {self._how_to_remove(folder)}")
+
+    def list_others(self) -> Plan:
+        """For an uninstall that found nothing, since the owner may have meant one of these."""
+        for folder in self.other_workspaces():
+            yield f"There is one for {folder}; {self._how_to_remove(folder)} removes it."
+
+    def _how_to_remove(self, folder: str) -> str:
+        return f"`pulse uninstall {self.name} --workspace {shlex.quote(folder)}`"
+
+
 def run(*command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """Runs crontab or systemctl. Raises FileNotFoundError if it is not there."""
+    """Runs crontab or systemctl. Raises PulseError if it is not there, or hangs."""
     try:
         return subprocess.run(command, input=stdin, capture_output=True, timeout=_COMMAND_TIMEOUT)
+    except FileNotFoundError:
+        raise PulseError(f"there is no {command[0]} command") from None
     except subprocess.TimeoutExpired:
         raise PulseError(f"{command[0]} did not answer within {_COMMAND_TIMEOUT} s") from None
 
 
 def error_text(ended: subprocess.CompletedProcess[bytes]) -> str:
     return " ".join(ended.stderr.decode(errors="replace").split())[:300] or f"status {ended.returncode}"
-
-
-def prepare_workspace(config: Config) -> Change:
-    return Change("", "", lambda: prepare_for_scheduler(config.paths))
-
-
-def workspace_id(config: Config) -> str:
-    """Tells this workspace's entries from those of others on the account, by whatever link it is named."""
-    return digest(os.path.realpath(config.paths.workspace))[:8]
-
-
-def serves(config: Config, folder: str | None) -> bool:
-    """Whether an entry that names `folder` is this workspace's, perhaps from before it was moved."""
-    if folder is None:
-        return False
-    return same_folder(folder, config.paths.workspace) or was_moved_from(config.paths, folder)
-
-
-def abandoned(scheduler: str, others: Iterable[str]) -> Iterator[Finding]:
-    """The entries of other workspaces that no longer exist."""
-    for folder in others:
-        if not os.path.isdir(folder):
-            detail = f"{scheduler} still has a heartbeat for {folder}, which is gone"
-            yield Finding("warning", "scheduler", detail, f"run {_how_to_remove(scheduler, folder)}")
-
-
-def list_others(scheduler: str, others: Iterable[str]) -> Iterator[str]:
-    """For an uninstall that found nothing, since the owner may have meant one of these."""
-    return (
-        f"There is one for {folder}; {_how_to_remove(scheduler, folder)} removes it." for folder in others
-    )
-
-
-def as_warnings(findings: Iterable[Finding]) -> Iterator[str]:
-    return (f"Warning: {finding.detail}; {finding.fix}" for finding in findings)
 
 
 def one_line(words: Sequence[str]) -> Sequence[str]:
@@ -95,28 +101,9 @@ def as_scheduled(read: Callable[[Config], T], config: Config) -> T | None:
 def shell_only(config: Config) -> Iterator[Finding]:
     """Settings that work from this shell, and that a scheduled job will not see."""
     for read, names in _SETTINGS:
-        try:
-            differs = read(config) != as_scheduled(read, config)
-        except InputError:
-            continue  # It is reported where the setting is used.
-        if differs:
-            exported = ", ".join(name for name in names if os.environ.get(name))
-            yield Finding(
-                "warning",
-                "environment",
-                f"{exported}: set in this shell, which cron and systemd do not see",
-                f"put that in {config.paths.workspace / '.env'}",
-            )
-
-
-def scheduled_faults(scheduler: str, command: Sequence[str]) -> Iterator[Finding]:
-    environment = {"HOME": str(Path.home()), "PATH": "/usr/bin:/bin"}
-    return launch_faults(scheduler, command, environment, f"pulse install {scheduler}")
-
-
-def install_warnings(scheduler: str, config: Config) -> Iterator[str]:
-    return as_warnings((*scheduled_faults(scheduler, config.command("beat")), *shell_only(config)))
-
-
-def _how_to_remove(scheduler: str, workspace: str) -> str:
-    return f"`pulse uninstall {scheduler} --workspace {shlex.quote(workspace)}`"
+        with contextlib.suppress(InputError):  # It is reported where the setting is used.
+            if read(config) != as_scheduled(read, config):
+                exported = ", ".join(name for name in names if os.environ.get(name))
+                detail = f"{exported}: set in this shell, which cron and systemd do not see"
+                fix = f"put that in {config.paths.workspace / '.env'}"
+                yield Finding("warning", "environment", detail, fix)

@@ -15,7 +15,7 @@ from pulse.base.names import conversation_name, for_chat, person_name, shown_id
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.config.schema import NOTE_SWITCHES
-from pulse.doctor.mood import last_beat_time
+from pulse.doctor import last_beat_time
 from pulse.mood.audiences import mood_in
 from pulse.mood.people import Person, display_name
 from pulse.mood.reasons import reasons

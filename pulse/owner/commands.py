@@ -14,7 +14,7 @@ from pulse.base.clock import span
 from pulse.base.message import MAX_ID, Place
 from pulse.base.names import for_chat
 from pulse.config import Config
-from pulse.doctor.checks import routine_findings, with_workspace
+from pulse.doctor import routine_findings, with_workspace
 from pulse.mood.people import stored_id
 from pulse.mood.record import Record
 from pulse.mood.wording import describe

@@ -9,7 +9,7 @@ from pulse.base.clock import HOUR, stamp
 from pulse.base.names import conversation_name, is_host_id
 from pulse.config import Config, GovernorSettings, SpendingLimits
 from pulse.config.hosts import HOSTS
-from pulse.doctor.hosts import needs_attention
+from pulse.doctor import needs_attention
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.runs import Runs, StoredRun

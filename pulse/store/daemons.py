@@ -104,11 +104,6 @@ def was_moved_from(paths: Paths, folder: str) -> bool:
     return was_there and not os.path.exists(_places(Paths.inside(Path(folder))).path)
 
 
-def log_silence(paths: Paths, now: float) -> float:
-    """Seconds since the log was written, or a scheduler installed; 0 if neither has happened."""
-    return now - paths.log.stat().st_mtime if paths.log.exists() else 0.0
-
-
 def _places(paths: Paths) -> Document[tuple[str, ...]]:
     return Document(
         paths.memory / "scheduled.json",

@@ -10,7 +10,7 @@ from pulse.appraisal.batch import Batch
 from pulse.appraisal.listening import MOST_MODEL_CALLS
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
-from pulse.doctor.services import companion
+from pulse.doctor.full import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
 from pulse.mood.wording import FEELINGS

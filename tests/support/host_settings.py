@@ -24,7 +24,7 @@ class Host(NamedTuple):
         self.path.write_bytes((self.own if text is None else text).encode(encoding))
 
     def findings(self, level):
-        found = installer(self.name).findings(load_config())
+        found = installer(self.name, load_config()).findings()
         return " ".join(f"{f.detail}; {f.fix}" for f in found if f.level == level)
 
 

@@ -12,7 +12,7 @@ import pytest
 from pulse.base.clock import DAY
 from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
-from pulse.doctor.checks import routine_findings
+from pulse.doctor import routine_findings
 from pulse.heartbeat import beat
 from pulse.mood.personality import preset_names
 from pulse.mood.wording import FEELINGS

@@ -100,10 +100,10 @@ def test_a_bad_dotenv_is_named_with_its_line(doctor, dotenv):
 
 
 def test_a_check_that_raises_does_not_hide_the_rest(doctor, monkeypatch):
-    def explode(config):
+    def explode(installer):
         raise KeyError("sk-secret")
 
-    monkeypatch.setattr(hermes, "findings", explode)
+    monkeypatch.setattr(hermes.Hermes, "findings", explode)
     report = doctor()
     assert report.amiss == {"hermes": "broken", "scheduler": "warning", "beats": "warning"}
     assert "sk-secret" not in report.text
@@ -111,7 +111,7 @@ def test_a_check_that_raises_does_not_hide_the_rest(doctor, monkeypatch):
 
 def test_a_scheduler_that_could_not_be_checked_does_not_count_as_installed(pulse, doctor, monkeypatch):
     pulse("install", "systemd")
-    monkeypatch.setattr(cron, "findings", lambda config: 1 / 0)
+    monkeypatch.setattr(cron.Cron, "findings", lambda installer: 1 / 0)
     assert doctor().amiss == {"cron": "broken", "beats": "warning"}
 
 

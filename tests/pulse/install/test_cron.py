@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from pulse.config import load_config
-from pulse.install import cron
-from pulse.install.launch import template
+from pulse.install import template
+from pulse.install.cron import Cron
 from support.schedulers import Schedulers, real
 
 THEIRS = b"MAILTO=me\n\n# caf\xe9 \x0c\r\n0 3 * * * backup pulse beat # nightly\n"
@@ -41,7 +41,7 @@ def test_the_line_runs_a_beat_whatever_the_path(pulse, scratch, tmp_path, scratc
     assert (workspace / "pulse_state.json").exists()
     assert (workspace / "pulse.log").read_text().count("\n") == 1
     assert (workspace / "pulse.log").stat().st_mode & 0o777 == 0o600
-    assert [finding.level for finding in cron.findings(load_config(workspace))] == ["ok"]
+    assert [finding.level for finding in Cron(load_config(workspace)).findings()] == ["ok"]
 
 
 @pytest.mark.skipif(not os.path.exists("/etc/debian_version"), reason="elsewhere -n means something else")
@@ -97,7 +97,7 @@ def test_a_lost_interpreter_is_found_and_mended_in_place(pulse, scratch, config)
     pulse("install", "cron")
     line = scratch.table.read_text()
     scratch.table.write_text(line.replace(shlex.quote(sys.executable), "/gone/python") + "@reboot true\n")
-    (finding,) = cron.findings(config)
+    (finding,) = Cron(config).findings()
     assert (finding.level, finding.detail) == ("broken", "its interpreter, /gone/python, is gone")
     assert "Updated" in pulse("install", "cron").out
     assert scratch.table.read_text() == f"{line}@reboot true\n"
@@ -116,7 +116,7 @@ def test_a_lost_interpreter_is_found_and_mended_in_place(pulse, scratch, config)
 def test_a_line_that_cannot_run_is_found(pulse, scratch, config, old, new, level, words):
     pulse("install", "cron")
     scratch.table.write_text(scratch.table.read_text().replace(old, new))
-    (finding,) = cron.findings(config)
+    (finding,) = Cron(config).findings()
     assert finding.level == level
     assert words in finding.detail
 
@@ -124,7 +124,7 @@ def test_a_line_that_cannot_run_is_found(pulse, scratch, config, old, new, level
 def test_a_commented_out_line_is_not_an_install(pulse, scratch, config):
     pulse("install", "cron")
     scratch.table.write_text(f"# {scratch.table.read_text()}")
-    assert list(cron.findings(config)) == []
+    assert list(Cron(config).findings()) == []
 
 
 @pytest.mark.parametrize("argument", ["-l", "-"])
@@ -149,7 +149,7 @@ def test_without_cron_only_a_real_install_fails(pulse, config, tmp_path, monkeyp
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "no crontab command" in pulse("install", "cron").err
     assert pulse("install", "cron", "--dry-run").code == pulse("uninstall", "cron").code == 0
-    assert list(cron.findings(config)) == []
+    assert list(Cron(config).findings()) == []
 
 
 def test_a_key_in_this_shell_is_warned_of_and_not_copied(pulse, scratch, monkeypatch):
@@ -197,7 +197,9 @@ def test_a_moved_workspace_finds_replaces_and_removes_its_line(pulse, scratch, t
         old.symlink_to(new)
     elif left_behind == "folder":
         old.mkdir()
-    assert [f.level for f in cron.findings(load_config(new))] == ["ok" if left_behind == "link" else "broken"]
+    assert [f.level for f in Cron(load_config(new)).findings()] == [
+        "ok" if left_behind == "link" else "broken"
+    ]
     assert "Would remove" in pulse("uninstall", "cron", "--workspace", new, "--dry-run").out
     pulse("install", "cron", "--workspace", new)
     (line,) = scratch.table.read_text().splitlines()

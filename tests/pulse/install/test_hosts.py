@@ -61,7 +61,7 @@ def test_uninstall_keeps_what_was_changed_since(pulse, host):
 
 @every_host
 def test_an_empty_home_is_empty_again_after_uninstall(pulse, host):
-    assert list(installer(host.name).findings(load_config())) == []
+    assert list(installer(host.name, load_config()).findings()) == []
     pulse("install", host.name)
     assert host.path.exists()
     pulse("uninstall", host.name)

@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from pulse.config import load_config
-from pulse.install import systemd
-from pulse.install.launch import template
-from pulse.install.systemd import BEAT, DAEMON, PRESENCE, TIMER, Unit
+from pulse.install import systemd, template
+from pulse.install.systemd import BEAT, DAEMON, PRESENCE, TIMER, Systemd, Unit
 from pulse.presence.bridge import RefusedError
 from support.host_settings import OPENCLAW
 from support.schedulers import Schedulers, real
@@ -47,8 +46,12 @@ def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if not path.is_dir()}
 
 
+def unit_of(config, kind):
+    return Unit(kind, Systemd(config).suffix)
+
+
 def found(config):
-    return [(finding.level, finding.detail) for finding in systemd.findings(config)]
+    return [(finding.level, finding.detail) for finding in Systemd(config).findings()]
 
 
 @linux_only
@@ -75,9 +78,9 @@ def test_systemd_reads_back_awkward_paths(pulse, verify, folder, tmp_path, monke
 
     checked = verify(*folder.glob("pulse-*"))
     assert (checked.returncode, checked.stderr) == (0, "")
-    assert Unit(config, BEAT).command() == config.command("beat")
+    assert unit_of(config, BEAT).command() == config.command("beat")
     if "$" not in name:  # The dump shows a command before its variables are expanded, and escapes it anew.
-        dump = verify(Unit(config, BEAT).path, SYSTEMD_LOG_LEVEL="debug").stdout
+        dump = verify(unit_of(config, BEAT).path, SYSTEMD_LOG_LEVEL="debug").stdout
         assert f'"{interpreter}" -P -m pulse beat --workspace "{tmp_path / name}"' in dump
 
 
@@ -93,7 +96,7 @@ def test_install_starts_the_timer_and_is_idempotent(pulse, scratch, folder, conf
     assert scratch.calls() == ["daemon-reload", f"enable --now {TIMER}"]
     assert found(config) == [("ok", f"{TIMER} is active")]
     for kind, word in ((BEAT, "beat"), (DAEMON, "run"), (PRESENCE, "presence")):
-        assert Unit(config, kind).command() == config.command(word)
+        assert unit_of(config, kind).command() == config.command(word)
 
     before = files(folder)
     assert "up to date" in pulse("install", "systemd").out
@@ -132,7 +135,7 @@ def test_uninstall_leaves_other_workspaces_and_other_units(pulse, scratch, folde
     other = load_config(tmp_path / "other")
     pulse("install", "systemd", "--workspace", other.paths.workspace)
     (folder / "pulseaudio.service").write_text("[Unit]\n")
-    assert f"Conflicts={Unit(other, TIMER).name}\n" in Unit(other, DAEMON).path.read_text()
+    assert f"Conflicts={unit_of(other, TIMER).name}\n" in unit_of(other, DAEMON).path.read_text()
     before = files(folder)
 
     pulse("install", "systemd")

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pulse.config import load_config
-from pulse.doctor.hosts import unseen_halts
+from pulse.doctor import unseen_halts
 from pulse.owner.commands import answer
 from pulse.owner.halts import recent_reports
 from pulse.turn.events import Command

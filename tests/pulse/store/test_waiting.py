@@ -8,7 +8,7 @@ import pytest
 
 from pulse.base.clock import DAY
 from pulse.base.message import Message
-from pulse.doctor.files import lost_messages
+from pulse.doctor import lost_messages
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
 from support.backlog import drain, leave_waiting
