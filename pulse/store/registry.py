@@ -17,7 +17,7 @@ from pulse.mood.tagging import own_status
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import StoredRecord
-from pulse.store.files import ASIDE_MARK, file_lock, lock_beside, names_in
+from pulse.store.files import ASIDE_MARK, file_lock, lock_beside, names_in, replace_file
 from pulse.store.identity import Identity
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
@@ -29,7 +29,7 @@ from pulse.store.state_format import State
 from pulse.store.told import ToldStore
 from pulse.store.usage import DailyTokens
 
-_AUTHOR = r'"(?:author|answers)": *("(?:[^"\\]|\\.)*")'
+_AUTHOR = r'"(?:author|answers)": *("(?:[^"\\\0-\x1f]|\\["\\]|\\u[0-9a-f]{4})*")'
 _LEFTOVER = rf"{re.escape(ASIDE_MARK)}|^\..*\.tmp$"
 # What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
 # of line that hold only our own words and numbers.
@@ -106,10 +106,7 @@ def set_aside_files(paths: Paths) -> list[Path]:
 
 
 class SetAsideFiles(StoredRecord):
-    """Damaged files that were kept aside for the owner, and half-written ones that a killed process left.
-
-    What was sound in one has been carried over, so the whole file goes when it names a person to forget.
-    """
+    """Damaged files that were kept aside for the owner, and half-written ones that a killed process left."""
 
     label = "set-aside file(s)"
 
@@ -117,21 +114,28 @@ class SetAsideFiles(StoredRecord):
         self._paths = paths
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        for _, text in self._contents():
-            for author in re.findall(_AUTHOR, text):
-                with contextlib.suppress(ValueError):
-                    yield json.loads(author), None
+        return ((author, None) for _, text in self._contents() for author in _authors(text))
 
     def forget(self, person: Identity) -> int:
-        theirs = [path for path, text in self._contents() if person.is_named_in(text)]
-        for path in theirs:
-            path.unlink(missing_ok=True)
-        return len(theirs)
+        """Of a file that names the person, only the lines that are plainly someone else's are kept."""
+        naming_them = [(path, text) for path, text in self._contents() if person.is_named_in(text)]
+        for path, text in naming_them:
+            kept = [line for line in text.split("\n") if _authors(line) and not person.is_named_in(line)]
+            if kept and path.suffix != ".tmp":
+                replace_file(path, "\n".join(kept).encode())
+            else:
+                path.unlink(missing_ok=True)
+        return len(naming_them)
 
     def _contents(self) -> Iterator[tuple[Path, str]]:
         for path in _leftovers(self._paths):
             with contextlib.suppress(FileNotFoundError):
                 yield path, decode(path.read_bytes(), errors="replace")
+
+
+def _authors(text: str) -> list[str]:
+    """Who wrote each message in a damaged text, and whom each reply answers."""
+    return [json.loads(author) for author in re.findall(_AUTHOR, text)]
 
 
 def _leftovers(paths: Paths) -> list[Path]:

@@ -1,7 +1,7 @@
 """The events of a turn, in the one form that every host is translated into."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from pulse.base import validate
 from pulse.base.message import person_id
@@ -166,4 +166,4 @@ def read_event(fields: Mapping[str, Any]) -> Event:
         for key in {"author", "to"}.intersection(event_type._fields)
     }
     # `limits` is quoted to the model, so no caller may supply it.
-    return validate.record(event_type)({**fields, **people, "limits": None})
+    return cast(Event, validate.record(event_type)({**fields, **people, "limits": None}))

@@ -77,10 +77,11 @@ def test_no_byte_of_a_person_is_left_and_everyone_else_is_whole(pulse, config, w
     assert "message(s)" in pulse("forget", "u77318842").out
 
     assert files_holding(workspace, "u77318842", "Zoë", "Quill", "xyzzy") == set()
-    # A damaged or half-written copy that names both of them goes.
+    # Of a damaged copy that names both of them, only the other's own messages are sure to stay.
     assert files_holding(workspace, "u55209913", "Bo Marsh", "plugh") >= {
         (name, word) for name, word in others if not name.endswith((".tmp", ".damaged-1"))
     }
+    assert ("heartbeat-buffer.json.damaged-1", "plugh") in files_holding(workspace, "plugh")
     assert texts(config) == [
         text
         for turn in range(2, 10)
