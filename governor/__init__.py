@@ -3,27 +3,11 @@
 `Run` judges tool calls. `EmoCoreAgent` and `step` judge reward signals, with EmoCore's interface.
 """
 
+# ruff: noqa: F403, F405
 from typing import TYPE_CHECKING
 
 from .core import Budget, FailureType, Mode
 from .run import Decision, Run
-
-if TYPE_CHECKING:
-    from .adapters import Halted, LLMLoopAdapter, ToolCallingAgentAdapter, governed
-    from .emocore import (
-        PROFILES,
-        BehaviorBudget,
-        EmoCoreAgent,
-        GuaranteeEnforcer,
-        Observation,
-        PressureState,
-        Profile,
-        ProfileType,
-        Signals,
-        StepResult,
-        observe,
-        step,
-    )
 
 __all__ = [
     "PROFILES",
@@ -49,7 +33,10 @@ __all__ = [
     "step",
 ]
 
-if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
+if TYPE_CHECKING:
+    from .adapters import *
+    from .emocore import *
+else:
 
     def __getattr__(name: str) -> object:
         """Imports the rest on first use, because a hook is a new process that needs only `Run`."""

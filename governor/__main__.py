@@ -6,8 +6,8 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from . import core, lines
@@ -30,31 +30,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--profile", type=str.lower, choices=list(core.SHIPPED), default="balanced")
     args = parser.parse_args(argv)
     try:
-        with _opened(args.file) as file:
-            for number, recorded in lines.objects(file):
-                try:
-                    print(json.dumps(_replay(recorded, args.profile, number), allow_nan=False))
-                except ValueError as error:
-                    raise lines.LineError(number, error) from None
-                except RecursionError:
-                    raise lines.LineError(number, lines.TOO_DEEP) from None
-                del recorded  # it may be huge, and the next line needs the room
+        with open(0 if args.file == "-" else os.path.expanduser(args.file), "rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MARK) else file
+            for verdict in lines.answers(stream, partial(_replay, args.profile)):
+                print(verdict)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has gone, as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (lines.LineError, OSError, EOFError, UnicodeError, zlib.error) as error:
+    except (ValueError, OSError, EOFError, zlib.error) as error:
         print(f"governor: {args.file}: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
         return 2
     return 0
 
 
-@contextmanager
-def _opened(name: str) -> Iterator[Any]:
-    with open(0 if name == "-" else os.path.expanduser(name), "rb") as file:
-        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MARK) else file
-
-
-def _replay(recorded: dict[str, Any], profile: str, line: int) -> dict[str, Any]:
+def _replay(profile: str, recorded: dict[str, Any], line: int) -> str:
     if not isinstance(steps := recorded.get("steps"), list):
         raise ValueError('a run needs "steps", a list of tool calls')
     run = Run(profile)
@@ -63,11 +52,9 @@ def _replay(recorded: dict[str, Any], profile: str, line: int) -> dict[str, Any]
             lines.record_call(run, call)
         except ValueError as error:
             raise ValueError(f"step {number}: {error}") from None
-    return {
-        "id": recorded.get("id", line),
-        "halted_at": run.step_count if run.halted else None,
-        "failure": run.check().failure.name if run.halted else None,
-    }
+    halted_at, failure = (run.step_count, run.check().failure.name) if run.halted else (None, None)
+    verdict = {"id": recorded.get("id", line), "halted_at": halted_at, "failure": failure}
+    return json.dumps(verdict, allow_nan=False)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from . import checks
+from .core import check_count
 from .emocore import EmoCoreAgent, Observation, StepResult, result_of
 from .run import Decision, Run
 
@@ -37,7 +37,7 @@ class LLMLoopAdapter:
     def __init__(self, agent: EmoCoreAgent, token_limit: int | None = None) -> None:
         self.agent = agent
         if token_limit is not None:
-            agent.engine._max_tokens = checks.count("token_limit", token_limit, 1)
+            agent.engine._max_tokens = check_count("token_limit", token_limit, 1)
 
     def start_step(self) -> bool:
         """Whether the step may run. No clock is started: a slow loop halts where a fast one does."""
@@ -72,29 +72,28 @@ class Monitor:
         Or say what changed, as with EmoCore: `success(env_delta=0.3)`, or `success(0.3, 0.1)`.
         """
         if env_delta is None and agent_delta is None:
-            self._judge(result, failed=False)
+            self._report(lambda: self._record(result, failed=False))
             return
         if env_delta is None:
             env_delta = _USUAL_DELTA if result is _UNREPORTED else result
         agent_delta = _USUAL_DELTA if agent_delta is None else agent_delta
         observation = Observation(self._tool, "success", env_delta, agent_delta, 0.0)
-        with _judging:
-            if self.governance_result is None:
-                self.governance_result = result_of(self._run, self._run.observe(observation))
+        self._report(lambda: self._run.observe(observation))
 
     def error(self, msg: object = "") -> None:
-        self._judge(msg, failed=True)
+        self._report(lambda: self._record(msg, failed=True))
 
-    def _judge(self, result: object, failed: bool) -> None:
+    def _report(self, judge: Callable[[], Decision]) -> None:
         with _judging:
-            if self.governance_result is not None:
-                return
-            # What the caller leaves out gets the benefit of the doubt: the call is taken to be a new one,
-            # and its result to be news unless the call is a repeat.
-            arguments = self._run.step_count if self._arguments is None else self._arguments
-            result = (self._tool, arguments) if result is _UNREPORTED else result
-            decision = self._run.record(self._tool, arguments, result, failed)
-            self.governance_result = result_of(self._run, decision)
+            if self.governance_result is None:
+                self.governance_result = result_of(self._run, judge())
+
+    def _record(self, result: object, failed: bool) -> Decision:
+        # What the caller leaves out gets the benefit of the doubt: the call is taken to be a new one,
+        # and its result to be news unless the call is a repeat.
+        arguments = self._run.step_count if self._arguments is None else self._arguments
+        result = (self._tool, arguments) if result is _UNREPORTED else result
+        return self._run.record(self._tool, arguments, result, failed)
 
 
 class ToolCallingAgentAdapter:

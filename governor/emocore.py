@@ -3,14 +3,14 @@
 A hook needs none of this, and importing dataclasses is slow, so it is loaded on first use.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, astuple, dataclass
 from enum import Enum
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
-from . import checks, core
-from .core import BALANCED, PROGRESS, SHIPPED, Budget, FailureType, Limits, Mode
+from . import core
+from .core import BALANCED, Budget, FailureType, Mode, check_amount, check_count, check_fraction, shown
 from .run import Decision, Run
 
 # Below this a step's drain is too near the rounding error of effort for the bounds to be proved.
@@ -32,6 +32,12 @@ class ProfileType(Enum):
     AGGRESSIVE = "aggressive"
 
 
+def _check_fields(frozen: object, check: Callable[..., float], *names: str, **bounds: int) -> None:
+    """Replace each field with the plain number that its check returns."""
+    for name in names:
+        object.__setattr__(frozen, name, check(name, getattr(frozen, name), **bounds))
+
+
 @dataclass(frozen=True)
 class Profile:
     """A set of limits, checked at construction. A field left out takes BALANCED's value."""
@@ -51,13 +57,12 @@ class Profile:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
-            raise ValueError(f"name must be text, not {checks.shown(self.name)}")
+            raise ValueError(f"name must be text, not {shown(self.name)}")
         if self.max_steps is not None:
-            object.__setattr__(self, "max_steps", checks.count("max_steps", self.max_steps, 1))
-        for name, least in (("stagnation_window", 1), ("wait_allowance", 0)):
-            object.__setattr__(self, name, checks.count(name, getattr(self, name), least))
-        for name in ("exhaustion_threshold", "max_risk", "max_exploration", "drain"):
-            object.__setattr__(self, name, checks.fraction(name, getattr(self, name)))
+            _check_fields(self, check_count, "max_steps", least=1)
+        _check_fields(self, check_count, "stagnation_window", least=1)
+        _check_fields(self, check_count, "wait_allowance")
+        _check_fields(self, check_fraction, "exhaustion_threshold", "max_risk", "max_exploration", "drain")
         if self.exhaustion_threshold == 1:
             raise ValueError("exhaustion_threshold must be under 1, or every run halts on its first step")
         if self.drain < _LEAST_DRAIN:
@@ -74,12 +79,12 @@ class Profile:
         return core.crumb_bound(self._limits)
 
     @property
-    def _limits(self) -> Limits:
-        return Limits(*astuple(self))
+    def _limits(self) -> core.Limits:
+        return core.Limits(*astuple(self))
 
 
 PROFILES: Mapping[ProfileType, Profile] = MappingProxyType(
-    {kind: Profile(*SHIPPED[kind.value]) for kind in ProfileType}
+    {kind: Profile(*core.SHIPPED[kind.value]) for kind in ProfileType}
 )
 
 
@@ -97,9 +102,8 @@ class Signals:
     def __post_init__(self) -> None:
         for value in (self.reward, self.novelty, self.urgency, self.difficulty, self.trust):
             if type(value) is not float or not 0.0 <= value <= 1.0:  # plain floats in range need no more
-                for field in fields(self):
-                    name, least = field.name, -1 if field.name == "reward" else 0
-                    object.__setattr__(self, name, checks.fraction(name, getattr(self, name), least))
+                _check_fields(self, check_fraction, "reward", least=-1)
+                _check_fields(self, check_fraction, "novelty", "urgency", "difficulty", "trust")
                 return
 
 
@@ -121,17 +125,16 @@ class Observation:
 
     def __post_init__(self) -> None:
         if not isinstance(self.action, str):
-            raise ValueError(f"action must be text, not {checks.shown(self.action)}")
+            raise ValueError(f"action must be text, not {shown(self.action)}")
         if self.result not in _RESULTS:
-            raise ValueError(f"result must be one of {', '.join(_RESULTS)}, not {checks.shown(self.result)}")
-        for name in ("env_state_delta", "agent_state_delta"):
-            object.__setattr__(self, name, checks.fraction(name, getattr(self, name)))
-        object.__setattr__(self, "elapsed_time", checks.amount("elapsed_time", self.elapsed_time))
-        object.__setattr__(self, "tokens_used", checks.count("tokens_used", self.tokens_used))
+            raise ValueError(f"result must be one of {', '.join(_RESULTS)}, not {shown(self.result)}")
+        _check_fields(self, check_fraction, "env_state_delta", "agent_state_delta")
+        _check_fields(self, check_amount, "elapsed_time")
+        _check_fields(self, check_count, "tokens_used")
 
     def _signals(self, familiar: bool) -> Signals:
         """A failure is progress only if it changed the world and has not been seen before."""
-        change = self.env_state_delta if self.env_state_delta > PROGRESS else 0.0
+        change = self.env_state_delta if self.env_state_delta > core.PROGRESS else 0.0
         novelty = _THOUGHT_NOVELTY * self.agent_state_delta
         if self.result == "success":
             return Signals(min(1.0, _SUCCESS_GAIN * change), novelty)
@@ -259,8 +262,8 @@ def observe(agent: EmoCoreAgent, observation: Observation) -> StepResult:
 def result_of(run: Run, decision: Decision, trust: float = 1.0) -> StepResult:
     action, message, explanation, failure = decision
     state, halted = run._state.core, action == "halt"
-    frustration, urgency, difficulty = state.pressure
+    budget, (frustration, urgency, difficulty) = state.budget, state.pressure
     pressure = _Pressures(frustration=frustration, urgency=urgency, difficulty=difficulty)
-    pressure.budget, pressure.trust = state.budget, trust
+    pressure.budget, pressure.trust = budget, trust
     reason = run.reason if halted else None
-    return StepResult(halted, failure, reason, state.mode, state.budget, pressure, explanation, message)
+    return StepResult(halted, failure, reason, state.mode, budget, pressure, explanation, message)

@@ -1,67 +1,58 @@
-"""JSON Lines as people and programs really write them, and the records that the governor takes from them."""
+"""JSON Lines as people and programs really write them, and the tool calls in them."""
 
 import io
 import itertools
 import json
-from collections.abc import Iterator, Mapping
-from typing import IO, Any, cast
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
 
-from .checks import shown
+from .core import shown
 from .run import Decision, Run
+
+T = TypeVar("T")
 
 # A whole recorded run is one line. The longest we have seen is under 1 MB.
 MAX_LINE = 64 * 2**20
-# A line is read in pieces of this size, so that one over the limit is refused before it is put together.
-_PIECE = 2**20
-TOO_DEEP = "nested too deeply to read"
-_TOO_LARGE = "too large for the memory that this process may use"
 
 
-class LineError(ValueError):
-    def __init__(self, number: int, problem: object) -> None:
-        super().__init__(f"line {number}: {problem}")
+def answers(stream: Any, answer: Callable[[dict[str, Any], int], T]) -> Iterator[T]:
+    """What `answer` makes of each object and its line number, as soon as that line of the bytes is complete.
 
-
-def objects(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number, as soon as its line is complete. Raises LineError."""
-    source: Any = stream if hasattr(stream, "peek") else io.BufferedReader(cast(io.RawIOBase, stream))
-    text = io.TextIOWrapper(source, json.detect_encoding(source.peek(4)[:4]), errors="replace")
-    try:
+    A line that cannot be read or answered raises a ValueError that names it.
+    """
+    stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace") as text:
         for number in itertools.count(1):
             try:
-                if not (line := _line(text)):
+                if not (line := text.readline(MAX_LINE + 1)):
                     return
-                record = None if line.isspace() else _object(line)
+                record = _object(line)
+                del line  # It may be huge, and judging needs the room.
+                if record is not None:
+                    yield answer(record, number)
+                del record
             except ValueError as error:
-                raise LineError(number, error) from None
+                raise ValueError(f"line {number}: {error}") from None
+            except RecursionError:
+                raise ValueError(f"line {number}: nested too deeply to read") from None
             except MemoryError:
-                raise LineError(number, _TOO_LARGE) from None
-            del line  # it may be huge, and the caller needs the room
-            if record is not None:
-                yield number, record
-            del record
-    finally:
-        if not text.closed:
-            text.detach()  # the stream is the caller's to close
+                raise ValueError(f"line {number}: too large for the memory this process may use") from None
 
 
 def record_call(run: Run, call: object) -> Decision:
     """Judge {"tool", "args", "result", "error"}, with optional "tokens", "seconds", "round" and "kind"."""
     if not isinstance(call, Mapping) or "tool" not in call:
         raise ValueError(f'a tool call is an object with "tool", "args" and "result", not {shown(call)}')
-    try:
-        return run.record(
-            call["tool"],
-            call.get("args", call.get("arguments")),
-            call.get("result"),
-            call.get("error"),
-            tokens=unquoted(call.get("tokens") or 0),
-            seconds=unquoted(call.get("seconds") or 0),
-            round=call.get("round"),
-            kind=call.get("kind"),
-        )
-    except MemoryError:
-        raise ValueError(_TOO_LARGE) from None
+    return run.record(
+        call["tool"],
+        call.get("args", call.get("arguments")),
+        call.get("result"),
+        call.get("error"),
+        tokens=unquoted(call.get("tokens") or 0),
+        seconds=unquoted(call.get("seconds") or 0),
+        round=call.get("round"),
+        kind=call.get("kind"),
+    )
 
 
 def unquoted(value: Any) -> Any:
@@ -72,31 +63,20 @@ def unquoted(value: Any) -> Any:
         return value
 
 
-def _line(text: IO[str]) -> str:
-    """The next line, or "" at the end."""
-    pieces: list[str] = []
-    length = 0
-    while piece := text.readline(_PIECE):
-        if (length := length + len(piece.rstrip("\n"))) > MAX_LINE:
-            raise ValueError(f"longer than {MAX_LINE >> 20} MiB")
-        # Files that were joined have a byte order mark at the start of each.
-        pieces.append(piece if pieces else piece.lstrip("\ufeff"))
-        if piece.endswith("\n"):
-            break
-    return "".join(pieces)
-
-
-def _object(line: str) -> dict[str, Any]:
+def _object(line: str) -> dict[str, Any] | None:
+    """The object on a line, or None if the line is blank."""
+    if len(line) > MAX_LINE and not line.endswith("\n"):
+        raise ValueError(f"longer than {MAX_LINE >> 20} MiB")
+    line = line.lstrip("\ufeff")  # Files that were joined have a byte order mark at the start of each.
+    if not line or line.isspace():
+        return None
     try:
         value = json.loads(line)
     except json.JSONDecodeError as error:
-        raise ValueError(
-            f"not valid JSON at column {error.pos + 1} ({error.msg}); write one object a line"
-        ) from None
+        problem = f"not valid JSON at column {error.pos + 1} ({error.msg})"
+        raise ValueError(f"{problem}; write one object a line") from None
     except ValueError:
         raise ValueError("holds a number too long to read") from None
-    except RecursionError:
-        raise ValueError(TOO_DEEP) from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; write one object a line")
     return value

@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from . import checks, core, rounds, saved, wording
-from .core import Budget, FailureType, Mode
-from .detector import judge, score
-from .detector.calls import KINDS, Classifier
+from . import core, wording
+from .core import Budget, FailureType, Mode, check_amount, check_count, check_fraction, shown
+from .detector.calls import KINDS, Classifier, digest
 from .detector.results import Result
-from .detector.text import digest
+from .detector.score import STALLED
+from .state import RunState
 
 if TYPE_CHECKING:
     from .emocore import Observation, Profile, ProfileType, Signals
 
+# Identical calls with identical results in one round: the first count is warned of, and the second halts.
+COPIES_WARNED, COPIES_HALTED = 16, 24
+# Failing turns in a row: the first count is warned of and the second halts, so a short outage passes quietly.
+TURNS_WARNED, TURNS_HALTED = 3, 5
 # The share of a step, token or time limit at which the agent is told to wrap up.
 _NEARLY_SPENT = 0.9
 _HINTS = (*KINDS, "shell", "cancelled")
@@ -56,11 +60,11 @@ class Run:
     ) -> None:
         self._limits = _limits_of(profile)
         if max_steps is not None:
-            self._limits = self._limits._replace(max_steps=checks.count("max_steps", max_steps, 1))
-        self._max_tokens = None if max_tokens is None else checks.count("max_tokens", max_tokens, 1)
-        self._max_seconds = None if max_seconds is None else checks.amount("max_seconds", max_seconds)
+            self._limits = self._limits._replace(max_steps=check_count("max_steps", max_steps, 1))
+        self._max_tokens = None if max_tokens is None else check_count("max_tokens", max_tokens, 1)
+        self._max_seconds = None if max_seconds is None else check_amount("max_seconds", max_seconds)
         self._classifier = Classifier(tools, commands)
-        self._state = saved.RunState()
+        self._state = RunState()
 
     @property
     def step_count(self) -> int:
@@ -82,7 +86,7 @@ class Run:
     def reason(self) -> str | None:
         """The halt's reason as a fixed word, such as "stagnation" or "max_tokens"."""
         state = self._state
-        return state.core.failure.value if state.halt in wording.LOOP_CAUSES else state.halt
+        return state.core.failure.value if state.halt in wording.LOOPS else state.halt
 
     @property
     def cause(self) -> str | None:
@@ -116,10 +120,10 @@ class Run:
         the `tools` setting overrides, or "cancelled" for a call that never ran and counts for nothing.
         """
         if not isinstance(tool, str):
-            raise ValueError(f"tool must be a name, not {checks.shown(tool)}")
+            raise ValueError(f"tool must be a name, not {shown(tool)}")
         if kind is not None and kind not in _HINTS:
-            raise ValueError(f"kind must be one of {', '.join(_HINTS)}, not {checks.shown(kind)}")
-        tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
+            raise ValueError(f"kind must be one of {', '.join(_HINTS)}, not {shown(kind)}")
+        tokens, seconds = check_count("tokens", tokens), check_amount("seconds", seconds)
         round_id = _round_id(round)
         if self.halted or kind == "cancelled":
             return self.check()
@@ -127,38 +131,56 @@ class Run:
         state = self._state
         call = self._classifier.classify(tool, arguments, kind)
         outcome = Result(call, result, error)
-        if state.rounds.enter(round_id):
-            state.memory.begin_round()
-        seen = judge.Evidence(state.memory, call, outcome)
-        finding = state.score.weigh(seen, judge.judge(state.memory, seen))
+        seen, finding = state.weigh(call, outcome, round_id)
         opens_turn, state.turns = state.turns.fresh, state.turns.after(call, outcome)
-        if opens_turn and state.turns.streak >= rounds.TURNS_WARNED:
-            return self._warn_or_halt(
-                "failing_turns", state.turns.streak >= rounds.TURNS_HALTED, tokens, seconds
-            )
-        if seen.copies in (rounds.COPIES_WARNED, rounds.COPIES_HALTED):
-            return self._warn_or_halt("flood", seen.copies == rounds.COPIES_HALTED, tokens, seconds)
-        return self._charge(finding, tokens, seconds)
+
+        # Two kinds of loop are told by a count of their own. Any other call is charged to the budgets.
+        loop: str | None
+        if opens_turn and state.turns.streak >= TURNS_WARNED:
+            loop, warns, halts = "failing_turns", True, state.turns.streak >= TURNS_HALTED
+        elif seen.copies in (COPIES_WARNED, COPIES_HALTED):
+            loop, warns, halts = "flood", True, seen.copies == COPIES_HALTED
+        else:
+            loop, warns, halts = finding.cause, state.charge(self._limits, finding), False
+        if halts:
+            state.core = core.halt(state.core, FailureType.STAGNATION)
+        self._count_step(tokens, seconds, loop)
+
+        if self.halted:
+            return self.check()
+        if warns and loop:
+            state.warning = loop
+            return Decision("warn", wording.warning(loop))
+        if self._limit_reached(state.steps + 1, _NEARLY_SPENT):
+            state.warning = wording.NEAR_LIMIT
+            return Decision("warn", wording.WRAP_UP)
+        if state.score.word_is_due and not state.round_warned:
+            # This states the facts once. It is not the warning that must come before a halt.
+            state.warning = STALLED.cause
+            state.score.told = state.round_warned = True
+            fruitless = state.score.fruitless_calls.bit_count()
+            return Decision("warn", wording.light_word(fruitless, state.score.calls))
+        return _GO
 
     def step(self, signals: "Signals", *, tokens: int = 0, seconds: float = 0.0) -> Decision:
         """Judge one step by its signals: go or halt."""
         if tokens != 0 or seconds != 0:
-            tokens, seconds = checks.count("tokens", tokens), checks.amount("seconds", seconds)
+            tokens, seconds = check_count("tokens", tokens), check_amount("seconds", seconds)
         reward, trust = signals.reward, getattr(signals, "trust", 1.0)
         novelty, urgency, difficulty = signals.novelty, signals.urgency, signals.difficulty
         # Checked again, since an object that only looks like Signals never was.
         if not -1 <= reward <= 1:
-            checks.fraction("reward", reward, -1)
+            check_fraction("reward", reward, -1)
         for value in (novelty, urgency, difficulty, trust):
             if not 0 <= value <= 1:
-                checks.fraction("a signal", value)
+                check_fraction("a signal", value)
         state = self._state
         if state.halt is None:
             # Doubt discounts a gain and never a loss, so it cannot put off a halt.
             believed = reward * trust if reward > 0 else reward
             state.core = core.advance(self._limits, state.core, believed, novelty, urgency, difficulty)
             self._count_step(tokens, seconds)
-        return self.check()
+        return _GO if state.halt is None else self.check()
 
     def observe(self, observation: "Observation") -> Decision:
         """Judge one step by the caller's own account of what it changed: go or halt."""
@@ -173,57 +195,21 @@ class Run:
         """Start afresh, which lifts a halt. Having to say why keeps that deliberate."""
         if not isinstance(reason, str) or not reason.strip():
             raise ValueError("reset needs a reason: say what changed")
-        self._state = saved.RunState()
+        self._state = RunState()
 
     def next_turn(self) -> None:
         """Begin an automatic turn, such as a heartbeat. As `reset`, but turns that only fail are counted."""
         earlier = self._state.turns
-        self._state = saved.RunState()
+        self._state = RunState()
         self._state.turns = earlier._replace(fresh=True)
 
     def save(self) -> dict[str, Any]:
         """The run as versioned JSON data: at most 22 kB, with no tool text and none of the settings."""
-        return saved.dump(self._state)
+        return self._state.dump()
 
     def restore(self, data: object) -> None:
         """Go on from what `save` returned. Damaged data raises ValueError and changes nothing."""
-        self._state = saved.load(data)
-
-    def _charge(self, finding: judge.Finding, tokens: int, seconds: float) -> Decision:
-        state = self._state
-        state.core, warns = state.rounds.charge(self._limits, state.core, finding)
-        self._count_step(tokens, seconds, finding.cause)
-        if warns:
-            state.score.told = True
-            return self._decide(finding.cause)
-        if self._near_limit():
-            return self._decide(wording.NEAR_LIMIT)
-        if state.score.word_is_due and not (self.halted or state.rounds.round_warned):
-            return self._light_word()
-        return self.check()
-
-    def _light_word(self) -> Decision:
-        """States the facts once. It is not the warning that must come before a halt."""
-        state = self._state
-        state.score.told = state.rounds.round_warned = True
-        state.warning = score.STALLED.cause
-        return Decision(
-            "warn", wording.light_word(state.score.fruitless_calls.bit_count(), state.score.calls)
-        )
-
-    def _warn_or_halt(self, cause: str, halts: bool, tokens: int, seconds: float) -> Decision:
-        """For a loop that is told by a count of its own, and not by the budgets."""
-        state = self._state
-        if halts:
-            state.core = core.halt(state.core, FailureType.STAGNATION)
-        self._count_step(tokens, seconds, cause)
-        return self._decide(cause)
-
-    def _decide(self, warning: str | None) -> Decision:
-        if self.halted or warning is None:
-            return self.check()
-        self._state.warning = warning
-        return Decision("warn", wording.warning(warning))
+        self._state = RunState.load(data)
 
     def _count_step(self, tokens: int, seconds: float, loop: str | None = None) -> None:
         """Add a step to the totals, and note why the run halts if it now does."""
@@ -233,25 +219,20 @@ class Run:
         state.seconds += seconds
         if state.core.mode is _HALTED:
             state.halt = loop or state.core.failure.value
-            return
-        for cause, used, limit in self._spending():
-            if limit is not None and used >= limit:
-                state.core, state.halt = core.halt(state.core, FailureType.EXTERNAL), cause
-                return
+        elif limit := self._limit_reached(state.steps):
+            state.core, state.halt = core.halt(state.core, FailureType.EXTERNAL), limit
 
-    def _near_limit(self) -> bool:
-        return any(
-            limit is not None and used + (cause == "max_steps") >= _NEARLY_SPENT * limit
-            for cause, used, limit in self._spending()
-        )
-
-    def _spending(self) -> tuple[tuple[str, float, float | None], ...]:
+    def _limit_reached(self, steps: int, share: float = 1) -> str | None:
+        """The name of the first limit of which that share has been used."""
         state = self._state
-        return (
-            ("max_steps", state.steps, self._limits.max_steps),
+        for name, used, limit in (
+            ("max_steps", steps, self._limits.max_steps),
             ("max_tokens", state.tokens, self._max_tokens),
             ("max_seconds", state.seconds, self._max_seconds),
-        )
+        ):
+            if limit is not None and used >= share * limit:
+                return name
+        return None
 
 
 def _round_id(round: object) -> int | None:
@@ -259,7 +240,7 @@ def _round_id(round: object) -> int | None:
     if round is None or round == "":
         return None
     if isinstance(round, bool) or not isinstance(round, str | int | float):
-        raise ValueError(f"round must be text or a number, not {checks.shown(round)}")
+        raise ValueError(f"round must be text or a number, not {shown(round)}")
     return digest(str(round).removesuffix(".0") if isinstance(round, float) else str(round))
 
 
@@ -272,4 +253,4 @@ def _limits_of(profile: "str | ProfileType | Profile") -> core.Limits:
         return _limits_of(profile.value)
     if isinstance(profile, Profile):
         return profile._limits
-    raise ValueError(f"profile must be a name, a ProfileType or a Profile, not {checks.shown(profile)}")
+    raise ValueError(f"profile must be a name, a ProfileType or a Profile, not {shown(profile)}")

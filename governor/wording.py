@@ -55,18 +55,21 @@ LOOPS = {
         "a wait has gone on past its allowance with no change",
         "Check that the job is still alive, or tell the user that it has not finished.",
     ),
+    # Only runs and records from earlier releases have these, so no agent is warned of them.
+    "drifted": (
+        "the same call keeps returning results that differ only in a number, a name or their order",
+        "",
+    ),
+    "revisited": ("earlier calls are being repeated with the same results", ""),
+    "no_effect": ("clicks and key presses keep leaving the page as it was", ""),
 }
 
-# Causes that only saved runs and records from earlier releases have.
-_FORMER_LOOPS = {
-    "drifted": "the same call keeps returning results that differ only in a number, a name or their order",
-    "revisited": "earlier calls are being repeated with the same results",
-    "no_effect": "clicks and key presses keep leaving the page as it was",
-}
-LOOP_CAUSES = {*LOOPS, *_FORMER_LOOPS}
+# The cause and the text of the warning that comes before a step, token or time limit.
+NEAR_LIMIT = "near_limit"
+WRAP_UP = "Warning: this run is close to a limit set by its owner. Finish now, or sum up where things stand."
 
-# Keyed by a halt's reason: what is wrong, and what the person can do.
-HALTS = {
+# Every other cause: what is wrong, and what the person can do.
+REASONS = {
     "exploration_exceeded": (
         "it kept trying new things that brought no progress",
         "Narrow the task or say where to look",
@@ -77,36 +80,22 @@ HALTS = {
     "max_steps": ("it reached its step limit", "Raise max_steps if the task needs more"),
     "max_tokens": ("it reached its token limit", "Raise the limit if the task needs more"),
     "max_seconds": ("it reached its time limit", "Raise the limit if the task needs more"),
-}
-
-# The cause of the warning that comes before a step, token or time limit.
-NEAR_LIMIT = "near_limit"
-
-_DIAGNOSES = {
-    **{loop: (what, HALTS["stagnation"][1]) for loop, (what, _) in LOOPS.items()},
-    **{loop: (what, HALTS["stagnation"][1]) for loop, what in _FORMER_LOOPS.items()},
-    **HALTS,
     NEAR_LIMIT: ("it is close to a limit set by its owner", "Raise the limit if the task needs more"),
 }
 
 
 def problem(cause: str) -> str:
     """What went wrong, as a clause that can follow "because": no capital and no full stop."""
-    return _DIAGNOSES[cause][0]
+    return (LOOPS.get(cause) or REASONS[cause])[0]
 
 
 def advice(cause: str) -> str:
     """What the person can do about it, as a sentence with a capital and no full stop."""
-    return _DIAGNOSES[cause][1]
+    return REASONS["stagnation" if cause in LOOPS else cause][1]
 
 
 def warning(cause: str) -> str:
-    """What a warned agent is told."""
-    if cause == NEAR_LIMIT:
-        return (
-            "Warning: this run is close to a limit set by its owner. "
-            "Finish now, or sum up where things stand."
-        )
+    """What an agent is told of a loop."""
     return f"Warning: {problem(cause)}, and this run will be halted if that goes on. {LOOPS[cause][1]}"
 
 

@@ -19,10 +19,10 @@ from unittest.mock import patch
 import numpy as np
 
 from governor import Run
-from governor.detector import judge, score
+from governor.detector import score
 from governor.detector.calls import Classifier
 from governor.detector.results import Result
-from governor.saved import RunState
+from governor.state import RunState
 from pulse.config.hosts import HOSTS
 
 Recorded = dict[str, Any]
@@ -67,10 +67,7 @@ def examples(run: Recorded) -> Iterator[Example]:
     state, classifier, stall = RunState(), Classifier(None, None), run.get("stall")
     for number, step in enumerate(run["steps"], 1):
         call = classifier.classify(step["tool"], step["args"], kind(run, step))
-        if state.rounds.enter(step["round"]):
-            state.memory.begin_round()
-        seen = judge.Evidence(state.memory, call, Result(call, step["result"], step["error"]))
-        state.score.weigh(seen, judge.judge(state.memory, seen))
+        state.weigh(call, Result(call, step["result"], step["error"]), step["round"])
         if not stall or number < stall["first"]:
             yield Example(state.score.counts, False, 1)
         elif number in (inside := range(stall["first"] + UNSEEN_CALLS, stall["last"] + 1)):

@@ -3,9 +3,8 @@
 from typing import NamedTuple, TypeVar
 
 from . import results
-from .calls import UNKNOWN, Call
+from .calls import UNKNOWN, Call, digest
 from .results import Result
-from .text import digest
 
 
 class Finding(NamedTuple):
@@ -91,6 +90,23 @@ class Memory:
         if not in_round:
             _put(self.seen, key, min(before + 1, _MAX_COUNT), MOST_SEEN)
         return before
+
+
+class Turns(NamedTuple):
+    """Counts automatic turns (a schedule, a heartbeat, a goal) that each only fail in the same way."""
+
+    failure: int = 0  # digest of the failing call that opened the latest turn with any call
+    streak: int = 0  # turns in a row that opened with it, and in which every call failed
+    fresh: bool = True  # the current turn has not called a tool yet
+
+    def after(self, call: Call, result: Result) -> "Turns":
+        # A check that exits 1 in silence, or that finds a job still running, is doing what it is for.
+        if not result.failed or result.is_silent or result.says(results.UNFINISHED):
+            return Turns(fresh=False)
+        if not self.fresh:
+            return self
+        failure = digest(call.text, result.wording)
+        return Turns(failure, self.streak + 1 if failure == self.failure else 1, fresh=False)
 
 
 class Evidence:
@@ -219,7 +235,7 @@ def _excuse(seen: Evidence) -> Finding | None:
     follows_job = "job" in call.traits or (result.failed and result.is_message)
     if seen.polling and seen.repeats and follows_job and result.job_is_over:
         return DEAD_JOB
-    if seen.polling and not (seen.result.failed and seen.new_call and call.kind != "wait"):
+    if seen.polling and not (result.failed and seen.new_call and call.kind != "wait"):
         return WAITED
     if "idle" in call.traits:
         return NOTHING_NEW
@@ -268,9 +284,7 @@ def _repeat(memory: Memory, seen: Evidence) -> Finding:
         return RERUN if "test" in call.traits else RERUN_FAILED if call.kind == UNKNOWN else RETRIED
     if "gesture" in call.traits:
         return IMPATIENT
-    if call.kind == UNKNOWN:
-        return RERUN
-    if next(reversed(memory.recent)) != seen.pair:
+    if call.kind == UNKNOWN or next(reversed(memory.recent)) != seen.pair:
         return RERUN
     # A file or a page may be read again at once to see whether it has changed. These have no such reason.
     return POINTLESS if is_edit or "search" in call.traits else REPEATED

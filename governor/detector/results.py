@@ -3,8 +3,7 @@
 import re
 from zlib import crc32
 
-from .calls import Call
-from .text import as_text, digest, tokens, without_wrappers
+from .calls import Call, as_text, digest, without_wrappers
 
 # A result shorter than this is a message from the tool, and not content that the tool fetched. In a longer
 # one, a status stands within this many characters of an end.
@@ -31,13 +30,9 @@ _PLACES = r":\d+|line \d+|\(\d+,\d+\)|\n[ >]{0,9}\d+ ?\||\b(?:0x)?[\da-f][\da-f-
 
 # Whatever the host says, a call failed if its result opens with a refusal.
 _REFUSALS = (
-    *("blocked by ", "blocked:", "permission denied", "<tool_use_error>", "permission to use "),
-    *(
-        "permission for this ",
-        "claude requested permissions",
-        "the user doesn't want to",
-        "approval required",
-    ),
+    *("blocked by ", "blocked:", "permission denied", "<tool_use_error>", "approval required"),
+    *("permission to use ", "permission for this ", "claude requested permissions"),
+    "the user doesn't want to",
 )
 # So did one whose result opens like this,
 _ERROR_OPENING = (
@@ -88,6 +83,8 @@ _JOB_IS_OVER = (
 )
 # How a flag is spelt by a host that writes every value as text.
 _FLAGS = {"true": True, "false": False, "null": None, "none": None}
+# Leaves only letters, digits and spaces. A byte of another script becomes a capital, so its words are words.
+_PLAIN = bytes(65 + byte % 26 if byte > 127 else byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 class Result:
@@ -108,12 +105,12 @@ class Result:
         text = re.sub(_CLOCKS, " ", text)
         self.exact = digest(text)
         text = re.sub(_DURATIONS, " ", text)
-        parts = tokens(re.sub(_PLACES, " ", text) if self.failed else text)
+        parts = _tokens(re.sub(_PLACES, " ", text) if self.failed else text)
         if call.label or (self.is_message and (self.failed or call.target or call.kind == "wait")):
             # Without the words that it quotes from the call, "a: denied" is like "b: denied".
-            quoted = set(tokens((call.label or call.text).lower()))
+            quoted = set(_tokens((call.label or call.text).lower()))
             if not self.failed:  # a file may well mention its own name
-                quoted.difference_update(tokens(call.target.lower()))
+                quoted.difference_update(_tokens(call.target.lower()))
             parts = [part for part in parts if part not in quoted]
         self.words = list(filter(bytes.isalpha, parts))
         self.figures = len(parts) - len(self.words)  # numbers, and words with a digit in them
@@ -144,6 +141,13 @@ class Result:
     def says(self, phrases: tuple[str, ...]) -> bool:
         """Whether one of the phrases is near either end."""
         return any(map(self._ends.__contains__, phrases))
+
+
+def _tokens(text: str) -> list[bytes]:
+    """The words and numbers of a text, which must be in lower case."""
+    if not text.isascii():  # Chinese puts no space around a number
+        text = " ".join(re.split(r"([^\0-\x7f]+)", text))
+    return text.encode("utf-8", "replace").translate(_PLAIN).split()
 
 
 def _without_envelope(raw: str) -> str:

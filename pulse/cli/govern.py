@@ -5,7 +5,6 @@ import json
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, fields
 from typing import Any, TypeVar
 
@@ -27,7 +26,6 @@ from pulse.turn import spending
 from pulse.turn.notices import DAILY_TOKENS, tool_name
 
 T = TypeVar("T", Signals, Observation)
-Judge = Callable[[Run, dict[str, Any]], Decision]
 
 HALTED = 3
 _SIGNALS = tuple(field.name for field in fields(Signals))
@@ -42,44 +40,25 @@ def govern(argv: list[str]) -> int:
         from pulse.cli.govern_reports import replay
 
         return replay(argv[1:])
-    parser = _parser()
-    args = parser.parse_args(argv)
+    args = _arguments(argv)
     if args.action in ("list", "reset"):
         config = load_config(args.workspace, args.config)
     else:
         config = unattended_config(args.workspace, args.config, needs="nothing")
-    flags = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
-    if flags and args.action != "step":
-        parser.error(f"--{next(iter(flags))} is for step")
-    if args.action == "replay":
-        parser.error("replay comes first, before any flag")
     if args.action == "list":
         from pulse.cli.govern_reports import print_list
 
-        if args.session or args.host:
-            parser.error("list shows every run, and takes no --session or --host")
         print_list(config, as_json=args.json)
         return 0
     if args.day:
-        if args.action != "reset" or args.session or args.host:
-            parser.error("--day is for reset, and takes no --session or --host")
         return _reset_day(config, args.reason)
-    if not (args.session or "").strip():
-        parser.error("--session is required, and must not be empty")
-
     try:
-        if args.action in ("status", "reset"):
-            return _status_or_reset(config, args)
-        judge: Judge = _step if args.action == "step" else _observe
-        code = _judge_all(config, args.session, args.host, judge, [("", flags)] if flags else _records())
+        return {"status": _status, "reset": _reset}.get(args.action, _judge_all)(config, args)
     except DamagedError as damage:
         return _answer_damage(damage)
-    with contextlib.suppress(PulseError, OSError):  # The verdict's exit code matters more.
-        prune_a_little(config)
-    return code
 
 
-def _parser() -> Parser:
+def _arguments(argv: list[str]) -> Namespace:
     parser = Parser("govern")
     actions = ("step", "observe", "status", "reset", "list", "replay")
     parser.add_argument("action", choices=actions, help=_ACTIONS)
@@ -90,7 +69,21 @@ def _parser() -> Parser:
     parser.add_argument("--json", action="store_true", help="for list: a JSON array, oldest first")
     for name in _SIGNALS:
         parser.add_argument(f"--{name}", metavar="-1..1" if name == "reward" else "0..1", help="for step")
-    return parser
+    args = parser.parse_args(argv)
+    args.signals = {name: value for name in _SIGNALS if (value := getattr(args, name)) is not None}
+
+    if args.action == "replay":
+        parser.error("replay comes first, before any flag")
+    if args.signals and args.action != "step":
+        parser.error(f"--{next(iter(args.signals))} is for step")
+    if args.day and args.action != "reset":
+        parser.error("--day is for reset")
+    if args.day or args.action == "list":
+        if args.session or args.host:
+            parser.error(f"{'--day' if args.day else 'list'} covers every run: give no --session or --host")
+    elif not (args.session or "").strip():
+        parser.error("--session is required, and must not be empty")
+    return args
 
 
 def _reset_day(config: Config, reason: str) -> int:
@@ -103,99 +96,86 @@ def _reset_day(config: Config, reason: str) -> int:
     return 0
 
 
+def _status(config: Config, args: Namespace) -> int:
+    if not has_run(config.paths, args.session, args.host) and (hint := _did_you_mean(config, args.session)):
+        print_error(f"found no such run; {hint}")
+    run = Runs(config).peek(args.session, args.host, strict=True).run
+    return _answer(run, run.check())
+
+
+def _reset(config: Config, args: Namespace) -> int:
+    """Finding nothing has no effect on the exit code, since scripts reset a run before its first step."""
+    had_turn = bool(args.host) and _reset_turn(config, args.session, args.host)
+    had_warning = Incidents(config.paths).attend_session(args.session, args.host)
+    if found := had_turn or had_warning or has_run(config.paths, args.session, args.host):
+        Runs(config).reset(args.session, args.host, reason=args.reason)
+    else:
+        hint = _did_you_mean(config, args.session) or "`pulse govern list` shows the halted ones"
+        print_error(f"found no such run, so nothing was reset; {hint}")
+    run = Run()
+    return _answer(run, run.check(), found=found)
+
+
 def _reset_turn(config: Config, session: str, host: str) -> bool:
-    """Begins the turn's count of tokens and sub-agents afresh. Returns whether it had any."""
+    """Begins the turn's count of tokens and sub-agents afresh. Returns whether the host has that session."""
     document = Sessions(config, host).document(session)
     if not document.path.exists():
         return False
     with document.locked():
-        stored = document.load()
-        if not (stored and (stored.tokens or stored.sub_agents)):
-            return False
-        document.write(spending.afresh(stored, time.time())._asdict())
+        if (stored := document.load()) and (stored.tokens or stored.sub_agents):
+            document.write(spending.afresh(stored, time.time())._asdict())
     return True
 
 
-def _status_or_reset(config: Config, args: Namespace) -> int:
-    runs, resetting = Runs(config), args.action == "reset"
-    had_turn = bool(resetting and args.host) and _reset_turn(config, args.session, args.host)
-    had_warning = resetting and Incidents(config.paths).attend_session(args.session, args.host)
-    found = had_turn or had_warning or has_run(config.paths, args.session, args.host)
-    if not found:
-        _say_not_found(config, args.session, resetting=resetting)
-    elif resetting:
-        runs.reset(args.session, args.host, reason=args.reason)
-    run = runs.peek(args.session, args.host, strict=True).run
-    return _answer(run, run.check(), found=found) if resetting else _answer(run, run.check())
-
-
-def _judge_all(
-    config: Config,
-    session: str,
-    host: str | None,
-    judge: Judge,
-    records: Iterable[tuple[str, dict[str, Any]]],
-) -> int:
-    runs = Runs(config)
-    for where, record in records:
-        tool = tool_name(record["tool"]) if isinstance(record.get("tool"), str) else None
-        with runs.governing(session, host, strict=True, tool=tool) as run:
-            was_halted = run.halted
-            try:
-                decision = judge(run, record)
-            except ValueError as error:
-                raise InputError(f"{where}{error}") from None
-        if decision.action != "go" and not was_halted:
-            name, file = session[:MAX_ID], runs.name_of(session, host)
-            # It counts as seen, since the caller is told at once.
-            incident = Incident(
-                time.time(), decision.action, host, name, tool, run.cause or "", session=name, run=file
-            )
-            _record(config, incident)
-        if _answer(run, decision) == HALTED:
-            return HALTED
-    return 0
-
-
-def _record(config: Config, incident: Incident) -> None:
-    """The caller must get its verdict even if the record of it cannot be written."""
-    try:
-        Incidents(config.paths).add(incident)
-    except (PulseError, OSError) as error:
-        print_error(f"this is missing from `pulse govern list`: {explain(error)}")
-
-
-def _say_not_found(config: Config, session: str, *, resetting: bool) -> None:
-    """On stderr, and with no effect on the exit code, since scripts reset a run before its first step."""
+def _did_you_mean(config: Config, session: str) -> str:
     from pulse.cli.govern_reports import runs_meant
 
     meant = runs_meant(config, session)
-    hint = f"did you mean {', or '.join(meant)}?" if meant else "`pulse govern list` shows the halted ones"
-    if resetting or meant:
-        print_error(f"found no such run{', so nothing was reset' if resetting else ''}; {hint}")
+    return f"did you mean {', or '.join(meant)}?" if meant else ""
 
 
-def _records() -> Iterator[tuple[str, dict[str, Any]]]:
-    number = 0
+def _judge_all(config: Config, args: Namespace) -> int:
+    """Judges the step in the flags, or else each line of stdin up to a halt."""
+    code = None
     try:
-        if sys.stdin and not sys.stdin.isatty():
-            for number, record in lines.objects(sys.stdin.buffer):
-                yield f"line {number}: ", record
-    except (lines.LineError, UnicodeError) as error:
+        if args.signals:
+            code = _judge(config, args, args.signals)
+        elif sys.stdin and not sys.stdin.isatty():
+            for code in lines.answers(sys.stdin.buffer, lambda record, _: _judge(config, args, record)):
+                if code == HALTED:
+                    break
+    except ValueError as error:
         raise InputError(str(error)) from None
-    if not number:
+    if code is None:
         raise InputError("nothing to judge: send one JSON object a line on stdin (see pulse govern --help)")
+    with contextlib.suppress(PulseError, OSError):  # The verdict's exit code matters more.
+        prune_a_little(config)
+    return code
 
 
-def _step(run: Run, record: dict[str, Any]) -> Decision:
-    spent = {key: lines.unquoted(record.pop(key)) for key in ("tokens", "seconds") if key in record}
-    return run.step(_build(Signals, record), **spent)
-
-
-def _observe(run: Run, record: dict[str, Any]) -> Decision:
-    if "action" in record and "tool" not in record:
-        return run.observe(_build(Observation, record))
-    return lines.record_call(run, record)
+def _judge(config: Config, args: Namespace, record: dict[str, Any]) -> int:
+    runs = Runs(config)
+    tool = tool_name(record["tool"]) if isinstance(record.get("tool"), str) else None
+    with runs.governing(args.session, args.host, strict=True, tool=tool) as run:
+        was_halted = run.halted
+        if args.action == "step":
+            spent = {key: lines.unquoted(record.pop(key)) for key in ("tokens", "seconds") if key in record}
+            decision = run.step(_build(Signals, record), **spent)
+        elif "action" in record and "tool" not in record:
+            decision = run.observe(_build(Observation, record))
+        else:
+            decision = lines.record_call(run, record)
+    if decision.action != "go" and not was_halted:
+        name, file = args.session[:MAX_ID], runs.name_of(args.session, args.host)
+        # It counts as seen, since the caller is told at once.
+        incident = Incident(
+            time.time(), decision.action, args.host, name, tool, run.cause or "", session=name, run=file
+        )
+        try:
+            Incidents(config.paths).add(incident)
+        except (PulseError, OSError) as error:  # The caller must still get its verdict.
+            print_error(f"this is missing from `pulse govern list`: {explain(error)}")
+    return _answer(run, decision)
 
 
 def _build(kind: type[T], record: dict[str, Any]) -> T:

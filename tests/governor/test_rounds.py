@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from governor import PROFILES, Profile, Run
-from governor.rounds import COPIES_HALTED, COPIES_WARNED, ROUND_CALLS
+from governor.run import COPIES_HALTED, COPIES_WARNED
+from governor.state import ROUND_CALLS
 from support.tool_calls import an_id, bash, edit, read, word
 
 few = st.sampled_from(["", "ok", "a", "b", "Error: no", "running", "Sibling tool call errored", "x" * 80])

@@ -223,6 +223,14 @@ def test_a_run_that_version_2_halted_stays_halted_and_still_says_why():
     assert "earlier calls are being repeated" in run.check().explanation
 
 
+def test_the_saved_keys_are_those_of_version_3():
+    """Counts and flags are saved under their attributes' names, so a new name needs a new version."""
+    dropped = {"gestured", "unchanged", "effect_unknown", "input_rejected", "rewrites"}
+    added = {"drafts", "writes", "fruitless_calls", "calls", "told", "triples", "history"}
+    saved = Run().save()
+    assert (saved["version"], set(saved)) == (3, set(VERSION_2) - dropped | added)
+
+
 def test_the_cause_is_that_of_the_latest_warning_or_of_the_halt():
     run = Run(max_steps=7)
     assert run.cause is None
@@ -234,7 +242,7 @@ def test_the_cause_is_that_of_the_latest_warning_or_of_the_halt():
     assert run.cause == "max_steps"
 
 
-@pytest.mark.parametrize("cause", [*sorted(wording.LOOP_CAUSES), *wording.HALTS, wording.NEAR_LIMIT])
+@pytest.mark.parametrize("cause", [*wording.LOOPS, *wording.REASONS])
 def test_each_cause_has_parts_that_fit_into_a_sentence(cause):
     problem, advice = wording.problem(cause), wording.advice(cause)
     assert (problem[0].islower(), advice[0].isupper()) == (True, True)

@@ -88,6 +88,9 @@ def test_misuse_is_refused(govern, pulse):
     assert govern("step").refused("stdin")
     assert govern("status", "--reward", "1").refused("--reward is for step")
     assert pulse("govern", "status").refused("--session")
+    assert govern("status", "--day").refused("--day is for reset")
+    assert govern("reset", "--day").refused("no --session")
+    assert govern("list").refused("no --session")
 
 
 @pytest.mark.parametrize("damage", [b"", b"{}", b"\xff\x00junk", b'{"version": 1, "run": {"ver'])

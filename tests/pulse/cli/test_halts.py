@@ -99,6 +99,13 @@ def test_a_reset_that_finds_nothing_says_what_it_might_have_meant(pulse, config,
     assert (result.json()["found"], listed(pulse)[-1]["in_force"]) == (False, True)
 
 
+def test_a_conversation_whose_run_has_ended_is_still_found(pulse, config):
+    take_turn(config, "chat", stuck(1), "hermes")
+    take_turn(config, "chat", [], "hermes")
+    result = pulse("govern", "reset", "--host", "hermes", "--session", "chat")
+    assert (result.json()["found"], result.err) == (True, "")
+
+
 def test_a_script_may_still_reset_before_its_first_run(pulse):
     result = pulse("govern", "reset", "--session", "job-1")
     assert (result.code, result.json()["decision"], "found no such run" in result.err) == (0, "go", True)
