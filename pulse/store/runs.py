@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Container, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.config import Config
@@ -20,13 +20,19 @@ TRACE_LENGTH = 60
 _fractions = validate.list_of(validate.number(0, 1))
 
 
+def _budget(value: Any) -> Budget:
+    if len(parts := _fractions(value)) != len(Budget._fields):
+        raise ValueError("must hold the four budgets")
+    return Budget(*parts)
+
+
 class StoredRun(NamedTuple):
     run: Run
     name: str = ""
     """Tells runs apart in the log and on a page, without giving their ids away."""
     host: str | None = None
-    updated: float = 0.0
-    trace: tuple[Budget, ...] = ()
+    updated: int = 0
+    trace: tuple[Annotated[Budget, _budget], ...] = ()
     """The budgets after each of the latest steps. A halt ends it, with zeros."""
     tool: str | None = None
     """The tool that it was halted at, if its name is fit to show."""
@@ -56,8 +62,10 @@ class Runs:
             run, steps = stored.run, stored.run.step_count
             yield run
             if run.step_count != steps:
-                trace = (*stored.trace, run.budget)
-                self._write(document, run, host, trace, tool if run.halted else None, durable=strict)
+                trace = (*stored.trace[1 - TRACE_LENGTH :], Budget(*(round(part, 3) for part in run.budget)))
+                stored = StoredRun(run, host=host, trace=trace, tool=tool if run.halted else None)
+                # A halt always waits for the disk. Any other run that a power cut loses just starts afresh.
+                _write(document, stored, durable=strict or run.halted)
                 if run.halted:
                     self._log.write(f"governor: run {_name(document)}: {run.check().explanation}")
 
@@ -74,13 +82,17 @@ class Runs:
     def reset(self, session: str, host: str | None = None, *, reason: str) -> bool:
         """Clear a run, and with it any halt or damage. Returns whether it had one, and logs why."""
         document = self._files.of(session, host)
-        if not document.path.exists():
-            return False
         with document.locked():
+            if not document.path.exists():
+                return False
             stored = document.load()
-            if stored:
-                self._write(document, self._new(), host, ())
-            if was_halted := not stored or stored.run.halted:
+            was_halted = not stored or stored.run.halted
+            if host and not was_halted:
+                # Each of a host's turns begins here. With no file, the next has nothing to import or read.
+                document.path.unlink()
+            elif stored:
+                _write(document, StoredRun(self._new(), host=host))
+            if was_halted:
                 self._log.write(f"governor: run {_name(document)} was reset: {reason}")
         return was_halted
 
@@ -90,7 +102,7 @@ class Runs:
         with document.locked():
             if stored := document.load():
                 stored.run.next_turn()
-                self._write(document, stored.run, host, ())
+                _write(document, StoredRun(stored.run, host=host))
 
     def finish(self, session: str, host: str) -> None:
         document = self._files.of(session, host)
@@ -112,36 +124,15 @@ class Runs:
     def _parse(self, fields: dict[str, Any]) -> StoredRun:
         run = self._new()
         run.restore(fields.get("run"))
-        return StoredRun(
-            run,
-            host=validate.field(fields, "host", validate.text, None),
-            updated=validate.field(fields, "updated", validate.whole(), 0),
-            trace=validate.field(fields, "trace", validate.list_of(_budget), ()),
-            tool=validate.field(fields, "tool", validate.text, None),
-            finished=validate.field(fields, "finished", validate.flag, False),
-        )
+        # Only here are the owner's settings known, so the run is not left to `record`.
+        return validate.record(StoredRun, run=run)({**fields, "run": None})
 
-    def _write(
-        self,
-        document: Document[StoredRun],
-        run: Run,
-        host: str | None,
-        trace: tuple[Budget, ...],
-        tool: str | None = None,
-        durable: bool = False,
-    ) -> None:
-        """A halt always waits for the disk. Any other run that a power cut loses just starts afresh."""
-        document.write(
-            {
-                "host": host,
-                "tool": tool,
-                "finished": False,
-                "updated": int(time.time()),
-                "trace": [[round(part, 3) for part in budget] for budget in trace[-TRACE_LENGTH:]],
-                "run": {**document.stored.get("run", {}), **run.save()},
-            },
-            durable=durable or run.halted,
-        )
+
+def _write(document: Document[StoredRun], stored: StoredRun, *, durable: bool = False) -> None:
+    run = {**document.stored.get("run", {}), **stored.run.save()}
+    fields = {**stored._asdict(), "run": run, "updated": int(time.time())}
+    del fields["name"]  # It is the file's own.
+    document.write(fields, durable=durable)
 
 
 def _readable(documents: Iterable[Document[StoredRun]]) -> Iterator[StoredRun]:
@@ -149,12 +140,6 @@ def _readable(documents: Iterable[Document[StoredRun]]) -> Iterator[StoredRun]:
         with contextlib.suppress(DamagedError, NewerFormatError):
             if (stored := document.read()) and stored.trace:
                 yield stored._replace(name=_name(document))
-
-
-def _budget(value: Any) -> Budget:
-    if len(parts := _fractions(value)) != len(Budget._fields):
-        raise ValueError("must hold the four budgets")
-    return Budget(*parts)
 
 
 def _name(document: Document[StoredRun]) -> str:

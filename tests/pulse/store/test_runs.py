@@ -30,6 +30,14 @@ def test_a_halt_stays_in_force_for_its_own_run_until_reset(config):
     assert (log.count("halted at step 6"), log.count("reset: a new task")) == (1, 1)
 
 
+def test_a_hosts_run_that_is_not_halted_leaves_no_file_when_it_is_reset(config):
+    runs = Runs(config)
+    assert [record(runs) for _ in range(4)][-1] == "warn"
+    assert not runs.reset("s", "codex", reason="a new turn began")
+    assert stored_files(config) == []
+    assert record(runs) == "go"
+
+
 def test_the_owners_settings_apply(configure):
     runs = Runs(configure(governor={"max_steps": 9, "tools": {"ls": "wait"}}))
     assert [record(runs) for _ in range(9)][5:] == ["go", "go", "warn", "halt"]
