@@ -53,8 +53,7 @@ class _CodingHost(HostInstaller):
     def install(self) -> Plan:
         values = self._placeholders()
         runs = f"On {', '.join(self.hooks(values))} it runs: {values['pulse']}"
-        changes = self.settings.install(partial(_edited, self.add))
-        return self.installing(changes, runs, f"To finish, {self.to_finish}.")
+        return self.installing(self.settings.install(partial(_edited, self.add)), runs)
 
     def uninstall(self) -> Plan:
         changes = self.settings.uninstall(partial(_edited, self.add), partial(_edited, self.remove))

@@ -56,7 +56,7 @@ class Hermes(PluginInstaller):
                 {"command": default.command} if default.command else {**receipt, "other_profiles_only": True}
             )
             changes += default._write(own)
-        return self.installing(changes, f"To finish, {self.to_finish}.")
+        return self.installing(changes)
 
     def uninstall(self) -> Plan:
         default = self._default()
@@ -96,7 +96,7 @@ class Hermes(PluginInstaller):
         return Hermes(self.config, _DEFAULT)
 
     def _with_pulse(self) -> Iterator["Hermes"]:
-        """The profiles that have our plugin for their own use."""
+        """The profiles that have our plugin for their own use. If this one does, it is given as itself."""
         for name in self._names:
             one = Hermes(self.config, name)
             if one.folder.exists() and not one.is_foreign() and not one.receipt.other_profiles_only:

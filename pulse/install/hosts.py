@@ -143,7 +143,8 @@ class HostInstaller(Installer):
 
     def installing(self, changes: Plan, *notes: Change | str) -> Plan:
         """The changes, then what is left for the person to do."""
-        yield from self._reported(changes, notes) or [f"Pulse is already installed in {self.name}."]
+        steps = self._reported(changes, (*notes, f"To finish, {self.to_finish}."))
+        yield from steps or [f"Pulse is already installed in {self.name}."]
         host, switches = self.config.hosts[self.name], {True: "on", False: "off", "always": "always"}
         yield (
             f"Mood: {switches[host.mood]}. Router: {switches[host.router]}. Governor: {host.governor}."

@@ -65,7 +65,7 @@ class OpenClaw(PluginInstaller):
                 notes.append(f"Note: the Discord presence was that of {_workspace_of(own)}")
         if agent:
             notes.append(Change(f"Agent {agent} gets {workspace}", f"Agent {agent} would get {workspace}"))
-        yield from self.installing(self._write(assigned), *notes, f"To finish, {self.to_finish}.")
+        yield from self.installing(self._write(assigned), *notes)
         yield from as_warnings(self._obstacles())
 
     def uninstall(self) -> Plan:
