@@ -41,9 +41,8 @@ def model_call(config: Config, now: float) -> Iterator[Finding]:
     before = trial.usage = trial.usage._replace(wait=0.0)
     messages = [Message.new("user", text, now=now)._replace(author=text) for text in _SAMPLES]
     batch = Batch(Mood.at(config.personality.baseline), dict.fromkeys(messages, 1.0), messages, now)
-    appraisal = ModelAppraiser(endpoint, config.model._replace(daily_calls=sys.maxsize), trial).appraise(
-        batch
-    )
+    uncapped = config.model._replace(daily_calls=sys.maxsize)
+    appraisal = ModelAppraiser(endpoint, uncapped, trial).appraise(batch)
 
     where, worked = f"{endpoint.model} at {endpoint.host}", appraisal.appraiser == "model"
     if not worked:

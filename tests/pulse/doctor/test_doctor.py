@@ -13,7 +13,7 @@ from pulse.store.daemons import BridgeState, BridgeStore, bridge_lock, daemon_lo
 from pulse.store.files import file_lock
 from pulse.store.usage import UsageStore
 from support.discord_server import DiscordServer
-from support.host_settings import OPENCLAW
+from support.host_settings import CLAUDE_CODE, CODEX, HERMES, OPENCLAW, each
 from support.model_server import answer, completion, verdict
 from support.schedulers import Schedulers
 
@@ -119,6 +119,19 @@ def test_an_installed_host_is_reported(pulse, doctor):
     assert doctor()["claude-code"] == ""
     pulse("install", "claude-code")
     assert doctor()["claude-code"]
+
+
+@each(CLAUDE_CODE, CODEX, HERMES, OPENCLAW)
+def test_a_hosts_unreadable_settings_are_broken_only_once_pulse_is_installed(pulse, doctor, host):
+    host.save("{[")
+    assert doctor().code == 0
+    host.save()
+    pulse("install", host.name)
+    host.save("{[" + host.path.read_text())
+    report = doctor()
+    assert report.amiss[host.name] == "broken"
+    assert str(host.path) in report[host.name]
+    assert "sk-secret" not in report.text
 
 
 def test_a_state_from_a_later_release_is_named(doctor, configure):
