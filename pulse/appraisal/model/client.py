@@ -3,16 +3,16 @@
 import asyncio
 import re
 from collections.abc import Collection, Mapping, Sequence
-from email.utils import mktime_tz, parsedate_tz
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 import httpx2
 import openai
 
-from pulse.appraisal.model.failure import ModelError, filtered_error, server_error
+from pulse.appraisal.model.failure import FILTERED, ModelError, server_error
 from pulse.appraisal.model.prompt import REPLY_SCHEMA
-from pulse.base.clock import DAY
-from pulse.base.validate import decode, parse_json
+from pulse.base.clock import DAY, parse_time
+from pulse.base.validate import decode, lookup, parse_json
 from pulse.config.credentials import Endpoint
 
 # Thinking counts against the output cap, and a small cap gives an empty reply.
@@ -23,49 +23,63 @@ _OLLAMA_PORT = ":11434"
 # The only headers that are sent.
 _SENT_HEADERS = ("accept", "content-type", "user-agent", "authorization")
 
-
 _NUMBER = r"\d{1,15}(?:\.\d{1,15})?"
 # Gemini gives the wait in the error's body, as "retryDelay": "41s".
 _RETRY_DELAY = re.compile(rf"""retryDelay['"]: ?['"]({_NUMBER})s""")
 
 
-class Completion(NamedTuple):
-    """A reply that cannot be used still costs tokens, so its `failure` is returned, not raised."""
-
-    content: str
-    tokens: int
-    failure: ModelError | None = None
-
-
 def complete(
-    endpoint: Endpoint,
-    messages: Sequence[Mapping[str, str]],
-    refused: Collection[str],
-    deadline: float,
-    now: float,
-) -> Completion:
-    """`deadline` is in seconds. Raises ModelError, never chained: the SDK's exceptions can hold the key."""
+    endpoint: Endpoint, messages: Sequence[Any], refused: Collection[str], seconds: float, now: float
+) -> Any:
+    """The server's JSON. Raises ModelError, never chained: the SDK's exceptions can hold the key."""
     options = _options(endpoint, refused)
     try:
         # The SDK's timeout is for each read, which a trickling reply outlasts.
-        headers, body = asyncio.run(asyncio.wait_for(_post(endpoint, messages, options), deadline))
-    except TimeoutError:
-        raise ModelError(f"no whole reply came within {deadline:g} s") from None
+        headers, response = asyncio.run(asyncio.wait_for(_post(endpoint, messages, options), seconds))
     except openai.APIStatusError as error:
-        failure = server_error(error.status_code, error.body, tuple(options))
-        failure.requested_wait = requested_wait(error.response.headers, error.body, now)
-        raise failure from None
+        headers, response = error.response.headers, error.body
+        failure = server_error(error.status_code, response, options)
+    except TimeoutError:
+        raise ModelError(f"no whole reply came within {seconds:g} s") from None
     except openai.APIConnectionError:
         raise ModelError(f"{endpoint.host} could not be reached") from None
     except ModelError:
         raise
     except Exception as error:  # The transport's own errors pass through while a body is being read.
         raise ModelError(f"the call broke off ({type(error).__name__})") from None
-    reply = _parse(body)
-    if reported := _reported_error(reply, tuple(options)):
-        reported.requested_wait = requested_wait(headers, reply, now)
-        raise reported
-    return _completion(reply)
+    else:
+        # MiniMax and OpenRouter send some errors with HTTP 200.
+        reported = lookup(response, "error") or lookup(_choice(response), "error")
+        code = lookup(reported, "code") or lookup(response, "base_resp", "status_code")
+        if not (reported or code):
+            return response
+        status = code if isinstance(code, int) else 200
+        failure = server_error(status, reported or response["base_resp"], options)
+    # A day at most, so that a wrong value cannot turn the model off.
+    failure.requested_wait = min(_requested_wait(headers, response, now), DAY)
+    raise failure
+
+
+def tokens_of(response: Any) -> int:
+    spent = lookup(response, "usage", "total_tokens")
+    return spent if isinstance(spent, int) and 0 <= spent < 10**9 else 0
+
+
+def content_of(response: Any) -> str:
+    """Raises ModelError."""
+    match _choice(response):
+        case {"finish_reason": "content_filter"}:
+            raise ModelError(*FILTERED)
+        case {"finish_reason": "length"}:
+            raise ModelError("the reply was cut off at the output cap")
+        case {"message": {"content": str(content)}} if content.strip():
+            return content
+    raise ModelError("the reply was empty")
+
+
+def _choice(response: Any) -> Any:
+    choices = lookup(response, "choices")
+    return choices[0] if choices and isinstance(choices, list) else None
 
 
 def _options(endpoint: Endpoint, refused: Collection[str]) -> dict[str, Any]:
@@ -83,9 +97,8 @@ def _options(endpoint: Endpoint, refused: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in refused}
 
 
-async def _post(
-    endpoint: Endpoint, messages: Sequence[Any], options: Mapping[str, Any]
-) -> tuple[Mapping[str, str], bytes]:
+async def _post(endpoint: Endpoint, messages: Sequence[Any], options: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The headers and the JSON of the response."""
     # Given no key, the SDK would send OPENAI_API_KEY to whatever URL this is. Ollama wants a dummy.
     key = endpoint.key or "unset"
     # Given a transport, httpx2 ignores every proxy setting, and still trusts the owner's SSL_CERT_FILE.
@@ -111,66 +124,19 @@ async def _post(
             body += chunk
             if len(body) > _MAX_REPLY_BYTES:
                 raise ModelError(f"the reply was larger than {_MAX_REPLY_BYTES >> 20} MiB")
-    return response.headers, bytes(body)
-
-
-def _parse(body: bytes) -> Any:
     try:
-        return parse_json(decode(body, errors="replace"))
+        return response.headers, parse_json(decode(bytes(body), errors="replace"))
     except ValueError:
         raise ModelError("the server's answer was not JSON; check that the URL ends in /v1") from None
 
 
-def _reported_error(reply: Any, optional: tuple[str, ...]) -> ModelError | None:
-    """MiniMax and OpenRouter send some errors with HTTP 200."""
-    error = _value_at(reply, "error") or _value_at(reply, "choices", 0, "error")
-    minimax_code = _value_at(reply, "base_resp", "status_code")
-    if not error and not minimax_code:
-        return None
-    code = _value_at(error, "code") or minimax_code
-    return server_error(code if isinstance(code, int) else 200, error or reply["base_resp"], optional)
-
-
-def _completion(reply: Any) -> Completion:
-    choice = _value_at(reply, "choices", 0)
-    spent = _value_at(reply, "usage", "total_tokens")
-    tokens = spent if isinstance(spent, int) and 0 <= spent < 10**9 else 0
-    content, finish = _value_at(choice, "message", "content"), _value_at(choice, "finish_reason")
-    if finish == "content_filter":
-        return Completion("", tokens, filtered_error())
-    if finish == "length":
-        return Completion("", tokens, ModelError("the reply was cut off at the output cap"))
-    if not isinstance(content, str) or not content.strip():
-        return Completion("", tokens, ModelError("the reply was empty"))
-    return Completion(content, tokens)
-
-
-def _value_at(value: Any, *path: str | int) -> Any:
-    """What lies at `path` in JSON of any shape, or None."""
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
-
-
-def requested_wait(headers: Mapping[str, str], body: object, now: float) -> float:
-    """Seconds, or 0 if it asked for none. A day at most, so that a wrong value cannot turn the model off."""
+def _requested_wait(headers: Mapping[str, str], body: object, now: float) -> float:
+    """In seconds. It is zero or less if the server asked for none."""
     milliseconds, retry_after = (headers.get(name, "").strip() for name in ("retry-after-ms", "retry-after"))
     if re.fullmatch(_NUMBER, milliseconds):
-        wait = float(milliseconds) / 1000
-    elif re.fullmatch(_NUMBER, retry_after):
-        wait = float(retry_after)
-    elif (moment := _http_date(retry_after)) is not None:
-        wait = moment - now
-    else:
-        wait = float(delay[1]) if (delay := _RETRY_DELAY.search(str(body))) else 0.0
-    return min(max(wait, 0.0), DAY)
-
-
-def _http_date(text: str) -> float | None:
-    try:
-        return mktime_tz(parts) if (parts := parsedate_tz(text)) else None
-    except (ValueError, OverflowError):
-        return None
+        return float(milliseconds) / 1000
+    if re.fullmatch(_NUMBER, retry_after):
+        return float(retry_after)
+    with suppress(ValueError):
+        return parse_time(retry_after) - now
+    return float(delay[1]) if (delay := _RETRY_DELAY.search(str(body))) else 0.0

@@ -85,36 +85,25 @@ def build_prompt(
     """The messages in `new` get ids from 1. Authors and channels are given as letters, not by their ids."""
     authors = list(dict.fromkeys(message.author for message in shown if message.role == "user"))
     channels = list(dict.fromkeys(message.channel for message in shown))
-    chat = [
-        {
-            **({"id": new.index(message) + 1, "is": "new"} if message in new else {"is": "context"}),
-            "from": f"user {_letter(authors, message.author)}" if message.role == "user" else "the agent",
-            **({"channel": _letter(channels, message.channel)} if len(channels) > 1 else {}),
-            **_words(batch, message, key),
-        }
-        for message in shown
-    ]
-    situation = {
-        "mood": {name: round(value, 2) for name, value in batch.mood.dims.items()},
-        "mood_tag": batch.mood.tag,
-        "recent_themes": {
-            theme: round(count, 2) for theme, count in batch.mood.themes.items() if theme in THEMES
-        },
-        "chat": chat,
-    }
+    chat = []
+    for message in shown:
+        line = {"id": new.index(message) + 1, "is": "new"} if message in new else {"is": "context"}
+        line["from"] = f"user {_letter(authors, message.author)}" if message.role == "user" else "the agent"
+        if len(channels) > 1:
+            line["channel"] = _letter(channels, message.channel)
+        text = mask(message.text, key)  # First, since cleaning may remove the label that marks a secret.
+        if message.role == "user":  # Nobody is judged on what they forwarded or pasted.
+            text, to_agent, _ = batch.speech(message._replace(text=text))
+            if not to_agent:
+                line["to"] = "someone else"
+        chat.append({**line, "text": _shortened(text)})
+    dims = {name: round(value, 2) for name, value in batch.mood.dims.items()}
+    themes = {theme: round(count, 2) for theme, count in batch.mood.themes.items() if theme in THEMES}
+    situation = {"mood": dims, "mood_tag": batch.mood.tag, "recent_themes": themes, "chat": chat}
     return [
         {"role": "system", "content": _INSTRUCTIONS},
         {"role": "user", "content": json.dumps(situation, ensure_ascii=False)},
     ]
-
-
-def _words(batch: Batch, message: Message, key: str | None) -> dict[str, str]:
-    """A user's message is reduced to their own words, so that they are not judged on what they forwarded."""
-    text = mask(message.text, key)  # First, since cleaning could remove the label that gives a secret away.
-    if message.role != "user":
-        return {"text": _shortened(text)}
-    speech = batch.speech(message._replace(text=text))
-    return {**({} if speech.to_agent else {"to": "someone else"}), "text": _shortened(speech.text)}
 
 
 def _letter(known: list[str | None], name: str | None) -> str:

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -25,7 +26,6 @@ _JSON_MISTAKES = re.compile(r'(?<=":)\s{0,9}\+(?=\d)|,(?=\s{0,99}[}\]])')
 _NOT_IN_A_KEY = re.compile(r"</?think>|\s")
 _OBJECT_START = re.compile(r'\{\s{0,99}"')
 
-
 # For each dimension, other names for less of it and for more of it.
 _SYNONYMS = {
     "agreeableness": ("coldness hostility", "kindness agreeable agreeability friendliness 宜人性 随和"),
@@ -44,7 +44,6 @@ _DIMENSION_AND_SIGN = {
     for word in words.split()
 }
 _DECORATION = re.compile(r"^(?:delta|d)_|_(?:delta|change|shift)$")
-
 
 _LINK_OR_MENTION = re.compile(r"://|\w[.。]\w\w|@|<[#:/a]|\]\(|(?<!\w)#\w")
 _QUOTATION_MARKS = re.compile(r"""["“”«»「」『』`]|(?<!\w)['‘].+['’](?!\w)""")
@@ -81,26 +80,21 @@ def parse_reply(content: str) -> Reply:
     thoughts, answer = thoughts.rstrip(), answer.lstrip()
     # An object that ends before the tag is a draft, unless nothing follows it.
     thinking_ends = len(thoughts) + 1 if answer else len(thoughts)
-    answers = [
-        fields for fields, end in _objects(thoughts + answer) if end >= thinking_ends and _is_answer(fields)
-    ]
+    objects = (fields for fields, end in _objects(thoughts + answer) if end >= thinking_ends)
+    answers = [fields for fields in objects if "deltas" in fields or _entries(fields)]
     if not answers:
         raise ModelError("the reply held no appraisal in JSON")
     fields = answers[-1]
     verdicts: dict[int, Verdict | None] = {}
     for place, entry in enumerate(_entries(fields), 1):
         # A small model may run on, and make up a second verdict for the same message.
-        verdicts.setdefault(_id(entry, place), _verdict(entry))
+        verdicts.setdefault(int(_number(entry.get("id", place))), _verdict(entry))
     shared = None if verdicts else _verdict(fields)
     if not shared and not any(verdicts.values()):
         raise ModelError("the reply's deltas named no dimension that we know")
     status, tag = fields.get("discord_status"), str(fields.get("mood_tag")).strip().lower()
-    return Reply(
-        verdicts=verdicts,
-        shared=shared,
-        status=status if isinstance(status, str) else None,
-        tag=tag if tag in STATUSES else None,
-    )
+    status = status if isinstance(status, str) else None
+    return Reply(verdicts, shared, status, tag if tag in STATUSES else None)
 
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:
@@ -109,21 +103,14 @@ def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:
         strict=False, object_pairs_hook=lambda kv: {_NOT_IN_A_KEY.sub("", k.lower()): v for k, v in kv}
     )
     end = 0
-    for start in islice(_OBJECT_START.finditer(text), _MAX_OBJECTS_TRIED):
+    for opening in islice(_OBJECT_START.finditer(text), _MAX_OBJECTS_TRIED):
+        start = opening.start()
         # One that follows a key or a list item is a piece of an answer that broke off.
-        is_piece = (
-            text[max(start.start() - 99, 0) : start.start()].rstrip().endswith(('":', '": [', '":[', "},"))
-        )
-        if start.start() >= end and not is_piece:
-            try:
-                fields, end = decoder.raw_decode(text, start.start())
-            except (ValueError, RecursionError):
-                continue
-            yield fields, end
-
-
-def _is_answer(fields: dict[str, Any]) -> bool:
-    return bool(_entries(fields)) or "deltas" in fields
+        is_piece = text[max(start - 99, 0) : start].rstrip().endswith(('":', '": [', '":[', "},"))
+        if start >= end and not is_piece:
+            with suppress(ValueError, RecursionError):
+                fields, end = decoder.raw_decode(text, start)
+                yield fields, end
 
 
 def _entries(fields: dict[str, Any]) -> list[dict[str, Any]]:
@@ -132,30 +119,23 @@ def _entries(fields: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry for entries in lists for entry in entries if isinstance(entry, dict) and "deltas" in entry]
 
 
-def _id(entry: dict[str, Any], place: int) -> int:
-    return int(read_number(entry.get("id", place)))
-
-
 def _verdict(fields: dict[str, Any]) -> Verdict | None:
     given, themes = fields["deltas"] or {}, fields.get("emotional_themes") or fields.get("themes")
     if not isinstance(given, dict):
         raise ModelError("the reply's deltas were not an object")
-    if (deltas := read_deltas(given)) is None:
+    if (deltas := _deltas(given)) is None:
         return None
     named = {str(theme).strip().lower() for theme in (themes if isinstance(themes, list) else [themes])}
-    return Verdict(
-        deltas,
-        int(clamp(read_number(fields.get("nastiness")), 0, MAX_NASTINESS)),
-        tuple(theme for theme in THEMES if theme in named),
-    )
+    nastiness = int(clamp(_number(fields.get("nastiness")), 0, MAX_NASTINESS))
+    return Verdict(deltas, nastiness, tuple(theme for theme in THEMES if theme in named))
 
 
-def read_deltas(given: Mapping[str, Any]) -> dict[str, float] | None:
+def _deltas(given: Mapping[str, Any]) -> dict[str, float] | None:
     """Clamped shifts by dimension. None if the model asked for a shift, and none of it could be read."""
     by_name = {_DECORATION.sub("", key): value for key, value in given.items()}
-    deltas = {name: shift for name in DIMENSIONS if (shift := read_number(by_name.get(name)))}
+    deltas = {name: shift for name in DIMENSIONS if (shift := _number(by_name.get(name)))}
     for word, value in by_name.items():
-        if word in _DIMENSION_AND_SIGN and (shift := read_number(value)):
+        if word in _DIMENSION_AND_SIGN and (shift := _number(value)):
             dimension, sign = _DIMENSION_AND_SIGN[word]
             deltas.setdefault(dimension, sign * shift)
     known = {*DIMENSIONS, *_DIMENSION_AND_SIGN}
@@ -164,13 +144,11 @@ def read_deltas(given: Mapping[str, Any]) -> dict[str, float] | None:
     return {name: clamp(value, -MAX_DELTA, MAX_DELTA) for name, value in deltas.items()}
 
 
-def read_number(value: Any) -> float:
+def _number(value: Any) -> float:
     """A number, quoted or not; null is zero. Raises ModelError."""
-    try:
+    with suppress(TypeError, ValueError, OverflowError):
         if math.isfinite(number := float(0 if value is None else value)):
             return number
-    except (TypeError, ValueError, OverflowError):
-        pass
     raise ModelError("the reply held NaN, or something else that is not a number")
 
 
