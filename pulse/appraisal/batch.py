@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from pulse.appraisal.crisis import is_crisis
-from pulse.appraisal.offline import NO_TERMS, Terms, read_speech, take_terms
+from pulse.appraisal.offline import read_speech, take_terms
 from pulse.appraisal.offline.verdicts import HOSTILE_THEMES
 from pulse.appraisal.speech import Speech, own_words
 from pulse.base.clock import HOUR, parse_time
@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     new: Mapping[Message, float]
     recent: Sequence[Message]
     now: float
-    terms: Terms = NO_TERMS
+    terms: Mapping[str, str | None] = {}
     names: tuple[str, ...] = ()
     visits_of: VisitsOf = no_visits
 

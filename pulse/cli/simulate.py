@@ -4,14 +4,12 @@ import json
 import os
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from pulse.appraisal.listening import Listener
 from pulse.base import validate
-from pulse.base.clock import BEAT, DAY, date_orders, span, stamp
+from pulse.base.clock import BEAT, span, stamp
 from pulse.base.errors import InputError, print_error, printable
 from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser, checked
@@ -25,12 +23,9 @@ from pulse.mood.personality import Personality, load_preset, preset_names
 from pulse.mood.record import Record, rounded
 from pulse.mood.state import Mood
 from pulse.mood.wording import injection_text
-from pulse.replay import chat_log
-from pulse.replay.chat_files import export_rows, json_lines, parse_each, read_lines, read_text, refusing
+from pulse.replay.chat_files import json_lines, naming, read_text
+from pulse.replay.chat_log import LONGEST_DAYS, read_chat
 from pulse.replay.simulation import Beat, Simulation
-
-# There is a beat for every five minutes of the log, so one wrong date could make millions of them.
-_LONGEST_DAYS = 3 * 365
 
 
 def simulate(argv: list[str]) -> int:
@@ -43,7 +38,7 @@ def simulate(argv: list[str]) -> int:
         raise InputError("--model needs PULSE_BASE_URL or a key, and neither is set")
     if args.output is not None and _is_same_file(args.file, args.output):
         raise InputError(f"--output {args.output} is the chat being read; name another, such as pulse.html")
-    chat = _read_chat(args.file, args.agent, args.days)
+    chat = read_chat(args.file, args.agent, args.days)
     if endpoint and not (endpoint.is_local or args.model):
         print_error(f"appraising offline; --model sends this log to {endpoint.host}, at its real cost")
         endpoint = None
@@ -93,7 +88,7 @@ def _parser() -> Parser:
         help="the agent's own account, by name or id (default: the only bot); again for its @username",
     )
     parser.add_argument(
-        "--days", type=checked(validate.whole(1, _LONGEST_DAYS)), metavar="N", help="only the last N days"
+        "--days", type=checked(validate.whole(1, LONGEST_DAYS)), metavar="N", help="only the last N days"
     )
     parser.add_argument("--output", metavar="FILE", help="also write the dashboard for this history")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the rolls (default: 0)")
@@ -116,41 +111,6 @@ def _is_same_file(source: str, output: str) -> bool:
         read = os.stat(sys.stdin.fileno() if source == "-" else source)
         return os.path.samestat(read, os.stat(os.path.expanduser(output)))
     return False
-
-
-def _read_chat(file: str, agent_names: Sequence[str], days: int | None) -> list[tuple[float, Message]]:
-    skipped: Counter[str] = Counter()
-    with refusing(file):
-        text = read_text(file)
-        exported = export_rows(text, skipped)
-        rows = list(exported or json_lines(text))
-        orders = date_orders(parse_each(rows, lambda fields: fields.get("at")))
-        entries = list(filter(None, parse_each(rows, lambda fields: chat_log.read_entry(fields, orders))))
-    if not entries:
-        raise InputError(f"{file} holds no messages")
-    agents = chat_log.agent_accounts(entries, agent_names)
-    called = [name for name in agent_names if name.startswith("@")]
-    if exported and not called and (username := chat_log.guess_username(entries, agents)):
-        print_error(f"taking @{username} for the agent; if that is wrong, add --agent @USERNAME")
-        called = [username]
-    chat = chat_log.as_heard(entries, agents, called)
-    if not chat:
-        raise InputError(f"{file} holds no messages but those of bots")
-    first, last = min(at for at, _ in chat), max(at for at, _ in chat)
-    if not days and last - first >= _LONGEST_DAYS * DAY:
-        raise InputError(
-            f"{file} spans more than {_LONGEST_DAYS} days, from {stamp(first)[:10]} to {stamp(last)[:10]};"
-            " if those dates are right, take its end with --days N"
-        )
-    if exported and not chat_log.has_agent(message for _, message in chat):
-        busiest = chat_log.busiest(entries)
-        print_error(f"no account is taken for the agent; if it is one of {busiest}, name it with --agent")
-    skipped += Counter(
-        {"without text": len(rows) - len(entries), "from other bots": len(entries) - len(chat)}
-    )
-    if skipped:
-        print_error(f"skipped {', '.join(f'{count} {kind}' for kind, count in skipped.items())}")
-    return [(at, message) for at, message in chat if not days or last - at <= days * DAY]
 
 
 def _with_progress(beats: Iterable[Beat], messages: int) -> Iterator[Beat]:
@@ -192,7 +152,7 @@ def appraise(argv: list[str]) -> int:
     listener = Listener(config, None if args.offline else model_endpoint(config), persist=False)
     resting = Mood.at(config.personality.baseline)
 
-    for message in read_lines(args.file, _message):
+    for message in _read_messages(args.file):
         listener.start_from(Talk())
         appraisal = listener.read([message], [message], resting, {}, time.time()).public
         if appraisal.fallback:
@@ -203,8 +163,13 @@ def appraise(argv: list[str]) -> int:
     return 0
 
 
-def _message(fields: dict[str, Any]) -> Message:
+def _read_messages(file: str) -> list[Message]:
     """Blank text is judged too, so that every line in has its line out."""
-    text = validate.under("text", validate.text, fields.get("text"))
-    overheard = fields.get("overheard")
-    return Message.from_json({"seq": 1, "role": "user", "text": text[:MAX_TEXT], "overheard": overheard})
+    messages = []
+    with naming(file):
+        for place, row in json_lines(read_text(file)):
+            with naming(place):
+                text = validate.under("text", validate.text, row.get("text"))[:MAX_TEXT]
+                fields = {"seq": 1, "role": "user", "text": text, "overheard": row.get("overheard")}
+                messages.append(Message.from_json(fields))
+    return messages

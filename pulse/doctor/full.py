@@ -58,7 +58,7 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
         **{name: _installation(name, config) for name in SCHEDULERS},
         "scheduler": _scheduling(config, installed),
         **routine_checks(config, now, installed[0] if installed else None),
-        "encoder": offline.findings(),
+        "encoder": _encoder(),
         "presence": _presence(config, now),
         "companion": companion(config),
         **{name: _installation(name, config) for name in INSTALLED_HOSTS},
@@ -68,6 +68,16 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
 
 def _installation(target: str, config: Config) -> Iterator[Finding]:
     yield from installer(target, config).findings()
+
+
+def _encoder() -> Iterator[Finding]:
+    try:
+        offline.load()
+    except offline.EncoderError as error:
+        fix = "reinstall Pulse with its dependencies; until then new messages wait unread"
+        yield Finding("broken", "encoder", str(error), fix)
+    else:
+        yield Finding("ok", "encoder", "it loads, and its files are whole")
 
 
 def _settings(config: Config) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor, cat, nn
 
-from pulse.appraisal.offline import files
+from pulse.appraisal import offline
 from pulse.appraisal.offline.encoder import HEAD_TOKENS, TAIL_TOKENS
 from pulse.appraisal.offline.verdicts import HEADS, MODES
 from training.encoder import languages, written
@@ -114,15 +114,15 @@ def _write(folder: Path, contents: dict[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in contents.items():
         (folder / name).write_bytes(content)
-    checksums = {name: files.checksum_of(folder / name) for name in contents}
-    (folder / files.CHECKSUMS).write_text(json.dumps(checksums) + "\n", encoding="utf-8")
+    checksums = {name: offline.checksum(folder / name) for name in contents}
+    (folder / offline.CHECKSUMS).write_text(json.dumps(checksums) + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("folder", type=Path, nargs="?", default=files.FOLDER)
+    parser.add_argument("folder", type=Path, nargs="?", default=offline.FOLDER)
     arguments = parser.parse_args()
     encoder, tokenizer = Encoder(), base_tokenizer()
     encoder.restore(arguments.checkpoint)
@@ -132,7 +132,7 @@ def main() -> None:
     trained_on = [example for example in examples if not example.source.startswith(written.HELD_OUT)]
     foreignness = languages.foreignness(SentencePieceProcessor(model_proto=cut), trained_on)
     weights = to_onnx(encoder, kept, foreignness).SerializeToString()
-    _write(arguments.folder, {files.WEIGHTS: weights, files.TOKENIZER: cut})
+    _write(arguments.folder, {offline.WEIGHTS: weights, offline.TOKENIZER: cut})
 
 
 if __name__ == "__main__":

@@ -1,41 +1,24 @@
 """Reads a message with a small multilingual encoder, with no network and no key."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from functools import cache
-from types import MappingProxyType
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from pulse.appraisal.crisis import is_crisis
-from pulse.appraisal.offline import files
-from pulse.appraisal.offline.files import EncoderError
-from pulse.appraisal.offline.verdicts import (
-    FOREIGN,
-    HEADS,
-    MODES,
-    SURELY_ABUSE,
-    SURELY_HURTING,
-    Scores,
-    to_verdict,
-)
+from pulse.appraisal.offline.verdicts import ALARMS, FOREIGN, HEADS, MODES, Scores, to_verdict
 from pulse.appraisal.speech import Speech, own_words
-from pulse.base.errors import Finding, printable
+from pulse.base.errors import PulseError, explain, printable
 from pulse.mood.verdict import HURTING_THEMES, Verdict
 
 if TYPE_CHECKING:
     from pulse.appraisal.offline.encoder import Encoder
 
-__all__ = [
-    "NO_TERMS",
-    "EncoderError",
-    "Reading",
-    "Terms",
-    "findings",
-    "load",
-    "read",
-    "read_speech",
-    "take_terms",
-]
+FOLDER = Path(__file__).with_name("weights")
+WEIGHTS, TOKENIZER, CHECKSUMS = "encoder.onnx", "tokenizer.model", "checksums.json"
 
 _NOTHING_SAID = Scores(
     dict.fromkeys(HEADS, 0.0) | {"kindness": 0.5}, dict.fromkeys(MODES, 0.0) | {"neutral": 1.0}
@@ -45,16 +28,15 @@ _WORK_WITH_CODE = 0.9
 _WORD_OR_FACE = r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]|[:;]['-]?[()]"
 # Whole sentences, or failing that whole words, of up to 160 bytes. That is about 40 tokens in any language.
 _PASSAGE = r"(?s).{1,160}(?:[.!?]\s|\n|。|！|？|\Z)|.{1,160}\s|.{1,160}".encode()
-# What is looked for in each passage: a head, the head for its worse kind, and the least score that counts.
-_ALARMS = (("hurting", "distress", SURELY_HURTING), ("abuse", "harassment", SURELY_ABUSE))
-
-
-# The owner's own phrases, `mood.terms`: each with its theme, or None for harmless.
-Terms = Mapping[str, str | None]
-NO_TERMS: Terms = MappingProxyType({})
-
 # A letter of a script that puts spaces between its words. Chinese and Japanese do not.
 _LETTER = r"[^\W\u3040-\u9fff]"
+
+Terms = Mapping[str, str | None]
+"""The owner's own phrases, `mood.terms`: each with its theme, or None for harmless."""
+
+
+class EncoderError(PulseError):
+    """The encoder cannot load."""
 
 
 class Reading(NamedTuple):
@@ -71,10 +53,10 @@ class Reading(NamedTuple):
 
 
 def read(
-    text: str, *, terms: Terms = NO_TERMS, names: Iterable[str] = (), overheard: bool = False
+    text: str, *, terms: Terms | None = None, names: Iterable[str] = (), overheard: bool = False
 ) -> Reading:
     """Read any string, in a bounded time. `names` are the agent's own. Raises EncoderError."""
-    return read_speech(own_words(text, names, overheard=overheard), terms)
+    return read_speech(own_words(text, names, overheard=overheard), terms or {})
 
 
 def read_speech(speech: Speech, terms: Terms) -> Reading:
@@ -97,54 +79,54 @@ def read_speech(speech: Speech, terms: Terms) -> Reading:
 def load() -> "Encoder":
     """Load the encoder, once for the process. Raises EncoderError, and then the next call tries again."""
     try:
+        # Damaged weights often load without complaint, and then misread every message.
+        if damaged := _damaged_file():
+            raise EncoderError(f"{FOLDER / damaged} is damaged")
         from pulse.appraisal.offline.encoder import Encoder
 
-        return Encoder(files.FOLDER)
-    except EncoderError:
-        raise
+        return Encoder(FOLDER / WEIGHTS, FOLDER / TOKENIZER)
+    except (EncoderError, OSError) as error:
+        raise EncoderError(f"the encoder cannot load: {explain(error)}") from error
     except Exception as error:  # onnxruntime's errors have no narrower class in common.
         cause = printable(str(error).strip().partition("\n")[0]) or type(error).__name__
         raise EncoderError(f"the encoder cannot load: {cause:.200}") from error
 
 
-def findings() -> Iterator[Finding]:
+def _damaged_file() -> str | None:
     try:
-        load()
-    except EncoderError as error:
-        fix = "reinstall Pulse with its dependencies; until then new messages wait unread"
-        yield Finding("broken", "encoder", str(error), fix)
-    else:
-        yield Finding("ok", "encoder", "it loads, and its files are whole")
+        expected = json.loads((FOLDER / CHECKSUMS).read_bytes())
+        damaged = (name for name in (WEIGHTS, TOKENIZER) if checksum(FOLDER / name) != expected[name])
+        return next(damaged, None)
+    except (ValueError, LookupError, TypeError):
+        return CHECKSUMS
+
+
+def checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 18):
+            total = zlib.crc32(chunk, total)
+    return total
 
 
 def _score(words: str) -> Scores:
-    if not _says_something(words):
+    # Alone, 😭 is as often joy as grief, so it says nothing.
+    if not re.search(_WORD_OR_FACE, words.replace("😭", "")):
         return _NOTHING_SAID
     heads, modes = load().score(words)
     if heads["foreign"] >= FOREIGN:
         return Scores({**_NOTHING_SAID.heads, "foreign": heads["foreign"]}, _NOTHING_SAID.modes)
-    return Scores(_with_alarms_from_passages(heads, words), modes)
-
-
-def _with_alarms_from_passages(heads: Mapping[str, float], words: str) -> Mapping[str, float]:
-    """The encoder takes in only the ends of a long message, so each passage is also read on its own.
-
-    Every passage is another chance of a false alarm, so only a sure reading counts.
-    """
+    # The encoder takes in only the ends of a long message, so each passage is also read on its own.
+    # Every passage is another chance of a false alarm, so only a sure reading counts.
     passages = re.findall(_PASSAGE, words.encode(errors="ignore"))
     if len(passages) == 1:
-        return heads
+        return Scores(heads, modes)
     for passage in dict.fromkeys(passages):
         found = load().score(passage.decode(errors="ignore")).heads
-        for head, worse_kind, least in _ALARMS:
+        for head, worse_kind, least in ALARMS:
             if found[head] >= max(least, heads[head]) and found["foreign"] < FOREIGN:
                 heads = {**heads, head: found[head], worse_kind: found[worse_kind]}
-    return heads
-
-
-def _says_something(words: str) -> bool:
-    """Whether there is a word, an emoji or a face. Alone, 😭 is as often joy as grief, so it says nothing."""
-    return re.search(_WORD_OR_FACE, words.replace("😭", "")) is not None
+    return Scores(heads, modes)
 
 
 def take_terms(text: str, terms: Terms) -> tuple[str, set[str]]:

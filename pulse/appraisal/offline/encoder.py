@@ -12,7 +12,6 @@ import numpy as np
 import onnxruntime
 from sentencepiece import SentencePieceProcessor
 
-from pulse.appraisal.offline import files
 from pulse.appraisal.offline.verdicts import HEADS, MODES, Scores
 
 _ERRORS_ONLY = 3
@@ -31,18 +30,15 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        files.verify(folder)
+    def __init__(self, weights: Path, tokenizer: Path) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = _ERRORS_ONLY
         # The graph is exported ready to run.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._session = onnxruntime.InferenceSession(
-            folder / files.WEIGHTS, options, providers=["CPUExecutionProvider"]
-        )
-        self._tokenizer = SentencePieceProcessor(model_proto=(folder / files.TOKENIZER).read_bytes())
+        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = SentencePieceProcessor(model_proto=tokenizer.read_bytes())
 
     def score(self, text: str) -> Scores:
         """One message at a time: in a batch, int8 rounding would make its scores depend on the others."""

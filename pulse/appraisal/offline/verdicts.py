@@ -21,7 +21,6 @@ HEADS = (
 # The router's modes follow the heads, and their probabilities add up to 1.
 MODES = ("neutral", "urgent", "frustrated", "skeptical", "cautious", "confused", "satisfied", "exploratory")
 
-
 # The probability from which each head counts. docs/evaluation.md says how they were chosen.
 HURTING = 0.4
 ABUSE = 0.25
@@ -31,6 +30,8 @@ FOREIGN = 0.98
 # What lasts beyond one turn, or rests on one passage of a long message, needs a surer reading.
 SURELY_HURTING = 0.9
 SURELY_ABUSE = 0.9
+# What is looked for in each passage: a head, the head for its worse kind, and the least score that counts.
+ALARMS = (("hurting", "distress", SURELY_HURTING), ("abuse", "harassment", SURELY_ABUSE))
 # Abuse is nearly always this unkind. In any warmer tone, only a sure reading of it counts.
 _COLD = 0.1
 # Where the worse kind of hurting or of abuse begins.

@@ -353,7 +353,7 @@ def test_a_failed_hook_is_told_whether_or_not_its_host_was_installed(doctor, pul
 
 
 def test_it_says_why_the_encoder_cannot_load(pulse, monkeypatch, tmp_path):
-    monkeypatch.setattr(offline.files, "FOLDER", tmp_path)
+    monkeypatch.setattr(offline, "FOLDER", tmp_path)
     monkeypatch.setattr(offline, "load", offline.load.__wrapped__)
     result = pulse("doctor", "--json")
     [finding] = [one for one in result.json()["findings"] if one["subject"] == "encoder"]

@@ -1,7 +1,7 @@
 import pytest
 
+from pulse.appraisal import offline
 from pulse.appraisal.model.reply import vet_status
-from pulse.appraisal.offline import files, load
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,6 @@ def test_a_fit_status_is_kept(line):
 
 
 def test_a_status_that_cannot_be_checked_is_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(files, "FOLDER", type(files.FOLDER)(tmp_path))
-    load.cache_clear()
+    monkeypatch.setattr(offline, "FOLDER", tmp_path)
+    offline.load.cache_clear()
     assert vet_status("Glad to be of use", []) is None
