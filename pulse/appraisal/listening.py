@@ -48,7 +48,7 @@ class Listener:
 
     def start_from(self, talk: Talk) -> None:
         """Forget all that was read, except `talk`."""
-        self._heard: dict[Chat, Appraisal] = {None: talk.public, **talk.private}
+        self._heard: dict[Chat, Appraisal] = dict([(None, talk.public), *talk.private.items()])
         self._said: dict[int, None] = {}
 
     @property
