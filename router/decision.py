@@ -4,15 +4,19 @@ The context is the host's counters and the earlier turns. It can tip a close dec
 """
 
 from collections.abc import Collection, Mapping
-from math import log
+from math import exp, log
 from typing import NamedTuple
 
-from .memory import RECENT_TURNS, State, habits, sketch
 from .modes import NON_NEUTRAL
-from .payload import Turn
+from .payload import RECENT_TURNS, State, Turn, habits, sketch
 from .text.cues import ParsedMessage, parse
-from .text.families import FAMILIES, REPEATED_TROUBLE, TROUBLE
-from .text.scoring import known_share, logits, softmax, stated_modes, without
+from .text.language import FAMILIES
+from .text.scoring import known_share, logits
+
+# These cues say that what the agent has already tried went wrong.
+_REPEATED_TROUBLE = {"failed_again", "blame", "rejection"}
+# These say that something is wrong, whether or not for the first time.
+_TROUBLE = {*_REPEATED_TROUBLE, "failure"}
 
 # The share of the vote that a confident `llm_semantic` gets. A large model is right more often than we are.
 _SEMANTIC_WEIGHT = 0.65
@@ -38,8 +42,6 @@ _ENGLISH = 0.7
 # Smaller probabilities count as this one, so the encoder alone cannot rule a mode out.
 _MIN_PROBABILITY = 0.002
 
-# Two tries at one bug is a pattern; one is ordinary work.
-REPEATED = 2
 # A turn or two without a resolution is normal, and so is naming the issue once.
 _FREE_TURNS = 2
 _FREE_MENTIONS = 1
@@ -58,27 +60,48 @@ _LARGEST_NUDGE = 3.0
 # These modes are likelier after a turn that had them. Thanks and a request for options are not.
 _CARRIED_MODES = ("urgent", "frustrated", "skeptical", "cautious", "confused")
 
+_ByMode = dict[str, float]
 
-class Situation(NamedTuple):
-    troubled: bool  # this message says that something is wrong
-    same_trouble: bool  # and it is plainly about something that was reported or tried before
-    moved_on: bool  # it reports success or starts another task
-    retries: float
-    failed_mode: str | None  # a mode that was tried and followed by "still broken"
-    behind: bool  # the host is slow, or has a backlog
-    stalled: bool  # running work has gone silent
-    sketch: str  # see `memory.sketch`
+
+class Situation:
+    """What a message says about the work, read with the host's counters and the state `before` it."""
+
+    def __init__(self, turn: Turn, message: ParsedMessage, before: State) -> None:
+        runtime, families = turn.runtime, message.families
+        self.message, self.families, self.before = message, families, before
+        self.sketch = sketch(message.words)
+        repeats = before.repeats(self.sketch)
+
+        self.troubled = bool(families & _TROUBLE)
+        # The trouble is plainly something that was reported or tried before.
+        self.same_trouble = self.troubled and bool(repeats or families & {*_REPEATED_TROUBLE, "persistence"})
+        pleased = not self.troubled and bool(families & {"success", "praise", "cheer"})
+        self.moved_on = pleased or (not self.troubled and "new_task" in families)
+        # A mode that was tried, and followed by "still broken".
+        self.failed_mode = None if self.moved_on else _failed_mode(turn, message, before)
+
+        self.retries = 0 if self.moved_on else runtime.bug_retries
+        if self.troubled:  # only then does a count of turns or mentions show retries
+            mentions = runtime.same_issue_mentions - _FREE_MENTIONS
+            turns = runtime.unresolved_turns - _FREE_TURNS
+            self.retries = max(self.retries, before.setbacks, repeats, mentions, turns)
+
+        waited = runtime.response_delay_seconds
+        is_overdue = runtime.task_age_minutes >= _OLD_TASK_MINUTES and runtime.unresolved_turns > _FREE_TURNS
+        self.behind = waited >= _SLOW_SECONDS or runtime.queue_depth >= _DEEP_QUEUE or is_overdue
+        in_flight = bool(runtime.background_tasks_running or runtime.queue_depth)
+        self.stalled = "stall" in families or (in_flight and waited >= _SILENT_SECONDS and not pleased)
 
 
 class Decision(NamedTuple):
-    mode: str
-    needs: tuple[str, ...]  # every mode to be served, the winner first; none on a plain turn
-    scores: Mapping[str, float]
+    turn: Turn
     parsed: ParsedMessage
     habits: set[str]  # the cue families that were ignored, because this person always uses them
-    situation: Situation
-    nudges: Mapping[str, float]
     last_state: State | None  # the caller's, unless it has expired
+    situation: Situation
+    scores: _ByMode
+    mode: str
+    needs: tuple[str, ...]  # every mode to be served, the winner first; none on a plain turn
     state: State
 
 
@@ -87,32 +110,29 @@ def decide(turn: Turn) -> Decision:
     if last and not last.is_fresh(turn.now, waited=turn.runtime.response_delay_seconds):
         last = None
     before = _state_before(turn, last)
-
     parsed = parse(turn.message)
     habitual = habits(turn.calibration, turn.profile) & parsed.families
-    meant = without(parsed, habitual)
-    situation = _assess(turn, meant, before)
-    nudges = _context_nudges(situation, meant, before)
-    from_text = logits(meant)
+    situation = Situation(turn, parsed.without(habitual), before)
+
+    from_text = logits(situation.message)
     # The encoder is left out where the router knows better: an order to stop, a paste with no words of the
     # user's own, and a habit such as swearing, which the encoder would take at face value.
     if turn.mode_scores and parsed.words and "stop" not in parsed.families and not habitual:
         from_text = _mix(from_text, turn.mode_scores, parsed)
-    scores = softmax({mode: logit + nudges.get(mode, 0) for mode, logit in from_text.items()})
-    scores = _with_semantic_labels(scores, turn.semantic)
+    scores = _probabilities(from_text, context_nudges(situation), turn.semantic)
 
     mode = max(scores, key=scores.__getitem__)
-    needs = _needs(mode, meant, scores, situation, turn.semantic)
+    needs = _needs(mode, scores, situation, turn.semantic)
     state = State(
         mode=mode,
         levels={name: max(scores[name], _LEVEL_DECAY * before.levels.get(name, 0)) for name in NON_NEUTRAL},
-        locked=_is_success(needs, meant, situation) or (before.locked and _only_wraps_up(meant, situation)),
-        setbacks=_setbacks(needs, situation, before),
+        locked=_is_locked(needs, situation),
+        setbacks=_setbacks(needs, situation),
         recent=(*before.recent, situation.sketch)[-RECENT_TURNS:] if situation.sketch else before.recent,
         at=turn.now,
         ttl_seconds=before.ttl_seconds,
     )
-    return Decision(mode, needs, scores, parsed, habitual, situation, nudges, last, state)
+    return Decision(turn, parsed, habitual, last, situation, scores, mode, needs, state)
 
 
 def _state_before(turn: Turn, last: State | None) -> State:
@@ -126,97 +146,59 @@ def _state_before(turn: Turn, last: State | None) -> State:
         replayed = replayed._replace(setbacks=max(replayed.setbacks, 1))
     if last is None:
         return replayed
-    return last._replace(
-        setbacks=max(last.setbacks, replayed.setbacks), recent=last.recent or replayed.recent
-    )
-
-
-def _assess(turn: Turn, parsed: ParsedMessage, before: State) -> Situation:
-    runtime, families = turn.runtime, parsed.families
-    troubled = not TROUBLE.isdisjoint(families)
-    pleased = not troubled and not families.isdisjoint({"success", "praise", "cheer"})
-    moved_on = pleased or (not troubled and "new_task" in families)
-    fingerprint = sketch(parsed.words)
-    repeats = before.repeats(fingerprint)
-    same_trouble = troubled and (repeats > 0 or not families.isdisjoint({*REPEATED_TROUBLE, "persistence"}))
-    # A count of turns or mentions shows retries only when the message is itself about trouble.
-    implied = (
-        before.setbacks,
-        repeats,
-        runtime.same_issue_mentions - _FREE_MENTIONS,
-        runtime.unresolved_turns - _FREE_TURNS,
-    )
-    in_flight = runtime.background_tasks_running or runtime.queue_depth
-    silent = bool(in_flight) and runtime.response_delay_seconds >= _SILENT_SECONDS
-    return Situation(
-        troubled=troubled,
-        same_trouble=same_trouble,
-        moved_on=moved_on,
-        retries=0 if moved_on else max((runtime.bug_retries, *(implied if troubled else ()))),
-        failed_mode=None if moved_on else _failed_mode(turn, parsed, before),
-        behind=runtime.response_delay_seconds >= _SLOW_SECONDS
-        or runtime.queue_depth >= _DEEP_QUEUE
-        or (runtime.task_age_minutes >= _OLD_TASK_MINUTES and runtime.unresolved_turns > _FREE_TURNS),
-        stalled="stall" in families or (silent and not pleased),
-        sketch=fingerprint,
-    )
-
-
-def _context_nudges(situation: Situation, parsed: ParsedMessage, before: State) -> dict[str, float]:
-    """Logits to add to the text's own."""
-    # An earlier mode carries over only to a message that has a cue for it.
-    hinted = set() if situation.moved_on else {FAMILIES[family].mode for family in parsed.families}
-    found = {mode: _CARRY_NUDGE * before.levels.get(mode, 0) for mode in _CARRIED_MODES if mode in hinted}
-    if situation.troubled or "persistence" in parsed.families:
-        tries = situation.retries + (situation.failed_mode is not None)
-        found["frustrated"] = found.get("frustrated", 0) + _RETRY_NUDGE * tries
-    if situation.behind and not parsed.families.isdisjoint({"stall", "deadline", "haste"}):
-        found["urgent"] = found.get("urgent", 0) + _WAITING_NUDGE
-    return {mode: min(nudge, _LARGEST_NUDGE) for mode, nudge in found.items() if nudge}
+    setbacks = max(last.setbacks, replayed.setbacks)
+    return last._replace(setbacks=setbacks, recent=last.recent or replayed.recent)
 
 
 def _failed_mode(turn: Turn, parsed: ParsedMessage, before: State) -> str | None:
-    if turn.outcome:
-        follow_up = parse(turn.outcome.follow_up) if turn.outcome.follow_up else parsed
-        if not TROUBLE.isdisjoint(follow_up.families):
-            return turn.outcome.mode
+    follow_up = parse(turn.follow_up) if turn.follow_up else parsed
+    if turn.mode_was and follow_up.families & _TROUBLE:
+        return turn.mode_was
     return before.mode if before.mode != "neutral" and "failed_again" in parsed.families else None
 
 
-def _mix(own: Mapping[str, float], encoder: Mapping[str, float], parsed: ParsedMessage) -> dict[str, float]:
+def context_nudges(situation: Situation) -> _ByMode:
+    """Logits to add to the text's own."""
+    families, levels = situation.families, situation.before.levels
+    # An earlier mode carries over only to a message that has a cue for it.
+    hinted = set() if situation.moved_on else {FAMILIES[family].mode for family in families}
+    found = {mode: _CARRY_NUDGE * levels.get(mode, 0) for mode in _CARRIED_MODES if mode in hinted}
+    if situation.troubled or "persistence" in families:
+        tries = situation.retries + (situation.failed_mode is not None)
+        found["frustrated"] = found.get("frustrated", 0) + _RETRY_NUDGE * tries
+    if situation.behind and families & {"stall", "deadline", "haste"}:
+        found["urgent"] = found.get("urgent", 0) + _WAITING_NUDGE
+    return {mode: min(nudge, _LARGEST_NUDGE) for mode, nudge in found.items()}
+
+
+def _mix(own: _ByMode, encoder: Mapping[str, float], parsed: ParsedMessage) -> _ByMode:
     """Mix the router's own logits with the `mode_scores` that a caller's encoder gave the same message."""
     known = known_share(parsed)
     foreignness = min(1.0, max(0.0, (_FAMILIAR - known) / (_FAMILIAR - _FOREIGN)))
     share = _ENCODER_SHARE + foreignness * (_ENCODER_SHARE_IF_FOREIGN - _ENCODER_SHARE)
-    mixed = {
-        mode: (1 - share) * own[mode] + share * log(max(encoder[mode], _MIN_PROBABILITY)) for mode in own
-    }
+    theirs = {mode: log(max(probability, _MIN_PROBABILITY)) for mode, probability in encoder.items()}
+    mixed = {mode: (1 - share) * own[mode] + share * theirs[mode] for mode in own}
     is_english = parsed.script == "latin" and known >= _ENGLISH
-    mixed["neutral"] += _NEUTRAL_BIAS if is_english or stated_modes(parsed) else _NEUTRAL_BIAS_OUTSIDE_ENGLISH
+    mixed["neutral"] += _NEUTRAL_BIAS if is_english or parsed.stated_modes else _NEUTRAL_BIAS_OUTSIDE_ENGLISH
     return mixed
 
 
-def _with_semantic_labels(scores: dict[str, float], semantic: Mapping[str, float]) -> dict[str, float]:
-    if not semantic:
-        return scores
+def _probabilities(from_text: _ByMode, nudges: _ByMode, labels: Mapping[str, float]) -> _ByMode:
+    """A softmax of the nudged logits, in which the `llm_semantic` labels then get a vote."""
+    top = max(from_text.values())
+    odds = {mode: exp(logit + nudges.get(mode, 0) - top) for mode, logit in from_text.items()}
     # Each label gets the full weight. If two labels split it, both could lose to neutral.
-    weight = _SEMANTIC_WEIGHT * max(semantic.values())
-    votes = {mode: (1 - weight) * score + weight * (mode in semantic) for mode, score in scores.items()}
-    total = sum(votes.values())
-    return {mode: vote / total for mode, vote in votes.items()}
+    weight = _SEMANTIC_WEIGHT * max(labels.values(), default=0)
+    total = sum(odds.values())
+    votes = {mode: (1 - weight) * odds[mode] / total + weight * (mode in labels) for mode in odds}
+    return {mode: vote / sum(votes.values()) for mode, vote in votes.items()}
 
 
-def _needs(
-    mode: str,
-    parsed: ParsedMessage,
-    scores: Mapping[str, float],
-    situation: Situation,
-    labels: Collection[str],
-) -> tuple[str, ...]:
+def _needs(mode: str, scores: _ByMode, situation: Situation, labels: Collection[str]) -> tuple[str, ...]:
     needs = []
     if mode != "neutral":
         # If one of the `llm_semantic` labels won, its other labels are served too.
-        stated = stated_modes(parsed).union(labels if mode in labels else ())
+        stated = situation.message.stated_modes.union(labels if mode in labels else ())
         close = (name for name in NON_NEUTRAL if name != "satisfied" and scores[name] >= _RUNNER_UP_SHARE)
         needs = [mode, *(name for name in NON_NEUTRAL if name in stated), *close]
     if situation.failed_mode and mode != "satisfied":
@@ -224,30 +206,22 @@ def _needs(
     return tuple(dict.fromkeys(needs))
 
 
-def _is_success(needs: tuple[str, ...], parsed: ParsedMessage, situation: Situation) -> bool:
-    """Whether this message confirms a result and asks for no more work."""
-    if _reopens_work(parsed, situation) or not {"frustrated", "urgent", "exploratory"}.isdisjoint(needs):
+def _is_locked(needs: tuple[str, ...], situation: Situation) -> bool:
+    """A success that asks for no more work sets the lock, which then lasts through "ok" or "commit it"."""
+    families, length = situation.families, len(situation.message.words)
+    if situation.troubled or situation.stalled or "new_task" in families:
         return False
-    return "satisfied" in needs or ("success" in parsed.families and "cautious" in needs)
-
-
-def _only_wraps_up(parsed: ParsedMessage, situation: Situation) -> bool:
-    """Whether the message is no more than "ok" or "commit it"."""
-    families, length = parsed.families, len(parsed.words)
-    if _reopens_work(parsed, situation):
-        return False
+    is_success = "satisfied" in needs or ("success" in families and "cautious" in needs)
+    if is_success and {"frustrated", "urgent", "exploratory"}.isdisjoint(needs):
+        return True
     if "wrap_up" in families:
-        return length <= _WRAP_UP_WORDS
-    return "assent" in families and length <= _ACKNOWLEDGEMENT_WORDS
+        return situation.before.locked and length <= _WRAP_UP_WORDS
+    return situation.before.locked and "assent" in families and length <= _ACKNOWLEDGEMENT_WORDS
 
 
-def _reopens_work(parsed: ParsedMessage, situation: Situation) -> bool:
-    return situation.troubled or situation.stalled or "new_task" in parsed.families
-
-
-def _setbacks(needs: tuple[str, ...], situation: Situation, before: State) -> int:
+def _setbacks(needs: tuple[str, ...], situation: Situation) -> int:
     if situation.same_trouble or (not situation.troubled and "frustrated" in needs):
-        return before.setbacks + 1
+        return situation.before.setbacks + 1
     if situation.troubled:
         return 1  # nothing ties this report to an earlier one, so the count starts again
-    return 0 if situation.moved_on or "satisfied" in needs else max(0, before.setbacks - 1)
+    return 0 if situation.moved_on or "satisfied" in needs else max(0, situation.before.setbacks - 1)

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from router.modes import MODES
 from router.text.cues import ParsedMessage, parse
-from router.text.families import MODES
 from router.text.scoring import WEIGHTS, Model, features_of, logits
 from training.fitting import Example, fit_exclusive
 
@@ -52,7 +52,7 @@ def fit(turns: Sequence[Labelled]) -> dict[str, bytes]:
         return Example(features_of(turn.parsed)[model], {turn.mode: 1.0}, weight)
 
     return {
-        name: fit_exclusive([example(turn, name) for turn in shown[name]], MODES, c=c)
+        name: fit_exclusive([example(turn, name) for turn in shown[name]], list(MODES), c=c)
         for name, c in REGULARISATION.items()
     }
 
@@ -90,7 +90,7 @@ def cross_validate(real: Sequence[Labelled], written: Sequence[Labelled]) -> dic
         models = {name: Model(data) for name, data in fitted.items()}
         for turn in held_out:
             if turn.source == source:
-                scores = logits(turn.parsed, models)
+                scores = logits(turn.parsed, models.__getitem__)
                 pairs[turn.mode, max(scores, key=scores.__getitem__)] += 1
     truths, guesses = (Counter(pair[side] for pair in pairs.elements()) for side in (0, 1))
     f1 = {mode: 2 * pairs[mode, mode] / (truths[mode] + guesses[mode]) for mode in MODES if mode != "urgent"}

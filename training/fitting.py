@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from router.text.scoring import pack
+from training.packing import pack
 
 SEED = 0
 # Hooks read the whole file on every message. This leaves room for the header under 1 MB.

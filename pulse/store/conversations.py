@@ -9,6 +9,7 @@ Folders are named by digest. With neither id, the three files lie in `router/` i
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from pulse.store.identity import Identity
 
 _Json = dict[str, Any]
-_Parse = Callable[[_Json], _Json]
 
 
 class ConversationStore(StoredRecord):
@@ -38,15 +38,15 @@ class ConversationStore(StoredRecord):
         self._log = Log(config.paths.log)
 
     def documents(
-        self, session: str | None, author: str | None, parse_state: _Parse, parse_profile: _Parse
+        self, session: str | None, author: str | None, check: Callable[[str, _Json], _Json]
     ) -> dict[str, Document[_Json]]:
-        """The three files of one person's side of a conversation, by the router's name for each."""
+        """The three files of one person's side of a conversation. `check` is given each one's name."""
         owner = self._owner(session, author)
         conversation = owner / digest("session", session or "") if author else owner
+        folders = {"last_state": conversation, "calibration_state": conversation, "user_profile": owner}
         return {
-            "last_state": Document(conversation / "last_state.json", parse_state, self._log),
-            "calibration_state": Document(conversation / "calibration_state.json", parse_profile, self._log),
-            "user_profile": Document(owner / "user_profile.json", parse_profile, self._log),
+            name: Document(folder / f"{name}.json", partial(check, name), self._log)
+            for name, folder in folders.items()
         }
 
     def locked(self, session: str | None, author: str | None) -> contextlib.AbstractContextManager[None]:

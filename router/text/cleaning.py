@@ -56,8 +56,8 @@ def own_words(text: str) -> str:
     return "\n".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
 
 
-def words(cleaned: str) -> list[str]:
-    """Split into words. Chinese and Japanese are written without spaces, so each character is one."""
+def split_words(cleaned: str) -> list[str]:
+    """Chinese and Japanese are written without spaces, so each of their characters is a word."""
     found: list[str] = _WORD.findall(cleaned)
     if cleaned.isascii():
         return found

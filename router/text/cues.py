@@ -1,14 +1,14 @@
 """Find the cues in a message: the phrases by which people show what they need."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from .cleaning import is_unspaced, own_words, words
-from .families import FAMILIES, Family
-from .language import Language, languages_of, script_of, unmarked
-from .phrases import KEY_LENGTH, Clause
+from .cleaning import is_unspaced, own_words, split_words
+from .language import FAMILIES, Language, languages_of, script_of
+from .phrases import Clause, ends, precedes
 
 # How much of each end of the person's own words is read: about 300 words, which bounds a turn's time.
 _SPACED_CHARS = 1500
@@ -22,13 +22,10 @@ _INTERJECTION_WORDS = 3
 # Shouting is several words in capitals, not a few acronyms among small letters.
 _SHOUTED_WORDS = 2
 _SHOUTED_SHARE = 0.4
-_EMOJI = {"praise": "👍🎉👌🥳💯", "thanks": "🙏", "annoyance": "😡😠🤬😤🤦🙄", "puzzle": "🤔😕🤷"}
-
-_PUNCTUATION = re.compile(r"([?!\n。;]+|\.+(?!\w)|\.\.+|[,:()—]| -+ )")
-
-
 # In a word this long, a wrong letter rarely makes another real word. "still" is one letter from "skill".
 _LONG_WORD = 8
+_EMOJI = {"praise": "👍🎉👌🥳💯", "thanks": "🙏", "annoyance": "😡😠🤬😤🤦🙄", "puzzle": "🤔😕🤷"}
+_PUNCTUATION = re.compile(r"([?!\n。;]+|\.+(?!\w)|\.\.+|[,:()—]| -+ )")
 
 
 class Cue(NamedTuple):
@@ -53,17 +50,34 @@ class ParsedMessage(NamedTuple):
     def words(self) -> list[str]:
         return [word for clause in self.clauses for word in clause.words]
 
+    @property
+    def stated_modes(self) -> set[str]:
+        """The modes whose need a cue states outright."""
+        return {FAMILIES[cue.family].mode for cue in self.cues if FAMILIES[cue.family].explicit}
+
+    def without(self, families: Collection[str]) -> "ParsedMessage":
+        """The message as if the words of these cues had not been typed."""
+        clauses = list(self.clauses)
+        for cue in self.cues:
+            # Words in capitals still mean what they say, so ignoring emphasis removes no word.
+            if clauses and cue.family in families and cue.family != "emphasis":
+                clauses[cue.clause] = clauses[cue.clause].without(cue.words)
+        return self._replace(clauses=clauses, cues=[cue for cue in self.cues if cue.family not in families])
+
 
 def parse(message: str) -> ParsedMessage:
     typed = own_words(message)
     text = typed.casefold()
     script = script_of(text)
-    languages = languages_of(script, unmarked(words(text.replace("'", " "))) if script == "latin" else ())
+    languages = languages_of(text, script)
     if not text.isascii():
         for language in languages:
             text = text.translate(language.letters)
+    each_end = _DENSE_CHARS if script in ("han", "kana") else _SPACED_CHARS
+    if len(text) > 2 * each_end:
+        text = f"{text[:each_end]}\n{text[-each_end:]}"
 
-    clauses = _with_places(list(_clauses(_start_and_end(text, script), languages)))
+    clauses = _clauses(text, languages)
     cues = [*_typographic_cues(typed), *_opening_stop(clauses, languages)]
     # The message as sent, since a question mark that is left of a paste asks about the paste.
     if "?" in typed and not message.strip().strip("?？¿!！ "):
@@ -71,37 +85,39 @@ def parse(message: str) -> ParsedMessage:
     dismissed: list[Cue] = []
     for number, clause in enumerate(clauses):
         for language in languages:
-            for family, start, end in _matches(language, clause):
+            for family, start, end in language.patterns.find(clause):
                 # An interrupt is costly, so "if it fails, stop" is read with the clause before it.
                 lead = clauses[number - 1].words if family == "stop" and number else ()
-                is_dismissed = _is_dismissed(FAMILIES[family], language, lead + clause.words[:start])
+                is_dismissed = _is_dismissed(family, language, lead + clause.words[:start])
                 (dismissed if is_dismissed else cues).append(Cue(family, clause.words[start:end], number))
     return ParsedMessage(script, clauses, list(dict.fromkeys(cues)), list(dict.fromkeys(dismissed)))
 
 
-def _start_and_end(text: str, script: str) -> str:
-    each = _DENSE_CHARS if script in ("han", "kana") else _SPACED_CHARS
-    return text if len(text) <= 2 * each else f"{text[:each]}\n{text[-each:]}"
-
-
-def _clauses(text: str, languages: Sequence[Language]) -> Iterator[Clause]:
+def _clauses(text: str, languages: tuple[Language, ...]) -> list[Clause]:
     pieces = _PUNCTUATION.split(_with_commas(text))
-    spelled: dict[str, list[str]] = {}
+    clauses = []
     for piece, mark in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        found: list[str] = []
-        for word in words(piece):
-            if word not in spelled:
-                spelled[word] = _standard_spelling(word, languages)
-            found += spelled[word]
-        if found:
-            yield _clause(tuple(found), "?" in mark, languages)
-
-
-def _with_places(clauses: Sequence[Clause]) -> list[Clause]:
-    """Mark the clauses that open and close the message."""
+        if words := tuple(word for typed in split_words(piece) for word in _spelled(typed, languages)):
+            clauses.append(_clause(words, "?" in mark, languages))
     said = [number for number, clause in enumerate(clauses) if clause.first < clause.last]
     first, last = min(said, default=len(clauses)), max(said, default=0)
     return [one._replace(opens=number <= first, closes=number >= last) for number, one in enumerate(clauses)]
+
+
+def _clause(words: tuple[str, ...], has_question_mark: bool, languages: tuple[Language, ...]) -> Clause:
+    fillers, openers, closers = (_joined(name, languages) for name in ("filler", "opener", "closer"))
+    first, last = 0, len(words)
+    while found := ends(fillers, words, first):
+        first = max(found)
+    while last > first and last in ends(fillers, words, last - 1):
+        last -= 1
+    asks = has_question_mark or bool(ends(openers, words, first)) or precedes(closers, words)
+    return Clause(words, asks, first, last)
+
+
+def _joined(name: str, languages: tuple[Language, ...]) -> str:
+    """One slot with the words that any of the languages lists under this name."""
+    return "|".join(language.lists[name] for language in languages if language.lists[name])
 
 
 def _with_commas(text: str) -> str:
@@ -115,51 +131,28 @@ def _with_commas(text: str) -> str:
     )
 
 
-def _clause(found: tuple[str, ...], has_question_mark: bool, languages: Sequence[Language]) -> Clause:
-    matchers = [language.matcher for language in languages]
-    first, last = 0, len(found)
-    while ends := [end for matcher in matchers for end in matcher.ends("@filler", found, first)]:
-        first = max(ends)
-    while last > first and any(last in matcher.ends("@filler", found, last - 1) for matcher in matchers):
-        last -= 1
-    asks = has_question_mark or any(
-        matcher.ends("@opener", found, first) or matcher.precedes("@closer", found, len(found))
-        for matcher in matchers
-    )
-    return Clause(found, asks, first, last)
-
-
-def _matches(language: Language, clause: Clause) -> Iterator[tuple[str, int, int]]:
-    for start, word in enumerate(clause.words):
-        for family, pattern in language.patterns.get(word[:KEY_LENGTH], ()):
-            if (end := language.matcher.match(pattern, clause, start)) is not None:
-                yield family, start, end
-
-
-def _opening_stop(clauses: Sequence[Clause], languages: Sequence[Language]) -> Iterator[Cue]:
+def _opening_stop(clauses: list[Clause], languages: tuple[Language, ...]) -> Iterator[Cue]:
     """An order to stop is often split by a comma, as in "wait, don't push", so the two are read as one."""
     if len(clauses) < 2 or len(clauses[0].words) > _INTERJECTION_WORDS:
         return
-    interjection, order = clauses[:2]
-    last = len(interjection.words) + order.last
-    joined = Clause(interjection.words + order.words, order.asks, 0, last, closes=order.closes)
+    interjection, order = clauses[0].words, clauses[1]
+    last = len(interjection) + order.last
+    joined = Clause(interjection + order.words, order.asks, 0, last, closes=order.closes)
     for language in languages:
-        for family, pattern in language.patterns.get(interjection.words[0][:KEY_LENGTH], ()):
-            end = language.matcher.match(pattern, joined, 0) if family == "stop" else None
-            if end and end > len(interjection.words):
+        for family, _, end in language.patterns.find(joined, starts=1):
+            if family == "stop" and end > len(interjection):
                 yield Cue(family, joined.words[:end], 0)
 
 
-def _is_dismissed(family: Family, language: Language, before: tuple[str, ...]) -> bool:
-    precedes = language.matcher.precedes
-    if family.negatable and precedes("@negator", before, len(before), _NEGATION_REACH):
+def _is_dismissed(family: str, language: Language, before: tuple[str, ...]) -> bool:
+    if FAMILIES[family].negatable and precedes(language.lists["negator"], before, _NEGATION_REACH):
         return True
-    return family.factual and precedes("@condition", before, len(before), _CONDITION_REACH)
+    return FAMILIES[family].factual and precedes(language.lists["condition"], before, _CONDITION_REACH)
 
 
 def _typographic_cues(typed: str) -> Iterator[Cue]:
     """Cues that are the same in every language: capitals, piled-up punctuation and emoji."""
-    long_words = [word for word in words(typed) if len(word) > 3]
+    long_words = [word for word in split_words(typed) if len(word) > 3]
     shouted = [word.casefold() for word in long_words if word.isupper()]
     if len(shouted) >= max(_SHOUTED_WORDS, _SHOUTED_SHARE * len(long_words)):
         yield Cue("emphasis", tuple(shouted[:_SHOUTED_WORDS]), 0)
@@ -168,23 +161,19 @@ def _typographic_cues(typed: str) -> Iterator[Cue]:
         yield from (Cue(family, (one,), 0) for one in emoji if one in typed)
 
 
-def _standard_spelling(word: str, languages: Sequence[Language]) -> list[str]:
+@lru_cache(maxsize=1024)
+def _spelled(word: str, languages: tuple[Language, ...]) -> list[str]:
     """The word with contractions expanded and typos corrected: "doesnt" gives "does" and "not"."""
     for language in languages:
         if spelled := language.spelling.get(word) or language.spelling.get(word.replace("'", "")):
             return spelled.split()
-    if "'" in word:
-        return word.replace("'", " ").split()
-    if len(word) > 3:
-        for language in languages:
-            for meant in language.lists.get("mistyped", ()):
-                if meant[0] == word[0] and _is_typo(word, meant) and not _is_correct(word, languages):
-                    return language.spelling.get(meant, meant).split()
+    if "'" in word or len(word) <= 3 or word in _joined("correct", languages).split("|"):
+        return word.split("'")
+    for language in languages:
+        for meant in language.lists["mistyped"].split("|"):
+            if meant[:1] == word[0] and _is_typo(word, meant):
+                return language.spelling.get(meant, meant).split()
     return [word]
-
-
-def _is_correct(word: str, languages: Sequence[Language]) -> bool:
-    return any(word in language.lists.get("correct", ()) for language in languages)
 
 
 def _is_typo(typed: str, meant: str) -> bool:

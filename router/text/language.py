@@ -3,7 +3,7 @@
     [lists]       name = words...       word lists, which a pattern refers to as `@name`
     [spelling]    typed = standard      contractions and short forms; commas separate entries
     [letters]     pairs of characters   the first of each pair is read as the second
-    [FAMILY]      a pattern a line      the families are in families.py, and the syntax in phrases.py
+    [FAMILY]      a pattern a line      the families are listed below, and the syntax is in phrases.py
 
 These lists have a meaning of their own, and each may also be written as a section of plain words:
 
@@ -20,39 +20,134 @@ is used only for a message that has one of the common words in its [markers].
 """
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ..fields import InputError
-from .families import FAMILIES
-from .phrases import Matcher, check_list, check_pattern
+from .cleaning import split_words
+from .phrases import Patterns, check_pattern, check_slot
+
+
+class Family(NamedTuple):
+    mode: str = "neutral"
+    explicit: bool = False  # states the need outright, so the need is served whichever mode wins
+    negatable: bool = False  # "not urgent" is no cue
+    factual: bool = False  # "if it works" is no cue
+
+
+# The kinds of cue. All languages share them, so a weight that is fitted in one works in the others.
+FAMILIES = {
+    "stop": Family("urgent", explicit=True, factual=True),
+    "haste": Family("urgent", explicit=True, negatable=True),
+    "deadline": Family("urgent", negatable=True, factual=True),
+    "failed_again": Family("frustrated", explicit=True, factual=True),
+    "blame": Family("frustrated", explicit=True, factual=True),
+    "annoyance": Family("frustrated", negatable=True),
+    "swearing": Family("frustrated"),
+    "emphasis": Family("frustrated"),
+    "rejection": Family("frustrated", factual=True),
+    "complaint": Family("frustrated", negatable=True, factual=True),
+    "reminder": Family("frustrated", factual=True),  # "I asked for ...", said without open blame
+    "persistence": Family("frustrated", factual=True),
+    "evidence": Family("skeptical", explicit=True, negatable=True),
+    "doubt": Family("skeptical", explicit=True, negatable=True),
+    "challenge": Family("skeptical"),
+    "query": Family("skeptical"),  # the form of a challenge, which a plain question often shares
+    "check": Family("skeptical", negatable=True),
+    "boundary": Family("cautious", explicit=True),
+    "approval": Family("cautious", explicit=True, negatable=True),
+    "care": Family("cautious", negatable=True),
+    "prohibition": Family("cautious"),  # any "don't", which as often describes the feature
+    "restraint": Family("cautious"),
+    "lost": Family("confused", explicit=True, negatable=True, factual=True),
+    "meaning": Family("confused"),
+    "puzzle": Family("confused"),
+    "why": Family("confused"),
+    "inference": Family("confused"),  # "so it only runs once?"
+    "explanation": Family("confused"),
+    "success": Family("satisfied", negatable=True, factual=True),
+    "praise": Family("satisfied", negatable=True, factual=True),
+    "cheer": Family("satisfied"),  # "Great!", which as often just opens the next task
+    "thanks": Family("satisfied", negatable=True),
+    "options": Family("exploratory", explicit=True, negatable=True),
+    "opinion": Family("exploratory", negatable=True),
+    "proposal": Family("exploratory"),
+    "musing": Family("exploratory"),
+    "stall": Family(negatable=True, factual=True),  # work has gone silent, or "are you still there?"
+    "failure": Family(negatable=True, factual=True),
+    "claim": Family(negatable=True, factual=True),  # the agent's word that it is fixed
+    "calm": Family(),  # "no rush", "don't stop"
+    "status": Family(),
+    "assent": Family(),
+    "request": Family(),
+    "specification": Family(),
+    "new_task": Family(negatable=True),
+    "wrap_up": Family(),
+    "contrast": Family(),
+    # What the person tells the agent to leave out. These take constraints off the contract: see modes.py.
+    "no_action": Family(negatable=True),
+    "no_questions": Family(),
+    "no_checks": Family(negatable=True),
+    "no_explanation": Family(negatable=True),
+}
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "languages")
 _SCRIPT_RANGES = {"kana": ("ぁ", "ヺ"), "han": ("\u3400", "\u9fff"), "cyrillic": ("а", "я")}
-_SCRIPTS = {"latin", *_SCRIPT_RANGES}
 _ENGLISH = "latin/en.txt"
 _MARKED = ("latin/de.txt", "latin/fr.txt")
-# The tests check the patterns of these files, so each new process need not check them again.
-_SHIPPED = {
-    _ENGLISH,
-    "latin/es.txt",
-    "latin/pt.txt",
-    "cyrillic/ru.txt",
-    "han/zh.txt",
-    "kana/ja.txt",
-    *_MARKED,
-}
+# The tests check these files, so each new process need not check and normalise them again.
+_SHIPPED = _ENGLISH, *_MARKED, "latin/es.txt", "latin/pt.txt", "cyrillic/ru.txt", "han/zh.txt", "kana/ja.txt"
 _SPECIAL_LISTS = {"filler", "negator", "condition", "opener", "closer", "mistyped", "correct"}
 _SECTIONS = {"markers", "lists", "spelling", "letters", *_SPECIAL_LISTS, *FAMILIES}
+_LIST_NAME = re.compile(r"@([^ |)]*)")
 
 
-class Language(NamedTuple):
-    lists: dict[str, list[str]]
-    spelling: dict[str, str]
-    letters: dict[int, str]
-    matcher: Matcher
-    patterns: dict[str, list[tuple[str, str]]]  # family and pattern, by how the first word begins
+class Language:
+    """One file's tables. Raises InputError, naming the file and line, if it cannot be used."""
+
+    def __init__(self, name: str, earlier: Sequence["Language"]) -> None:
+        self.lists = dict.fromkeys(_SPECIAL_LISTS, "")  # each is a slot, such as "not|never"
+        self.spelling: dict[str, str] = {}
+        self.letters: dict[int, str] = {}
+        self.patterns = Patterns()
+        self._is_added = name not in _SHIPPED
+        path = os.path.join(FOLDER, name)
+        sections = _sections(path)
+        # Letters first and patterns last, since each kind of line depends on those before it.
+        for section in sorted(sections, key=lambda name: (name != "letters", name in FAMILIES)):
+            for number, line in sections[section]:
+                if self._is_added and section != "letters":
+                    line = _as_messages_are_read(line, [*earlier, self])
+                try:
+                    self._add(section, line)
+                except ValueError as error:
+                    raise InputError(f"{path}, line {number}: {error}") from None
+
+    def _add(self, section: str, line: str) -> None:
+        if section in FAMILIES:
+            pattern = _LIST_NAME.sub(self._listed, line) if "@" in line else line
+            if self._is_added:
+                check_pattern(pattern)
+            self.patterns.add(section, pattern)
+        elif section == "letters":
+            if any(len(pair) != 2 for pair in line.split()):
+                raise ValueError("letters come in pairs, such as áa")
+            self.letters.update({ord(pair[0]): pair[1] for pair in line.split()})
+        elif section == "spelling":
+            self.spelling.update(_sides(entry, "typed = standard") for entry in line.split(","))
+        else:
+            name, members = _sides(line, "name = words") if section == "lists" else (section, line)
+            slot = _LIST_NAME.sub(self._listed, "|".join(members.split()))
+            if self._is_added:
+                check_slot(slot)
+            self.lists[name] = f"{self.lists[name]}|{slot}" if self.lists.get(name) else slot
+
+    def _listed(self, reference: re.Match[str]) -> str:
+        if not (slot := self.lists.get(reference[1])):
+            raise ValueError(f"the list {reference[0][:40]} is not defined before it is used")
+        return slot
 
 
 def script_of(cleaned: str) -> str:
@@ -62,9 +157,13 @@ def script_of(cleaned: str) -> str:
     return next((name for name, (low, high) in ranges if any(low <= c <= high for c in chars)), "latin")
 
 
-def unmarked(words: Collection[str]) -> tuple[str, ...]:
-    """The files that a message with these words does not need."""
-    return tuple(name for name in _MARKED if _markers(name) and _markers(name).isdisjoint(words))
+def languages_of(cleaned: str, script: str) -> tuple[Language, ...]:
+    """The languages to read a message in. English is always one, as programmers mix it into the rest."""
+    skipped = [f"{other}/" for other in ("latin", *_SCRIPT_RANGES) if other != script]
+    if script == "latin":
+        words = split_words(cleaned.replace("'", " "))
+        skipped += [name for name in _MARKED if _markers(name) and _markers(name).isdisjoint(words)]
+    return _load_all_but(tuple(skipped))
 
 
 @cache
@@ -74,44 +173,18 @@ def _markers(name: str) -> set[str]:
 
 
 @cache
-def languages_of(script: str, skipped: tuple[str, ...] = ()) -> tuple[Language, ...]:
-    """The languages to read a script in. English is always one, as programmers mix it into the rest.
-
-    Raises InputError, naming the file and line, if a file cannot be used.
-    """
-    unused = (*skipped, *(f"{other}/" for other in _SCRIPTS - {script}))
-    names = dict.fromkeys([*(name for name in _file_names() if not name.startswith(unused)), _ENGLISH])
-    shipped = [_load(name) for name in names if name in _SHIPPED]
-    # The shipped [letters] change every message, as "ü" to "u". An added file must be changed to match.
-    letters = {typed: standard for language in shipped for typed, standard in language.letters.items()}
-    return (*shipped, *(_load(name, letters) for name in names if name not in _SHIPPED))
-
-
-def _file_names() -> list[str]:
-    return sorted(
+def _load_all_but(skipped: tuple[str, ...]) -> tuple[Language, ...]:
+    found = sorted(
         os.path.join(folder, name)[len(FOLDER) + 1 :].replace(os.sep, "/")
         for folder, _, names in os.walk(FOLDER)
         for name in names
         if name.lower().endswith(".txt") and not name.startswith(".")
     )
-
-
-def _load(name: str, other_letters: Mapping[int, str] = {}) -> Language:
-    path, is_added = os.path.join(FOLDER, name), name not in _SHIPPED
-    lists: dict[str, list[str]] = {}
-    language = Language(lists, {}, {}, Matcher(lists), {})
-    sections = _sections(path)
-    # Letters first and patterns last, since each kind of line depends on those before it.
-    for section in sorted(sections, key=lambda name: (name != "letters", name in FAMILIES)):
-        add = _add_pattern if section in FAMILIES else _add_definition
-        for number, line in sections[section]:
-            try:
-                if is_added and section != "letters":
-                    line = _as_messages_are_read(line, other_letters, language.letters)
-                add(language, section, line, is_added)
-            except ValueError as error:
-                raise InputError(f"{path}, line {number}: {error}") from None
-    return language
+    names = dict.fromkeys([*(name for name in found if not name.startswith(skipped)), _ENGLISH])
+    languages: list[Language] = []
+    for name in sorted(names, key=lambda name: name not in _SHIPPED):
+        languages.append(Language(name, languages))
+    return tuple(languages)
 
 
 def _sections(path: str) -> dict[str, list[tuple[int, str]]]:
@@ -130,7 +203,7 @@ def _sections(path: str) -> dict[str, list[tuple[int, str]]]:
             continue
         if line[0] == "[":
             if (section := line.strip("[ ]").lower()) not in _SECTIONS:
-                raise InputError(f"{path}, line {number}: unknown section {line[:40]}; see text/families.py")
+                raise InputError(f"{path}, line {number}: unknown section {line[:40]}; see text/language.py")
             lines = sections.setdefault(section, [])
         elif lines is None:
             raise InputError(f"{path}, line {number}: a [section] must come before this line")
@@ -139,37 +212,14 @@ def _sections(path: str) -> dict[str, list[tuple[int, str]]]:
     return sections
 
 
-def _as_messages_are_read(line: str, *letters: Mapping[int, str]) -> str:
+def _as_messages_are_read(line: str, languages: Sequence[Language]) -> str:
+    """Every language's [letters] change a message, as "ü" to "u", so an added file must change to match."""
     import unicodedata
 
     line = " ".join(unicodedata.normalize("NFKC", line).casefold().split())
-    for table in letters:
-        line = line.translate(table)
+    for language in languages:
+        line = line.translate(language.letters)
     return line
-
-
-def _add_pattern(language: Language, family: str, pattern: str, check: bool) -> None:
-    if check:
-        check_pattern(pattern, language.lists)
-    entry = (family, pattern)
-    for key in language.matcher.keys(pattern):
-        language.patterns.setdefault(key, []).append(entry)
-
-
-def _add_definition(language: Language, section: str, line: str, check: bool) -> None:
-    if section == "letters":
-        if any(len(pair) != 2 for pair in line.split()):
-            raise ValueError("letters come in pairs, such as áa")
-        language.letters.update({ord(pair[0]): pair[1] for pair in line.split()})
-    elif section == "spelling":
-        language.spelling.update(_sides(entry, "typed = standard") for entry in line.split(","))
-    else:
-        name, members = _sides(line, "name = words") if section == "lists" else (section, line)
-        if check:
-            check_list(members.split(), language.lists)
-        listed = language.lists.setdefault(name, [])
-        for member in members.split():
-            listed.extend(language.lists[member[1:]] if member[0] == "@" else (member,))
 
 
 def _sides(entry: str, form: str) -> tuple[str, str]:

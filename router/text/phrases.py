@@ -4,7 +4,7 @@ A pattern is slots separated by spaces:
 
     still|again     one of these words; `no_longer` is two words, and so is 不行
     fail*           any word with this beginning (three letters or more)
-    @trouble        a word list that the language defines
+    @trouble        a word list, which language.py replaces with its words
     (really|so)     optional
     ..  ...         a short or a long gap
     !yet  <not      not followed by, not preceded by
@@ -16,16 +16,18 @@ Nothing is compiled until a message reaches it, because every hook is a new proc
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from .cleaning import is_unspaced
-from .cleaning import words as split_words
+from .cleaning import is_unspaced, split_words
 
 # Wide enough for an adverb or two, and for a noun phrase. Bounded gaps keep matching linear.
 _GAPS = {"..": 3, "...": 9}
-# Patterns are filed under this many letters of their first word, so that `fail*` can be found.
-KEY_LENGTH = 3
+# A word's key is this many of its first letters, so that "failed" has the key of `fail*`.
+_KEY_LENGTH = 3
+# A slot that begins with one of these may match without a word.
+_OPERATORS = "^$?.!<("
 _LETTERS = r"(?:[a-z0-9]|[^\x00-\x7f])+"
 # One word, or several joined by "_". The last may end in "*".
 _CHOICE = rf"{_LETTERS}(?:_{_LETTERS})*(?:(?<=[^_]{{3}})\*)?"
@@ -39,132 +41,135 @@ class Clause(NamedTuple):
     opens: bool = True  # only fillers come before it in the message
     closes: bool = True  # only fillers come after it
 
+    def without(self, omitted: Collection[str]) -> "Clause":
+        return self._replace(words=tuple(word for word in self.words if word not in omitted))
 
-class Matcher:
-    """Matches patterns that may refer to the given word lists."""
 
-    def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
-        self._lists = lists
-        self._keys: dict[str, set[str]] = {}
-        self._slots: dict[str, dict[str, list[tuple[str, ...]]]] = {}
+class Patterns:
+    """Named patterns, filed under the key of each word that a match can begin with."""
 
-    def keys(self, pattern: str) -> set[str]:
-        """How the first word of any match begins. Each new process runs this on every pattern."""
-        slot, _, rest = pattern.removeprefix("^ ").partition(" ")
-        if slot[0] in "^<":
-            return self.keys(rest)
-        if slot[0] == "(":
-            return self.keys(slot[1:-1]) | self.keys(rest)
-        if slot not in self._keys:
-            self._keys[slot] = {
-                (choice.partition("_")[0] if choice.isascii() else _first_word(choice))[:KEY_LENGTH]
-                for choice in self._choices(slot)
-            }
-        return self._keys[slot]
+    def __init__(self) -> None:
+        self._by_key: dict[str, list[tuple[str, str]]] = {}
 
-    def match(self, pattern: str, clause: Clause, at: int) -> int | None:
-        """Where the shortest match that starts at word `at` ends, if there is one."""
-        if (pattern[0] == "^" and at > clause.first) or (pattern[-1] == "?" and not clause.asks):
+    def add(self, name: str, pattern: str) -> None:
+        for key in _first_keys(pattern):
+            self._by_key.setdefault(key, []).append((name, pattern))
+
+    def find(self, clause: Clause, starts: int | None = None) -> Iterator[tuple[str, int, int]]:
+        """The name, start and end of each match. With `starts`, it begins within that many words."""
+        keys = [word[:_KEY_LENGTH] for word in clause.words]
+        absent = set(keys).isdisjoint
+        for start, key in enumerate(keys[:starts]):
+            for name, pattern in self._by_key.get(key, ()):
+                if any(map(absent, _required_keys(pattern))):
+                    continue  # this only saves time, by ruling out most patterns
+                if end := _match(pattern, clause, start):
+                    yield name, start, end
+
+
+def _match(pattern: str, clause: Clause, at: int) -> int | None:
+    """Where the shortest match that starts at word `at` ends, if there is one."""
+    places = {at}
+    for slot in pattern.split():
+        places = {after for place in places for after in _steps(slot, clause, place)}
+        if not places:
             return None
-        places = {at}
-        for slot in pattern.split():
-            places = {after for place in places for after in self._steps(slot, clause, place)}
-            if not places:
-                return None
-        return min(places)
-
-    def ends(self, slot: str, words: tuple[str, ...], at: int) -> list[int]:
-        """The end of each of the slot's choices that starts at word `at`."""
-        key = words[at][:KEY_LENGTH] if at < len(words) else "\n"
-        if key not in slot and "@" not in slot:
-            return []  # most slots are ruled out here, and so are never compiled
-        choices = self._compiled(slot).get(key, ())
-        return [at + len(choice) for choice in choices if _matches(choice, words[at : at + len(choice)])]
-
-    def precedes(self, slot: str, words: tuple[str, ...], at: int, within: int = 1) -> bool:
-        """Whether one of the slot's choices ends fewer than `within` words before word `at`."""
-        starts = range(max(0, at - within - 3), at)
-        return any(at - within < end <= at for start in starts for end in self.ends(slot, words, start))
-
-    def _steps(self, slot: str, clause: Clause, at: int) -> Sequence[int]:
-        words = clause.words
-        match slot[0]:
-            case "^":
-                holds = at <= clause.first and (slot == "^" or clause.opens)
-            case "$":
-                holds = at >= clause.last and (slot == "$" or clause.closes)
-            case "?":
-                holds = clause.asks
-            case "." if slot == ".":
-                holds = not clause.asks
-            case ".":
-                return range(at, min(at + _GAPS[slot], len(words)) + 1)
-            case "!":
-                holds = not self.ends(slot[1:], words, at)
-            case "<":
-                holds = not self.precedes(slot[1:], words, at)
-            case "(":
-                return [*self.ends(slot[1:-1], words, at), at]
-            case _:
-                return self.ends(slot, words, at)
-        return [at] if holds else []
-
-    def _choices(self, slot: str) -> list[str]:
-        choices = slot.split("|")
-        if "@" not in slot:
-            return choices
-        return [
-            word for one in choices for word in (self._lists.get(one[1:], ()) if one[0] == "@" else [one])
-        ]
-
-    def _compiled(self, slot: str) -> dict[str, list[tuple[str, ...]]]:
-        if slot not in self._slots:
-            choices: dict[str, list[tuple[str, ...]]] = {}
-            for choice in self._choices(slot):
-                words = _split(choice)
-                choices.setdefault(words[0][:KEY_LENGTH], []).append(words)
-            self._slots[slot] = choices
-        return self._slots[slot]
+    return min(places)
 
 
-def check_pattern(pattern: str, lists: Collection[str]) -> None:
-    """Raise ValueError, with the cause, for a pattern that a Matcher cannot use."""
+def _steps(slot: str, clause: Clause, at: int) -> Iterable[int]:
+    """The places that one slot can lead to from word `at`."""
+    if slot[0] not in _OPERATORS:
+        return ends(slot, clause.words, at)
+    match slot[0]:
+        case "^":
+            holds = at <= clause.first and (slot == "^" or clause.opens)
+        case "$":
+            holds = at >= clause.last and (slot == "$" or clause.closes)
+        case "?":
+            holds = clause.asks
+        case "." if slot == ".":
+            holds = not clause.asks
+        case ".":
+            return range(at, min(at + _GAPS[slot], len(clause.words)) + 1)
+        case "!":
+            holds = not ends(slot[1:], clause.words, at)
+        case "<":
+            holds = not precedes(slot[1:], clause.words[:at])
+        case "(":
+            return [*ends(slot[1:-1], clause.words, at), at]
+    return [at] if holds else []
+
+
+def ends(slot: str, words: tuple[str, ...], at: int) -> list[int]:
+    """The end of each of the slot's choices that starts at word `at`."""
+    if at >= len(words) or (key := words[at][:_KEY_LENGTH]) not in slot:
+        return []  # most slots are ruled out here, and so are never compiled
+    return [
+        at + length
+        for length, text in _compiled(slot).get(key, ())
+        if (" ".join(words[at : at + length]) + " ").startswith(text)
+    ]
+
+
+def precedes(slot: str, words: tuple[str, ...], within: int = 1) -> bool:
+    """Whether one of the slot's choices ends among the last `within` of the words."""
+    starts = range(max(0, len(words) - within - 3), len(words))
+    return any(end > len(words) - within for start in starts for end in ends(slot, words, start))
+
+
+@cache
+def _compiled(slot: str) -> dict[str, list[tuple[int, str]]]:
+    """Each choice's number of words and its text, by key. The text ends in a space unless it had a `*`."""
+    choices: dict[str, list[tuple[int, str]]] = {}
+    for choice in slot.split("|"):
+        words = _words_of(choice)
+        text = " ".join(words) + ("" if choice.endswith("*") else " ")
+        choices.setdefault(words[0][:_KEY_LENGTH], []).append((len(words), text))
+    return choices
+
+
+def _words_of(choice: str) -> list[str]:
+    return choice.removesuffix("*").split("_") if choice.isascii() else split_words(choice)
+
+
+def _first_keys(pattern: str) -> Collection[str]:
+    """Each new process runs this on every pattern, so it reads no more of one than it must."""
+    slot, _, rest = pattern.removeprefix("^ ").partition(" ")
+    if slot[0] in "^<":
+        return _first_keys(rest)
+    if slot[0] == "(":
+        return {*_keys(slot[1:-1]), *_first_keys(rest)}
+    return _keys(slot)
+
+
+@cache
+def _required_keys(pattern: str) -> list[set[str]]:
+    """The keys of each slot that must match a word."""
+    return [_keys(slot) for slot in pattern.split() if slot[0] not in _OPERATORS]
+
+
+@cache
+def _keys(slot: str) -> set[str]:
+    """The key of each choice's first word, found faster than `_compiled` would."""
+    choices = slot.split("|")
+    if slot.isascii():
+        return {choice.partition("_")[0][:_KEY_LENGTH] for choice in choices}
+    return {choice[0] if is_unspaced(choice[0]) else _words_of(choice)[0][:_KEY_LENGTH] for choice in choices}
+
+
+def check_pattern(pattern: str) -> None:
+    """Raise ValueError, with the cause, for a pattern that cannot be used."""
     slots = pattern.split()
     for slot in slots:
         if slot not in ("^", "^^", "$", "$$", "?", ".", *_GAPS):
             is_optional = slot[0] + slot[-1] == "()"
-            choices = slot[1:-1] if is_optional else slot[1:] if slot[0] in "!<" else slot
-            check_list(choices.split("|"), lists)
-    if next((slot for slot in slots if slot[0] not in "^<("), "$")[0] in "$?.!":
+            check_slot(slot[1:-1] if is_optional else slot[1:] if slot[0] in "!<" else slot)
+    if next((slot for slot in slots if slot[0] not in "^<("), "$")[0] in _OPERATORS:
         raise ValueError("a pattern must begin with a word that is not optional")
 
 
-def check_list(choices: Sequence[str], lists: Collection[str]) -> None:
-    """Raise ValueError unless each choice is a word, or `@` and the name of one of `lists`."""
-    for choice in choices:
-        if choice.startswith("@"):
-            if choice[1:] not in lists:
-                raise ValueError(f"the list {choice[:40]} is not defined before it is used")
-        elif not re.fullmatch(_CHOICE, choice) or not split_words(choice):
+def check_slot(slot: str) -> None:
+    for choice in slot.split("|"):
+        if not re.fullmatch(_CHOICE, choice) or not split_words(choice):
             raise ValueError(f"{choice[:40]!r} is not a word; join words with _, and leave out punctuation")
-
-
-def _split(choice: str) -> tuple[str, ...]:
-    parts = choice.split("_")
-    if choice.isascii():
-        return tuple(parts)
-    found = split_words(" ".join(parts))
-    return (*found[:-1], f"{found[-1]}*") if choice.endswith("*") else tuple(found)
-
-
-def _first_word(choice: str) -> str:
-    return choice[0] if is_unspaced(choice[0]) else _split(choice)[0]
-
-
-def _matches(choice: tuple[str, ...], words: tuple[str, ...]) -> bool:
-    if choice == words:
-        return True
-    return len(choice) == len(words) and all(
-        word == wanted or (wanted[-1] == "*" and word.startswith(wanted[:-1]))
-        for wanted, word in zip(choice, words, strict=True)
-    )

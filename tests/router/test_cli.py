@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import router
-from router.__main__ import main
+from router.cli import main
 
 PAYLOAD = {"message": "还是不行", "runtime": {"bug_retries": 2}}
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import router
-from router.modes import INSTRUCTIONS
+from router.modes import REQUIREMENTS
 
 BASIS = "Show me the basis before changing more files."
 FEELINGS = re.compile(
@@ -105,7 +105,7 @@ def test_other_waiting_does_not_interrupt(message):
 
 
 def test_a_stop_is_never_told_to_lead_with_action():
-    assert INSTRUCTIONS["speed"].brief not in host("stop, don't run that")["overlay_prompt"]
+    assert REQUIREMENTS["speed"].brief not in host("stop, don't run that")["overlay_prompt"]
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,8 @@ def test_the_routing_yields_to_the_person_too():
 
 
 def test_no_sentence_names_a_feeling():
-    assert not FEELINGS.findall(" ".join(text for one in INSTRUCTIONS.values() for text in one))
+    sentences = (text for one in REQUIREMENTS.values() for text in (one.brief, one.english, one.chinese))
+    assert not FEELINGS.findall(" ".join(sentences))
 
 
 def test_the_users_words_are_nowhere_in_the_contract():

@@ -1,3 +1,3 @@
-from router import InputError, host, memory
+from router import InputError, host
 
-__all__ = ["InputError", "host", "memory"]
+__all__ = ["InputError", "host"]

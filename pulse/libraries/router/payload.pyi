@@ -1,3 +1,3 @@
-from router.payload import time_of
+from router.payload import SPANS, age_profile, check_record, time_of
 
-__all__ = ["time_of"]
+__all__ = ["SPANS", "age_profile", "check_record", "time_of"]

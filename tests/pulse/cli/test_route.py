@@ -16,6 +16,11 @@ def test_a_host_passes_only_the_message(pulse):
     assert "repeat_failure_pressure" in third["route_reasons"]
 
 
+@pytest.mark.parametrize("message", ["--", "--help", "--message"])
+def test_a_message_may_look_like_a_flag(pulse, message):
+    assert pulse("route", "--no-persist", "--message", message).json()["mode"] == "neutral"
+
+
 def test_a_store_dir_without_a_session_holds_the_three_files(pulse, tmp_path, workspace):
     event = tmp_path / "event.json"
     event.write_text(json.dumps({"message": "prove it"}), encoding="utf-16")

@@ -10,7 +10,7 @@ from pulse.appraisal import offline
 from pulse.base.clock import HOUR, MINUTE
 from pulse.store.sessions import Sessions
 from pulse.turn import notes
-from router.modes import INSTRUCTIONS
+from router.modes import REQUIREMENTS
 
 SKEPTICAL = "Are you sure that the tests passed? Show me the evidence."
 LIMIT = "Fix the import, and do not touch the migrations."
@@ -38,8 +38,8 @@ def test_the_routers_own_instruction_is_given_only_if_the_owner_asks_for_it(side
 
 
 def test_no_mix_of_instructions_passes_sixty_words_or_ends_in_mid_sentence():
-    for names in itertools.permutations(INSTRUCTIONS, 3):
-        text = notes.guidance(notes.Note("instruction", INSTRUCTIONS[name].english) for name in names)
+    for names in itertools.permutations(REQUIREMENTS.keys() - {"plain"}, 3):
+        text = notes.guidance(notes.Note("instruction", REQUIREMENTS[name].english) for name in names)
         assert len(text.split()) <= 60
         assert text.endswith(".")
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router.text.cleaning import MAX_CHARS, own_words, words
+from router.text.cleaning import MAX_CHARS, own_words, split_words
 
 
 def clean(text):
@@ -33,7 +33,7 @@ def test_only_the_authors_own_words_remain(typed, own):
 
 def test_a_long_message_is_read_from_both_ends():
     cleaned = clean("first " + "pad " * MAX_CHARS + "middle " + "pad " * MAX_CHARS + "last")
-    assert set(words(cleaned)) >= {"first", "last"}
+    assert set(split_words(cleaned)) >= {"first", "last"}
     assert "middle" not in cleaned
     assert len(cleaned) <= MAX_CHARS
 
@@ -43,9 +43,9 @@ def test_a_cut_through_a_code_block_keeps_the_words_after_it():
 
 
 def test_each_chinese_character_is_a_word_and_english_terms_stay_whole():
-    assert words("修复login的bug, don't") == ["修", "复", "login", "的", "bug", "don't"]
+    assert split_words("修复login的bug, don't") == ["修", "复", "login", "的", "bug", "don't"]
 
 
 @given(st.text())
 def test_any_text_gives_words_without_spaces(text):
-    assert all(word.split() == [word] for word in words(clean(text)))
+    assert all(word.split() == [word] for word in split_words(clean(text)))

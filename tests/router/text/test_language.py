@@ -19,10 +19,10 @@ def add(tmp_path, monkeypatch):
     def add(name, content):
         Path(folder, name).parent.mkdir(exist_ok=True)
         Path(folder, name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        language.languages_of.cache_clear()
+        language._load_all_but.cache_clear()
 
     yield add
-    language.languages_of.cache_clear()
+    language._load_all_but.cache_clear()
 
 
 def families(message):
@@ -49,6 +49,12 @@ def test_an_added_file_is_used_wherever_it_is_in_the_folder(add, name):
 def test_patterns_match_in_any_script_as_they_are_typed(add, pattern, message):
     add("other/xx.txt", f"[failed_again]\n{pattern}\n")
     assert "failed_again" in families(message)
+
+
+def test_a_pattern_may_use_a_list(add):
+    add("nl.txt", "[failure]\nis @stuk\n[lists]\nkapot = kapot defect\nstuk = stuk @kapot\n")
+    assert "failure" in families("het is defect")
+    assert "failure" not in families("het is groen")
 
 
 @pytest.mark.parametrize("content", ["[lists]\nmistyped = kaputt\n", "[mistyped]\nkaputt\n"])
@@ -88,10 +94,18 @@ def test_a_bad_file_is_refused_in_one_line_that_names_it(add, content, cause):
 
 @pytest.mark.parametrize("name", sorted(language._SHIPPED))
 def test_each_shipped_file_passes_the_checks_of_an_added_one(add, name):
+    shipped = len(language.languages_of("hello", "latin"))
     add("copy.txt", Path(language.FOLDER, name).read_bytes())
-    assert language.languages_of("latin")[-1].patterns
+    assert len(language.languages_of("hello", "latin")) == shipped + 1
 
 
 def test_german_and_french_are_loaded_only_for_a_message_that_shows_them():
-    assert language.unmarked(["it", "is", "still", "broken"]) == ("latin/de.txt", "latin/fr.txt")
-    assert language.unmarked(["geht", "nicht"]) == ("latin/fr.txt",)
+    def negators(message):
+        return {
+            word
+            for one in language.languages_of(message, "latin")
+            for word in one.lists["negator"].split("|")
+        }
+
+    assert negators("it is still broken") & {"nicht", "pas"} == set()
+    assert negators("geht nicht") & {"nicht", "pas"} == {"nicht"}

@@ -1,6 +1,6 @@
 import pytest
 
-from router.text.phrases import KEY_LENGTH, Clause, Matcher
+from router.text.phrases import Clause, Patterns
 
 
 @pytest.mark.parametrize(
@@ -9,7 +9,6 @@ from router.text.phrases import KEY_LENGTH, Clause, Matcher
         ("still|again broken", "it is still broken", "still not broken"),
         ("no_longer works", "it no longer works", "no works"),
         ("fail*", "it failed", "it unfailed"),
-        ("@bad build", "a red build", "a green build"),
         ("(very) good job", "good job", "very job"),
         ("still .. red", "still a b c red", "still a b c d red"),
         ("still ... red", "still a b c d red", "red still"),
@@ -22,12 +21,11 @@ from router.text.phrases import KEY_LENGTH, Clause, Matcher
     ],
 )
 def test_each_kind_of_slot(pattern, hit, miss):
-    matcher = Matcher({"bad": ["broken", "red"]})
+    patterns = Patterns()
+    patterns.add("name", pattern)
 
     def matches(text):
         words = tuple(text.removesuffix("?").split())
-        clause = Clause(words, text.endswith("?"), 0, len(words))
-        starts = (at for at, word in enumerate(words) if word[:KEY_LENGTH] in matcher.keys(pattern))
-        return any(matcher.match(pattern, clause, at) is not None for at in starts)
+        return any(patterns.find(Clause(words, text.endswith("?"), 0, len(words))))
 
     assert (matches(hit), matches(miss)) == (True, False)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from router.text.scoring import Model, features, pack
+from router.text.scoring import Model, features
+from training.packing import pack
 
 (LOUD,) = features(["loud"])
 (POLITE,) = features(["polite"])
@@ -25,11 +26,6 @@ def test_unknown_words_count_for_nothing(words):
 
 def test_a_head_with_no_weight_scores_its_bias():
     assert Model(pack({"idle": 2.0}, {LOUD: [0.0]})).score({LOUD: 1.0}) == {"idle": 2.0}
-
-
-def test_weights_load_from_a_file(tmp_path):
-    (tmp_path / "weights.bin").write_bytes(WEIGHTS)
-    assert Model.load(str(tmp_path / "weights.bin")).heads == ("angry", "kind")
 
 
 @pytest.mark.parametrize(

@@ -6,22 +6,21 @@ from pathlib import Path
 import pytest
 
 import router
-from router import memory
-from router.payload import time_of
+from router.payload import SPANS, age_profile, check_record, time_of
 
 
-@pytest.mark.parametrize("key", memory.PROFILE_KEYS)
+@pytest.mark.parametrize("key", SPANS)
 def test_ageing_a_profile_equals_routing_that_many_plain_turns(key):
     stored = routed = {"turns": 19, "strong_language": 0.5}
     for _ in range(3):
         routed = router.host({"message": "rename it", key: routed})["memory"][f"proposed_{key}"]
-    assert memory.age_profile(stored, key, 3) == pytest.approx(routed, abs=0.001)
+    assert age_profile(key, stored, 3) == pytest.approx(routed, abs=0.001)
 
 
-@pytest.mark.parametrize("check", [memory.check_state, memory.check_profile])
-def test_a_record_from_a_newer_router_is_refused(check):
+@pytest.mark.parametrize("name", ["last_state", *SPANS])
+def test_a_record_from_a_newer_router_is_refused(name):
     with pytest.raises(router.InputError, match="upgrade"):
-        check({"version": 2})
+        check_record(name, {"version": 2})
 
 
 @pytest.mark.parametrize(
