@@ -1,38 +1,28 @@
 """Replays the made-up day in chat.jsonl through the real mood engine, in memory and with no key."""
 
-import json
 import tempfile
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulse.base.clock import parse_time
-from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.mood.personality import DEFAULT_PRESET, load_preset
 from pulse.mood.wording import describe
+from pulse.replay.chat_log import read_chat
 from pulse.replay.simulation import Beat, Simulation
 
 WIDTH = 96
-
-
-def read_day() -> list[tuple[float, Message]]:
-    day = []
-    for line in Path(__file__).with_name("chat.jsonl").read_text(encoding="utf-8").splitlines():
-        fields = json.loads(line)
-        at = parse_time(fields["at"])
-        day.append((at, Message.new(fields["role"], fields["text"], now=at, author=fields.get("author"))))
-    return day
+CHAT = read_chat(str(Path(__file__).with_name("chat.jsonl")), asked=(), days=None)
 
 
 def replay(preset: str) -> Iterator[Beat]:
     with tempfile.TemporaryDirectory() as empty_workspace:
         config = load_config(empty_workspace)._replace(personality=load_preset(preset))
-    return Simulation(config, None, seed=0).run(read_day())
+    return Simulation(config, None, seed=0).run(CHAT)
 
 
 def main() -> None:
-    messages = [message for _, message in read_day()]
+    messages = [message for _, message in CHAT]
     beats = [beat for beat in replay(DEFAULT_PRESET) if beat.record.read]
     print("A day in a small team's chat. Each arrow shows the agent's status, and how it says that it feels.")
     for beat in beats:
