@@ -9,7 +9,7 @@ from demo import replay
 
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.mood.personality import load_preset
-from pulse.mood.record import Record
+from pulse.mood.state import Record
 
 PRESETS = ("balanced", "dramatic", "stoic", "sardonic")
 # What happens in the chat, by the hour.

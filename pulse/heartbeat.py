@@ -15,16 +15,14 @@ from pulse.base.errors import explain
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
-from pulse.mood.audiences import Talk, hear, settle_all, unheard
+from pulse.mood.audiences import Talk, advance
 from pulse.mood.engine import settle
-from pulse.mood.record import Record
-from pulse.mood.state import Undo
+from pulse.mood.state import Record, State
 from pulse.store import pruning
 from pulse.store.buffer import Buffer, UnreadBatch
 from pulse.store.files import LockBusyError
 from pulse.store.log import Log
-from pulse.store.state import History, StateStore
-from pulse.store.state_format import State
+from pulse.store.state import StateStore
 
 if TYPE_CHECKING:
     from pulse.appraisal.listening import Listener
@@ -72,26 +70,15 @@ def _read_and_commit(config: Config, store: StateStore, now: float, die: float) 
             if (stored := store.load()).records != expected_records:  # The owner has steered the mood.
                 beat.continue_from(stored)
             state, record = beat.outcome()
-            if batch.is_last or not was_read:
-                record = store.commit(state, record)
-                break
-            expected_records = _checkpoint(config, store, state, record)
+            is_final = batch.is_last or not was_read
+            record = store.commit(state, record, is_final=is_final)
+        if is_final:
+            break
+        expected_records = record.number
 
     if beat.failure is None:
         buffer.mark_read(record.cursor)
     return record
-
-
-def _checkpoint(config: Config, store: StateStore, state: State, record: Record) -> int:
-    """Commit a beat's progress, and return its record's number.
-
-    That record stays out of the history, where the next commit puts it only if this beat is killed.
-    """
-    if state.last_record:
-        History(config.paths).add(state.last_record)
-    record = record._replace(number=state.records + 1, cursor=state.cursor)
-    store.save(state._replace(last_record=record, records=record.number))
-    return record.number
 
 
 def _long_before(message: Message, now: float) -> float | None:
@@ -138,25 +125,9 @@ class _Beat:
             self._listener.start_from(talk)
 
     def outcome(self) -> tuple[State, Record]:
-        start, personality, now = self.start, self._config.personality, self._now
-        before = settle(start.mood, personality, now)
-        settled = settle_all(start.audiences, personality, now, paused=before.paused)
-        talk = self._listener.talk if self._listener else Talk()
-        after, audiences, record = hear(
-            before, settled, talk, personality, now, self._die, said_at=self._said_at
-        )
-        touched = {
-            place: settled.get(place) or unheard(personality, now)
-            for place, audience in audiences.items()
-            if audience is not settled.get(place)
-        }
-        state = start._replace(
-            mood=after,
-            audiences=audiences,
-            cursor=max(start.cursor, self._cursor),
-            last_beat=now,
-            undo=Undo.of(before, now, touched) if record.moved else start.undo,
-        )
+        talk, personality = self._listener.talk if self._listener else Talk(), self._config.personality
+        state, record = advance(self.start, talk, personality, self._now, self._die, self._said_at)
+        state = state._replace(cursor=max(state.cursor, self._cursor), last_beat=self._now)
         return state, record._replace(read=self._read, fallback=self.failure or record.fallback)
 
     def _appraise(self, batch: UnreadBatch) -> Talk | None:

@@ -135,9 +135,13 @@ def mapping(value: Any) -> dict[str, Any]:
     return value
 
 
-def table_of(check: Check[T]) -> Check[dict[str, T]]:
-    """An object with keys of the writer's choosing."""
-    return lambda value: {key: under(key[:40], check, item) for key, item in mapping(value).items()}
+def table_of(check: Check[T], known: Collection[str] | None = None) -> Check[dict[str, T]]:
+    """An object with keys of the writer's choosing. With `known`, any other key is dropped."""
+    return lambda value: {
+        key: under(key[:40], check, item)
+        for key, item in mapping(value).items()
+        if known is None or key in known
+    }
 
 
 def lookup(value: Any, *path: str) -> Any:

@@ -25,9 +25,8 @@ from pulse.config import default_workspace, load_config
 from pulse.config.hosts import HOSTS
 from pulse.doctor import last_failure, routine_findings, unread_count, unseen_halts, with_workspace
 from pulse.mood.dimensions import DIMENSIONS, POLES
-from pulse.mood.record import Record, rounded
-from pulse.mood.tagging import own_status
-from pulse.mood.wording import describe
+from pulse.mood.state import Record, rounded
+from pulse.mood.wording import describe, own_status
 from pulse.owner import forgetting
 from pulse.owner.account import Account, Json, quoted, told_in_words
 from pulse.owner.halts import HaltReport

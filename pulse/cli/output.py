@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from pulse.mood.dimensions import DIMENSIONS
-from pulse.mood.record import Record
+from pulse.mood.state import Record
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 # With its labels, a line fits 80 columns.

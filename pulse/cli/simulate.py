@@ -20,8 +20,7 @@ from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.engine import at_rest
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names
-from pulse.mood.record import Record, rounded
-from pulse.mood.state import Mood
+from pulse.mood.state import Mood, Record, rounded
 from pulse.mood.wording import injection_text
 from pulse.replay.chat_files import json_lines, naming, read_text
 from pulse.replay.chat_log import LONGEST_DAYS, read_chat

@@ -24,7 +24,7 @@ from pulse.base.validate import (
 )
 from pulse.config.hosts import HOSTS
 from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
-from pulse.mood.personality import MAX_STATUS, STATUSES, preset_names
+from pulse.mood.personality import MAX_STATUS, TAGS, preset_names
 
 MAX_FILE_BYTES = 256 * 1024
 DEFAULT_PATHS = {
@@ -231,7 +231,7 @@ KEYS: Mapping[str, Any] = {
         "half_life_hours": _half_life,
         "voice": text,
         "wording": dict.fromkeys(DIMENSIONS, _sentences),
-        "statuses": dict.fromkeys(STATUSES, _statuses),
+        "statuses": dict.fromkeys(TAGS, _statuses),
     },
     "model": _keys_of(ModelSettings),
     "presence": {"via": one_of(("discord", "openclaw"))},

@@ -13,8 +13,7 @@ from pulse.doctor import routine_findings, unread_count
 from pulse.install import INSTALLED_HOSTS
 from pulse.mood.dimensions import DIMENSIONS, POLES
 from pulse.mood.people import display_name
-from pulse.mood.record import Record
-from pulse.mood.state import Mood
+from pulse.mood.state import Mood, Record, State
 from pulse.mood.verdict import THEMES
 from pulse.owner.account import WHOLE, Account, Json
 from pulse.owner.halts import HaltReport, is_stopped
@@ -22,7 +21,6 @@ from pulse.store.conversations import ConversationStore
 from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions, watched_host
 from pulse.store.state import StateStore
-from pulse.store.state_format import State
 from pulse.store.usage import UsageStore
 
 # A fortnight of bars is still legible on a phone.

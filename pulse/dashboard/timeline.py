@@ -10,7 +10,7 @@ from pulse.base.clock import DAY, HOUR, STALE_AFTER
 from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.people import display_name
 from pulse.mood.reasons import contribution
-from pulse.mood.record import BEAT_OUTCOMES, Record
+from pulse.mood.state import BEAT_OUTCOMES, Record
 
 # The ranges to choose from. Each ends at the last record, so there is a chart even if beats have stopped.
 RANGES = {"6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 7 * DAY, "All": inf}

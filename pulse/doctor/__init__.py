@@ -15,16 +15,15 @@ from pulse.base.names import conversation_name
 from pulse.config import Config, default_workspace
 from pulse.config.credentials import model_endpoint
 from pulse.config.hosts import HOSTS
+from pulse.mood.state import State
 from pulse.store.buffer import Buffer, note_path, recent_losses
 from pulse.store.document import DamagedError, Document, DocumentFolder, Journal, NewerFormatError
 from pulse.store.files import ASIDE_MARK
 from pulse.store.incidents import Incident, Incidents
-from pulse.store.injection import injection_lag
 from pulse.store.log import Log
 from pulse.store.registry import set_aside_files
 from pulse.store.sessions import RunFiles, Sessions
 from pulse.store.state import StateStore
-from pulse.store.state_format import State
 from pulse.store.usage import UsageStore
 
 # By the subject to blame if one fails. Each is a generator, so it does nothing until `run_checks` reads it.
@@ -94,7 +93,7 @@ def _mood(config: Config, now: float, scheduler: str | None) -> Iterator[Finding
         if _is_damaged(read):  # The error may quote the file, so it is left to the log.
             fix = "run `pulse beat`, which recovers what it can"
             yield Finding("broken", "files", f"{path} is damaged", fix)
-    if state.last_beat is not None and injection_lag(config) > STALE_AFTER:
+    if state.last_beat is not None and store.injection_lag() > STALE_AFTER:
         detail = f"beats are not rewriting {paths.mood_injection}"
         yield Finding("broken", "files", detail, "run `pulse beat`, which tells why")
     yield _beats(config, state, now, scheduler)

@@ -6,7 +6,7 @@ it adds a slow part of its own.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pulse.base.clock import DAY, HOUR
@@ -14,13 +14,11 @@ from pulse.base.message import Place
 from pulse.mood import emotions
 from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
 from pulse.mood.engine import at_rest, drift, feel, felt_emotions, settle, with_emotions
-from pulse.mood.people import Person, meet_in_private
+from pulse.mood.people import COLD_DIMENSIONS, Person, Room, meet_in_private
 from pulse.mood.personality import UPBEAT, Personality
-from pulse.mood.record import Record
-from pulse.mood.room import COLD_DIMENSIONS, Room
-from pulse.mood.state import Audience, Audiences, Mood
-from pulse.mood.tagging import choose_tag
+from pulse.mood.state import Audience, Audiences, Mood, Record, State, Undo
 from pulse.mood.verdict import Appraisal, Judged
+from pulse.mood.wording import choose_tag
 
 # Keeps the state file quick for a hook to read. Those longest silent go first.
 MAX_AUDIENCES = 100
@@ -50,35 +48,23 @@ class LocalMood(NamedTuple):
     beside_sorrow: bool = False
 
 
-def settle_all(audiences: Audiences, personality: Personality, now: float, *, paused: bool) -> Audiences:
-    """The audiences as a beat finds them, without those that have long been silent."""
-    return {
-        place: audience._replace(
-            mood=settle(audience.mood._replace(paused=paused), personality, now),
-            sorrows={who: at for who, at in audience.sorrows.items() if abs(now - at) < _SORROW_LASTS},
-        )
-        for place, audience in audiences.items()
-        if paused or abs(now - audience.heard) < _KEPT_FOR
-    }
+def advance(
+    state: State, talk: Talk, personality: Personality, now: float, die: float, said_at: float | None = None
+) -> tuple[State, Record]:
+    """One beat: every mood settles, and then feels its own talk. The record tells of public talk only.
 
-
-def hear(
-    before: Mood,
-    audiences: Audiences,
-    talk: Talk,
-    personality: Personality,
-    now: float,
-    die: float,
-    *,
-    said_at: float | None = None,
-) -> tuple[Mood, Audiences, Record]:
-    """As `feel`, for the settled public mood and every audience. The record tells of public talk only."""
+    `die` and `said_at` are as for `feel`.
+    """
+    before = settle(state.mood, personality, now)
+    audiences = _settled(state.audiences, personality, now, paused=before.paused)
     public, record = feel(before, talk.public, personality, now, die, said_at=said_at)
     if public.paused:
-        return public, audiences, record
-    heard, private_chats = dict(audiences), 0
+        return state._replace(mood=public, audiences=audiences), record
+
+    touched, private_chats = {}, 0
     for place, appraisal in {**_by_room(talk.public.judged), **talk.private}.items():
-        audience = heard.pop(place, None) or unheard(personality, now)
+        audience = audiences.pop(place, None) or Audience(drift(at_rest(personality), personality, now), now)
+        touched[place] = audience
         mood = _with_relationships(audience.mood, place, public if place.private else before, appraisal)
         mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=said_at)
         if place.private:
@@ -86,16 +72,11 @@ def hear(
             for author in own_record.people:
                 public = public._replace(people=meet_in_private(public.people, author, mood.people[author]))
         sorrows = {**audience.sorrows, **dict.fromkeys(_hurting(appraisal.judged), now)}
-        heard[place] = Audience(_without_absent_people(mood), now, sorrows)
-    record = _with_appraiser_usage(record, [talk.public, *talk.private.values()])._replace(
-        private_chats=private_chats
-    )
-    return public, dict(list(heard.items())[-MAX_AUDIENCES:]), record
+        audiences[place] = Audience(_as_kept(mood), now, sorrows)
 
-
-def unheard(personality: Personality, now: float) -> Audience:
-    """An audience that has said nothing yet."""
-    return Audience(drift(at_rest(personality), personality, now), now)
+    record = _with_appraiser_usage(record._replace(private_chats=private_chats), talk)
+    undo = Undo(now, before, _latest(touched)) if record.moved else state.undo
+    return state._replace(mood=public, audiences=_latest(audiences), undo=undo), record
 
 
 def mood_in(
@@ -108,7 +89,7 @@ def mood_in(
     earned = {name: value - rest[name] for name, value in own.slow_dims.items()}
     earned["energy"] -= own.rhythm
     if author and not place.private:
-        person = own.person(author) or Person(0)
+        person = own.person(author) or Person()
         felt = {
             **{cause: strength for cause, strength in felt.items() if cause not in _PERSONAL},
             **{cause: strength for cause, strength in person.emotions.items() if cause in _PERSONAL},
@@ -123,11 +104,29 @@ def mood_in(
     bands = bands_of(slow, held)
     if beside_sorrow:
         bands["snark"] = min(bands["snark"], USUAL)
-    mood = with_emotions(public._replace(bands=bands, tag=own.tag, cause=own.cause), slow, felt, personality)
+    mood = with_emotions(public._replace(bands=bands, tag=own.tag, cause=own.cause), slow, personality, felt)
     tag, cause = choose_tag(mood, felt, personality, barred=UPBEAT if beside_sorrow else frozenset())
     return LocalMood(
         mood._replace(tag=tag, cause=cause, themes=own.themes), beside_sorrow and tag != "tender"
     )
+
+
+def _settled(
+    audiences: Audiences, personality: Personality, now: float, *, paused: bool
+) -> dict[Place, Audience]:
+    """The audiences as a beat finds them, without those that have long been silent."""
+    return {
+        place: audience._replace(
+            mood=settle(audience.mood._replace(paused=paused), personality, now),
+            sorrows={who: at for who, at in audience.sorrows.items() if abs(now - at) < _SORROW_LASTS},
+        )
+        for place, audience in audiences.items()
+        if paused or abs(now - audience.heard) < _KEPT_FOR
+    }
+
+
+def _latest(audiences: Audiences) -> Audiences:
+    return dict(list(audiences.items())[-MAX_AUDIENCES:])
 
 
 def _no_colder_than(public: Mood, rest: Dims, earned: Dims) -> Dims:
@@ -165,11 +164,15 @@ def _with_relationships(mood: Mood, place: Place, public: Mood, appraisal: Appra
     return mood._replace(people=people)
 
 
-def _without_absent_people(mood: Mood) -> Mood:
+def _as_kept(mood: Mood) -> Mood:
+    """An audience's mood without names, or anyone who has left and is no longer felt."""
     present = Room.of(mood.people).present
-    return mood._replace(
-        people={author: p for author, p in mood.people.items() if author in present or p.pull or p.emotions}
-    )
+    people = {
+        author: person._replace(name=None)
+        for author, person in mood.people.items()
+        if author in present or person.pull or person.emotions
+    }
+    return mood._replace(people=people)
 
 
 def _hurting(judged: Iterable[Judged]) -> list[str]:
@@ -180,9 +183,9 @@ def _hurting(judged: Iterable[Judged]) -> list[str]:
     ]
 
 
-def _with_appraiser_usage(record: Record, appraisals: Sequence[Appraisal]) -> Record:
+def _with_appraiser_usage(record: Record, talk: Talk) -> Record:
     """The record with who did the appraising, at what cost and with what trouble, private talk included."""
-    done = [appraisal for appraisal in appraisals if appraisal.judged]
+    done = [appraisal for appraisal in (talk.public, *talk.private.values()) if appraisal.judged]
     if not done:
         return record
     return record._replace(

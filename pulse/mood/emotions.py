@@ -7,56 +7,72 @@ discounted or forgotten.
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from pulse.base.clock import HOUR
+from pulse.base.validate import number, table_of
 from pulse.mood.dimensions import Dims, magnitude
-from pulse.mood.personality import UPBEAT, Personality
+from pulse.mood.personality import TAGS, UPBEAT, Personality
 from pulse.mood.verdict import Judged, Verdict, deltas, habituation
-
-Emotions = Mapping[str, float]
-"""The strength of each cause. One clear message, one to one, gives about 1."""
 
 
 class Emotion(NamedTuple):
-    """The tag that a cause leads to, and the strength that one message gives it."""
+    """What a cause leads to: a `tag`, with the strength `weight` for one message.
+
+    `noun` is what the person brought to the chat, and `because` is its entry in CAUSES.
+    """
 
     tag: str
     weight: float
+    noun: str
+    because: str
 
 
 # What comes up all day, such as a joke or a task, weighs less than what is rare and personal.
 EMOTIONS = {
-    "gratitude": Emotion("cheerful", 1.0),
-    "praise": Emotion("cheerful", 1.0),
-    "kindness": Emotion("cheerful", 0.6),
-    "apology": Emotion("cheerful", 0.3),
-    "affection": Emotion("affectionate", 1.7),
-    "playfulness": Emotion("playful", 0.85),
-    "excitement": Emotion("excited", 1.0),
-    "liveliness": Emotion("excited", 0.12),
-    "curiosity": Emotion("curious", 1.1),
-    "collaboration": Emotion("focused", 0.8),
-    "hurting": Emotion("tender", 1.2),
-    "tiredness": Emotion("mellow", 1.0),
-    "confusion": Emotion("thoughtful", 0.95),
-    "frustration": Emotion("thoughtful", 0.95),
-    "criticism": Emotion("thoughtful", 1.0),
-    "abuse": Emotion("guarded", 1.5),
+    "gratitude": Emotion("cheerful", 1.0, "gratitude", "someone has thanked {me}"),
+    "praise": Emotion("cheerful", 1.0, "praise", "someone has said nice things to {me}"),
+    "kindness": Emotion("cheerful", 0.6, "kindness", "the talk has been friendly"),
+    "apology": Emotion("cheerful", 0.3, "an apology", "someone has said sorry"),
+    "affection": Emotion("affectionate", 1.7, "affection", "someone has shown {me} affection"),
+    "playfulness": Emotion("playful", 0.85, "jokes", "there has been some joking"),
+    "excitement": Emotion("excited", 1.0, "excitement", "there has been something to be glad about"),
+    "liveliness": Emotion("excited", 0.12, "lively talk", "the chat has been lively"),
+    "curiosity": Emotion("curious", 1.1, "questions", "interesting questions have come up"),
+    "collaboration": Emotion("focused", 0.8, "work", "there has been work to get on with"),
+    "hurting": Emotion("tender", 1.2, "sorrow or worry", "the talk has touched on hard things"),
+    "tiredness": Emotion("mellow", 1.0, "tiredness", "the talk has been sleepy"),
+    "confusion": Emotion("thoughtful", 0.95, "confusion", "some things have needed untangling"),
+    "frustration": Emotion("thoughtful", 0.95, "grumbling", "there has been some grumbling"),
+    "criticism": Emotion("thoughtful", 1.0, "criticism", "{my} work has drawn some criticism"),
+    "abuse": Emotion("guarded", 1.5, "insults", "someone has been rude to {me}"),
 }
-# How far each feeling moves the dimensions at its very strongest.
-_SHIFTS: Mapping[str, Dims] = {
-    "cheerful": {"agreeableness": 0.12, "warmth": 0.12, "energy": 0.04},
-    "affectionate": {"agreeableness": 0.08, "warmth": 0.16, "openness": 0.06},
-    "playful": {"snark": 0.22, "energy": 0.08},
-    "excited": {"energy": 0.22},
-    "curious": {"openness": 0.16},
-    "focused": {"focus": 0.16},
-    "tender": {"snark": -0.24, "warmth": 0.08, "energy": -0.08},
-    "mellow": {"energy": -0.22},
-    "thoughtful": {"snark": -0.12, "energy": -0.04},
-    "guarded": {"agreeableness": -0.12, "warmth": -0.12, "openness": -0.08},
+# Each cause of a mood, in words that follow "because". They must suit one person as well as a room. Anyone
+# may be told them, so they never say that a person is hurting: that may have been said in private.
+CAUSES = {
+    **{cause: emotion.because for cause, emotion in EMOTIONS.items()},
+    # Of the slow mood, once the emotions have passed.
+    "earlier_harshness": "some of the earlier talk was harsh",
+    "earlier_kindness": "the last while has been full of kindness",
+    "earlier_joking": "there was a lot of joking earlier",
+    "earlier_energy": "the chat was full of energy earlier",
+    "earlier_work": "there has been a long stretch of work",
+    "earlier_questions": "there has been a lot to think about",
+    "earlier_weariness": "the earlier talk was low and slow",
+    "earlier_wandering": "the talk has wandered all over",
+    "earlier_seriousness": "the earlier talk was serious",
+    # Of neither.
+    "quiet": "nothing much has stirred {me} lately",
+    "nature": "that is {my} nature",
+    "owner": "{my} owner set {my} mood",
+    "unknown": "of how the chat has gone",
 }
+
+Emotions = Annotated[Mapping[str, float], table_of(number(0, 1e9), known=EMOTIONS)]
+"""The strength of each cause. One clear message, one to one, gives about 1."""
+
+# Someone whose abuse is still felt this strongly is an offender. One insult stays above it for two hours.
+OFFENDING = 0.3
 # The strength at which a feeling gives half of its shifts.
 _HALF_STRENGTH = 1.5
 
@@ -204,14 +220,14 @@ def shifts(emotions: Emotions, reactivity: float) -> Dims:
     strengths = by_tag(emotions)
     scale = reactivity / (sum(strengths.values()) + _HALF_STRENGTH)
     return total(
-        {name: most * strength * scale for name, most in _SHIFTS[tag].items()}
+        {name: most * strength * scale for name, most in TAGS[tag].shifts.items()}
         for tag, strength in strengths.items()
     )
 
 
 def _strength(cause: str, personality: Personality) -> float:
-    tag, weight = EMOTIONS[cause]
-    return weight * personality.reactivity * personality.sensitivities.get(tag, 1.0)
+    emotion = EMOTIONS[cause]
+    return emotion.weight * personality.reactivity * personality.sensitivities.get(emotion.tag, 1.0)
 
 
 def _only(emotions: Emotions, *causes: str) -> dict[str, float]:

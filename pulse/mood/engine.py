@@ -11,17 +11,14 @@ from pulse.base.clock import HOUR
 from pulse.mood import emotions
 from pulse.mood.dimensions import Dims, bands_of, clamp, magnitude, remaining, shift
 from pulse.mood.emotions import Emotions
-from pulse.mood.people import Person, meet
+from pulse.mood.people import Person, Room, combine, meet
 from pulse.mood.personality import Personality
-from pulse.mood.record import Mover, Record
-from pulse.mood.room import Room, combine
-from pulse.mood.state import Mood
-from pulse.mood.tagging import choose_tag, own_status, with_model_status, with_status
+from pulse.mood.state import Mood, Mover, Record
 from pulse.mood.verdict import Appraisal, Judged, damped_sums, fade_themes
+from pulse.mood.wording import choose_tag, own_status, with_model_status, with_status
 
 # A record lists only the speakers who moved the mood most, so that a crowd cannot swell the history.
 _REGARDS_IN_A_RECORD, _MOVERS_IN_A_RECORD = 10, 3
-
 
 # The roll's chance is cubic between these magnitudes: small talk never triggers, an outburst always does.
 _NEVER_BELOW = 0.20
@@ -29,7 +26,6 @@ _ALWAYS_FROM = 0.50
 _ABUSE_FLOOR = 0.8
 # The share of its deltas that a beat applies when the roll fails, so that steady kindness adds up.
 UNTRIGGERED_SHARE = 0.3
-
 
 # What older emotions keep when a beat stirs new ones, so that a busy room's mood follows its talk.
 _KEPT_BESIDE_NEW = 0.9
@@ -62,7 +58,7 @@ def drift(mood: Mood, personality: Personality, now: float) -> Mood:
         rhythm=rhythm,
         updated=now,
     )
-    return _with_felt_emotions(mood, slow, personality)
+    return with_emotions(mood, slow, personality)
 
 
 def settle(mood: Mood, personality: Personality, now: float) -> Mood:
@@ -101,7 +97,7 @@ def feel(
     civil = sums.keys() - {judged.author for judged in addressed if judged.verdict.nastiness}
     room, refund = Room.of(mood.people, abusers).refund_excess_influence(civil)
     slow: Dims = {name: shift(value, refund[name]) for name, value in mood.slow_dims.items()}
-    pushes, probability = room.weigh(sums), 0.0
+    pushes, probability = {author: room.push(author, deltas) for author, deltas in sums.items()}, 0.0
     for side in room.sides(pushes):
         chance = trigger_chance(magnitude(combine(side).values()), room.share(abusers & side.keys()))
         slow, room = room.move(slow, side, 1.0 if die < chance else UNTRIGGERED_SHARE)
@@ -109,12 +105,8 @@ def feel(
 
     fired = sorted({theme for judged in appraisal.judged for theme in judged.verdict.themes})
     themes = {**mood.themes, **{theme: mood.themes.get(theme, 0.0) + 1 for theme in fired}}
-    mood = express(
-        _with_felt_emotions(mood._replace(themes=themes, people=room.people), slow, personality),
-        personality,
-        now,
-        talk=True,
-    )
+    mood = with_emotions(mood._replace(themes=themes, people=room.people), slow, personality)
+    mood = express(mood, personality, now, talk=True)
     # A model words its status for the nastiest thing that it saw, which is not a minority's to decide.
     if appraisal.status and not 0 < room.share(abusers) <= 0.5:
         mood = with_model_status(mood, appraisal.status, appraisal.tag, now)
@@ -122,7 +114,6 @@ def feel(
     deltas = combine(pushes)
     speakers = sorted((a for a in room.people if a in pushes), key=lambda a: -magnitude(pushes[a].values()))
     return mood, Record.of(mood, "appraised", now)._replace(
-        appraiser=appraisal.appraiser,
         deltas=deltas,
         magnitude=magnitude(deltas.values()),
         nastiness=max((judged.verdict.nastiness for judged in addressed), default=0),
@@ -132,8 +123,6 @@ def feel(
         themes=tuple(fired),
         people={a: room.people[a].as_seen_in_public.regard for a in speakers[:_REGARDS_IN_A_RECORD]},
         movers=_movers(stirred, room.people),
-        fallback=appraisal.fallback,
-        tokens=appraisal.tokens,
     )
 
 
@@ -170,18 +159,9 @@ def set_dimensions(mood: Mood, dims: Dims, personality: Personality, now: float)
     return express(mood, personality, now)
 
 
-def restored(mood: Mood, record: Record, personality: Personality) -> Mood:
-    """An outdated mood brought up to a later record, when the state that went with that record is lost."""
-    return set_dimensions(mood._replace(updated=record.at), record.dims, personality, record.at)
-
-
-def _with_felt_emotions(mood: Mood, slow: Dims, personality: Personality) -> Mood:
-    return with_emotions(mood, slow, felt_emotions(mood), personality)
-
-
-def with_emotions(mood: Mood, slow: Dims, felt: Emotions, personality: Personality) -> Mood:
-    """The mood whose dimensions are `slow`, moved by the emotions that are `felt`."""
-    steps = emotions.shifts(felt, personality.reactivity)
+def with_emotions(mood: Mood, slow: Dims, personality: Personality, felt: Emotions | None = None) -> Mood:
+    """The mood whose dimensions are `slow`, moved by its own emotions, or else by those that are `felt`."""
+    steps = emotions.shifts(felt_emotions(mood) if felt is None else felt, personality.reactivity)
     dims = {**slow, **{name: shift(slow[name], step) for name, step in steps.items()}}
     return mood._replace(dims=dims, emotion_shift={name: dims[name] - slow[name] for name in steps})
 

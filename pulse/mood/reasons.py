@@ -1,17 +1,15 @@
 """Why the agent feels as it does, in plain sentences."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
-from pulse.mood import emotions
 from pulse.mood.dimensions import DIMENSIONS, Dims, magnitude, remaining
+from pulse.mood.emotions import EMOTIONS, HALF_LIFE
 from pulse.mood.engine import UNTRIGGERED_SHARE, felt_emotions
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
-from pulse.mood.record import Mover, Record
-from pulse.mood.room import OFFENDING
-from pulse.mood.state import Mood
+from pulse.mood.state import Mood, Mover, Record
 from pulse.mood.verdict import THEMES
 from pulse.mood.wording import describe
 
@@ -30,31 +28,32 @@ _OWNER_ACTIONS = {
     "reset": "reset the mood",
     "undo": "undid a change to the mood",
 }
-# What a person brought to the chat, for each cause whose own name would not do.
-_NOUNS = {
-    "abuse": "insults",
-    "apology": "an apology",
-    "playfulness": "jokes",
-    "liveliness": "lively talk",
-    "curiosity": "questions",
-    "collaboration": "work",
-    "hurting": "sorrow or worry",
-    "frustration": "grumbling",
-    "unknown": "talk",
-}
+
+Naming = Callable[[str, str | None], str]
+"""What to call a person, given their id and display name."""
 
 
 def reasons(
-    mood: Mood, records: Sequence[Record], personality: Personality, now: float, *, name_people: bool = True
+    mood: Mood,
+    records: Sequence[Record],
+    personality: Personality,
+    now: float,
+    naming: Naming | None = display_name,
 ) -> list[str]:
-    """Opens with `describe(mood)`. Without `name_people` every word is our own, and fit for a prompt."""
+    """Opens with `describe(mood)`. With no `naming` every word is our own, and fit for a prompt."""
+
+    def who(author: str, name: str | None) -> str:
+        return display_name(author, naming(author, name)) if naming else "one person"
+
     return [
         describe(mood),
         *(["The mood is paused, so it holds still."] if mood.paused else []),
         *_dimensions(mood, personality),
         *_emotions(mood),
-        *_events(mood, records, personality, now, name_people),
-        *_people(mood, now, name_people),
+        *_events(mood, records, personality, now, who),
+        *_pulls(mood, who),
+        # Anyone may be told the rest, but private talk moves a relationship too.
+        *(_relationships(mood, now, who) if naming else ()),
     ]
 
 
@@ -66,7 +65,7 @@ def _dimensions(mood: Mood, personality: Personality) -> Iterator[str]:
     if abs(mood.rhythm) >= _NOTICEABLE:
         yield f"The time of day {'raises' if mood.rhythm > 0 else 'lowers'} energy by {abs(mood.rhythm):.2f}."
     if moves and (half_life := personality.half_life_hours * HOUR):
-        fast = span(min(half_life, emotions.HALF_LIFE))
+        fast = span(min(half_life, HALF_LIFE))
         yield f"Left alone, emotions halve in {fast}, and the slow mood under them in {span(half_life)}."
     elif moves:
         yield "Drift is off."
@@ -77,12 +76,12 @@ def _emotions(mood: Mood) -> Iterator[str]:
     if causes := _largest(felt, _FAINT):
         strengths = [f"{_noun(cause)} ({felt[cause]:.1f})" for cause in causes]
         yield f"Its emotions come from {_listed(strengths)}."
-    if "abuse" not in felt and any(p.emotions.get("abuse", 0) >= OFFENDING for p in mood.people.values()):
+    if "abuse" not in felt and any(person.was_lately_abusive for person in mood.people.values()):
         yield "There has been abuse too. It counts against whoever wrote it, and not against the room."
 
 
 def _events(
-    mood: Mood, records: Sequence[Record], personality: Personality, now: float, name_people: bool
+    mood: Mood, records: Sequence[Record], personality: Personality, now: float, who: Naming
 ) -> list[str]:
     """What the owner did, and the beats that are felt most, oldest first."""
     half_life = personality.half_life_hours * HOUR
@@ -103,14 +102,15 @@ def _events(
             break
         if record.given_back * kept >= _LARGE_REFUND:
             told.append((record.at, f"The talk moved on {ago}, which undid some of one person's effect."))
-        emotion_kept = remaining(now - record.at, min(half_life, emotions.HALF_LIFE))
+        emotion_kept = remaining(now - record.at, min(half_life, HALF_LIFE))
         stirred = emotion_kept * sum(m.size for m in record.movers.values() if felt.keys() & m.causes)
-        pushed = _applied(record)
+        share = 1.0 if record.triggered else UNTRIGGERED_SHARE
+        pushed = {name: delta * share for name, delta in record.deltas.items()}
         leans_this_way = sum(pushed[name] * away[name] for name in DIMENSIONS) > 0
         # Each measure is in units of the least that is worth telling.
         weight = max(stirred / _FAINT, magnitude(pushed.values()) * kept * leans_this_way / _STILL_FELT)
         if weight >= 1:
-            beats.append((weight, record.at, f"{ago.capitalize()}: {_describe_beat(record, name_people)}."))
+            beats.append((weight, record.at, f"{ago.capitalize()}: {_describe_beat(record, who)}."))
             themes.update(theme for theme in record.themes if theme in THEMES)
     told += [(at, sentence) for _, at, sentence in sorted(beats, reverse=True)[:_MOST_LISTED]]
     sentences = [sentence for _, sentence in sorted(told)]
@@ -127,9 +127,9 @@ def contribution(mover: Mover) -> str:
     return _listed([_noun(cause) for cause in mover.causes[:2]])
 
 
-def _describe_beat(record: Record, name_people: bool) -> str:
+def _describe_beat(record: Record, who: Naming) -> str:
     brought = {
-        author: f"{contribution(mover)} from {_who(author, mover.name, name_people)}"
+        author: f"{contribution(mover)} from {who(author, mover.name)}"
         for author, mover in record.movers.items()
     }
     topics = _listed([theme for theme in record.themes if theme in THEMES]) or "the chat"
@@ -160,30 +160,22 @@ def _not_undone(records: Sequence[Record]) -> Iterator[Record]:
             yield record
 
 
-def _people(mood: Mood, now: float, name_people: bool) -> Iterator[str]:
+def _pulls(mood: Mood, who: Naming) -> Iterator[str]:
     people = mood.people
     for author in _largest({author: magnitude(p.pull.values()) for author, p in people.items()}, _NOTICEABLE):
         if moves := _moves(people[author].pull):
-            yield f"In the slow mood, {_who(author, people[author].name, name_people)} accounts for {moves}."
-    if not name_people:  # Anyone may be told this, and private talk moves a relationship too.
-        return
-    regards = {author: p.regard_at(now) for author, p in people.items() if p.standing(now) != "neutral"}
+            yield f"In the slow mood, {who(author, people[author].name)} accounts for {moves}."
+
+
+def _relationships(mood: Mood, now: float, who: Naming) -> Iterator[str]:
+    regards = {author: p.regard_at(now) for author, p in mood.people.items() if p.standing(now) != "neutral"}
     for author in _largest(regards, 0):
-        who = _who(author, people[author].name, name_people)
-        yield f"The relationship with {who} is {people[author].standing(now)} ({regards[author]:+.2f})."
-
-
-def _who(author: str, name: str | None, name_people: bool) -> str:
-    return display_name(author, name) if name_people else "one person"
+        name, standing = who(author, mood.people[author].name), mood.people[author].standing(now)
+        yield f"The relationship with {name} is {standing} ({regards[author]:+.2f})."
 
 
 def _noun(cause: str) -> str:
-    return _NOUNS.get(cause, cause)
-
-
-def _applied(record: Record) -> Dims:
-    share = 1.0 if record.triggered else UNTRIGGERED_SHARE
-    return {name: delta * share for name, delta in record.deltas.items()}
+    return EMOTIONS[cause].noun if cause in EMOTIONS else "talk"
 
 
 def _largest(sizes: Mapping[str, float], least: float) -> list[str]:

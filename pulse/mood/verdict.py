@@ -35,7 +35,6 @@ THEMES = {
 HURTING_THEMES = frozenset({"distress", "sadness"})
 ABUSE_THEMES = frozenset({"insult", "harassment"})
 
-
 # The shifts for a theme that is beyond doubt. Those of everyday work are small, since they come all day.
 # fmt: off
 _EFFECTS = {
@@ -66,7 +65,6 @@ _TONE =              ( 0.03,   0.045,  0.00,  0.00,   0.00,   0.00)
 _SECONDARY_SHARE = 0.4
 # A theme that only just fired moves the mood by this share of its effect.
 _LEAST_SHARE = 0.6
-
 
 # Saying the same thing again counts for less. Each beat keeps this share of how often a theme has fired.
 _THEME_DECAY = 0.7

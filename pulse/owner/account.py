@@ -4,9 +4,9 @@ The terminal, chat, the dashboard and MCP only choose from it and print it.
 """
 
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pulse.base.clock import STALE_AFTER, span, stamp
 from pulse.base.errors import printable
@@ -17,22 +17,20 @@ from pulse.config.hosts import HOSTS
 from pulse.config.schema import NOTE_SWITCHES
 from pulse.doctor import last_beat_time
 from pulse.mood.audiences import mood_in
-from pulse.mood.people import Person, display_name
+from pulse.mood.people import display_name
+from pulse.mood.personality import TAGS
 from pulse.mood.reasons import reasons
-from pulse.mood.record import Mover, Record, rounded
-from pulse.mood.state import Mood
+from pulse.mood.state import Mood, Record, State, rounded
 from pulse.mood.verdict import THEMES
-from pulse.mood.wording import FEELINGS, describe
+from pulse.mood.wording import describe
 from pulse.owner.halts import HaltReport, recent_reports
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
-from pulse.store.state_format import State
 from pulse.store.told import KEEP_DAYS, Told, ToldStore, turn_tally
 from pulse.store.usage import DailyTokens
 from pulse.turn.mood_text import text_in
 
 Json = dict[str, Any]
-_Named = TypeVar("_Named", Person, Mover)
 
 # How many audiences a view lists. With these a chat message stays under Discord's limit.
 _MOST_AUDIENCES = 5
@@ -103,11 +101,10 @@ class Account:
 
     def why(self, records: Sequence[Record], *, name_people: bool = True) -> list[str]:
         """Sentences. Without `name_people`, everyone is "one person"."""
-        mood = self.mood()._replace(people=self._renamed(self.mood().people))
-        records = [one._replace(movers=self._renamed(one.movers)) if one.movers else one for one in records]
-        sentences = reasons(mood, records, self.config.personality, self.now, name_people=name_people)
+        mood, naming = self.mood(), self._names.person if name_people else None
+        sentences = reasons(mood, records, self.config.personality, self.now, naming)
         if stopped_at := self.stopped_at():
-            then = f"The agent was {FEELINGS[mood.tag]} {span(self.now - stopped_at)} ago"
+            then = f"The agent was {TAGS[mood.tag].feeling} {span(self.now - stopped_at)} ago"
             return [f"Beats have stopped. {then}, and the rest is as of then.", *sentences]
         return sentences
 
@@ -242,9 +239,6 @@ class Account:
     def _title(self, title: str) -> str:
         """For a title that was stored without its session. One that reads as an id is shown whole."""
         return self._names.conversation(title, shown_id(title))
-
-    def _renamed(self, people: Mapping[str, _Named]) -> dict[str, _Named]:
-        return {author: p._replace(name=self._names.person(author, p.name)) for author, p in people.items()}
 
 
 def told_in_words(entry: Json, escape: Callable[[str], str] = str) -> tuple[str, str]:

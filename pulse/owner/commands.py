@@ -16,7 +16,7 @@ from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.doctor import routine_findings, with_workspace
 from pulse.mood.people import stored_id
-from pulse.mood.record import Record
+from pulse.mood.state import Record
 from pulse.mood.wording import describe
 from pulse.owner.account import IN_CHAT, Account, quoted, told_in_words
 from pulse.owner.forgetting import FAILED, FORGOTTEN, NOTHING_STORED, UNCLEAR

@@ -7,10 +7,8 @@ from pulse.base.errors import InputError
 from pulse.config import Config
 from pulse.mood.dimensions import Dims, clamp
 from pulse.mood.engine import drift, express, set_dimensions
-from pulse.mood.record import Record
-from pulse.mood.state import Mood, Undo
+from pulse.mood.state import Mood, Record, State, Undo
 from pulse.store.state import StateStore
-from pulse.store.state_format import State
 
 
 class Steering:
@@ -62,7 +60,7 @@ class Steering:
 
     def _placed(self, state: State, mood: Mood, dims: Dims) -> State:
         mood = set_dimensions(mood, dims, self._personality, self._now)
-        return state._replace(mood=mood, audiences={}, undo=Undo.of(state.mood, self._now, state.audiences))
+        return state._replace(mood=mood, audiences={}, undo=Undo(self._now, state.mood, state.audiences))
 
     def _up_to_date(self, mood: Mood) -> Mood:
         """The mood drifted to now. Under a beat's time is ignored, so that values just set stay exact."""

@@ -4,7 +4,7 @@ import unicodedata
 from typing import NamedTuple
 
 from pulse.mood.dimensions import LOW, LOWEST
-from pulse.mood.personality import MAX_STATUS, STATUSES
+from pulse.mood.personality import MAX_STATUS, TAGS
 from pulse.mood.state import Mood
 from pulse.mood.wording import tone_bands
 
@@ -26,7 +26,7 @@ class Appearance(NamedTuple):
         start = mood.status.strip()[: 8 * MAX_STATUS]
         safe = "".join(" " if unicodedata.category(c) in _UNSAFE and c not in _JOINERS else c for c in start)
         text = " ".join(safe.split())[:MAX_STATUS].strip(f" {_JOINERS}")
-        return cls(_availability(mood), text or STATUSES[mood.tag][0])
+        return cls(_availability(mood), text or TAGS[mood.tag].statuses[0])
 
 
 def _availability(mood: Mood) -> str:

@@ -13,10 +13,9 @@ from pulse.base.clock import BEAT, DAY
 from pulse.base.message import Message
 from pulse.config import Config
 from pulse.config.credentials import Endpoint
-from pulse.mood.audiences import Talk, hear, settle_all
+from pulse.mood.audiences import Talk, advance
 from pulse.mood.engine import at_rest, settle
-from pulse.mood.record import Record
-from pulse.mood.state import Audiences, Mood
+from pulse.mood.state import Mood, Record, State
 from pulse.mood.wording import injection_text
 from pulse.store.buffer import CAPACITY
 
@@ -43,8 +42,7 @@ class Simulation:
     def __init__(self, config: Config, endpoint: Endpoint | None, seed: int) -> None:
         self._personality, self._listener = config.personality, Listener(config, endpoint, persist=False)
         self._roll = random.Random(seed).random
-        self._mood = at_rest(config.personality)
-        self._audiences: Audiences = {}
+        self._state = State(at_rest(config.personality))
         self._recent: deque[Message] = deque(maxlen=CAPACITY)
         self._start, self._number, self._cursor = 0.0, 0, 0
 
@@ -84,16 +82,14 @@ class Simulation:
         self._cursor += len(unread)
         self._recent.extend(unread)
         personality, now = self._personality, self.time_of(self._number)
-        mood = settle(self._mood, personality, now)
-        audiences = settle_all(self._audiences, personality, now, paused=False)
         self._listener.start_from(Talk())
         if unread:
+            mood = settle(self._state.mood, personality, now)
             # A model's cap and back-off concern real calls, so it is told the real time.
-            self._listener.read(unread, self._recent, mood, audiences, time.time())
-        mood, audiences, record = hear(mood, audiences, self._listener.talk, personality, now, self._roll())
-        self._mood, self._audiences = mood, audiences
+            self._listener.read(unread, self._recent, mood, self._state.audiences, time.time())
+        self._state, record = advance(self._state, self._listener.talk, personality, now, self._roll())
         record = record._replace(number=self._number, cursor=self._cursor, read=len(unread))
-        return Beat(mood, record, injection_text(mood, personality))
+        return Beat(self._state.mood, record, injection_text(self._state.mood, personality))
 
 
 def _alike(one: Beat, other: Beat) -> bool:

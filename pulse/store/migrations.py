@@ -7,13 +7,16 @@ from collections.abc import Collection, Mapping
 from itertools import product
 from typing import Any
 
+from pulse.base.validate import field, mapping, table_of
+
 # What a script or a form leaves around an id.
 _PADDING = ("", " ", "  ", "\t", "\n", "\r\n")
 
 
-def upgrade_person(fields: Mapping[str, Any]) -> dict[str, Any]:
+def upgrade_people(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Version 0.1.0 stored ids without their platform, and had no key to say so."""
-    return {"platform_unknown": True, **fields}
+    people: dict[str, Any] = field(fields, "people", table_of(mapping), {})
+    return {author: {"platform_unknown": True, **person} for author, person in people.items()}
 
 
 def old_spellings(ids: Collection[str]) -> set[str]:

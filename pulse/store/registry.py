@@ -12,8 +12,6 @@ from pathlib import Path
 from pulse.base.validate import decode
 from pulse.config import Config, Paths
 from pulse.config.hosts import HOSTS
-from pulse.mood.state import Audiences
-from pulse.mood.tagging import own_status
 from pulse.store.buffer import Buffer
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import StoredRecord
@@ -25,7 +23,6 @@ from pulse.store.people import CareStore, FamiliarityStore
 from pulse.store.pruning import KEEP_DAYS
 from pulse.store.sessions import Sessions
 from pulse.store.state import History, StateStore
-from pulse.store.state_format import State
 from pulse.store.told import ToldStore
 from pulse.store.usage import DailyTokens
 
@@ -46,59 +43,12 @@ def stored_records(config: Config) -> list[StoredRecord]:
         DailyTokens(config),
         Buffer(config),
         History(config.paths),
-        Relationships(config),
+        StateStore(config),
         ToldStore(config.paths),
         # These two come last, since any record above may set a damaged file aside and log why.
         SetAsideFiles(config.paths),
         LogLines(config.paths),
     ]
-
-
-class Relationships(StoredRecord):
-    """The people in `pulse_state.json` and its spare copy. Only the latest are kept, so none is pruned."""
-
-    label = "relationship(s)"
-
-    def __init__(self, config: Config) -> None:
-        self._store, self._personality = StateStore(config), config.personality
-
-    def people(self) -> Iterator[tuple[str | None, str | None]]:
-        state = self._store.peek()
-        yield from ((author, person.name) for author, person in state.mood.people.items())
-        yield from ((place.author, place.name) for place in state.audiences if place.private)
-
-    def forget(self, person: Identity) -> int:
-        with self._store.locked():
-            state = self._store.load()
-            relationships = sum(map(person.has_id, state.mood.people))
-            for author in filter(person.has_id, _every_id(state)):
-                state = state.without(author)
-            state = state._replace(
-                audiences=_not_named_for(person, state.audiences),
-                undo=state.undo
-                and state.undo._replace(audiences=_not_named_for(person, state.undo.audiences)),
-            )
-            if person.is_named_in(state.mood.status):  # A model may have written it.
-                status = own_status(state.mood, self._personality)
-                state = state._replace(mood=state.mood._replace(status=status))
-            self._store.save(state)
-        return relationships
-
-
-def _not_named_for(person: Identity, audiences: Audiences) -> Audiences:
-    return {place: audience for place, audience in audiences.items() if not person.is_named_in(place.name)}
-
-
-def _every_id(state: State) -> set[str]:
-    ids = set(state.mood.people)
-    if state.last_record:
-        ids |= {*state.last_record.people, *state.last_record.movers}
-    if state.undo:
-        ids |= {*state.undo.before.people}
-    for audiences in (state.audiences, state.undo.audiences if state.undo else {}):
-        for place, audience in audiences.items():
-            ids |= {*filter(None, (place.author, *audience.sorrows)), *audience.mood.people}
-    return ids
 
 
 def set_aside_files(paths: Paths) -> list[Path]:

@@ -1,30 +1,32 @@
 """The mood as one person's turn should meet it."""
 
+import contextlib
 from typing import TYPE_CHECKING
 
 from pulse.base.message import Place
+from pulse.base.validate import decode
 from pulse.config import Config
-from pulse.store.injection import read_injection
 
 if TYPE_CHECKING:
-    from pulse.store.state_format import State
+    from pulse.mood.state import State
 
 BESIDE_SORROW = (
     "Someone else here has shared something painful, so make no joke at their expense,"
     " and otherwise answer as usual."
 )
+# Several times the longest mood that Pulse writes, and within what every host takes from a hook.
+_MAX_BYTES = 4_000
 
 
 def mood_text(config: Config, place: Place | None, author: str | None, *, has_persona: bool) -> str:
     """The text for `author` in a place. With no place it is that of the public mood."""
-    if place is None and not has_persona:
-        return read_injection(config)
+    if place is None and not has_persona and (text := _read_injection(config)):
+        return text
 
     from pulse.store.state import StateStore
 
-    return text_in(
-        config, StateStore(config).peek_at(place or Place()), place, author, has_persona=has_persona
-    )
+    state = StateStore(config).peek_at(place or Place())
+    return text_in(config, state, place, author, has_persona=has_persona)
 
 
 def text_in(
@@ -40,5 +42,18 @@ def text_in(
     text = injection_text(mood, personality)
     if beside_sorrow:
         return f"{text.strip()} {BESIDE_SORROW}"
-    is_public_text = text == injection_text(state.mood, config.personality)
-    return read_injection(config) if is_public_text else text.strip()
+    # Whoever meets the public mood is given its file, which the owner may have edited.
+    if text == injection_text(state.mood, config.personality):
+        text = _read_injection(config) or text
+    return text.strip()
+
+
+def _read_injection(config: Config) -> str | None:
+    """`mood_injection.md` as it is now, unless it is missing or damaged."""
+    with contextlib.suppress(FileNotFoundError), config.paths.mood_injection.open("rb") as file:
+        data = file.read(_MAX_BYTES)
+        text = decode(data, errors="replace").strip()
+        # A crash leaves a file empty or zeroed. Its last character may be broken only by our own cut.
+        if b"\0" not in data and "\N{REPLACEMENT CHARACTER}" not in text[:-1]:
+            return text
+    return None

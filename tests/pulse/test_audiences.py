@@ -13,7 +13,7 @@ from pulse.config import load_config
 from pulse.doctor.full import companion
 from pulse.heartbeat import beat
 from pulse.mood.audiences import MAX_AUDIENCES
-from pulse.mood.wording import FEELINGS
+from pulse.mood.personality import TAGS
 from pulse.owner.account import Account
 from pulse.store.state import StateStore
 from pulse.turn.mood_text import BESIDE_SORROW
@@ -45,7 +45,7 @@ class Chat:
 
     def feels(self, author, where):
         opening = self.told(author, where).partition("because")[0]
-        return next(tag for tag, words in FEELINGS.items() if f"are {words}," in opening)
+        return next(name for name, tag in TAGS.items() if f"are {tag.feeling}," in opening)
 
     @property
     def state(self):

@@ -8,7 +8,7 @@ from typing import Any
 from pulse.appraisal.batch import Batch
 from pulse.base.message import Message
 from pulse.mood.dimensions import DIMENSIONS, POLES
-from pulse.mood.personality import MAX_STATUS, STATUSES
+from pulse.mood.personality import MAX_STATUS, TAGS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES
 
 WINDOW = 10
@@ -34,7 +34,7 @@ changes nothing, thanks is about 0.05, and an insult about -0.2. The dimensions,
 nastiness: 0 to {MAX_NASTINESS}, toward the agent only. {ABUSIVE} and up is insulting or degrading. \
 Swearing, sorrow, role-play and anger at someone else are not nasty.
 emotional_themes: any of {"; ".join(f"{theme} ({meaning})" for theme, meaning in THEMES.items())}.
-mood_tag: the agent's mood afterwards, one of {", ".join(STATUSES)}.
+mood_tag: the agent's mood afterwards, one of {", ".join(TAGS)}.
 discord_status: that mood as a public status line, under {MAX_STATUS} characters. No names, links, \
 swearing, or words taken from the chat."""
 
@@ -73,7 +73,7 @@ _VERDICT = {
 REPLY_SCHEMA = _object(
     {
         "messages": {"type": "array", "items": _object(_VERDICT), "minItems": 1, "maxItems": WINDOW},
-        "mood_tag": {"type": "string", "enum": list(STATUSES)},
+        "mood_tag": {"type": "string", "enum": list(TAGS)},
         "discord_status": {"type": "string", "maxLength": MAX_STATUS},
     }
 )

@@ -13,7 +13,7 @@ from pulse.appraisal.model.failure import ModelError
 from pulse.appraisal.model.prompt import MASK, mask
 from pulse.appraisal.offline import EncoderError, read
 from pulse.mood.dimensions import DIMENSIONS, POLES, clamp
-from pulse.mood.personality import MAX_STATUS, STATUSES
+from pulse.mood.personality import MAX_STATUS, TAGS
 from pulse.mood.verdict import MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 
 # The answer comes last, and is a few thousand characters at most.
@@ -94,7 +94,7 @@ def parse_reply(content: str) -> Reply:
         raise ModelError("the reply's deltas named no dimension that we know")
     status, tag = fields.get("discord_status"), str(fields.get("mood_tag")).strip().lower()
     status = status if isinstance(status, str) else None
-    return Reply(verdicts, shared, status, tag if tag in STATUSES else None)
+    return Reply(verdicts, shared, status, tag if tag in TAGS else None)
 
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], int]]:

@@ -14,8 +14,7 @@ from pulse.config import load_config
 from pulse.dashboard.snapshot import Snapshots
 from pulse.doctor import routine_findings
 from pulse.heartbeat import beat
-from pulse.mood.personality import preset_names
-from pulse.mood.wording import FEELINGS
+from pulse.mood.personality import TAGS, preset_names
 from pulse.store.sessions import Sessions
 from support.sample_day import stuck, take_turn
 
@@ -36,7 +35,7 @@ def test_every_view_shows_one_mood(pulse, workspace, preset):
         assert (page["tag"], page["status"]) == (tag, status["last_status"])
         assert status["feeling"] == page["reasons"][0] == why.splitlines()[0]
         assert f"The mood is {tag}," in why
-        assert FEELINGS[tag] in (workspace / "mood_injection.md").read_text()
+        assert TAGS[tag].feeling in (workspace / "mood_injection.md").read_text()
         assert f"{page['status']} ({tag})" in pulse("status", "--line").out
 
     pulse("init", "--preset", preset)

@@ -17,7 +17,7 @@ from pulse.dashboard.snapshot import simulated
 from pulse.heartbeat import beat
 from pulse.mood.dimensions import DEFAULTS
 from pulse.mood.personality import load_preset
-from pulse.mood.record import Mover, Record
+from pulse.mood.state import Mover, Record
 from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
 from pulse.turn.events import RunEnded

@@ -1,10 +1,9 @@
 import pytest
 
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.emotions import EMOTIONS
+from pulse.mood.emotions import CAUSES, EMOTIONS
 from pulse.mood.personality import COLD, UPBEAT, preset_names
 from pulse.mood.verdict import Judged, Verdict
-from pulse.mood.wording import CAUSES
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, QUESTION, THANKS, Life, about
 
 FITTING = [

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.base.message import Place
 from pulse.mood import people
-from pulse.mood.audiences import Talk, hear, mood_in, settle_all
-from pulse.mood.engine import at_rest, settle
+from pulse.mood.audiences import Talk, advance, mood_in
+from pulse.mood.engine import at_rest
 from pulse.mood.personality import load_preset
+from pulse.mood.state import State
 from pulse.mood.verdict import Appraisal, Judged
-from pulse.store.state_format import State, dump_state, parse_state
+from pulse.store.state import dump_state, parse_state
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS
 
 PERSONALITY = load_preset("balanced")
@@ -33,11 +34,8 @@ def live(beats):
             Appraisal(tuple(Judged(verdict, author) for author, verdict in public.items())),
             {Place("dm", True, who): Appraisal((Judged(verdict, who),)) for who, verdict in private.items()},
         )
-        audiences = settle_all(state.audiences, PERSONALITY, now, paused=False)
-        mood, audiences, record = hear(
-            settle(state.mood, PERSONALITY, now), audiences, talk, PERSONALITY, now, 0.5
-        )
-        state = parse_state(json.loads(json.dumps(dump_state(State(mood, audiences=audiences), {}))))
+        state, record = advance(state, talk, PERSONALITY, now, 0.5)
+        state = parse_state(json.loads(json.dumps(dump_state(state, {}))))
         yield state, record
 
 

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulse.mood.dimensions import DEFAULTS, DIMENSIONS
+from pulse.mood.emotions import CAUSES
 from pulse.mood.personality import COLD, UPBEAT, preset_names
 from pulse.mood.verdict import THEMES, Judged, Verdict
-from pulse.mood.wording import CAUSES
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, QUESTION, THANKS, Life, about
 
 # A model may well think that an insult makes the agent sharp-tongued and worked up.

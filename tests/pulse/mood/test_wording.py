@@ -4,10 +4,10 @@ import re
 import pytest
 
 from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, LOW, USUAL, bands_of
-from pulse.mood.personality import MAX_STATUS, STATUSES, load_preset, preset_names
+from pulse.mood.emotions import CAUSES
+from pulse.mood.personality import MAX_STATUS, TAGS, load_preset, preset_names
 from pulse.mood.state import Mood
-from pulse.mood.tagging import choose_tag, own_status
-from pulse.mood.wording import CAUSES, FEELINGS, MAX_WORDS, describe, injection_text, most_words
+from pulse.mood.wording import MAX_WORDS, choose_tag, describe, injection_text, most_words, own_status
 from support.mood_life import GRIEF, INSULT, JOKE, PLAIN, THANKS, Life
 
 EVERY_BANDS = [dict(zip(DIMENSIONS, b, strict=True)) for b in itertools.product(range(BAND_COUNT), repeat=6)]
@@ -31,7 +31,7 @@ def test_at_rest_a_preset_has_only_its_voice(preset):
 @pytest.mark.parametrize("preset", preset_names())
 def test_every_prompt_is_short_has_no_numbers_and_keeps_the_agent_helpful(preset):
     personality = load_preset(preset)
-    for tag, cause, band in itertools.product(FEELINGS, CAUSES, range(BAND_COUNT)):
+    for tag, cause, band in itertools.product(TAGS, CAUSES, range(BAND_COUNT)):
         text = injection_text(
             Mood(DEFAULTS, dict.fromkeys(DIMENSIONS, band), tag=tag, cause=cause), personality
         )
@@ -97,8 +97,10 @@ def test_hovering_at_an_edge_does_not_change_band():
 def test_every_tag_can_occur_and_has_words_and_several_status_lines():
     balanced = load_preset("balanced")
     slow = {choose_tag(Mood(DEFAULTS, bands), {}, balanced)[0] for bands in EVERY_BANDS}
-    assert slow | {Life().beat(ada=GRIEF).tag} == set(STATUSES) == set(FEELINGS)
-    assert all(len(set(lines)) >= 3 and max(map(len, lines)) <= MAX_STATUS for lines in STATUSES.values())
+    assert slow | {Life().beat(ada=GRIEF).tag} == set(TAGS)
+    for tag in TAGS.values():
+        assert len(set(tag.statuses)) >= 3
+        assert max(map(len, tag.statuses)) <= MAX_STATUS
 
 
 @pytest.mark.parametrize("lines", [("one",), ("one", "two")])
@@ -111,7 +113,7 @@ def test_a_tag_shows_its_next_line_each_time_it_returns(lines):
 
 
 def test_the_line_changes_over_a_day_of_plain_talk_and_not_in_silence():
-    assert {mood.status for mood in Life().beats(288, ada=PLAIN)} == set(STATUSES["neutral"])
+    assert {mood.status for mood in Life().beats(288, ada=PLAIN)} == set(TAGS["neutral"].statuses)
     assert {mood.status for mood in Life().beats(288)} == {"Neutral"}
 
 
@@ -119,9 +121,12 @@ def test_a_models_line_stands_for_an_hour_and_is_never_taken_for_ours():
     life = Life()
     mood = life.beat(ada=THANKS, status="Glad to be of use", model_tag="affectionate")
     assert (mood.tag, mood.status) == ("cheerful", "Glad to be of use")
-    assert own_status(mood, life.personality) == STATUSES["cheerful"][0]
+    assert own_status(mood, life.personality) == TAGS["cheerful"].statuses[0]
     assert "Glad" not in life.prompt
-    assert [mood.status for mood in life.beats(12)][-2:] == ["Glad to be of use", STATUSES["cheerful"][0]]
+    assert [mood.status for mood in life.beats(12)][-2:] == [
+        "Glad to be of use",
+        TAGS["cheerful"].statuses[0],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -129,4 +134,4 @@ def test_a_models_line_stands_for_an_hour_and_is_never_taken_for_ours():
 )
 def test_a_models_line_for_another_kind_of_mood_is_not_shown(verdict, model_tag):
     mood = Life().beat(ada=verdict, status="Living my best life", model_tag=model_tag)
-    assert mood.status == STATUSES[mood.tag][0]
+    assert mood.status == TAGS[mood.tag].statuses[0]

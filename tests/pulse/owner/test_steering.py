@@ -2,10 +2,9 @@ import pytest
 
 from pulse.base.clock import HOUR
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.state import Undo
+from pulse.mood.state import State, Undo
 from pulse.owner.steering import Steering
 from pulse.store.state import StateStore
-from pulse.store.state_format import State
 from support.mood_life import INSULT, JOKE, PLAIN, Life
 
 
@@ -48,7 +47,8 @@ def test_a_reset_ends_the_emotions_and_an_undo_brings_them_back(config):
 
 def test_after_an_undo_a_trolls_coldness_is_still_theirs(config):
     life = Life()
-    undo = Undo.of(life.beats(6, troll=INSULT)[-1], life.now, {})
+    life.beats(6, troll=INSULT)
+    undo = Undo(life.now, life.mood, {})
     life.beat(troll=INSULT)
     steer(config, life, Steering.undo, undo)
     life.beats(16)

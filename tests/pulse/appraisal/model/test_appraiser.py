@@ -11,7 +11,7 @@ from pulse.appraisal.model.failure import ModelError
 from pulse.appraisal.model.reply import parse_reply
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.config import load_config
-from pulse.mood.personality import STATUSES
+from pulse.mood.personality import TAGS
 from pulse.store.state import StateStore
 from pulse.store.usage import UsageStore
 from support.model_server import NOW, ModelServer, answer, completion, hang, hang_up, trickle, verdict
@@ -89,7 +89,7 @@ def test_one_troll_among_others_does_not_word_the_status(chat, pulse, model):
     for friend in ("ada", "bob"):
         pulse("buffer", "user", "thank you", "--author", friend)
     chat("you useless idiot", flags=("--author", "troll"))
-    assert status() in STATUSES["cheerful"]
+    assert status() in TAGS["cheerful"].statuses
 
 
 def test_a_withheld_key_is_named_when_the_server_wants_one(chat, model, monkeypatch):
@@ -221,7 +221,7 @@ def test_an_unreachable_server_is_named(chat, monkeypatch):
 def test_a_lone_surrogate_goes_neither_way(chat, model):
     model.script(verdict(discord_status="odd \ud83d"))
     assert chat("bad byte \udcff").appraiser == "model"
-    assert status() in STATUSES["neutral"]
+    assert status() in TAGS["neutral"].statuses
 
 
 @pytest.mark.parametrize(
@@ -322,7 +322,7 @@ def test_otherwise_the_status_is_one_of_ours(chat, model, configure, why):
     configure(model={"writes_status": why != "setting"})
     model.script(verdict(discord_status="@here" if why == "unfit" else "Glad to help", mood_tag="neutral"))
     chat("hello", flags=["--private"] if why == "private" else [])
-    assert status() in STATUSES["neutral"]
+    assert status() in TAGS["neutral"].statuses
 
 
 JSON = st.recursive(

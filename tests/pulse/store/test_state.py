@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from pulse.base.message import Place
 from pulse.mood.dimensions import DEFAULTS
-from pulse.mood.state import Undo
+from pulse.mood.state import State, Undo
 from pulse.mood.verdict import Judged
-from pulse.store.state_format import State, dump_state, parse_state
+from pulse.store.identity import Identity
+from pulse.store.state import History, StateStore, dump_state, parse_state
 from support.mood_life import INSULT, JOKE, THANKS, Life
 
 
@@ -17,7 +19,7 @@ def lived_in():
     life = Life()
     for _ in range(3):
         life.beat(Judged(INSULT, "mallory", name="Mal"), Judged(THANKS), ada=JOKE, bo=JOKE)
-    return life, State(life.mood, last_record=life.records[-1], undo=Undo.of(life.mood, life.now, {}))
+    return life, State(life.mood, last_record=life.records[-1], undo=Undo(life.now, life.mood, {}))
 
 
 def test_a_mood_that_was_stored_goes_on_as_one_that_was_not():
@@ -28,11 +30,31 @@ def test_a_mood_that_was_stored_goes_on_as_one_that_was_not():
         assert one.dims == pytest.approx(other.dims, abs=1e-4)
 
 
-def test_forgetting_leaves_no_id_or_name_and_keeps_everyone_else():
-    _, state = lived_in()
-    after = stored(state.without("mallory"))
+def test_forgetting_leaves_no_id_or_name_and_keeps_everyone_else(config):
+    StateStore(config).save(lived_in()[1])
+    assert StateStore(config).forget(Identity(["mallory"])) == 1
+    after = json.loads(config.paths.pulse_state.read_text())
     assert "mal" not in json.dumps(after).lower()
     assert list(after["people"]) == list(after["undo"]["people"]) == ["ada", "bo"]
+
+
+def test_a_record_keeps_its_movers_until_they_are_forgotten(config):
+    life, history = Life(), History(config.paths)
+    life.beat(Judged(THANKS, "1", name="Ada"), Judged(JOKE, "2", name="Bo"))
+    history.add(life.records[0])
+    assert [mover[:2] for mover in history.last().movers.values()] == [
+        ("Ada", ("gratitude",)),
+        ("Bo", ("playfulness",)),
+    ]
+    history.forget(Identity(["1"]))
+    assert (list(history.last().movers), list(history.last().people)) == (["2"], ["2"])
+
+
+def test_a_process_that_has_peeked_at_a_place_sees_the_next_state(config):
+    store, life = StateStore(config), Life()
+    for verdict, tag in ((JOKE, "playful"), (INSULT, "guarded")):
+        store.save(State(life.beat(ada=verdict)))
+        assert store.peek_at(Place()).mood.tag == tag
 
 
 def test_only_people_stored_before_platforms_can_be_taken_over_however_often_they_are_saved():
