@@ -33,8 +33,8 @@ _MOST_LOST_IN_A_BEAT = 0.07
 # Fondness cannot be farmed: however much a person flatters, about this much is earned in a day.
 _DAILY_ALLOWANCE = 0.1
 
-# Each standing, with the least regard that it takes.
-_STANDINGS = ((0.45, "close"), (0.2, "friendly"), (-0.15, "neutral"), (-0.45, "wary"), (-1.0, "cool"))
+# The least regard that each standing takes. Below neutral, a person is in disfavour.
+_STANDINGS = {"close": 0.45, "friendly": 0.2, "neutral": -0.15, "wary": -0.45, "cool": -1.0}
 
 # Someone who spoke this shortly before the latest speaker is still in the room.
 _PRESENT_FOR = HOUR
@@ -101,10 +101,10 @@ class Person(NamedTuple):
 
     def standing(self, now: float) -> str:
         regard = self.regard_at(now)
-        return next(name for least, name in _STANDINGS if regard >= least)
+        return next(name for name, least in _STANDINGS.items() if regard >= least)
 
     def in_disfavour(self, now: float) -> bool:
-        return self.standing(now) in ("wary", "cool")
+        return self.regard_at(now) < _STANDINGS["neutral"]
 
     def after(self, deltas: Dims, now: float) -> "Person":
         """This person, after messages whose deltas add up to `deltas`."""
@@ -266,7 +266,7 @@ class Room(NamedTuple):
         civil = {author: push for author, push in pushes.items() if author not in offending}
         return [side for side in (civil, offending) if side]
 
-    def refund_excess_influence(self, civil: Set[str | None] = frozenset()) -> tuple["Room", Dims]:
+    def refund_excess_influence(self, civil: Set[str | None]) -> tuple["Room", Dims]:
         """The room with every pull inside its limits, and the shifts that this returns to the slow mood.
 
         `civil` have just spoken without hostility. If they had only an outburst, part of it is forgiven.
