@@ -4,7 +4,7 @@ import sys
 from pulse.cli import main
 
 code = main()
-if sys.argv[1:2] == ["hook"]:
-    # A host waits for this process, which has saved and flushed everything. Python's teardown takes 2 ms.
+if sys.argv[1:2] in (["hook"], ["beat"]):
+    # These run all day, and have saved and flushed everything. Python's teardown would add a twentieth.
     os._exit(code)
 sys.exit(code)

@@ -34,9 +34,10 @@ BATCH_SIZE = 500
 def beat(config: Config, *, now: float | None = None, chance: Callable[[], float] = random.random) -> Record:
     """Run a beat, unless another is running. A crash leaves unread whatever was not yet committed."""
     store, log = StateStore(config), Log(config.paths.log)
+    is_idle = not Buffer(config).count_unread(store.peek().cursor)
     with ExitStack() as held:
         try:
-            held.enter_context(store.one_beat_at_a_time())
+            held.enter_context(store.one_beat_at_a_time(idle=is_idle))
         except LockBusyError:
             record = Record.of(store.peek().mood, "busy", time.time())
             log.write(record.describe())

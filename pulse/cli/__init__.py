@@ -7,8 +7,7 @@ is imported, and those three do without argparse unless they have to show help o
 import gc
 import io
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from importlib import import_module
 
 from pulse.base.errors import PulseError, discard_stdout, explain, print_error
@@ -17,6 +16,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pulse.config import Config
     from pulse.store.working_config import Needs
+
+# More than a hook or an idle beat ever holds.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Every command takes these.
 SHARED_FLAGS = ("--workspace", "--config")
@@ -70,20 +72,12 @@ def _run(argv: list[str]) -> int:
         if not (argv := command_first(argv)):
             return 0
     name, *words = argv
-    with no_garbage_collection():
-        command = getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)
-    return int(command(words))
-
-
-@contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """For imports and other short work, where the collector would take a tenth of the time."""
-    gc.disable()
+    # Short commands make few objects beyond their imports, where collecting would take a tenth of the time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        yield
+        return int(getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)(words))
     finally:
-        gc.freeze()  # Later collections, such as the one at exit, then skip what was created.
-        gc.enable()
+        gc.freeze()  # The collection at exit then has nothing to look at.
 
 
 def split_flags(

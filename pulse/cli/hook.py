@@ -1,6 +1,7 @@
 """`pulse hook`. It always exits 0, since hosts read 2 as "block the user", and it gives up before they do."""
 
 import json
+import os
 import re
 import signal
 import sys
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple, cast
 from pulse.base import validate
 from pulse.base.errors import InputError, PulseError, discard_stdout, explain, print_error
 from pulse.base.validate import decode, parse_json
-from pulse.cli import no_garbage_collection, split_flags
+from pulse.cli import split_flags
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.store.working_config import working_config
@@ -66,9 +67,8 @@ def _parse(argv: list[str]) -> _Arguments:
 
 
 def _answer_once(args: _Arguments, stdin: BufferedReader) -> None:
-    with no_garbage_collection():
-        if answer := _answer(args, lambda: parse_event(one_object(stdin))):
-            print(json.dumps(answer), flush=True)
+    if answer := _answer(args, lambda: parse_event(one_object(stdin))):
+        print(json.dumps(answer), flush=True)
 
 
 def _serve(args: _Arguments, stdin: BufferedReader) -> None:
@@ -94,6 +94,7 @@ def _command(config: Config, command: Command) -> str:
 def _load_encoder() -> None:
     from pulse.appraisal import offline
 
+    offline.threads = min(os.cpu_count() or 1, 2)
     offline.load()
 
 

@@ -45,11 +45,14 @@ class StateStore(StoredRecord):
         self._config = config
         self._log = Log(config.paths.log)
         self._history = History(config.paths)
-        self._document = Document(config.paths.pulse_state, parse_state, self._log)
+        self._document = Document(config.paths.pulse_state, self._parse, self._log)
+        self._parsed: tuple[_Json, State] | None = None
         self._spare = Document(config.paths.memory / "last-good-state.json", parse_state, self._log)
 
-    def one_beat_at_a_time(self, wait: float = 0.0) -> AbstractContextManager[None]:
-        return process_lock(self._config.paths.memory / "beat.lock", wait)
+    def one_beat_at_a_time(self, wait: float = 0.0, *, idle: bool = False) -> AbstractContextManager[None]:
+        """An `idle` beat is as short as a hook, so it takes the same lock in a hook's way, with no import."""
+        lock = file_lock if idle else process_lock
+        return lock(self._config.paths.memory / "beat.lock", wait)
 
     def locked(self) -> AbstractContextManager[None]:
         return self._document.locked()
@@ -111,8 +114,8 @@ class StateStore(StoredRecord):
         text = injection_text(state.mood, self._config.personality)
         with file_lock(lock_beside(self._config.paths.mood_injection)):
             replace_file(self._config.paths.mood_injection, text.encode(errors="replace"))
-        self._spare.stored = {}
-        self._spare.write(self._document.stored)
+        # The spare is needed only if the state is damaged, and the state has just reached the disk.
+        replace_file(self._spare.path, self._document.path.read_bytes(), durable=False)
 
     def injection_lag(self) -> float:
         """Seconds by which `mood_injection.md` is older than the state; infinite if it is missing."""
@@ -135,6 +138,12 @@ class StateStore(StoredRecord):
                 state = state._replace(mood=state.mood._replace(status=status))
             self.save(state)
         return len(before.mood.people) - len(state.mood.people)
+
+    def _parse(self, fields: _Json) -> State:
+        """A beat loads the state again before each commit, and nearly always finds it unchanged."""
+        if self._parsed is None or self._parsed[0] != fields:
+            self._parsed = fields, parse_state(fields)
+        return self._parsed[1]
 
     def _recover(self, spare: State | None) -> State:
         """The spare copy, with the dimensions of any later record in the history."""
@@ -181,9 +190,10 @@ class History(StoredRecord):
 
     def add(self, record: Record) -> None:
         """Append a record, unless it is there already."""
-        if self._newer.last()[1]:
+        last, ends_in_damage = self._newer.last()
+        if ends_in_damage:
             self._newer.rewrite(lambda _, fields: fields)
-        last = self.last()
+        last = last or self._older.last()[0]
         if last and last.number >= record.number:
             return
         if self._newer.path.exists() and self._newer.path.stat().st_size >= MAX_BYTES:

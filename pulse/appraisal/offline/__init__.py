@@ -34,6 +34,10 @@ _LETTER = r"[^\W\u3040-\u9fff]"
 Terms = Mapping[str, str | None]
 """The owner's own phrases, `mood.terms`: each with its theme, or None for harmless."""
 
+# Two threads read a message a quarter sooner. But threads do not survive a fork, which an owner's
+# program may make, so only the resident hook raises this.
+threads = 1
+
 
 class EncoderError(PulseError):
     """The encoder cannot load."""
@@ -84,7 +88,7 @@ def load() -> "Encoder":
             raise EncoderError(f"{FOLDER / damaged} is damaged")
         from pulse.appraisal.offline.encoder import Encoder
 
-        return Encoder(FOLDER / WEIGHTS, FOLDER / TOKENIZER)
+        return Encoder(FOLDER / WEIGHTS, FOLDER / TOKENIZER, threads)
     except (EncoderError, OSError) as error:
         raise EncoderError(f"the encoder cannot load: {explain(error)}") from error
     except Exception as error:  # onnxruntime's errors have no narrower class in common.

@@ -30,10 +30,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Encoder:
-    def __init__(self, weights: Path, tokenizer: Path) -> None:
+    def __init__(self, weights: Path, tokenizer: Path, threads: int = 1) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # An idle thread sleeps.
         options.log_severity_level = _ERRORS_ONLY
         # The graph is exported ready to run.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
