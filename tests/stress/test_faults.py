@@ -20,7 +20,8 @@ from support.backlog import judge_by_first_word, pile_up
 from support.lived_in import TOOL, live_in
 from support.scale import FULL, scaled
 
-MESSAGE = {"event": "message", "session": "chat", "author": "ada", "text": "Prove it. Show me the evidence."}
+# In a new conversation, since the end of an old run would free some space.
+MESSAGE = {"event": "message", "session": "new", "author": "ada", "text": "Prove it. Show me the evidence."}
 
 
 def attempt(*words, wrapper=(), stdin=""):
