@@ -81,7 +81,8 @@ def runs_meant(config: Config, session: str) -> list[str]:
 
 def replay(argv: list[str]) -> int:
     from pulse.replay import judging
-    from pulse.replay.report import report, summarise
+    from pulse.replay.report import report
+    from pulse.replay.summary import summarise
 
     parser = Parser("govern")
     parser.prog += " replay"
@@ -107,7 +108,7 @@ def replay(argv: list[str]) -> int:
         )
     elif not args.json:
         say(report(summary))
-    return 1 if left_out and not found.conversations else 0
+    return 1 if left_out and not found.conversations_by_host else 0
 
 
 def _show_progress(line: str) -> None:

@@ -1,12 +1,10 @@
 """Finds saved conversations, and puts them before the governor through the live hooks' turn function."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
 from pulse.base.errors import InputError, PulseError, explain
 from pulse.config import GovernorSettings, HostSettings
@@ -14,6 +12,7 @@ from pulse.config.hosts import HOSTS
 from pulse.hosts import transcripts
 from pulse.hosts.transcripts import Conversation, Damaged, Entry, Spawned, Usage, claude_code, codex, openclaw
 from pulse.libraries.governor import Run
+from pulse.replay.summary import Cost, Findings, Flag, Place, Turn
 from pulse.store.sessions import Session
 from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply
@@ -25,74 +24,6 @@ _PROGRESS_EVERY = 500
 _ONLY_THE_GOVERNOR = HostSettings(mood=False, router=False, governor="on")
 
 
-class Place(NamedTuple):
-    """Where the owner finds a conversation."""
-
-    host: str
-    conversation: str
-    session: str
-    sub_agent: bool
-    path: str
-
-
-@dataclass(eq=False)
-class Turn:
-    """The work on one message or one run of a schedule. `at` is 0 if it is not known."""
-
-    place: Place
-    name: str
-    """The `Conversation.name` in which it was first read."""
-    at: float
-    scheduled: bool
-
-
-class Step(NamedTuple):
-    """One tool call, or one request to the model."""
-
-    turn: Turn
-    at: float
-    calls: int
-    tokens: int
-    stalled: bool
-    """It came after a warning or a halt."""
-
-
-class Flag(NamedTuple):
-    """A run's first warning, or its halt. A stall is a list of either, or of both."""
-
-    place: Place
-    ruling: Ruling
-    call: int
-    at: float
-    steps: list[Step]
-    """Those that followed, up to the next flag or the end of the run."""
-
-
-@dataclass
-class Findings:
-    """What a replay notes as it goes, for `report.py` to sum. It holds no text of any conversation."""
-
-    files: dict[Path, tuple[Path, str]] = field(default_factory=dict)
-    """Each transcript and its host, by the file's real path."""
-    conversations: Counter[str] = field(default_factory=Counter)
-    """By host."""
-    steps: list[Step] = field(default_factory=list)
-    turns: dict[str, list[Turn]] = field(default_factory=dict)
-    """By `Conversation.name`."""
-    parents: dict[str, str] = field(default_factory=dict)
-    """The name of the conversation that began each sub-agent."""
-    calls: int = 0
-    damaged_lines: int = 0
-    unreadable: list[str] = field(default_factory=list)
-    """A line for each file or folder that could not be read."""
-    skipped: list[str] = field(default_factory=list)
-    """The files that are named like transcripts, and are in no form that we know."""
-    # By an entry's key, which a fork repeats: where the entry was read, and the turn or stall that it began.
-    places: dict[Hashable, Place] = field(default_factory=dict)
-    first_turns: dict[Hashable, Turn] = field(default_factory=dict)
-    stalls: dict[Hashable, list[Flag]] = field(default_factory=dict)
-
-
 def usual_folders() -> list[Path]:
     return [folder for reader in _READERS.values() for folder in reader.folders()]
 
@@ -100,14 +31,16 @@ def usual_folders() -> list[Path]:
 def replay(paths: Sequence[Path], settings: GovernorSettings, progress: Callable[[str], None]) -> Findings:
     """With no paths, it reads each host's usual folders. Raises InputError for a path with no transcript."""
     found = Findings()
+    files: dict[Path, tuple[Path, str]] = {}
     for path in paths or filter(Path.is_dir, usual_folders()):
         under = {file.resolve(): (file, host) for file, host in _transcripts_under(path, found)}
         if paths and not under:
             raise InputError(_why_none(path, found.unreadable))
-        found.files |= under
+        files |= under
+    found.files = len(files)
 
-    for number, (file, host) in enumerate(found.files.values(), 1):
-        reading = f"Reading file {number:,} of {len(found.files):,}"
+    for number, (file, host) in enumerate(files.values(), 1):
+        reading = f"Reading file {number:,} of {len(files):,}"
         with _noting_failure(found):
             for conversation in _READERS[host].read(file):
                 place = Place(host, conversation.title, conversation.id, conversation.sub_agent, str(file))
@@ -118,7 +51,7 @@ def replay(paths: Sequence[Path], settings: GovernorSettings, progress: Callable
                             progress(f"{reading}: {found.calls:,} calls so far")
                         player.play(entry)
                     if not player.is_fork:
-                        found.conversations[host] += 1
+                        found.conversations_by_host[host] += 1
     return found
 
 
@@ -181,7 +114,8 @@ class _Player(Effects):
     def play(self, entry: Entry) -> None:
         event, self._now = entry.event, entry.at or self._now
         self._key = object() if entry.key is None else hash(entry.key)  # A hash saves memory.
-        if isinstance(event, Usage | AfterTool):
+        self._is_copy = False
+        if entry.key is not None and isinstance(event, Usage | AfterTool):
             earlier = self._found.places.get(self._key)
             if earlier is self._place:
                 return  # The host wrote the row twice.
@@ -213,7 +147,7 @@ class _Player(Effects):
         self._count(calls=1)
         ruling = judge_call(self._run, call)
         if ruling and ruling.is_new:
-            flag = Flag(self._place, ruling, self._run.step_count, self._now, [])
+            flag = Flag(self._place, ruling, self._run.step_count, self._now)
             self._stall = self._stall or self._found.stalls.setdefault(self._key, [flag])
             if ruling.action == "halt" and self._stall[-1].ruling.action == "warn":
                 self._stall.append(flag)
@@ -231,15 +165,18 @@ class _Player(Effects):
         turn = Turn(self._place, self._name, self._now, scheduled)
         first = self._found.first_turns.setdefault(self._key, turn)
         self._turn = turn if first.place is self._place else first
-        self._found.turns.setdefault(self._name, []).append(self._turn)
+        self._found.turns[self._name].append(self._turn)
         return self._turn
 
     def _count(self, *, calls: int = 0, tokens: int = 0) -> None:
         if self._is_copy:
             return
+        cost = Cost(calls, tokens, tokens if self._stall else 0)
         turn = self._turn or self._begin_turn(scheduled=False)
-        step = Step(turn, self._now, calls, tokens, stalled=bool(self._stall))
+        turn.cost += cost
         self._found.calls += calls
-        self._found.steps.append(step)
-        if self._stall:
-            self._stall[-1].steps.append(step)
+        if tokens and self._now:
+            self._found.days[date.fromtimestamp(self._now)] += cost
+        for flag in self._stall:
+            flag.after += cost
+            flag.seconds_after = max(flag.seconds_after, self._now - flag.at)

@@ -1,10 +1,12 @@
 """What the replay says of turns, schedules and limits."""
 
 import json
+import tracemalloc
 
 import pytest
 
 from pulse.base.clock import DAY, stamp
+from pulse.replay import judging
 from support.coding_sessions import TOKENS, ClaudeCodeSession, CodexSession, both
 
 NOON = 1_790_078_400
@@ -106,3 +108,20 @@ def test_small_scheduled_turns_do_not_set_the_limit_for_a_persons_work(spend, re
     found = replay()
     assert found["limits"]["max_tokens"]["limit"] == 180_000
     assert [(schedule["turns"], schedule["tokens"]) for schedule in found["schedules"]] == [(200, 2000)]
+
+
+def test_a_call_leaves_only_its_key_in_memory(config, tmp_path):
+    session = ClaudeCodeSession(tmp_path / "long.jsonl")
+    session.prompt("Read them all.")
+    for number in range(1000):
+        session.command(f"cat {number}.txt", "A line.")
+    tracemalloc.start()
+    try:
+        found = judging.replay([session.transcript], config.governor, lambda line: None)
+        calls, with_findings = found.calls, tracemalloc.get_traced_memory()[0]
+        del found
+        bytes_held = with_findings - tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert calls == 1000
+    assert 0 < bytes_held / calls < 200
