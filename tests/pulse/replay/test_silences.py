@@ -27,7 +27,7 @@ def test_repeated_days_give_what_every_beat_would(pulse, monkeypatch, tmp_path, 
 
 
 def test_years_of_silence_cost_a_few_days_of_beats(pulse, monkeypatch):
-    settled, settle = [], replay.settle
-    monkeypatch.setattr(replay, "settle", lambda *args: settled.append(args) or settle(*args))
+    beats, advance = [], replay.advance
+    monkeypatch.setattr(replay, "advance", lambda *args: beats.append(args) or advance(*args))
     assert "288001 beats" in pulse("simulate", "-", stdin=two_insults(1000)).out
-    assert len(settled) < 10 * 288
+    assert 288 < len(beats) < 10 * 288
