@@ -52,7 +52,7 @@ def _print_entry(config: Config, alike: Sequence[HaltReport]) -> None:
     notes = [
         report.outcome + (f" {len(alike)} times" if len(alike) > 1 else ""),
         *(["only watched"] if report.incident.watched else []),
-        *(["unseen"] if report.is_unseen else []),
+        *(["unseen"] if report.incident.is_unseen_halt else []),
     ]
     print(f"{when}  {report.host or 'pulse govern'}  {report.conversation}  ({', '.join(notes)})")
     say(f"  {report.tool or 'The run'}: {report.problem}.")

@@ -146,7 +146,8 @@ async def _print_update(appearance: Appearance) -> None:
 
 
 def dashboard(argv: list[str]) -> int:
-    from pulse.dashboard.page import Server, write_page
+    from pulse.dashboard.page import write_page
+    from pulse.dashboard.server import Server
     from pulse.dashboard.snapshot import Snapshots
 
     parser = Parser("dashboard")

@@ -1,8 +1,9 @@
 """All that the page shows of a workspace, as JSON data. It takes no lock there and writes nothing."""
 
 import shlex
+import threading
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Self
 
 from pulse.base.clock import DAY, stamp
 from pulse.base.errors import Finding, InputError, PulseError, explain, printable
@@ -16,7 +17,7 @@ from pulse.mood.people import display_name
 from pulse.mood.state import Mood, Record, State
 from pulse.mood.verdict import THEMES
 from pulse.owner.account import WHOLE, Account, Json
-from pulse.owner.halts import HaltReport, is_stopped
+from pulse.owner.halts import HaltReport
 from pulse.store.conversations import ConversationStore
 from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions, watched_host
@@ -34,23 +35,21 @@ _WATCHED = {watched_host(host): host for host in HOSTS}
 _LABELS = {"dimensions": DIMENSIONS, "meanings": THEMES}
 
 
-class _History(NamedTuple):
-    version: object
-    """Differs whenever the stored history does."""
-    records: list[Record]
-    timeline: Json
-    damage: list[str]
-
-
 class Snapshots:
     """`load` gives the config, and is asked each time, so that an edit shows without a restart."""
 
     def __init__(self, load: Callable[[], Config]) -> None:
         self._load, self._config = load, load()
-        self._history = _History(None, [], {}, [])
+        self._history = _History()
+        # Each request has a thread, and those that come together should share one parse of the history.
+        self._lock = threading.Lock()
 
     def take(self, now: float) -> Json:
         """A part that cannot be read is null, with the cause among the findings. The rest still shows."""
+        with self._lock:
+            return self._take(now)
+
+    def _take(self, now: float) -> Json:
         findings = []
         try:
             self._config = self._load()
@@ -59,8 +58,8 @@ class Snapshots:
         account = Account(self._config, now, WHOLE)
         parts: dict[str, Callable[[Account], object]] = {
             "connect": _how_to_connect,
-            "mood": lambda account: _mood(account, self._read_history(account).records),
-            "timeline": lambda account: self._read_history(account).timeline,
+            "mood": lambda account: _mood(account, self._history.refreshed(account).records),
+            "timeline": lambda account: self._history.refreshed(account).timeline,
             "people": _people,
             "usage": _usage,
             "routed": _routed,
@@ -87,15 +86,24 @@ class Snapshots:
             **shown,
         }
 
-    def _read_history(self, account: Account) -> _History:
-        """A full history is slow to parse, so it is kept until a beat adds to it or a person is forgotten."""
+
+class _History:
+    """A full history is slow to parse, so it is kept until a beat adds to it or a person is forgotten."""
+
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.timeline: Json = {}
+        self.damage: list[str] = []
+        self._version: object = None
+
+    def refreshed(self, account: Account) -> Self:
         files = account.config.paths.memory.glob("history*.jsonl")
         version = (account.state.last_record, {path: path.stat().st_mtime_ns for path in files})
-        if (history := self._history).version != version:
-            damage: list[str] = []
-            records = StateStore(account.config).records(damage.append)
-            self._history = history = _History(version, records, timeline(records), damage)
-        return history
+        if version != self._version:
+            self.damage = []
+            self.records = StateStore(account.config).records(self.damage.append)
+            self.timeline, self._version = timeline(self.records), version
+        return self
 
 
 def simulated(config: Config, mood: Mood, records: Sequence[Record]) -> Json:
@@ -185,7 +193,7 @@ def _halts(account: Account) -> list[Json]:
             "at": report.incident.at,
             "conversation": printable(report.incident.conversation),
             "outcome": report.outcome,
-            "unseen": report.is_unseen,
+            "unseen": report.incident.is_unseen_halt,
             "lift": report.lift,
         }
         for report in sorted([*halts, *warnings], key=lambda report: -report.incident.at)
@@ -218,5 +226,5 @@ def _state(stored: StoredRun, report: HaltReport | None) -> str:
     if not stored.run.halted:
         return "finished" if stored.finished else "not halted"
     # A halt from before incidents were recorded has no report.
-    in_force = report.in_force if report and report.is_halt else is_stopped(stored)
+    in_force = report.in_force if report and report.is_halt else not stored.finished
     return "halted now" if in_force else "was halted"

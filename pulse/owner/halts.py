@@ -12,7 +12,6 @@ from pulse.config.hosts import HOSTS
 from pulse.doctor import needs_attention
 from pulse.store.identity import REDACTED
 from pulse.store.incidents import Incident, Incidents
-from pulse.store.runs import Runs, StoredRun
 from pulse.store.sessions import Sessions
 from pulse.store.usage import DailyTokens
 from pulse.turn import notices
@@ -33,18 +32,42 @@ class HaltReport:
         self, incident: Incident, config: Config, now: float, *, in_force: bool, is_sub_agent: bool
     ) -> None:
         self.incident, self.in_force, self.is_sub_agent = incident, in_force, is_sub_agent
+        self._config, self._now = config, now
         self.is_halt = incident.action == "halt"
-        self.is_unseen = incident.is_unseen_halt
         self.host = incident.host if incident.host in HOSTS else None
-        self.conversation = conversation_name(incident.conversation, incident.session)
         self.session = incident.session if is_host_id(incident.session) else None
         self.tool = notices.tool_name(incident.tool or "")
         self.problem = notices.problem(incident.cause)
-        self.outcome = self._outcome()
-        self.allow = how_to_allow(incident, config.governor)
-        self.lift = self._how_to_lift() if in_force else ""
-        if not in_force and needs_attention(incident, config, now):
-            self.lift = f"To end the warning of it, run {self._reset_command()}."
+
+    @property
+    def conversation(self) -> str:
+        return conversation_name(self.incident.conversation, self.incident.session)
+
+    @property
+    def outcome(self) -> str:
+        if self.incident.watched:
+            return "would have halted" if self.is_halt else "would have warned"
+        if not self.is_halt:
+            return "warned"
+        return "halted now" if self.in_force else "was halted"
+
+    @property
+    def allow(self) -> str:
+        return how_to_allow(self.incident, self._config.governor)
+
+    @property
+    def lift(self) -> str:
+        """How to end the halt if it is in force, or else the warning of it."""
+        host = f"--host {self.host} " if self.host else ""
+        reset = f"`pulse govern reset {host}--session={shlex.quote(self.session or 'ID')}`"
+        if not self.in_force:
+            is_warned_of = needs_attention(self.incident, self._config, self._now)
+            return f"To end the warning of it, run {reset}." if is_warned_of else ""
+        if self.incident.cause == notices.DAILY_TOKENS:
+            return "It ends with the day, or run `pulse govern reset --day` to let tools run again today."
+        if self.is_sub_agent:
+            return "It is a sub-agent's halt, and ends when that sub-agent does."
+        return f"To lift it, {'write there again, or ' if self.host else ''}run {reset}."
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -62,31 +85,19 @@ class HaltReport:
             "allow": self.allow,
         }
 
-    def _outcome(self) -> str:
-        if self.incident.watched:
-            return "would have halted" if self.is_halt else "would have warned"
-        if not self.is_halt:
-            return "warned"
-        return "halted now" if self.in_force else "was halted"
 
-    def _how_to_lift(self) -> str:
-        if self.incident.cause == notices.DAILY_TOKENS:
-            return "It ends with the day, or run `pulse govern reset --day` to let tools run again today."
-        if self.is_sub_agent:
-            return "It is a sub-agent's halt, and ends when that sub-agent does."
-        return f"To lift it, {'write there again, or ' if self.host else ''}run {self._reset_command()}."
-
-    def _reset_command(self) -> str:
-        host = f"--host {self.host} " if self.host else ""
-        return f"`pulse govern reset {host}--session={shlex.quote(self.session or 'ID')}`"
-
-
-def recent_reports(config: Config, now: float) -> list[HaltReport]:
-    """The newest first. It changes no file."""
+def recent_reports(config: Config, now: float, halts_of: str | None = None) -> list[HaltReport]:
+    """The newest first. Given a session, it is that one's halts alone."""
     incidents = Incidents(config.paths).recent(now)
+    if halts_of:
+        incidents = [one for one in incidents if one.action == "halt" and one.session == halts_of]
+    if not incidents:
+        return []
+    from pulse.store.runs import Runs  # It loads the governor, which a status line seldom needs.
+
     runs = Runs(config)
-    names = {incident.run for incident in incidents if incident.action == "halt"}
-    halted = {stored.name for stored in runs.named(names) if is_stopped(stored)} if names else set()
+    named = runs.named({incident.run for incident in incidents if incident.action == "halt"})
+    halted = {stored.name for stored in named if stored.run.halted and not stored.finished}
     reports = []
     for incident in reversed(incidents):
         in_force = is_sub_agent = False
@@ -114,10 +125,6 @@ def _is_past_limit(config: Config, incident: Incident, now: float) -> bool:
         # An incident's time is rounded to the millisecond.
         return session.tokens >= limits.max_tokens and incident.at >= round(session.counted_from, 3)
     return False
-
-
-def is_stopped(stored: StoredRun) -> bool:
-    return stored.run.halted and not stored.finished
 
 
 def how_to_allow(incident: Incident, settings: GovernorSettings) -> str:

@@ -7,7 +7,7 @@ import threading
 from playwright.sync_api import sync_playwright
 
 from pulse.config import load_config
-from pulse.dashboard.page import Server
+from pulse.dashboard.server import Server
 from pulse.dashboard.snapshot import Snapshots
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

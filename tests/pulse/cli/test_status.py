@@ -85,6 +85,17 @@ def test_the_line_does_not_wait_on_a_silent_stdin(config):
         assert subprocess.check_output(config.command("status", "--line"), stdin=stdin, timeout=60)
 
 
+def test_the_line_loads_the_governor_only_for_a_session_that_was_halted(config):
+    def imports(session):
+        event, env = json.dumps({"session_id": session}), {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+        command = config.command("status", "--line")
+        return subprocess.run(command, input=event, env=env, capture_output=True, text=True).stderr
+
+    take_turn(config, "a", stuck(50), "claude-code")
+    assert "governor.run" in imports("a")
+    assert "governor" not in imports("b")
+
+
 def test_the_line_says_when_pulse_is_broken(line, configure, workspace):
     configure()
     (workspace / "config.json").write_text("{")

@@ -1,4 +1,6 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -142,6 +144,23 @@ def test_the_history_is_parsed_once_a_beat(used, monkeypatch):
     beat(used, now=NOW + BEAT)
     assert len(snapshots.take(NOW + BEAT)["timeline"]["points"]) == 3
     assert len(reads) == 2
+
+
+def test_requests_that_come_together_share_one_parse(used, monkeypatch):
+    reads, second_read = [], threading.Event()
+
+    def records(store, warn, real=StateStore.records):
+        reads.append(store)
+        if len(reads) > 1:
+            second_read.set()
+        second_read.wait(0.3)
+        return real(store, warn)
+
+    monkeypatch.setattr(StateStore, "records", records)
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(Snapshots(load_config).take, (NOW, NOW))
+    assert first == second
+    assert len(reads) == 1
 
 
 def test_a_forgotten_person_is_gone_at_the_next_refresh(used):

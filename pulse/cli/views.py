@@ -1,4 +1,4 @@
-"""Shows and steers the mood: `pulse status`, `why`, `history`, `told`, `mood` and `forget`."""
+"""The terminal's views of Pulse, which change nothing: `pulse status`, `why`, `history` and `told`."""
 
 import contextlib
 import json
@@ -16,21 +16,17 @@ from typing import cast
 from pulse.base import validate
 from pulse.base.clock import DAY, HOUR, span, stamp
 from pulse.base.errors import Finding, InputError, PulseError, print_error, printable
-from pulse.base.message import clean_id
 from pulse.base.names import short_name, shown_id
 from pulse.cli.arguments import Parser, checked
-from pulse.cli.hook import one_object, parse_event
 from pulse.cli.output import say, sparklines
 from pulse.config import default_workspace, load_config
 from pulse.config.hosts import HOSTS
 from pulse.doctor import last_failure, routine_findings, unread_count, unseen_halts, with_workspace
-from pulse.mood.dimensions import DIMENSIONS, POLES
+from pulse.mood.dimensions import POLES
 from pulse.mood.state import Record, rounded
 from pulse.mood.wording import describe, own_status
-from pulse.owner import forgetting
 from pulse.owner.account import Account, Json, quoted, told_in_words
-from pulse.owner.halts import HaltReport
-from pulse.owner.steering import Steering
+from pulse.owner.halts import HaltReport, recent_reports
 from pulse.store.state import StateStore
 
 _BAR_WIDTH = 24
@@ -39,7 +35,6 @@ _INPUT_WAIT = 0.3
 # About two screens of notes, and a few lines of tokens. `--json` has them all.
 _MOST_TOLD = 10
 _MOST_SPENDERS = 5
-_VERBS = {"reset": Steering.reset, "undo": Steering.undo, "pause": Steering.pause, "resume": Steering.resume}
 
 
 def status(argv: list[str]) -> int:
@@ -147,8 +142,7 @@ def _line_parts(account: Account, session: str | None, flags: str) -> Iterator[s
         if account.stopped_at():
             yield "beats have stopped"
     if session:
-        halts = (report for report in account.halts if report.is_halt and report.host in hosts)
-        yield from _halt_part([report for report in halts if report.incident.session == session], now)
+        yield from _halt_part([one for one in recent_reports(config, now, session) if one.host in hosts], now)
     if account.tokens()["limit_reached"]:
         yield "today's token limit is reached"
     # One hint at most, since its flags may be long. The doctor tells of unseen halts too.
@@ -170,6 +164,8 @@ def _halt_part(reports: list[HaltReport], now: float) -> Iterator[str]:
 
 def _session() -> str | None:
     """The `session_id` that Claude Code passes to a status line's command on stdin."""
+    from pulse.cli.hook import one_object, parse_event
+
     if not sys.stdin or sys.stdin.isatty():
         return None
     with contextlib.suppress(UnsupportedOperation):
@@ -253,55 +249,3 @@ def told(argv: list[str]) -> int:
 
 def _say_under(heading: str, body: str) -> None:
     say(f"{heading}\n{textwrap.indent(body, '  ')}\n")
-
-
-def mood(argv: list[str]) -> int:
-    parser = Parser("mood")
-    parser.add_argument("verb", choices=("set", *_VERBS))
-    parser.add_argument(
-        "values", nargs="*", default=[], metavar="DIMENSION=VALUE", help="for set, such as warmth=0.8"
-    )
-    args, config = parser.read(argv)
-    if bool(args.values) != (args.verb == "set"):
-        parser.error("set, and only set, takes values such as warmth=0.8")
-
-    steering = Steering(config, time.time())
-    record = steering.set(_dims(args.values)) if args.verb == "set" else _VERBS[args.verb](steering)
-    print(record.describe())
-    if args.verb == "pause":
-        print("Until `pulse mood resume`, the mood holds still and chat is read without being appraised.")
-    return 0
-
-
-def forget(argv: list[str]) -> int:
-    parser = Parser("forget")
-    parser.add_argument(
-        "author", metavar="AUTHOR", help="their id, such as telegram:1001 or 1001, or their whole name"
-    )
-    args, config = parser.read(argv)
-    author = clean_id("author", args.author)
-    if author is None:
-        raise InputError("the author is empty")
-
-    who, removed = forgetting.forget(config, author)
-    if removed:
-        print(printable(f"Forgot {who}: {forgetting.summary(removed)}."))
-    else:
-        print(printable(f"Nothing is stored about {who}. If Pulse was never told that name, give their id."))
-    return 0
-
-
-def _dims(values: list[str]) -> dict[str, float]:
-    """From `warmth=0.8`, or `warmth 0.8`."""
-    words = " ".join(values).replace("=", " ").split()
-    if not words or len(words) % 2:
-        raise InputError("give each dimension with its value, such as warmth=0.8")
-    try:
-        return {
-            validate.under("a dimension", validate.one_of(DIMENSIONS), name): validate.under(
-                name, validate.number(0, 1), value
-            )
-            for name, value in zip(words[::2], words[1::2], strict=True)
-        }
-    except ValueError as error:
-        raise InputError(str(error)) from None
