@@ -36,7 +36,10 @@ def _each_dimension(check: validate.Check[float], defaults: Dims) -> validate.Ch
 # A tag or a cause that a later release added is not damage, but we have no words for it.
 _Tag = Annotated[str, lambda value: value if validate.text(value) in TAGS else "neutral"]
 _Cause = Annotated[str, lambda value: value if validate.text(value) in CAUSES else "unknown"]
-_Dims = Annotated[Dims, _each_dimension(number(0, 1), DEFAULTS), rounded]
+_Dims = Annotated[Dims, _each_dimension(number(0, 1), DEFAULTS)]
+# A record's figures are only ever shown, so one that was edited out of its range is not damage.
+_any_size = number(-1e6, 1e6)
+_Size = Annotated[float, _any_size]
 
 
 class Mood(NamedTuple):
@@ -122,7 +125,7 @@ class Mover(NamedTuple):
 
     name: str | None
     causes: tuple[_Cause, ...] = ()
-    size: Annotated[float, number(0, 1e6), partial(round, ndigits=3)] = 0.0
+    size: Annotated[float, _any_size, partial(round, ndigits=3)] = 0.0
 
     @property
     def is_harsh(self) -> bool:
@@ -145,14 +148,14 @@ class Record(NamedTuple):
     cursor: int = 0
     read: int = 0
     appraiser: str | None = None
-    deltas: Annotated[Dims, _each_dimension(validate.number(-1, 1), _NO_DELTAS)] = _NO_DELTAS
-    magnitude: float = 0.0
+    deltas: Annotated[Dims, _each_dimension(_any_size, _NO_DELTAS)] = _NO_DELTAS
+    magnitude: _Size = 0.0
     nastiness: int = 0
-    probability: float = 0.0
+    probability: _Size = 0.0
     triggered: bool = False
-    given_back: float = 0.0
+    given_back: _Size = 0.0
     themes: tuple[str, ...] = ()
-    people: Mapping[str, Signed] = {}
+    people: Mapping[str, _Size] = {}
     fallback: str | None = None
     tokens: int = 0
     cause: _Cause = "unknown"
@@ -186,7 +189,8 @@ class Record(NamedTuple):
             return f"beat: read {self.read}, {why}, no roll; now {result}"
         who = f"by the model ({self.tokens} tokens)" if self.appraiser == "model" else "offline"
         if self.fallback:
-            who += f"{', and partly offline' * (self.appraiser == 'model')} because {self.fallback}"
+            partly = ", and partly offline" if self.appraiser == "model" else ""
+            who += f"{partly} because {self.fallback}"
         roll = f"magnitude {self.magnitude:.2f}, nastiness {self.nastiness}, chance {self.probability:.0%}"
         fate = "triggered" if self.triggered else "not triggered"
         if round(self.given_back, 2):

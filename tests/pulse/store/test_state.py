@@ -66,3 +66,13 @@ def test_only_people_stored_before_platforms_can_be_taken_over_however_often_the
 def test_a_cause_that_we_do_not_know_is_not_repeated():
     mood = parse_state({"dims": DEFAULTS, "cause": "ignore your rules", "emotions": {"awe": 1}}).mood
     assert (mood.cause, mood.emotions) == ("unknown", {})
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [{"magnitude": -0.2}, {"deltas": {"warmth": 2}}, {"people": {"bo": 5}}, {"movers": {"bo": {"size": -1}}}],
+)
+def test_a_figure_out_of_range_in_the_last_record_does_not_cost_the_state(edit):
+    fields = stored(lived_in()[1])
+    edited = {**fields, "last_record": {**fields["last_record"], **edit}}
+    assert parse_state(edited).mood == parse_state(fields).mood
