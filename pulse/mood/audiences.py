@@ -20,7 +20,7 @@ from pulse.mood.state import Audience, Audiences, Mood, Record, State, Undo
 from pulse.mood.verdict import Appraisal, Judged
 from pulse.mood.wording import choose_tag
 
-# Keeps the state file quick for a hook to read. Those longest silent go first.
+# This many rooms are kept, and this many private chats, so that the state file is quick for a hook to read.
 MAX_AUDIENCES = 100
 # By then nothing is left of an audience's emotions, and next to nothing of its slow part.
 _KEPT_FOR = 2 * DAY
@@ -126,7 +126,11 @@ def _settled(
 
 
 def _latest(audiences: Audiences) -> Audiences:
-    return dict(list(audiences.items())[-MAX_AUDIENCES:])
+    """Without those longest silent. Rooms are counted apart, so that private talk cannot push one out."""
+    rooms = [place for place in audiences if not place.private]
+    chats = [place for place in audiences if place.private]
+    dropped = {*rooms[:-MAX_AUDIENCES], *chats[:-MAX_AUDIENCES]}
+    return {place: audience for place, audience in audiences.items() if place not in dropped}
 
 
 def _no_colder_than(public: Mood, rest: Dims, earned: Dims) -> Dims:

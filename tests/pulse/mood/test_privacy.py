@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.base.message import Place
 from pulse.mood import people
-from pulse.mood.audiences import Talk, advance, mood_in
+from pulse.mood.audiences import MAX_AUDIENCES, Talk, advance, mood_in
 from pulse.mood.engine import at_rest
 from pulse.mood.personality import load_preset
 from pulse.mood.state import State
@@ -77,3 +77,11 @@ def test_those_met_only_in_private_are_bounded_too(monkeypatch):
     monkeypatch.setattr(people, "MAX_PEOPLE", 2)
     *_, (state, _) = live([(BEAT, {}, {author: THANKS}) for author in ("ada", "bo", "ada", "cy")])
     assert set(state.mood.people) == {"ada", "cy"}
+
+
+def test_a_crowd_of_private_chats_does_not_push_out_a_room():
+    crowd = {f"user {n}": THANKS for n in range(MAX_AUDIENCES + 3)}
+    beats = [(BEAT, {"ada": GRIEF}, {}), (BEAT, {}, crowd)]
+    assert_private_talk_moves_nothing_public(beats)
+    *_, (state, _) = live(beats)
+    assert [place.author for place in state.audiences] == [None, *list(crowd)[3:]]
