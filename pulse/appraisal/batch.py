@@ -59,27 +59,29 @@ class Batch(NamedTuple):
             verdict = self.offline_verdict(message)
         else:
             verdict = _held_to_the_rules(proposed, speech)
-        if verdict.may_be_teasing and self._is_from_friend(message) and self._run_of(message) <= MOST_TEASES:
+        if verdict.may_be_teasing and self._is_from_friend(message) and not self._goes_too_far(message):
             verdict = Verdict({})
         weight, room = self.new[message], message.room or message.channel
         return Judged(verdict, message.author, weight, message.name, message.overheard, speech.to_agent, room)
 
     def _is_from_friend(self, message: Message) -> bool:
-        person, visits = self.mood.people.get(message.author or ""), self.visits_of(message)
+        person, visits = self.mood.person(message.author), self.visits_of(message)
         if person and not message.private:
             person = person.as_seen_in_public
         if (person and person.in_disfavour(self.now)) or (visits and visits.abusive):
             return False
         return bool((visits and visits.is_friend) or (person and person.standing(self.now) == "close"))
 
-    def _run_of(self, message: Message) -> int:
-        """How many insults its author has lately written in the same channel, up to and including it."""
-        return sum(
-            self.offline_verdict(other).is_abuse
-            for other in {*self.recent, *self.new}
-            if (other.role, other.author, other.channel) == ("user", message.author, message.channel)
-            and _is_shortly_before(other, message)
-        )
+    def _goes_too_far(self, message: Message) -> bool:
+        """Whether its author's run of insults in this channel, up to and including it, is past teasing."""
+        insults = 0
+        for other in {*self.recent, *self.new}:
+            is_theirs = (other.role, other.author, other.channel) == ("user", message.author, message.channel)
+            if is_theirs and _is_shortly_before(other, message):
+                insults += self.offline_verdict(other).is_abuse
+            if insults > MOST_TEASES:
+                return True
+        return False
 
 
 def _held_to_the_rules(proposed: Verdict, speech: Speech) -> Verdict:

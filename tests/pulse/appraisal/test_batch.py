@@ -5,6 +5,7 @@ from pulse.appraisal.listening import Listener
 from pulse.base.message import Message
 from pulse.config import load_config
 from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood.people import Person
 from pulse.mood.state import Mood
 from pulse.mood.verdict import ABUSIVE, Verdict
 
@@ -69,3 +70,19 @@ def test_an_earlier_message_does_not_excuse_abuse(earlier, proposed):
 def test_a_message_is_judged_with_whom_it_addresses():
     judged = [batch_of(text).judged({})[0] for text in ("thanks!", "@sam thanks!")]
     assert [one.to_agent for one in judged] == [True, False]
+
+
+def test_a_friend_whom_the_first_release_stored_may_tease():
+    mood = AT_REST._replace(people={"7": Person(regard=0.6, platform_unknown=True)})
+    batch = batch_of("you idiot", author="discord:7")._replace(mood=mood)
+    assert held_to_the_rules(INSULT, batch) == Verdict({})
+
+
+def test_a_friends_flood_of_insults_is_abuse_and_each_is_read_only_a_few_times(monkeypatch):
+    read = []
+    monkeypatch.setattr(Batch, "offline_verdict", lambda _, message: read.append(message) or INSULT)
+    flood = [Message.new("user", f"idiot {n}", now=n, author="ada") for n in range(100)]
+    mood = AT_REST._replace(people={"ada": Person(regard=0.6)})
+    judged = Batch(mood, dict.fromkeys(flood, 1.0), [], 100).judged({})
+    assert [one.verdict.is_abuse for one in judged] == [False] * 2 + [True] * 98
+    assert len(read) <= 4 * len(flood)
