@@ -1,6 +1,6 @@
 """Follows the state file, and paces its changes: never too close together, and the latest wins.
 
-watchdog reports a write at once, and a poll catches any that it misses.
+watchdog reports a write at once. A poll catches any that it misses, as it does in a recreated directory.
 """
 
 import asyncio
@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 
 from watchdog import events
 from watchdog.observers import Observer
-from watchdog.observers.api import BaseObserver
 
 from pulse.base.errors import PulseError, explain
 from pulse.config import Config
@@ -43,32 +42,22 @@ async def watch(config: Config, offer: Callable[[Appearance], None], warn: Calla
         if (last_good := store.peek().mood).updated is not None:
             offer(Appearance.of(last_good))
 
-    observer = _FileObserver(path)
-    try:
+    with contextlib.closing(_FileObserver(path)) as observer:
         while True:
             seen, problem = _signature(path), None
             try:
-                offer(_read(store, path))
+                if (state := store.read()) is None:
+                    raise PulseError(f"{path} is missing")
+                offer(Appearance.of(state.mood))
             except (PulseError, OSError) as error:
                 problem = f"{explain(error)}; presence waits for the next beat"
 
-            while not await observer.written_within(POLL):
-                if _signature(path) != seen:
-                    observer.restart()  # It missed this change, as it does once its directory is recreated.
-                    break
+            while not await observer.written_within(POLL) and _signature(path) == seen:
                 # Warn only after a quiet poll, since a file that is being saved looks damaged. Do not
                 # warn if the workspace was deleted, since writing the log would create it again.
                 if problem and os.path.isdir(config.paths.workspace):
                     warn(problem)
                     problem = None
-    finally:
-        observer.stop()
-
-
-def _read(store: StateStore, path: Path) -> Appearance:
-    if state := store.read():
-        return Appearance.of(state.mood)
-    raise PulseError(f"{path} is missing")
 
 
 def _signature(path: Path) -> tuple[int, ...] | None:
@@ -83,28 +72,18 @@ class _FileObserver(events.FileSystemEventHandler):
     """Signals that the file was written. It does no more: an exception here would end watchdog's thread."""
 
     def __init__(self, path: Path) -> None:
-        self._path = self._target = path
-        self._loop, self._written = asyncio.get_running_loop(), asyncio.Event()
-        self._observer: BaseObserver | None = None
+        self._target = Path(os.path.realpath(path))
+        self._loop, self._written, self._observer = asyncio.get_running_loop(), asyncio.Event(), Observer()
         # watchdog logs an error if a write races with `stop`, though nothing is wrong.
         logging.getLogger("watchdog.observers.inotify").setLevel(logging.CRITICAL)
-        self.restart()
-
-    def restart(self) -> None:
-        self.stop()
-        self._target = Path(os.path.realpath(self._path))
+        self._observer.start()
         # If there is no directory yet, or no inotify watch to spare, the poll is enough.
         with contextlib.suppress(OSError):
-            observer = Observer()
-            observer.schedule(self, self._target.parent, event_filter=_WRITES)
-            observer.start()
-            self._observer = observer
+            self._observer.schedule(self, self._target.parent, event_filter=_WRITES)
 
-    def stop(self) -> None:
-        if self._observer:
-            self._observer.stop()
-            self._observer.join()
-            self._observer = None
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if os.path.basename(event.dest_path or event.src_path) == self._target.name:
