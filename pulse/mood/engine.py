@@ -167,19 +167,15 @@ def with_emotions(mood: Mood, slow: Dims, personality: Personality, felt: Emotio
 
 
 def _movers(stirred: Mapping[str, Emotions], people: Mapping[str, Person]) -> dict[str, Mover]:
-    def strongest_first(strengths: Mapping[str, float]) -> Sequence[str]:
-        return sorted(strengths, key=strengths.__getitem__, reverse=True)
-
-    sizes = {author: sum(causes.values()) for author, causes in stirred.items() if causes}
-    movers = {
-        author: Mover(people[author].name, tuple(strongest_first(stirred[author])), sizes[author])
-        for author in strongest_first(sizes)
-    }
-    # Each side has its own places, so that a crowd's thanks cannot hide who was harsh, or the reverse.
-    harsh = [author for author, mover in movers.items() if mover.is_harsh]
-    others = [author for author in movers if author not in harsh]
-    kept = {*harsh[:_MOVERS_IN_A_RECORD], *others[:_MOVERS_IN_A_RECORD]}
-    return {author: mover for author, mover in movers.items() if author in kept}
+    """Those who stirred most. The harsh are counted apart, so that a crowd's thanks cannot hide them."""
+    movers: dict[str, Mover] = {}
+    for author, causes in sorted(stirred.items(), key=lambda entry: -sum(entry[1].values())):
+        strongest_first = tuple(sorted(causes, key=causes.__getitem__, reverse=True))
+        mover = Mover(people[author].name, strongest_first, sum(causes.values()))
+        alike = sum(other.is_harsh == mover.is_harsh for other in movers.values())
+        if causes and alike < _MOVERS_IN_A_RECORD:
+            movers[author] = mover
+    return movers
 
 
 def trigger_chance(size: float, abusive_share: float = 0.0) -> float:

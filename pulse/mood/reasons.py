@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
 from pulse.mood.dimensions import DIMENSIONS, Dims, magnitude, remaining
-from pulse.mood.emotions import EMOTIONS, HALF_LIFE
+from pulse.mood.emotions import EMOTIONS, HALF_LIFE, Emotions
 from pulse.mood.engine import UNTRIGGERED_SHARE, felt_emotions
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality
@@ -86,30 +86,18 @@ def _events(
     """What the owner did, and the beats that are felt most, oldest first."""
     half_life = personality.half_life_hours * HOUR
     away = {name: value - personality.baseline[name] for name, value in mood.slow_dims.items()}
-    felt, owner_did = felt_emotions(mood), set()
+    felt, untold = felt_emotions(mood), dict(_OWNER_ACTIONS)
     told: list[tuple[float, str]] = []
     beats: list[tuple[float, float, str]] = []
     themes: Counter[str] = Counter()
-    for record in _not_undone(records):
-        kept = remaining(now - record.at, half_life)
-        if kept < _NOTICEABLE:
-            break
-        ago = f"{span(now - record.at)} ago"
-        if record.outcome in _OWNER_ACTIONS and record.outcome not in owner_did:
-            owner_did.add(record.outcome)
-            told.append((record.at, f"The owner {_OWNER_ACTIONS[record.outcome]} {ago}."))
-        if record.outcome == "reset":
-            break
-        if record.given_back * kept >= _LARGE_REFUND:
+    for record in _in_effect(records, half_life, now):
+        age = now - record.at
+        ago = f"{span(age)} ago"
+        if action := untold.pop(record.outcome, None):
+            told.append((record.at, f"The owner {action} {ago}."))
+        if record.given_back * remaining(age, half_life) >= _LARGE_REFUND:
             told.append((record.at, f"The talk moved on {ago}, which undid some of one person's effect."))
-        emotion_kept = remaining(now - record.at, min(half_life, HALF_LIFE))
-        stirred = emotion_kept * sum(m.size for m in record.movers.values() if felt.keys() & m.causes)
-        share = 1.0 if record.triggered else UNTRIGGERED_SHARE
-        pushed = {name: delta * share for name, delta in record.deltas.items()}
-        leans_this_way = sum(pushed[name] * away[name] for name in DIMENSIONS) > 0
-        # Each measure is in units of the least that is worth telling.
-        weight = max(stirred / _FAINT, magnitude(pushed.values()) * kept * leans_this_way / _STILL_FELT)
-        if weight >= 1:
+        if (weight := _weight(record, age, half_life, felt, away)) >= 1:
             beats.append((weight, record.at, f"{ago.capitalize()}: {_describe_beat(record, who)}."))
             themes.update(theme for theme in record.themes if theme in THEMES)
     told += [(at, sentence) for _, at, sentence in sorted(beats, reverse=True)[:_MOST_LISTED]]
@@ -120,6 +108,33 @@ def _events(
             0, f"{len(beats)} beats are still felt, mostly of {commonest}. The strongest follow."
         )
     return sentences
+
+
+def _in_effect(records: Sequence[Record], half_life: float, now: float) -> Iterator[Record]:
+    """The newest first, back to the last reset, without any that has faded or was undone."""
+    undoing = False
+    for record in reversed(records):
+        if undoing and (record.outcome in ("set", "reset") or record.moved):
+            undoing = False
+        elif remaining(now - record.at, half_life) < _NOTICEABLE:
+            return
+        else:
+            yield record
+            if record.outcome == "reset":
+                return
+            undoing = undoing or record.outcome == "undo"
+
+
+def _weight(record: Record, age: float, half_life: float, felt: Emotions, away: Dims) -> float:
+    """What is left of a beat in the emotions, or in a slow mood `away` from rest. 1 is worth telling."""
+    stirred = sum(mover.size for mover in record.movers.values() if felt.keys() & mover.causes)
+    share = 1.0 if record.triggered else UNTRIGGERED_SHARE
+    leans_this_way = sum(record.deltas[name] * away[name] for name in DIMENSIONS) > 0
+    pushed = share * magnitude(record.deltas.values()) if leans_this_way else 0.0
+    return max(
+        stirred * remaining(age, min(half_life, HALF_LIFE)) / _FAINT,
+        pushed * remaining(age, half_life) / _STILL_FELT,
+    )
 
 
 def contribution(mover: Mover) -> str:
@@ -147,17 +162,6 @@ def _opposed(mover: Mover, shift: Dims) -> bool:
     if mover.is_harsh:
         return shift["warmth"] >= _NOTICEABLE
     return shift["warmth"] <= -_NOTICEABLE and _FRIENDLY.issuperset(mover.causes)
-
-
-def _not_undone(records: Sequence[Record]) -> Iterator[Record]:
-    """The newest first, without any change that an undo took back."""
-    undoing = False
-    for record in reversed(records):
-        if undoing and (record.outcome in ("set", "reset") or record.moved):
-            undoing = False
-        else:
-            undoing = undoing or record.outcome == "undo"
-            yield record
 
 
 def _pulls(mood: Mood, who: Naming) -> Iterator[str]:
