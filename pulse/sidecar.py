@@ -3,7 +3,7 @@
 import os
 
 from pulse.owner import commands
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance
 from pulse.store.working_config import working_config
 from pulse.turn.events import Answer, read_event
 from pulse.turn.jobs import Jobs

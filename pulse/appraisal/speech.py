@@ -9,8 +9,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-__all__ = ["Speech", "own_words", "without_context"]
-
 # People put their own words before or after a paste, so a longer message is read from both ends.
 MAX_CHARACTERS = 8_000
 

@@ -5,7 +5,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
-from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood import DIMENSIONS
 from pulse.mood.state import Record
 
 _LEVELS = "▁▂▃▄▅▆▇█"

@@ -24,7 +24,7 @@ from pulse.cli import unattended_config
 from pulse.cli.arguments import Parser, checked
 from pulse.config import load_config
 from pulse.config.credentials import discord_token, model_endpoint
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance
 from pulse.store.daemons import daemon_lock
 from pulse.store.files import LockBusyError, process_lock
 from pulse.store.log import Log

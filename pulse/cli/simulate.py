@@ -15,8 +15,8 @@ from pulse.base.message import MAX_TEXT, Message
 from pulse.cli.arguments import Parser, checked
 from pulse.cli.output import say, sparklines
 from pulse.config.credentials import model_endpoint
+from pulse.mood import DIMENSIONS
 from pulse.mood.audiences import Talk
-from pulse.mood.dimensions import DIMENSIONS
 from pulse.mood.engine import at_rest
 from pulse.mood.people import display_name
 from pulse.mood.personality import Personality, load_preset, preset_names

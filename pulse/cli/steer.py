@@ -6,7 +6,7 @@ from pulse.base import validate
 from pulse.base.errors import InputError, printable
 from pulse.base.message import clean_id
 from pulse.cli.arguments import Parser
-from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood import DIMENSIONS
 from pulse.owner import forgetting
 from pulse.owner.steering import Steering
 

@@ -22,7 +22,7 @@ from pulse.cli.output import say, sparklines
 from pulse.config import default_workspace, load_config
 from pulse.config.hosts import HOSTS
 from pulse.doctor import last_failure, routine_findings, unread_count, unseen_halts, with_workspace
-from pulse.mood.dimensions import POLES
+from pulse.mood import POLES
 from pulse.mood.state import Record, rounded
 from pulse.mood.wording import describe, own_status
 from pulse.owner.account import Account, Json, quoted, told_in_words

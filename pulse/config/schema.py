@@ -23,7 +23,7 @@ from pulse.base.validate import (
     whole,
 )
 from pulse.config.hosts import HOSTS
-from pulse.mood.dimensions import BAND_COUNT, DIMENSIONS
+from pulse.mood import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import MAX_STATUS, TAGS, preset_names
 
 MAX_FILE_BYTES = 256 * 1024

@@ -12,7 +12,7 @@ from pulse.config.hosts import HOSTS
 from pulse.dashboard.timeline import timeline
 from pulse.doctor import routine_findings, unread_count
 from pulse.install import INSTALLED_HOSTS
-from pulse.mood.dimensions import DIMENSIONS, POLES
+from pulse.mood import DIMENSIONS, POLES
 from pulse.mood.people import display_name
 from pulse.mood.state import Mood, Record, State
 from pulse.mood.verdict import THEMES

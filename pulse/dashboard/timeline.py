@@ -7,7 +7,7 @@ from math import dist, inf
 from typing import Any
 
 from pulse.base.clock import DAY, HOUR, STALE_AFTER
-from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood import DIMENSIONS
 from pulse.mood.people import display_name
 from pulse.mood.reasons import contribution
 from pulse.mood.state import BEAT_OUTCOMES, Record

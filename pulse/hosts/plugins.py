@@ -55,7 +55,7 @@ def answer(pipeline: Pipeline, host: Host, fields: Mapping[str, Any]) -> dict[st
 
 def _presence(config: Config) -> dict[str, Any]:
     """Only a plugin that was installed to show it asks. It gives way to a bridge of Pulse's own."""
-    from pulse.presence.appearance import Appearance
+    from pulse.presence import Appearance
     from pulse.store.daemons import bridge_lock, is_running
     from pulse.store.state import StateStore
 

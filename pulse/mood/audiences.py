@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from pulse.base.clock import DAY, HOUR
 from pulse.base.message import Place
-from pulse.mood import emotions
-from pulse.mood.dimensions import HYSTERESIS, USUAL, Dims, bands_of, clamp, shift
+from pulse.mood import HYSTERESIS, USUAL, Dims, bands_of, clamp, emotions, shift
 from pulse.mood.engine import at_rest, drift, feel, felt_emotions, settle, with_emotions
 from pulse.mood.people import COLD_DIMENSIONS, Person, Room, meet_in_private
 from pulse.mood.personality import UPBEAT, Personality
@@ -160,8 +159,8 @@ def _by_room(judged: Iterable[Judged]) -> dict[Place, Appraisal]:
 def _with_relationships(mood: Mood, place: Place, public: Mood, appraisal: Appraisal) -> Mood:
     """An audience's mood with its speakers' relationships, which are kept once, in the public mood."""
     people = dict(mood.people)
-    for author in (message.author for message in appraisal.judged if not message.overheard):
-        if author:
+    for message in appraisal.judged:
+        if (author := message.author) and not message.overheard:
             known, here = public.person(author) or Person(), people.get(author, Person())
             known = known if place.private else known.as_seen_in_public
             people[author] = known._replace(pull=here.pull, emotions=here.emotions, in_public=None)

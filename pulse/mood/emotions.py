@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 
 from pulse.base.clock import HOUR
 from pulse.base.validate import number, table_of
-from pulse.mood.dimensions import Dims, magnitude
+from pulse.mood import Dims, magnitude
 from pulse.mood.personality import TAGS, UPBEAT, Personality
 from pulse.mood.verdict import Judged, Verdict, deltas, habituation
 

@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 
 from pulse.base.clock import HOUR
-from pulse.mood import emotions
-from pulse.mood.dimensions import Dims, bands_of, clamp, magnitude, remaining, shift
+from pulse.mood import Dims, bands_of, clamp, emotions, magnitude, remaining, shift
 from pulse.mood.emotions import Emotions
 from pulse.mood.people import Person, Room, combine, meet
 from pulse.mood.personality import Personality

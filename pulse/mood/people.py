@@ -13,7 +13,7 @@ from pulse.base.clock import DAY, HOUR, parse_time
 from pulse.base.errors import printable
 from pulse.base.message import bare_id
 from pulse.base.validate import number, table_of
-from pulse.mood.dimensions import DIMENSIONS, Dims, clamp, remaining, shift
+from pulse.mood import DIMENSIONS, Dims, clamp, remaining, shift
 from pulse.mood.emotions import OFFENDING, Emotions, fade
 from pulse.mood.verdict import MAX_DELTA
 
@@ -23,7 +23,7 @@ MAX_PEOPLE = 500
 _MAX_NAME = 32
 _NEGLIGIBLE_PULL = 0.0005
 
-# A grudge fades in days, and fondness in weeks.
+# A grudge fades in days, and fondness in months.
 _GRUDGE_HALF_LIFE = 2 * DAY
 _FONDNESS_HALF_LIFE = 30 * DAY
 # Regard gained or lost for each unit of warmth and agreeableness in a person's messages.
@@ -67,6 +67,8 @@ _NEVER_MET = Relationship()
 
 
 class Person(NamedTuple):
+    """Their own `seen`, `regard` and `earned` come from all their talk. Rooms go by `as_seen_in_public`."""
+
     seen: _Seconds = 0.0
     regard: Signed = 0.0
     """From -1 to 1, as it stood when the person was last `seen`."""
@@ -172,7 +174,7 @@ def _bounded(people: dict[str, Person]) -> dict[str, Person]:
     in_public = [author for author, person in people.items() if person.in_public != _NEVER_MET]
     for author in in_public[:-MAX_PEOPLE]:
         person = people.pop(author)
-        if person.in_public:
+        if person.in_public:  # They have talked in private too, and are still known there.
             people[author] = person._replace(in_public=_NEVER_MET, pull={}, emotions={})
     only_in_private = [author for author, person in people.items() if person.in_public == _NEVER_MET]
     for author in sorted(only_in_private, key=lambda author: people[author].seen)[:-MAX_PEOPLE]:

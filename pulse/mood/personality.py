@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pulse.mood.dimensions import DEFAULTS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, Dims, bands_of
+from pulse.mood import DEFAULTS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, Dims, bands_of
 
 DEFAULT_PRESET = "balanced"
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pulse.base.clock import HOUR, span
-from pulse.mood.dimensions import DIMENSIONS, Dims, magnitude, remaining
+from pulse.mood import DIMENSIONS, Dims, magnitude, remaining
 from pulse.mood.emotions import EMOTIONS, HALF_LIFE, Emotions
 from pulse.mood.engine import UNTRIGGERED_SHARE, felt_emotions
 from pulse.mood.people import display_name

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from pulse.base import validate
 from pulse.base.message import Place
 from pulse.base.validate import Key, Time, list_of, number, one_of, table_of, whole
-from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, Bands, Dims, bands_of, clamp
+from pulse.mood import BAND_COUNT, DEFAULTS, DIMENSIONS, Bands, Dims, bands_of, clamp
 from pulse.mood.emotions import CAUSES, Emotions
 from pulse.mood.people import Person, Shifts, Signed, stored_id
 from pulse.mood.personality import TAGS

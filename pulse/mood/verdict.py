@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pulse.mood.dimensions import DIMENSIONS, Dims, clamp
+from pulse.mood import DIMENSIONS, Dims, clamp
 
 # No message, however it is judged, asks for more than a whole beat may give.
 MAX_DELTA = 0.25

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from pulse.base.clock import HOUR
-from pulse.mood.dimensions import DIMENSIONS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, bands_of
+from pulse.mood import DIMENSIONS, HIGH, HIGHEST, LOW, LOWEST, USUAL, Bands, bands_of
 from pulse.mood.emotions import CAUSES, EMOTIONS, OFFENDING, Emotions, by_tag
 from pulse.mood.personality import COLD, TAGS, UPBEAT, Personality
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pulse.base.clock import BEAT
 from pulse.base.errors import InputError
 from pulse.config import Config
-from pulse.mood.dimensions import Dims, clamp
+from pulse.mood import Dims, clamp
 from pulse.mood.engine import drift, express, set_dimensions
 from pulse.mood.state import Mood, Record, State, Undo
 from pulse.store.state import StateStore

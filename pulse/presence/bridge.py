@@ -18,7 +18,7 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from pulse.base.clock import MINUTE, span
 from pulse.base.errors import InputError, PulseError, explain
 from pulse.config import Config, Paths
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance
 from pulse.presence.updates import POLL, Throttle, run_until_signalled, until_one_ends, watch
 from pulse.store.daemons import BridgeState, BridgeStore, bridge_lock, fingerprint
 from pulse.store.files import LockBusyError, process_lock

@@ -17,7 +17,7 @@ from watchdog.observers import Observer
 
 from pulse.base.errors import PulseError, explain
 from pulse.config import Config
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance
 from pulse.store.state import StateStore
 
 # Even if watchdog reports nothing, a change reaches Discord within two seconds.

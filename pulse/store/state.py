@@ -16,7 +16,7 @@ from pulse.base.clock import parse_time, stamp
 from pulse.base.message import Place
 from pulse.base.validate import field, list_of, mapping, record_json, table_of, whole
 from pulse.config import Config, Paths
-from pulse.mood.dimensions import bands_of
+from pulse.mood import bands_of
 from pulse.mood.engine import at_rest, set_dimensions
 from pulse.mood.state import PLACES, Audience, Audiences, Mood, Record, State, Undo
 from pulse.mood.wording import injection_text, own_status

@@ -12,7 +12,7 @@ import pytest
 import pulse as package
 from pulse.base.clock import BEAT, DAY
 from pulse.heartbeat import beat
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.store.state import StateStore
 from support.model_server import verdict
 

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from pulse.appraisal import offline
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from support.model_server import completion
 
 SEEDS = range(3)

@@ -14,7 +14,7 @@ import pytest
 from pulse.base.clock import BEAT, DAY
 from pulse.config import load_config
 from pulse.heartbeat import beat
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.store.state import StateStore
 from support.backlog import judge_by_first_word, pile_up
 from support.lived_in import TOOL, live_in

@@ -7,7 +7,7 @@ from typing import Any
 
 from pulse.appraisal.batch import Batch
 from pulse.base.message import Message
-from pulse.mood.dimensions import DIMENSIONS, POLES
+from pulse.mood import DIMENSIONS, POLES
 from pulse.mood.personality import MAX_STATUS, TAGS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES
 

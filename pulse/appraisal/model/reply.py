@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pulse.appraisal.model.failure import ModelError
 from pulse.appraisal.model.prompt import MASK, mask
 from pulse.appraisal.offline import EncoderError, read
-from pulse.mood.dimensions import DIMENSIONS, POLES, clamp
+from pulse.mood import DIMENSIONS, POLES, clamp
 from pulse.mood.personality import MAX_STATUS, TAGS
 from pulse.mood.verdict import MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 

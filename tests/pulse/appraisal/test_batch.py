@@ -4,7 +4,7 @@ from pulse.appraisal.batch import Batch
 from pulse.appraisal.listening import Listener
 from pulse.base.message import Message
 from pulse.config import load_config
-from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood import DIMENSIONS
 from pulse.mood.people import Person
 from pulse.mood.state import Mood
 from pulse.mood.verdict import ABUSIVE, Verdict

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pulse.appraisal.offline import read
 from pulse.appraisal.offline.verdicts import FOREIGN, RETRACTION, SURELY_HURTING
-from pulse.mood.dimensions import DIMENSIONS
+from pulse.mood import DIMENSIONS
 from pulse.mood.verdict import ABUSIVE, MAX_DELTA, MAX_NASTINESS, THEMES, Verdict
 
 

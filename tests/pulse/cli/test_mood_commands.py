@@ -8,7 +8,7 @@ import pytest
 from pulse.base.clock import BEAT, DAY, HOUR
 from pulse.base.message import MAX_TEXT
 from pulse.heartbeat import beat
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from support.model_server import answer, verdict
 
 INSULT = "you are a useless idiot"

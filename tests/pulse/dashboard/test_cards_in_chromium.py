@@ -15,7 +15,7 @@ from pulse.config import load_config
 from pulse.dashboard.page import write_page
 from pulse.dashboard.snapshot import simulated
 from pulse.heartbeat import beat
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.personality import load_preset
 from pulse.mood.state import Mover, Record
 from pulse.store.buffer import Buffer

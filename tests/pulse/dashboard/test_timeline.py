@@ -1,6 +1,6 @@
 from pulse.base.clock import BEAT, DAY
 from pulse.dashboard.timeline import SLICES, timeline
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.state import Record
 
 START = 1_800_000_000

@@ -1,6 +1,6 @@
 import pytest
 
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.emotions import CAUSES, EMOTIONS
 from pulse.mood.personality import COLD, UPBEAT, preset_names
 from pulse.mood.verdict import Judged, Verdict

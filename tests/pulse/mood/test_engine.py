@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pulse.appraisal.listening import deduplicate
 from pulse.base.clock import BEAT, DAY, HOUR, parse_time
 from pulse.base.message import Message
-from pulse.mood.dimensions import DEFAULTS, shift
+from pulse.mood import DEFAULTS, shift
 from pulse.mood.engine import feel, settle, trigger_chance
 from pulse.mood.personality import load_preset, preset_names
 from pulse.mood.state import Mood

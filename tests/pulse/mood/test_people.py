@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulse.base.clock import BEAT, DAY
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.people import MAX_PEOPLE, Person, display_name, meet
 from pulse.mood.state import Mood
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulse.mood.dimensions import DEFAULTS, DIMENSIONS
+from pulse.mood import DEFAULTS, DIMENSIONS
 from pulse.mood.emotions import CAUSES
 from pulse.mood.personality import COLD, UPBEAT, preset_names
 from pulse.mood.verdict import THEMES, Judged, Verdict

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pulse.mood.dimensions import BAND_COUNT, DEFAULTS, DIMENSIONS, LOW, USUAL, bands_of
+from pulse.mood import BAND_COUNT, DEFAULTS, DIMENSIONS, LOW, USUAL, bands_of
 from pulse.mood.emotions import CAUSES
 from pulse.mood.personality import MAX_STATUS, TAGS, load_preset, preset_names
 from pulse.mood.state import Mood

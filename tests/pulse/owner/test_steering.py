@@ -1,7 +1,7 @@
 import pytest
 
 from pulse.base.clock import HOUR
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.state import State, Undo
 from pulse.owner.steering import Steering
 from pulse.store.state import StateStore

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.state import Mood
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance
 
 
 def shown(status="fine", **dims):

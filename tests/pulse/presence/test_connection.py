@@ -7,8 +7,7 @@ import pytest
 import yarl
 from discord.gateway import DiscordWebSocket, KeepAliveHandler
 
-from pulse.presence import bridge, updates
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance, bridge, updates
 from pulse.presence.bridge import RefusedError
 from pulse.presence.updates import until_one_ends
 from pulse.store.daemons import LOGIN_BURST, LOGIN_REFILL, BridgeState, BridgeStore

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from pulse.presence import updates
-from pulse.presence.appearance import Appearance
+from pulse.presence import Appearance, updates
 from pulse.presence.updates import MIN_INTERVAL, Throttle, until_one_ends
 from support.bridge_process import state_text, write_state
 

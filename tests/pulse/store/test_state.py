@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pulse.base.message import Place
-from pulse.mood.dimensions import DEFAULTS
+from pulse.mood import DEFAULTS
 from pulse.mood.state import State, Undo
 from pulse.mood.verdict import Judged
 from pulse.store.identity import Identity
