@@ -4,7 +4,7 @@ import io
 import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from .core import shown
 from .run import Decision, Run
@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 # A whole recorded run is one line. The longest we have seen is under 1 MB.
 MAX_LINE = 64 * 2**20
+# A line is read in pieces of this size. One `readline` would need up to half as much memory again.
+_PIECE = 2**20
 
 
 def answers(stream: Any, answer: Callable[[dict[str, Any], int], T]) -> Iterator[T]:
@@ -24,9 +26,9 @@ def answers(stream: Any, answer: Callable[[dict[str, Any], int], T]) -> Iterator
     with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace") as text:
         for number in itertools.count(1):
             try:
-                if not (line := text.readline(MAX_LINE + 1)):
+                if not (line := _line(text)):
                     return
-                record = _object(line)
+                record = None if line.isspace() else _object(line)
                 del line  # It may be huge, and judging needs the room.
                 if record is not None:
                     yield answer(record, number)
@@ -63,13 +65,20 @@ def unquoted(value: Any) -> Any:
         return value
 
 
-def _object(line: str) -> dict[str, Any] | None:
-    """The object on a line, or None if the line is blank."""
-    if len(line) > MAX_LINE and not line.endswith("\n"):
-        raise ValueError(f"longer than {MAX_LINE >> 20} MiB")
-    line = line.lstrip("\ufeff")  # Files that were joined have a byte order mark at the start of each.
-    if not line or line.isspace():
-        return None
+def _line(text: IO[str]) -> str:
+    """The next line, or "" at the end."""
+    pieces: list[str] = []
+    while piece := text.readline(_PIECE):
+        if len(pieces) * _PIECE + len(piece.rstrip("\n")) > MAX_LINE:
+            raise ValueError(f"longer than {MAX_LINE >> 20} MiB")
+        # Files that were joined have a byte order mark at the start of each.
+        pieces.append(piece if pieces else piece.lstrip("\ufeff"))
+        if piece.endswith("\n"):
+            break
+    return "".join(pieces)
+
+
+def _object(line: str) -> dict[str, Any]:
     try:
         value = json.loads(line)
     except json.JSONDecodeError as error:

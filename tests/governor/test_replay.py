@@ -130,9 +130,17 @@ def test_a_60_mb_line_is_judged_in_256_mib(tmp_path, step):
 
 
 @linux_only
+def test_a_60_mb_line_from_a_joined_file_needs_no_more_memory(tmp_path):
+    big = json.dumps({"steps": [{"tool": "cat", "result": "word " * 12_000_000}]})
+    (tmp_path / "big").write_text(f"{RUNS}\ufeff{big}\n", encoding="utf-8")
+    done = replay_under_cap(tmp_path / "big", 256)
+    assert (done.returncode, done.stdout.count("\n")) == (0, 3)
+
+
+@linux_only
 @pytest.mark.parametrize(("items", "cause"), [(23_000_000, "longer than 64 MiB"), (5_000_000, "too large")])
 def test_a_line_that_cannot_be_held_is_refused_in_one_line(tmp_path, items, cause):
     (tmp_path / "big").write_text('{"steps": [' + "{}," * items + "{}]}\n")
-    done = replay_under_cap(tmp_path / "big", 160)
+    done = replay_under_cap(tmp_path / "big", 128)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert f"line 1: {cause}" in done.stderr
