@@ -20,7 +20,7 @@ from pulse.store.incidents import Incident, Incidents
 from pulse.store.log import Log
 from pulse.store.pruning import prune_a_little
 from pulse.store.runs import Runs
-from pulse.store.sessions import Sessions, has_run
+from pulse.store.sessions import Session, Sessions, has_run
 from pulse.store.usage import DailyTokens
 from pulse.turn import spending
 from pulse.turn.notices import DAILY_TOKENS, tool_name
@@ -53,7 +53,9 @@ def govern(argv: list[str]) -> int:
     if args.day:
         return _reset_day(config, args.reason)
     try:
-        return {"status": _status, "reset": _reset}.get(args.action, _judge_all)(config, args)
+        if args.action == "reset":
+            return _reset(config, args)
+        return _status(config, args) if args.action == "status" else _judge_all(config, args)
     except DamagedError as damage:
         return _answer_damage(damage)
 
@@ -117,14 +119,18 @@ def _reset(config: Config, args: Namespace) -> int:
 
 
 def _reset_turn(config: Config, session: str, host: str) -> bool:
-    """Begins the turn's count of tokens and sub-agents afresh. Returns whether the host has that session."""
+    """Begins the turn's count of tokens and sub-agents afresh. Returns whether the session has had a run.
+
+    A host's run is deleted once the next turn begins, so its file cannot tell.
+    """
     document = Sessions(config, host).document(session)
     if not document.path.exists():
         return False
     with document.locked():
-        if (stored := document.load()) and (stored.tokens or stored.sub_agents):
+        stored = document.load() or Session()
+        if has_spent := bool(stored.tokens or stored.sub_agents):
             document.write(spending.afresh(stored, time.time())._asdict())
-    return True
+    return has_spent or bool(stored.worked_at)
 
 
 def _did_you_mean(config: Config, session: str) -> str:

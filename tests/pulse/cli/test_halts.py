@@ -106,6 +106,12 @@ def test_a_conversation_whose_run_has_ended_is_still_found(pulse, config):
     assert (result.json()["found"], result.err) == (True, "")
 
 
+def test_a_conversation_that_never_called_a_tool_has_no_run(pulse, config):
+    take_turn(config, "chat", [], "hermes")
+    result = pulse("govern", "reset", "--host", "hermes", "--session", "chat")
+    assert (result.code, result.json()["found"], "nothing was reset" in result.err) == (0, False, True)
+
+
 def test_a_script_may_still_reset_before_its_first_run(pulse):
     result = pulse("govern", "reset", "--session", "job-1")
     assert (result.code, result.json()["decision"], "found no such run" in result.err) == (0, "go", True)
