@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from .core import check_count
 from .emocore import EmoCoreAgent, Observation, StepResult, result_of
+from .inputs import check_count
 from .run import Decision, Run
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])

@@ -1,13 +1,13 @@
-"""The state machine, and the checks on figures that come from outside. No clock, no randomness, no mutation.
+"""The state machine. No clock, no randomness, no mutation.
 
 Both halting bounds rest on one inequality. Whatever the history and the other signals, a step changes
 effort by at most `drain * (reward / BREAK_EVEN - 1)`, and effort never exceeds 1.
 """
 
-import reprlib
-import sys
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .inputs import shown
 
 # A reward at or under this is no progress, and earns nothing.
 PROGRESS = 0.05
@@ -20,9 +20,6 @@ RELAPSE = 1.25
 FOLLOW = 0.2
 # The share of the drain that a unit of pressure takes from persistence: it gives way late, then quickly.
 PRESSURE_WEAR = 0.1
-# Larger counts lose precision in a host that reads our JSON with JavaScript.
-LARGEST_COUNT = 2**53
-_NAN = float("nan")
 
 
 class Limits(NamedTuple):
@@ -174,35 +171,3 @@ def crumb_bound(limits: Limits) -> int:
 def _steps_to_spend(effort: float, each_step: float) -> int:
     # Strictly more than the quotient, so that rounding in a long sum cannot break the promise.
     return int(effort / each_step + 1e-3) + 1
-
-
-def check_fraction(name: str, value: object, least: int = 0) -> float:
-    if not least <= (number := _number(value)) <= 1:
-        raise ValueError(f"{name} must be a number from {least} to 1, not {shown(value)}")
-    return number
-
-
-def check_amount(name: str, value: object) -> float:
-    if not 0 <= (number := _number(value)) <= sys.float_info.max:
-        raise ValueError(f"{name} must be a finite number, 0 or more, not {shown(value)}")
-    return min(number, LARGEST_COUNT)  # so that a sum of them stays finite
-
-
-def check_count(name: str, value: object, least: int = 0) -> int:
-    if not (number := _number(value)).is_integer() or number < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {shown(value)}")
-    return min(int(number), LARGEST_COUNT)
-
-
-def _number(value: Any) -> float:
-    """The value as a float. What is not a number becomes NaN, which passes no check."""
-    try:
-        return float(value) if hasattr(value, "__float__") and not isinstance(value, bool) else _NAN
-    except (OverflowError, TypeError, ValueError):
-        return _NAN
-
-
-def shown(value: object) -> str:
-    """A value made safe to quote in a one-line message."""
-    text = reprlib.repr(value)  # which stops at a few levels, however deep the value is
-    return text if len(text) <= 60 else text[:57] + "..."

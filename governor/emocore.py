@@ -10,7 +10,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from . import core
-from .core import BALANCED, Budget, FailureType, Mode, check_amount, check_count, check_fraction, shown
+from .core import BALANCED, Budget, FailureType, Mode
+from .inputs import check_amount, check_count, check_fraction, shown
 from .run import Decision, Run
 
 # Below this a step's drain is too near the rounding error of effort for the bounds to be proved.

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, TypeVar
 
-from .core import shown
+from .inputs import shown
 from .run import Decision, Run
 
 T = TypeVar("T")

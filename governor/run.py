@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import core, wording
-from .core import Budget, FailureType, Mode, check_amount, check_count, check_fraction, shown
-from .detector.calls import KINDS, Classifier, digest
+from .core import Budget, FailureType, Mode
+from .detector.calls import KINDS, Classifier
 from .detector.results import Result
 from .detector.score import STALLED
+from .inputs import check_amount, check_count, check_fraction, digest, shown
 from .state import RunState
 
 if TYPE_CHECKING:

@@ -10,11 +10,12 @@ from itertools import starmap
 from typing import Any
 
 from . import core, wording
-from .core import Budget, FailureType, Limits, Mode, Pressure, check_amount, check_count, check_fraction
+from .core import Budget, FailureType, Limits, Mode, Pressure
 from .detector import judge
 from .detector.calls import Call
 from .detector.results import Result
 from .detector.score import SLOTS, WEIGHTS, Score
+from .inputs import check_amount, check_count, check_fraction, shown
 
 # Of the saved form.
 VERSION = 3
@@ -143,7 +144,7 @@ class RunState:
         try:
             return _loaded(data if check_count("version", version, 1) == VERSION else _upgraded(data))
         except KeyError as error:
-            problem = f"{core.shown(error.args[0])} is missing or unknown"
+            problem = f"{shown(error.args[0])} is missing or unknown"
         except (TypeError, ValueError, struct.error) as error:
             problem = str(error)
         raise ValueError(f"the saved run is damaged: {problem}")
@@ -206,7 +207,7 @@ def _counts_and_flags(part: object) -> dict[str, int]:
 
 def _check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
-        raise ValueError(f"{name} must be true or false, not {core.shown(value)}")
+        raise ValueError(f"{name} must be true or false, not {shown(value)}")
     return value
 
 

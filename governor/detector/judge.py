@@ -2,8 +2,9 @@
 
 from typing import NamedTuple, TypeVar
 
+from ..inputs import digest
 from . import results
-from .calls import UNKNOWN, Call, digest
+from .calls import UNKNOWN, Call
 from .results import Result
 
 

@@ -3,7 +3,8 @@
 import re
 from zlib import crc32
 
-from .calls import Call, as_text, digest, without_wrappers
+from ..inputs import as_text, digest, without_wrappers
+from .calls import Call
 
 # A result shorter than this is a message from the tool, and not content that the tool fetched. In a longer
 # one, a status stands within this many characters of an end.
