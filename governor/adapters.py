@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from .emocore import EmoCoreAgent, Observation, StepResult, result_of
+from .emocore import EmoCoreAgent, Observation, StepResult, observe, result_of
 from .inputs import check_count
 from .run import Decision, Run
 
@@ -54,7 +54,7 @@ class LLMLoopAdapter:
     ) -> StepResult:
         observation = Observation(action, result, env_delta, agent_delta, 0.0, tokens_used, error)
         with _judging:
-            return result_of(self.agent.engine, self.agent.engine.observe(observation))
+            return observe(self.agent, observation)
 
 
 class Monitor:

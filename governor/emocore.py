@@ -101,8 +101,9 @@ class Signals:
     """How far to believe a positive reward, which is multiplied by it."""
 
     def __post_init__(self) -> None:
+        # The full checks cost as much as a step, so they run only if a value is not a float from 0 to 1.
         for value in (self.reward, self.novelty, self.urgency, self.difficulty, self.trust):
-            if type(value) is not float or not 0.0 <= value <= 1.0:  # plain floats in range need no more
+            if type(value) is not float or not 0.0 <= value <= 1.0:
                 _check_fields(self, check_fraction, "reward", least=-1)
                 _check_fields(self, check_fraction, "novelty", "urgency", "difficulty", "trust")
                 return

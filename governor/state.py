@@ -102,10 +102,11 @@ class RunState:
         is_near = stalls > 1 and _stall(limits, self.core, 2 * stalls)[1] is not None
         if not (is_near or self.idle >= int(_WARN_SHARE * bound)):
             return False
-        if is_first := not self.round_warned:  # One warning in a round is enough.
-            self.score.told = True
-        self.warned = self.round_warned = True
-        return is_first
+        self.warned = True
+        if self.round_warned:  # One warning in a round is enough.
+            return False
+        self.round_warned = self.score.told = True
+        return True
 
     def dump(self) -> dict[str, Any]:
         memory, score = self.memory, self.score
@@ -163,7 +164,9 @@ def _stall(limits: Limits, state: core.State, steps: int) -> tuple[core.State, c
 def _upgraded(data: Mapping[str, Any]) -> dict[str, Any]:
     """Earlier versions made other digests, so their memory of calls is dropped. All else is kept."""
     new = RunState()
-    names = [*vars(new.memory), *vars(new.score), *(_NEW_IN_VERSION_2 if data["version"] == 1 else ())]
+    names = [*vars(new.memory), *vars(new.score)]
+    if data["version"] == 1:
+        names += _NEW_IN_VERSION_2
     return {**data, **{name: value for name, value in new.dump().items() if name in names}}
 
 
@@ -190,13 +193,13 @@ def _loaded(data: Mapping[str, Any]) -> RunState:
     if any(sign != (run.core.mode is Mode.HALTED) for sign in signs):
         raise ValueError("its fields disagree on whether it halted")
 
-    memory.seen = dict(_rows(">IB", data["seen"], judge.MOST_SEEN))
-    memory.in_round = dict(_rows(">IB", data["in_round"], judge.MOST_IN_ROUND))
-    memory.last = {row[0]: row[1:] for row in _rows(">IIIIIB", data["last"], judge.RECENT)}
-    memory.recent = dict(_rows(">I?", data["recent"], judge.RECENT))
+    memory.seen = dict(_rows(">IB", data["seen"]))
+    memory.in_round = dict(_rows(">IB", data["in_round"]))
+    memory.last = {row[0]: row[1:] for row in _rows(">IIIIIB", data["last"])}
+    memory.recent = dict(_rows(">I?", data["recent"]))
     score.triples = bytearray(*_row(f"{SLOTS}s", data["triples"]))
     score.history = list(_row(f">{len(WEIGHTS)}I", data["history"]))
-    run.rounds = [key for (key,) in _rows(">I", data["rounds"], _OPEN_ROUNDS)]
+    run.rounds = [key for (key,) in _rows(">I", data["rounds"])]
     run.turns = judge.Turns(*_row(">IQ?", data["turns"]))
     return run
 
@@ -216,11 +219,8 @@ def _packed(layout: str, rows: Iterable[tuple[object, ...]]) -> str:
     return b"".join(starmap(struct.Struct(layout).pack, rows)).hex()
 
 
-def _rows(layout: str, packed: str, most: int) -> list[Any]:
-    rows = list(struct.iter_unpack(layout, bytes.fromhex(packed)))
-    if len(rows) > most:
-        raise ValueError("it remembers more than a run can")
-    return rows
+def _rows(layout: str, packed: str) -> Iterable[Any]:
+    return struct.iter_unpack(layout, bytes.fromhex(packed))
 
 
 def _row(layout: str, packed: str) -> tuple[Any, ...]:

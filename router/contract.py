@@ -181,7 +181,8 @@ def _state_delta(decision: Decision, now: Mapping[str, float]) -> dict[str, Any]
 
 def _memory(decision: Decision) -> dict[str, Any]:
     turn = decision.turn
-    calibration, profile = before = turn.calibration, turn.profile
+    calibration, profile = turn.calibration, turn.profile
+    before = calibration, profile
     if not decision.situation.troubled:  # swearing at a failure is not a habit
         calibration = calibration.after(decision.parsed.families, SPANS["calibration_state"])
         profile = profile.after(decision.parsed.families, SPANS["user_profile"])

@@ -61,7 +61,7 @@ class State(NamedTuple):
         """Read our own `proposed_last_state`, or Emotion Skill's, which has `emotion_vector`."""
         fields.require_version(_VERSION)
         needs, emotions = fields.child("needs"), fields.child("emotion_vector") or fields.child("vector")
-        levels = {mode: needs.share(p.need, emotions.share(p.axis)) for mode, p in NON_NEUTRAL.items()}
+        levels = {name: needs.share(one.need, emotions.share(one.axis)) for name, one in NON_NEUTRAL.items()}
         return cls(
             mode=mode_named(fields.text("posture")) or "neutral",
             levels=levels,
@@ -79,7 +79,7 @@ class State(NamedTuple):
             "at": self.at,
             "ttl_seconds": self.ttl_seconds,
             "posture": MODES[self.mode].need,
-            "needs": {p.need: round(self.levels.get(mode, 0), 2) for mode, p in NON_NEUTRAL.items()},
+            "needs": {one.need: round(self.levels.get(name, 0), 2) for name, one in NON_NEUTRAL.items()},
             "locked": self.locked,
             "setbacks": self.setbacks,
             "recent": list(self.recent),

@@ -26,6 +26,8 @@ from .cleaning import is_unspaced, split_words
 _GAPS = {"..": 3, "...": 9}
 # A word's key is this many of its first letters, so that "failed" has the key of `fail*`.
 _KEY_LENGTH = 3
+# `precedes` looks for choices of up to this many words.
+_LONGEST_CHOICE = 4
 # A slot that begins with one of these may match without a word.
 _OPERATORS = "^$?.!<("
 _LETTERS = r"(?:[a-z0-9]|[^\x00-\x7f])+"
@@ -114,7 +116,7 @@ def ends(slot: str, words: tuple[str, ...], at: int) -> list[int]:
 
 def precedes(slot: str, words: tuple[str, ...], within: int = 1) -> bool:
     """Whether one of the slot's choices ends among the last `within` of the words."""
-    starts = range(max(0, len(words) - within - 3), len(words))
+    starts = range(max(0, len(words) - within - _LONGEST_CHOICE + 1), len(words))
     return any(end > len(words) - within for start in starts for end in ends(slot, words, start))
 
 

@@ -50,16 +50,12 @@ class Model:
     """Named heads that each weigh the same features. Raises ValueError for bytes it cannot use."""
 
     def __init__(self, data: bytes) -> None:
-        if len(data) < HEADER.size or not data.startswith(MAGIC):
-            raise ValueError("not a file of Pulse weights")
-        _, version, heads, count, names = HEADER.unpack_from(data)
-        if version != VERSION:
-            raise ValueError(f"weights of version {version}, but this Pulse reads version {VERSION}")
+        magic, version, heads, count, names = HEADER.unpack_from(data.ljust(HEADER.size))
         keys_at = HEADER.size + 8 * heads
         rows_at = keys_at + 4 * count
         names_at = rows_at + heads * count
-        if len(data) != names_at + names:
-            raise ValueError(f"damaged weights: {len(data)} bytes where {names_at + names} were written")
+        if (magic, version, len(data)) != (MAGIC, VERSION, names_at + names):
+            raise ValueError("the router's weights are damaged, or from another release: reinstall")
         view = memoryview(data)
         self._biases_and_scales = list(struct.iter_unpack("ff", view[HEADER.size : keys_at]))
         self._keys = view[keys_at:rows_at].cast("I")

@@ -29,17 +29,17 @@ def test_a_head_with_no_weight_scores_its_bias():
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"),
+    "data",
     [
-        (b"", "not a file of Pulse weights"),
-        (b"version https://git-lfs.example/spec/v1", "not a file of Pulse weights"),
-        (WEIGHTS[:4] + b"\x09\x00" + WEIGHTS[6:], "version 9"),
-        (WEIGHTS[:-1], "damaged"),
-        (WEIGHTS + b"\r", "damaged"),
+        b"",
+        b"version https://git-lfs.example/spec/v1",
+        WEIGHTS[:4] + b"\x09\x00" + WEIGHTS[6:],
+        WEIGHTS[:-1],
+        WEIGHTS + b"\r",
     ],
 )
-def test_unusable_weights_are_refused_by_cause(data, cause):
-    with pytest.raises(ValueError, match=cause):
+def test_unusable_weights_are_refused(data):
+    with pytest.raises(ValueError, match="damaged, or from another release"):
         Model(data)
 
 
