@@ -29,12 +29,11 @@ from pulse.store.pruning import prune_a_little
 from pulse.store.sessions import Session
 from pulse.store.state import StateStore
 from pulse.turn import notes
-from pulse.turn.effects import record_told
 from pulse.turn.events import Incoming
 from pulse.turn.guidance import Guide
 from pulse.turn.jobs import Jobs
-from pulse.turn.routing import Conversations
-from pulse.turn.turn import Effects, Guidance, take_turn
+from pulse.turn.pipeline import record_told
+from pulse.turn.turn import Guidance, take_turn
 
 # Far beyond what the router reads of a turn, and of the turns before it.
 _MAX_CHARACTERS = 1_000_000
@@ -208,40 +207,32 @@ def contract_for(
     session: str | None,
     author: str | None,
 ) -> dict[str, Any]:
-    """The router's contract for one turn, with Pulse's own note in place of its guidance in a crisis."""
-
-    def route(payload: dict[str, Any], now: float) -> dict[str, Any]:
-        return Conversations(config).route(session, {**payload, "history": history}, now, author=author)
-
+    """Takes the turn with no effect but its guidance, and puts on record what the agent is told."""
     event = Incoming(session or "", text, author=author, private=True)
-    jobs = Jobs(config, _HOST.name)
-    guide = Guide(config, _HOST, _SETTINGS, jobs, event, route)
+    jobs, settings = Jobs(config, _HOST.name), _SETTINGS._replace(muted=config.muted)
+    guide = Guide(config, _HOST, settings, jobs, event, now, session, history)
+    contract, told = _as_contract(take_turn(Session(), event, now, _HOST, settings, guide).guidance, settings)
 
-    class OnlyGuidance(Effects):
-        def guide(self, session: Session, *, is_new: bool) -> Guidance:
-            return guide.advise(session, now, is_new=is_new)
-
-    guidance = take_turn(
-        Session(), event, now, _HOST, _SETTINGS._replace(muted=config.muted), OnlyGuidance()
-    ).guidance
-    contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
-    if "instruction" in config.muted:
-        contract.update(guidance=router.host(_PLAIN_TURN)["guidance"], overlay_prompt="")
-    given = [notes.of_contract(contract)] if contract["overlay_prompt"] else []
-    if any(note.kind in ("crisis", "risk") for note in guidance.notes):
-        given = list(guidance.notes)
-        told = " ".join(note.text for note in given)
-        contract["guidance"] = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": told}
-        contract["overlay_prompt"] = told
     texts = (contract["guidance"]["system_prompt_addendum"], contract["overlay_prompt"])
-    words = "\n".join(dict.fromkeys(texts)) if given else ""
-    jobs.attempt(
-        "told", lambda: record_told(config.paths, _HOST.name, event, Session(), words, given, now), None
-    )
+    words = "\n".join(dict.fromkeys(texts)) if told else ""
+    with jobs.attempt("told"):
+        record_told(config.paths, _HOST.name, event, Session(), words, told, now)
     prune_a_little(config, now)
+    return contract
+
+
+def _as_contract(guidance: Guidance, settings: HostSettings) -> tuple[dict[str, Any], Sequence[notes.Note]]:
+    """The router's contract, and the notes in it. In a crisis, Pulse's own take the place of its guidance."""
+    contract = dict(guidance.contract or {**router.host(_PLAIN_TURN), "response_constraints": []})
     del contract["memory"]  # It is for a caller that stores the conversation itself.
     contract.pop("diagnostics", None)
-    return contract
+    if "instruction" in settings.muted:
+        contract.update(guidance=router.host(_PLAIN_TURN)["guidance"], overlay_prompt="")
+    if not any(note.kind in ("crisis", "risk") for note in guidance.notes):
+        return contract, [notes.of_contract(contract)] if contract["overlay_prompt"] else []
+    words = " ".join(note.text for note in guidance.notes)
+    gentle = {**contract["guidance"], "tone": "gentle", "system_prompt_addendum": words}
+    return {**contract, "guidance": gentle, "overlay_prompt": words}, guidance.notes
 
 
 class _StrictServer(MCPServer[Any]):

@@ -6,7 +6,6 @@ from pulse.owner import commands
 from pulse.presence import Appearance
 from pulse.store.working_config import working_config
 from pulse.turn.events import Answer, read_event
-from pulse.turn.jobs import Jobs
 from pulse.turn.pipeline import Pipeline
 
 
@@ -18,9 +17,7 @@ class Sidecar:
     """
 
     def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
-        config = working_config(workspace, needs="copy")
-        self._jobs = Jobs(config, "generic")
-        self._pipeline = Pipeline(config, "generic", self._jobs, commands.answer)
+        self._pipeline = Pipeline(working_config(workspace, needs="copy"), "generic", commands.answer)
 
     def message(
         self,
@@ -121,16 +118,16 @@ class Sidecar:
 
         Gives the public `status` and `text` to show as a presence, or None if the beat failed.
         """
-        return self._jobs.attempt("beat", self._beat, None)
+        with self._pipeline.jobs.attempt("beat"):
+            from pulse.heartbeat import beat
+            from pulse.store.state import StateStore
 
-    def _beat(self) -> Appearance:
-        from pulse.heartbeat import beat
-        from pulse.store.state import StateStore
-
-        beat(self._pipeline.config)
-        return Appearance.of(StateStore(self._pipeline.config).peek().mood)
+            beat(self._pipeline.config)
+            return Appearance.of(StateStore(self._pipeline.config).peek().mood)
+        return None
 
     def _handle(self, kind: str, arguments: dict[str, object]) -> Answer:
         """A method's arguments are named as the fields of its JSON event, and go through the same reader."""
-        event = self._jobs.attempt("input", lambda: read_event({**arguments, "event": kind}), None)
-        return self._pipeline.handle(event) if event else Answer()
+        with self._pipeline.jobs.attempt("input"):
+            return self._pipeline.handle(read_event({**arguments, "event": kind}))
+        return Answer()

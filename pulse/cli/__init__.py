@@ -9,10 +9,10 @@ import io
 import sys
 from collections.abc import Collection, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from pulse.base.errors import PulseError, discard_stdout, explain, print_error
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pulse.config import Config
     from pulse.store.working_config import Needs
@@ -72,10 +72,12 @@ def _run(argv: list[str]) -> int:
         if not (argv := command_first(argv)):
             return 0
     name, *words = argv
-    # Short commands make few objects beyond their imports, where collecting would take a tenth of the time.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    module = COMMANDS[name][0]
+    # Collecting garbage would take a tenth of a short command's time, but one that stays must not pile it up.
+    if module != "services" and "--serve" not in words:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        return int(getattr(import_module(f"{__name__}.{COMMANDS[name][0]}"), name)(words))
+        return int(getattr(import_module(f"{__name__}.{module}"), name)(words))
     finally:
         gc.freeze()  # The collection at exit then has nothing to look at.
 

@@ -3,46 +3,39 @@
 import json
 import os
 import re
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from importlib import import_module
 from io import BufferedReader
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from pulse.base import validate
-from pulse.base.errors import InputError, PulseError, discard_stdout, explain, print_error
+from pulse.base.errors import InputError, discard_stdout, explain, print_error
 from pulse.base.validate import decode, parse_json
 from pulse.cli import split_flags
 from pulse.config import Config
 from pulse.config.hosts import HOSTS
 from pulse.store.working_config import working_config
 from pulse.turn.events import Command
-from pulse.turn.jobs import JOB_SECONDS, Jobs, TimeLimit
+from pulse.turn.jobs import JOB_SECONDS, time_limit
 from pulse.turn.pipeline import Pipeline
 
-# Hosts stop waiting at 5 s. Once an event has taken _EVENT_SECONDS, each job left gets _LATE_JOB_SECONDS.
+# Hosts stop waiting at 5 s, and a job that is late still gets a moment.
 _EVENT_SECONDS = 4.0
-_LATE_JOB_SECONDS = 0.25
 # Hosts cut a tool's output far below this.
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 _PIECE_BYTES = 64 * 1024
 
 
-class _Arguments(NamedTuple):
-    host: str
-    serve: bool
-    workspace: str | None
-    config: str | None
-
-
 def hook(argv: list[str]) -> int:
     try:
-        args = _parse(argv)
-        (_serve if args.serve else _answer_once)(args, cast(BufferedReader, sys.stdin.buffer))
+        host, workspace, config, serve = _parse(argv)
+        stdin = cast(BufferedReader, sys.stdin.buffer)
+        if serve:
+            _serve(lambda: _pipeline(host, workspace, config), stdin)
+        elif answer := _answer(_pipeline(host, workspace, config), stdin):
+            print(json.dumps(answer), flush=True)
     except BrokenPipeError:
         raise  # The caller ends quietly, with 0.
     except Exception as error:
@@ -50,10 +43,10 @@ def hook(argv: list[str]) -> int:
     return 0
 
 
-def _parse(argv: list[str]) -> _Arguments:
+def _parse(argv: list[str]) -> tuple[str, str | None, str | None, bool]:
     flags, words = split_flags(argv)
     if len(words) == 1 and words[0] in HOSTS:
-        return _Arguments(words[0], False, flags.get("--workspace"), flags.get("--config"))
+        return words[0], flags.get("--workspace"), flags.get("--config"), False
     from pulse.cli.arguments import Parser
 
     parser = Parser("hook")
@@ -63,26 +56,16 @@ def _parse(argv: list[str]) -> _Arguments:
         action="store_true",
         help="stay loaded, and answer an event on each line until stdin closes",
     )
-    return _Arguments(**vars(parser.parse_args(argv)))
+    args = parser.parse_args(argv)
+    return args.host, args.workspace, args.config, args.serve
 
 
-def _answer_once(args: _Arguments, stdin: BufferedReader) -> None:
-    if answer := _answer(args, lambda: parse_event(one_object(stdin))):
-        print(json.dumps(answer), flush=True)
-
-
-def _serve(args: _Arguments, stdin: BufferedReader) -> None:
-    """Holds nothing but the loaded encoder: the config and the workspace are read afresh for each event."""
-    config, jobs = _open_workspace(args, _time_limit())
-    settings = config.hosts[args.host]
-    if settings.encoder and (settings.mood or settings.router):
-        jobs.attempt("encoder", _load_encoder, None, seconds=None)
-    for line in _lines(stdin):
-        answer = _answer(args, partial(parse_event, line))
-        try:
-            print(json.dumps(answer), flush=True)
-        except BrokenPipeError:  # The host has gone, but the messages that it wrote must still be kept.
-            discard_stdout()
+def _pipeline(host: str, workspace: str | None, file: str | None) -> Pipeline:
+    """For one event, whose time begins now."""
+    deadline = time.monotonic() + _EVENT_SECONDS
+    with time_limit(JOB_SECONDS):
+        config = working_config(workspace, file, needs="nothing")
+    return Pipeline(config, host, _command, deadline)
 
 
 def _command(config: Config, command: Command) -> str:
@@ -91,54 +74,33 @@ def _command(config: Config, command: Command) -> str:
     return commands.answer(config, command)
 
 
-def _load_encoder() -> None:
-    from pulse.appraisal import offline
+def _serve(new_pipeline: Callable[[], Pipeline], stdin: BufferedReader) -> None:
+    """Holds nothing but the loaded encoder: the config and the workspace are read afresh for each event."""
+    pipeline = new_pipeline()
+    settings = pipeline.config.hosts[pipeline.host.name]
+    if settings.encoder and (settings.mood or settings.router):
+        with pipeline.jobs.attempt("encoder", seconds=None):
+            from pulse.appraisal import offline
 
-    offline.threads = min(os.cpu_count() or 1, 2)
-    offline.load()
-
-
-def _answer(args: _Arguments, read_event: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    host = HOSTS[args.host]
-    config, jobs = _open_workspace(args, _time_limit())
-
-    def translate(event: dict[str, Any]) -> dict[str, Any]:
-        answer_event = import_module(f"pulse.hosts.{host.events}").answer
-        return dict(answer_event(Pipeline(config, host.name, jobs, _command), host, event))
-
-    event = jobs.attempt("input", read_event, None)
-    answer = None if event is None else jobs.attempt("input", partial(translate, event), None, seconds=None)
-    return answer or dict(host.no_answer)
+            offline.threads = min(os.cpu_count() or 1, 2)
+            offline.load()
+    for line in _lines(stdin):
+        answer = _answer(new_pipeline(), line)
+        try:
+            print(json.dumps(answer), flush=True)
+        except BrokenPipeError:  # The host has gone, but the messages that it wrote must still be kept.
+            discard_stdout()
 
 
-def _open_workspace(args: _Arguments, time_limit: TimeLimit) -> tuple[Config, Jobs]:
-    with time_limit(JOB_SECONDS):
-        config = working_config(args.workspace, args.config, needs="nothing")
-    return config, Jobs(config, args.host, time_limit)
-
-
-def _time_limit() -> TimeLimit:
-    """The limit for the jobs of one event, which begins now."""
-    deadline = time.monotonic() + _EVENT_SECONDS
-
-    def limit(seconds: float) -> AbstractContextManager[None]:
-        return _alarm(min(seconds, max(deadline - time.monotonic(), _LATE_JOB_SECONDS)))
-
-    return limit
-
-
-@contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
-    def give_up(*_: object) -> None:
-        raise PulseError(f"gave up after {seconds:.2g} s")
-
-    previous = signal.signal(signal.SIGALRM, give_up)
-    pending = signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *pending)
-        signal.signal(signal.SIGALRM, previous)
+def _answer(pipeline: Pipeline, source: bytes | BufferedReader) -> dict[str, Any]:
+    """`source` is the event, or the stream that it is yet to be read from."""
+    event, answer = None, None
+    with pipeline.jobs.attempt("input"):
+        event = parse_event(source if isinstance(source, bytes) else one_object(source))
+    if event is not None:
+        with pipeline.jobs.attempt("input", seconds=None):
+            answer = import_module(f"pulse.hosts.{pipeline.host.events}").answer(pipeline, event)
+    return answer or dict(pipeline.host.no_answer)
 
 
 def parse_event(data: bytes) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Where hosts keep their files. Their defaults are in `config/hosts.py`, their installers in `install/`.
 
-The module here that `Host.events` names has `answer(pipeline, host, event)`, which takes one event of the
+The module here that `Host.events` names has `answer(pipeline, event)`, which takes one event of the
 host's, and gives the host's kind of answer. `transcripts/` reads saved conversations.
 """
 

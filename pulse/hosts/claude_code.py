@@ -10,12 +10,10 @@ from typing import Any
 from pulse.base import validate
 from pulse.base.names import digest
 from pulse.base.validate import field, lookup, required
-from pulse.config.hosts import Host
 from pulse.hosts.coding import Hook, Row, object_at, rows_from_the_end, text_of
 from pulse.store.sessions import Sessions
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Answer
-from pulse.turn.notes import Note
 from pulse.turn.pipeline import Pipeline
 
 # How a prompt opens that Claude Code has written itself, to say that a background task has finished.
@@ -60,8 +58,8 @@ _ADDED = {
 _REPORT_FAILURES = ("Bash", "Read", "Grep", "Glob")
 
 
-def answer(pipeline: Pipeline, host: Host, event: Row) -> dict[str, Any]:
-    hook = Hook(pipeline, host, event)
+def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
+    hook = Hook(pipeline, event)
     match hook.name:
         case "PreToolUse":
             verdict = hook.judge()
@@ -140,7 +138,7 @@ def _stop(hook: Hook) -> dict[str, Any]:
 
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
     if agent := hook.sub_agent:
-        sessions = Sessions(hook.pipeline.config, hook.host.name)
+        sessions = Sessions(hook.pipeline.config, hook.pipeline.host.name)
         hook.update_notes(
             lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
         )
@@ -150,24 +148,7 @@ def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
 
 def _tell_of_stopped_sub_agents(hook: Hook) -> list[Answer]:
     """What their parent must be told, since Claude Code reports a halted sub-agent as completed."""
-    stopped = _end_stopped_sub_agents(hook)
-    return [hook.pipeline.tell(hook.session, _for_parent(agent, cause)) for agent, cause in stopped.items()]
-
-
-def _end_stopped_sub_agents(hook: Hook) -> Row:
-    stopped = hook.swap_notes(stopped={}).stopped
-    for agent in stopped:
-        hook.end_sub_agent(agent)
-    return stopped
-
-
-def _for_parent(agent: str, cause: str) -> Note:
-    which = f"The sub-agent {agent}" if agent.isalnum() else "A sub-agent"
-    text = notices.for_model(
-        f"{which} did not finish, whatever its status says. It was halted because {notices.problem(cause)}."
-        " Do not rely on its work or give it the same task again unchanged, and tell the user."
-    )
-    return Note("sub_agent", text, "Claude Code reports a sub-agent that Pulse halted as completed.")
+    return [hook.end_sub_agent(agent, cause) for agent, cause in hook.swap_notes(stopped={}).stopped.items()]
 
 
 def _end_session(hook: Hook) -> None:
@@ -175,7 +156,8 @@ def _end_session(hook: Hook) -> None:
     verdict = hook.judge()
     if verdict.action == "halt" and not _in_terminal():
         print(verdict.notice, file=sys.stderr)
-    _end_stopped_sub_agents(hook)
+    for agent in hook.swap_notes(stopped={}).stopped:
+        hook.end_sub_agent(agent)
     if not notices.may_answer(verdict):  # The day's limit holds for the other sessions too.
         hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from pulse.base import validate
 from pulse.base.validate import field, lookup, parse_json, required
-from pulse.config.hosts import CODEX, END_GOAL, Host
-from pulse.hosts.coding import Hook, Row, object_at, rows_from_the_end, text_of
+from pulse.config.hosts import CODEX, END_GOAL
+from pulse.hosts.coding import Hook, Row, is_written, object_at, rows_from_the_end, text_of
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline
 
@@ -41,8 +41,8 @@ _HEAD = (
 _EXIT_CODE = r"(?:Exit code:?|exited with code) (-?\d+)"
 
 
-def answer(pipeline: Pipeline, host: Host, event: Row) -> dict[str, Any]:
-    hook = Hook(pipeline, host, event)
+def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
+    hook = Hook(pipeline, event)
     match hook.name:
         case "PreToolUse":
             return _before_tool(hook)
@@ -162,24 +162,29 @@ def _turn_tokens(path: str) -> int:
 
 def _recent_calls(hook: Hook) -> tuple[str | None, list[AfterTool]]:
     """The round under way, and the calls that have finished in it and in the round before, in this turn."""
+    path = hook.text("transcript_path")
+    if is_written(path):
+        with hook.attempt("transcript"):
+            calls = Calls(hook.session, hook.sub_agent)
+            finished = [call for row in _last_two_rounds(path) if (call := calls.read(row))]
+            return calls.round, finished
+    return None, []
 
-    def read(path: str) -> tuple[str | None, list[AfterTool]]:
-        rows: list[Row] = []
-        rounds, after_request = 0, False
-        for row in rows_from_the_end(path, b'"payload"'):
-            kind = lookup(row, "payload", "type")
-            if kind in (*_REQUESTS, *_OUTPUTS):
-                rounds += after_request and kind in _OUTPUTS
-                after_request = kind in _REQUESTS
-            if kind == "task_started" or rounds == 2:
-                break
-            if kind:
-                rows.append(row)
-        calls = Calls(hook.session, hook.sub_agent)
-        finished = [call for row in reversed(rows) if (call := calls.read(row))]
-        return calls.round, finished
 
-    return hook.read_transcript(hook.text("transcript_path"), read) or (None, [])
+def _last_two_rounds(path: str) -> list[Row]:
+    """Their rows, in order. Raises OSError or ValueError."""
+    rows = []
+    rounds, after_request = 0, False
+    for row in rows_from_the_end(path, b'"payload"'):
+        kind = lookup(row, "payload", "type")
+        if kind in (*_REQUESTS, *_OUTPUTS):
+            rounds += after_request and kind in _OUTPUTS
+            after_request = kind in _REQUESTS
+        if kind == "task_started" or rounds == 2:
+            break
+        if kind:
+            rows.append(row)
+    return rows[::-1]
 
 
 def with_output(call: AfterTool, output: object) -> AfterTool:

@@ -11,8 +11,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from pulse.base import validate
-from pulse.base.validate import T, field, parse_json, required
-from pulse.config.hosts import Host
+from pulse.base.validate import field, parse_json, required
 from pulse.store.sessions import HaltList, host_notes
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.pipeline import Pipeline
@@ -46,14 +45,14 @@ class Notes(NamedTuple):
 class Hook:
     """One event. Raises ValidationError if it lacks a field that is needed; other failures are logged."""
 
-    def __init__(self, pipeline: Pipeline, host: Host, event: Row) -> None:
-        self.pipeline, self.host, self.event = pipeline, host, event
+    def __init__(self, pipeline: Pipeline, event: Row) -> None:
+        self.pipeline, self.event = pipeline, event
         self.name = required(event, "hook_event_name", validate.text).strip()
         self.session = required(event, "session_id", validate.identifier)
         self.sub_agent = field(event, "agent_id", validate.identifier, None) or None
         self.attempt = pipeline.jobs.attempt
-        self._halts = HaltList(pipeline.config.paths, host.name)
-        self._notes = host_notes(pipeline.config.paths, host.name, validate.record(Notes))
+        self._halts = HaltList(pipeline.config.paths, pipeline.host.name)
+        self._notes = host_notes(pipeline.config.paths, pipeline.host.name, validate.record(Notes))
 
     def text(self, key: str) -> str:
         """A field of the event. Empty if it is absent."""
@@ -81,12 +80,13 @@ class Hook:
             return answer._replace(instruction="\n".join(warnings))
         return answer
 
-    def read_transcript(self, path: str, read: Callable[[str], T]) -> T | None:
-        return self.attempt("transcript", lambda: read(path), None) if _is_written(path) else None
-
     def count_tokens(self, path: str, read: Callable[[str], dict[str, int]]) -> None:
         """No hook is told of tokens. `read` finds them, by request or turn, at the end of a transcript."""
-        for id, tokens in (self.read_transcript(path, read) or {}).items():
+        used = {}
+        if is_written(path):
+            with self.attempt("transcript"):
+                used = read(path)
+        for id, tokens in used.items():
             self.pipeline.handle(TokensUsed(self.session, id, tokens, self.sub_agent))
 
     def begin_turn(self, turn: str | None, text: str, *, scheduled: bool, from_host: bool = False) -> Answer:
@@ -99,47 +99,46 @@ class Hook:
         return answer
 
     def start_session(self) -> dict[str, Any]:
-        compacted = self.event.get("source") == "compact"
+        compacted, host = self.event.get("source") == "compact", self.pipeline.host
         limits: tuple[str, ...] = ()
-        if compacted and self.pipeline.config.settings_in(self.host.name, None).router:
-            limits = self.attempt("limits", self._typed_limits, limits, _LIMITS_SECONDS)
+        if compacted and self.pipeline.config.hosts[host.name].router:
+            with self.attempt("limits", _LIMITS_SECONDS):
+                from pulse.hosts.limits import limits_in
+
+                reader = import_module(f"pulse.hosts.transcripts.{host.module}")
+                if is_written(path := self.text("transcript_path")):
+                    limits = limits_in(reader.typed_prompts(path))
         return self.context(self.pipeline.handle(Prompt(self.session, compacted=compacted, limits=limits)))
-
-    def _typed_limits(self) -> tuple[str, ...]:
-        from pulse.hosts.limits import limits_in
-
-        reader = import_module(f"pulse.hosts.transcripts.{self.host.module}")
-        path = self.text("transcript_path")
-        return limits_in(reader.typed_prompts(path)) if _is_written(path) else ()
 
     def end_turn(self) -> None:
         self.pipeline.handle(Reply(self.session, self.text("last_assistant_message"), private=True))
 
-    def end_sub_agent(self, agent: str) -> None:
+    def end_sub_agent(self, agent: str, cause: str | None = None) -> Answer:
+        """With the `cause` of its halt, the answer tells its parent."""
         if self._halts.path.exists():
             self.list_as_halted(agent, False)
             if any(self.pipeline.config.limits):  # A limit that halted it may hold for its parent too.
                 self.list_as_halted(None, self.pipeline.handle(BeforeTool(self.session)).action == "halt")
-        self.pipeline.handle(RunEnded(self.session, agent))
+        return self.pipeline.handle(RunEnded(self.session, agent, cause))
 
     def list_as_halted(self, agent: str | None, halted: bool) -> None:
-        self.attempt("halt list", lambda: self._halts.set(self.session, agent, halted), None)
+        with self.attempt("halt list"):
+            self._halts.set(self.session, agent, halted)
 
     def notes(self, agent: str | None = None) -> Notes:
         """The session's, or else this sub-agent's."""
-        return self.attempt("notes", self._notes.document(self.session, agent or "").peek, None) or Notes()
+        with self.attempt("notes"):
+            return self._notes.document(self.session, agent or "").peek() or Notes()
+        return Notes()
 
     def update_notes(self, change: Callable[[Notes], Row], agent: str | None = None) -> Notes:
         """Store the fields that `change` returns. Returns the notes as they were before."""
-
-        def store() -> Notes:
-            document = self._notes.document(self.session, agent or "")
-            with document.locked():
-                before = document.load() or Notes()
-                document.write(change(before), durable=False)  # A power cut ends the session too.
+        document = self._notes.document(self.session, agent or "")
+        with self.attempt("notes"), document.locked():
+            before = document.load() or Notes()
+            document.write(change(before), durable=False)  # A power cut ends the session too.
             return before
-
-        return self.attempt("notes", store, Notes())
+        return Notes()
 
     def swap_notes(self, agent: str | None = None, **fields: Any) -> Notes:
         """As `update_notes`, but takes no lock if these fields are stored already."""
@@ -158,7 +157,7 @@ class Hook:
         return {"hookSpecificOutput": {"hookEventName": self.name, **decision}}
 
 
-def _is_written(transcript: str) -> bool:
+def is_written(transcript: str) -> bool:
     """An ephemeral session has no transcript."""
     return os.path.isfile(transcript) and os.path.getsize(transcript) > 0
 

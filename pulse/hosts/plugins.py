@@ -10,7 +10,7 @@ from typing import Any
 
 from pulse.base.message import person_id
 from pulse.config import Config
-from pulse.config.hosts import HERMES, OPENCLAW, Host
+from pulse.config.hosts import HERMES, OPENCLAW
 from pulse.turn import notices
 from pulse.turn.events import Incoming, Reply, read_event
 from pulse.turn.pipeline import Pipeline
@@ -34,8 +34,9 @@ _SILENCE = r"[\W_]*(?:NO[_\s]+REPLY|SILENT)[\W_]*"
 _LONGEST_SILENCE = 64
 
 
-def answer(pipeline: Pipeline, host: Host, fields: Mapping[str, Any]) -> dict[str, Any]:
+def answer(pipeline: Pipeline, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Only the parts of the answer that say something. Raises ValidationError."""
+    host = pipeline.host
     if host is OPENCLAW and fields.get("event") == "presence":
         return {**host.no_answer, **_presence(pipeline.config)}
     event = read_event(fields)

@@ -16,7 +16,8 @@ from pulse.replay.summary import Cost, Findings, Flag, Place, Turn
 from pulse.store.sessions import Session
 from pulse.turn import ownership
 from pulse.turn.events import AfterTool, Incoming, Reply
-from pulse.turn.turn import Effects, Ruling, judge_call, take_turn
+from pulse.turn.notices import Ruling
+from pulse.turn.turn import Effects, judge_call, take_turn
 
 _READERS = {"openclaw": openclaw, "claude-code": claude_code, "codex": codex}
 # Progress is reported for each file, and within a long one after this many entries.

@@ -10,8 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from pulse.base.clock import stamp
-from pulse.turn.notices import problem
-from pulse.turn.turn import Ruling
+from pulse.turn.notices import Ruling, problem
 
 # A history may have many thousands of turns.
 _TURNS_LISTED = 20

@@ -95,6 +95,8 @@ class RunEnded(NamedTuple):
 
     session: Name
     run: Name
+    cause: str | None = None
+    """Why it was halted, if its parent is to get that as `guidance`. `read_event` never fills it."""
 
 
 class Reply(NamedTuple):
@@ -165,5 +167,5 @@ def read_event(fields: Mapping[str, Any]) -> Event:
         key: person_id(validate.field(fields, key, validate.identifier, None), platform)
         for key in {"author", "to"}.intersection(event_type._fields)
     }
-    # `limits` is quoted to the model, so no caller may supply it.
-    return cast(Event, validate.record(event_type)({**fields, **people, "limits": None}))
+    # `limits` and `cause` put a caller's words before the model, so only Pulse's own hooks may supply them.
+    return cast(Event, validate.record(event_type)({**fields, **people, "limits": None, "cause": None}))

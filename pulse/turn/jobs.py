@@ -1,42 +1,36 @@
-"""Keeps each job of a hook apart, so that one that fails or hangs costs nothing but itself."""
+"""Keeps each job of an event apart, so that one that fails or hangs costs nothing but itself."""
 
+import signal
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
-from pulse.base.errors import explain
+from pulse.base.errors import PulseError, explain
 from pulse.base.validate import ValidationError
 from pulse.config import Config
 from pulse.store.log import Log
 from pulse.store.sessions import Sessions
 
-T = TypeVar("T")
-P = ParamSpec("P")
-TimeLimit = Callable[[float], AbstractContextManager[object]]
-
 # A job takes milliseconds, so this is a lock held by a stuck process, or a disk that has stopped.
 JOB_SECONDS = 2.0
-# A new process must first load the encoder, which takes a small machine a few seconds.
-ENCODER_SECONDS = 3.0
+# What each job gets once the event's deadline has passed.
+_LATE_JOB_SECONDS = 0.25
 
 
 class Jobs:
-    """`time_limit` makes the context in which a job may run for so many seconds. The default has no limit."""
+    """Jobs have time limits only with a `deadline`, by `time.monotonic`. That needs the main thread."""
 
-    def __init__(self, config: Config, host: str, time_limit: TimeLimit = nullcontext) -> None:
-        self._config, self._host, self._time_limit = config, host, time_limit
+    def __init__(self, config: Config, host: str, deadline: float | None = None) -> None:
+        self._config, self._host, self._deadline = config, host, deadline
 
-    def attempt(
-        self, name: str, job: Callable[[], T], otherwise: T, seconds: float | None = JOB_SECONDS
-    ) -> T:
+    @contextmanager
+    def attempt(self, name: str, seconds: float | None = JOB_SECONDS) -> Iterator[None]:
+        """If the block fails or takes too long, that is reported, and the code after the block goes on."""
         try:
-            with self._time_limit(seconds) if seconds else nullcontext():
-                return job()
+            with self._time_limit(seconds):
+                yield
         except Exception as error:
             self.report(name, error)
-            return otherwise
 
     def report(self, name: str, error: Exception) -> None:
         """Tell the log and `pulse doctor`, as far as the fault itself allows."""
@@ -45,16 +39,23 @@ class Jobs:
             Log(self._config.paths.log).warn(f"{self._host} hook: {problem}")
             Sessions(self._config, self._host).record_failure(problem, time.time())
 
+    def _time_limit(self, seconds: float | None) -> AbstractContextManager[None]:
+        if seconds is None or self._deadline is None:
+            return nullcontext()
+        return time_limit(min(seconds, max(self._deadline - time.monotonic(), _LATE_JOB_SECONDS)))
 
-def job(name: str) -> Callable[[Callable[Concatenate[Any, P], T]], Callable[Concatenate[Any, P], T | None]]:
-    """Runs a method through `self.jobs.attempt`. If it fails, that is reported and it gives None."""
 
-    def decorate(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T | None]:
-        @wraps(method)
-        def attempt(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T | None:
-            jobs: Jobs = self.jobs
-            return jobs.attempt(name, lambda: method(self, *args, **kwargs), None)
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raises PulseError in a block that takes longer."""
 
-        return attempt
+    def give_up(*_: object) -> None:
+        raise PulseError(f"gave up after {seconds:.2g} s")
 
-    return decorate
+    previous = signal.signal(signal.SIGALRM, give_up)
+    pending = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *pending)
+        signal.signal(signal.SIGALRM, previous)

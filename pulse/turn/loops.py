@@ -10,6 +10,7 @@ from pulse.base.clock import MINUTE
 from pulse.base.names import digest
 from pulse.store.sessions import Session
 from pulse.turn.events import Incoming
+from pulse.turn.notices import Ruling, problem
 
 # This many exchanges in a row with nothing new are a loop.
 _IDLE_EXCHANGES = 6
@@ -31,18 +32,21 @@ _HASH_MASK = 0xFFF
 _WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"
 _LONGEST = 2_000
 
-
 # A goal's next turn begins at once. A schedule leaves a minute or more between turns.
 _BACK_TO_BACK = 20.0
 # Turns with one reply, after which the next is stopped.
 _MOST_TURNS = 5
 
 
-def cause(session: Session, event: Incoming) -> str | None:
-    """The kind of loop, if no person wrote this message and it only keeps the agent talking."""
-    if event.bot and _is_bot_loop(session):
-        return "bot_loop"
-    return "same_reply" if event.scheduled and _is_echo(session) else None
+def halt(session: Session, event: Incoming) -> Ruling | None:
+    """For a message that no person wrote, and that only keeps the agent talking."""
+    if event.bot and session.bot_idle >= _IDLE_EXCHANGES:
+        cause = "bot_loop"
+    elif event.scheduled and session.echoes >= _MOST_TURNS:
+        cause = "same_reply"
+    else:
+        return None
+    return Ruling("halt", cause, f"Do not reply: {problem(cause)}.", is_new=not session.refusing)
 
 
 def after_message(session: Session, event: Incoming, now: float) -> Session:
@@ -51,10 +55,6 @@ def after_message(session: Session, event: Incoming, now: float) -> Session:
 
 def after_reply(session: Session, text: str) -> Session:
     return _echoes_after_reply(_bots_after_reply(session, text), text)
-
-
-def _is_bot_loop(session: Session) -> bool:
-    return session.bot_idle >= _IDLE_EXCHANGES
 
 
 def _bots_after_message(session: Session, event: Incoming, now: float) -> Session:
@@ -74,7 +74,7 @@ def _bots_after_message(session: Session, event: Incoming, now: float) -> Sessio
 
 def _bots_after_reply(session: Session, text: str) -> Session:
     """The agent's side counts too: a bot may say only "next" to an agent that has plenty to tell."""
-    if not session.bot_words or _is_bot_loop(session):
+    if not session.bot_words or session.bot_idle >= _IDLE_EXCHANGES:
         return session
     if not text:  # An agent that keeps silent is not keeping a loop going.
         return session._replace(bot_idle=0.0)
@@ -95,10 +95,6 @@ def _note_words(session: Session, words: list[str]) -> tuple[Session, int]:
     return session._replace(bot_words=latest), len(heard.difference(session.bot_words))
 
 
-def _is_echo(session: Session) -> bool:
-    return session.echoes >= _MOST_TURNS
-
-
 def _echoes_after_message(session: Session, event: Incoming, now: float) -> Session:
     """Any other prompt, or a pause, starts the count again."""
     prompt = _wording(event.text) if event.scheduled else ""
@@ -106,11 +102,11 @@ def _echoes_after_message(session: Session, event: Incoming, now: float) -> Sess
     if not goes_on:
         return session._replace(prompt=prompt, echoes=0)
     # A turn that is stopped is no pause.
-    return session._replace(active_at=now) if _is_echo(session) else session
+    return session._replace(active_at=now) if session.echoes >= _MOST_TURNS else session
 
 
 def _echoes_after_reply(session: Session, text: str) -> Session:
-    if not session.prompt or _is_echo(session):
+    if not session.prompt or session.echoes >= _MOST_TURNS:
         return session
     reply = _wording(text)
     return session._replace(echo=reply, echoes=session.echoes + 1 if reply == session.echo else 1)

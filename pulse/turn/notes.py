@@ -15,7 +15,7 @@ from pulse.turn import notices
 
 if TYPE_CHECKING:
     from pulse.store.people import Care, Visits
-    from pulse.turn.care import Understanding
+    from pulse.turn.people import Understanding
 
 # With its heading. Anything longer competes with the person's own message.
 MAX_WORDS = 60
@@ -49,7 +49,6 @@ _SURE = {
 # In bytes. A longer message that speaks of being stuck is mostly about its task.
 _LONGEST_PING = 120
 
-
 _LIMITS_HEADING = (
     "[Pulse, a background note. Do not mention it.] Before the conversation was compacted, the user wrote"
     " these sentences, oldest first. Some may have been meant only for the task then at hand, and anything"
@@ -66,18 +65,43 @@ class Note(NamedTuple):
     """What led to it, for the owner: our own words and numbers, and none of the person's."""
 
 
-def of_halt(session: Session, *, brief: bool = False) -> list[Note]:
-    if not session.halt_cause:
-        return []
-    text = notices.for_next_turn(session.halt_cause, session.halt_tool, brief=brief)
-    return [Note("halt", text, f"The run before was halted, with the cause `{session.halt_cause}`.")]
+def of_ruling(ruling: notices.Ruling) -> Note:
+    warning = "spending" if ruling.mark else "warning"
+    kind = "stop" if ruling.action == "halt" else warning
+    at_tool = f", at the tool `{ruling.tool}`" if ruling.tool else ""
+    return Note(kind, ruling.message, f"The governor found that {notices.problem(ruling.cause)}{at_tool}.")
+
+
+def of_halt(cause: str, tool: str | None, *, brief: bool) -> Note:
+    """For the turn after it."""
+    why = "" if brief else f": {notices.problem(cause)}. Say so if asked, and try another way"
+    text = f"Pulse stopped your last run{notices.at_tool(tool)}{why}."
+    return Note("halt", text, f"The run before was halted, with the cause `{cause}`.")
+
+
+def of_sub_agent(agent: str, cause: str) -> Note:
+    which = f"The sub-agent {agent}" if agent.isalnum() else "A sub-agent"
+    text = notices.for_model(
+        f"{which} did not finish, whatever its status says. It was halted because {notices.problem(cause)}."
+        " Do not rely on its work or give it the same task again unchanged, and tell the user."
+    )
+    return Note("sub_agent", text, "Claude Code reports a sub-agent that Pulse halted as completed.")
+
+
+def of_daily_limit(tokens: int) -> Note:
+    text = notices.for_model(
+        "Today's token limit, which your owner set, has been reached, so no tool will run until tomorrow. "
+        "Answer without tools, and say so if the request needs one."
+    )
+    return Note("spending", text, f"{tokens:,} tokens count against today's limit.")
 
 
 def of_risk(care: "Care | None", message: "Understanding", *, private: bool) -> list[Note]:
     """The note of a crisis is the same on every turn. A public room gets no hint of what was private."""
     if care and care.crisis:
-        is_secret = care.private and not private
-        text = _IN_CRISIS if not is_secret else _MAY_BE_AT_RISK if care.also_public else _DISCREETLY
+        text = _IN_CRISIS
+        if care.private and not private:
+            text = _MAY_BE_AT_RISK if care.also_public else _DISCREETLY
         return [Note("crisis", text, _risk_reading(message))]
     is_at_risk = message.is_surely_hurting and message.signs
     return [Note("risk", _MAY_BE_AT_RISK, _risk_reading(message))] if is_at_risk else []
@@ -96,11 +120,8 @@ def of_hurt_elsewhere(care: "Care", now: float) -> list[Note]:
 
 
 def of_newcomer() -> list[Note]:
-    return [
-        Note(
-            "new", "This person is new to you here, as far as Pulse knows.", "No earlier visit is on record."
-        )
-    ]
+    text = "This person is new to you here, as far as Pulse knows."
+    return [Note("new", text, "No earlier visit is on record.")]
 
 
 def of_regular(days: int, parting: str | None) -> list[Note]:
@@ -120,7 +141,7 @@ def of_parting(parting: str | None) -> list[Note]:
 
 def asks_if_there(contract: Mapping[str, Any], message: "Understanding") -> bool:
     is_short = len(message.text.encode(errors="replace")) <= _LONGEST_PING
-    return is_short and "stall_risk" in contract.get("route_reasons", ())
+    return is_short and "stall_risk" in contract["route_reasons"]
 
 
 def of_silence(session: Session, now: float) -> list[Note]:
@@ -131,11 +152,8 @@ def of_silence(session: Session, now: float) -> list[Note]:
     if session.worked_at:
         tool = f", `{name}`," if (name := notices.tool_name(session.tool or "")) else ""
         facts.append(f"Your last tool call{tool} ended {span(now - session.worked_at)} ago.")
-    return (
-        [Note("silence", " ".join(facts), "A short message asked whether the agent is still there.")]
-        if facts
-        else []
-    )
+    reading = "A short message asked whether the agent is still there."
+    return [Note("silence", " ".join(facts), reading)] if facts else []
 
 
 def sure_needs(contract: Mapping[str, Any]) -> dict[str, str]:

@@ -1,6 +1,7 @@
-"""What is said of a warning or a halt. Of the call itself only a plain tool name is ever shown."""
+"""A warning or a halt, and what is said of it. Of the call itself only a plain tool name is ever shown."""
 
 import re
+from typing import Literal, NamedTuple
 
 from pulse.turn.events import Answer
 
@@ -30,10 +31,18 @@ ACROSS_TURNS = (*LOOPS_OF_TALK, "failing_turns")
 LIMITS = ("max_steps", "max_tokens", "max_seconds")
 # Causes that halt a tool which is already treated as a wait.
 _OF_WAITS = ("dead_job", "overdue")
-NO_TOOLS_TODAY = (
-    "Today's token limit, which your owner set, has been reached, so no tool will run until tomorrow. "
-    "Answer without tools, and say so if the request needs one."
-)
+
+
+class Ruling(NamedTuple):
+    action: Literal["warn", "halt"]
+    cause: str
+    message: str
+    """For the model."""
+    tool: str | None = None
+    is_new: bool = False
+    """It was made on this event, and is not a halt that was in force already."""
+    mark: str = ""
+    """Only for a limit on spending: the session keeps this, so that the ruling is new only once."""
 
 
 def tool_name(tool: str) -> str | None:
@@ -60,13 +69,6 @@ def problem(cause: str) -> str:
         return wording.problem("stagnation")
 
 
-def stop_order(cause: str) -> str:
-    return (
-        f"This run is halted: {problem(cause)}. Call no more tools. "
-        "Tell the user what you did and what is left."
-    )
-
-
 def for_model(message: str) -> str:
     return f"[Pulse] {message}"
 
@@ -77,7 +79,7 @@ def for_person(cause: str, tool: str | None) -> str:
         return f"Pulse held back a reply because {problem(cause)}. A person's message starts afresh."
     if cause == DAILY_TOKENS:
         return f"Pulse stopped all tools because {problem(cause)}, until tomorrow or the owner's reset."
-    return f"Pulse stopped this run{_at(tool)} because {problem(cause)}. Your next message starts afresh."
+    return f"Pulse stopped this run{at_tool(tool)} because {problem(cause)}. Your next message starts afresh."
 
 
 def may_answer(halt: Answer) -> bool:
@@ -85,11 +87,5 @@ def may_answer(halt: Answer) -> bool:
     return halt.notice == for_person(DAILY_TOKENS, None)
 
 
-def for_next_turn(cause: str, tool: str | None, *, brief: bool = False) -> str:
-    if brief:
-        return f"Pulse stopped your last run{_at(tool)}."
-    return f"Pulse stopped your last run{_at(tool)}: {problem(cause)}. Say so if asked, and try another way."
-
-
-def _at(tool: str | None) -> str:
+def at_tool(tool: str | None) -> str:
     return f" at the tool `{name}`" if (name := tool_name(tool or "")) else ""

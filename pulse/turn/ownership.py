@@ -30,7 +30,6 @@ _VERBS = (
     "contains should still"
 )
 
-
 Arrival = Literal["new", "repeat", "edit"]
 
 # A host that repeats an event does so at once, or within one batch of parallel calls.
@@ -40,7 +39,7 @@ _ANSWERS_KEPT = 12
 _MARK_LENGTH = 16
 
 
-def is_speech(event: Incoming) -> bool:
+def _is_speech(event: Incoming) -> bool:
     """Whether someone is saying something: it is not empty, a slash command, or the host's own notice."""
     if event.from_host or not event.text.strip():
         return False
@@ -60,17 +59,17 @@ def is_automatic(event: Incoming) -> bool:
 
 
 def is_persons_speech(event: Incoming) -> bool:
-    return is_speech(event) and not is_automatic(event)
+    return _is_speech(event) and not is_automatic(event)
 
 
-def begins_run(session: Session, event: Incoming, host: Host, now: float) -> bool:
+def _begins_run(session: Session, event: Incoming, host: Host, now: float) -> bool:
     if event.from_host or (
         session.stage == "halted" and host.only_a_person_lifts_a_halt and is_automatic(event)
     ):
         return False
     if session.stage not in ("live", "halted") or abs(now - session.active_at) > ABANDONED_AFTER:
         return True
-    if not (event.scheduled or is_speech(event)):
+    if not (event.scheduled or _is_speech(event)):
         return False
     if session.scheduled:  # A run that a schedule began belongs to nobody.
         return True
@@ -82,7 +81,7 @@ def begins_run(session: Session, event: Incoming, host: Host, now: float) -> boo
 
 def after_message(session: Session, event: Incoming, host: Host, now: float) -> Session:
     session = session._replace(last_message=digest(session.last_message, str(now)))
-    if begins_run(session, event, host, now):
+    if _begins_run(session, event, host, now):
         return session._replace(
             turn=session.last_message,
             stage="live",
@@ -105,11 +104,6 @@ def after_message(session: Session, event: Incoming, host: Host, now: float) -> 
 def after_call(session: Session, now: float) -> Session:
     tick = now // _TICK * _TICK
     return session._replace(active_at=tick if session.stage == "live" else session.active_at, worked_at=tick)
-
-
-def after_halt(session: Session, now: float, *, own_run: bool) -> Session:
-    """A sub-agent's halt leaves the session's own run going."""
-    return session._replace(stage="halted" if own_run else session.stage, active_at=now)
 
 
 def after_reply(session: Session, now: float) -> Session:

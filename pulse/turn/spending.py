@@ -1,11 +1,12 @@
 """Counts a turn's tokens and sub-agents, and holds them and the day's tokens to the owner's limits. Pure."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 
 from pulse.config import SpendingLimits
 from pulse.config.hosts import Host
 from pulse.store.sessions import Session
 from pulse.turn import notices, ownership
+from pulse.turn.notices import Ruling
 from pulse.turn.ownership import short_mark
 
 if TYPE_CHECKING:
@@ -22,20 +23,6 @@ _MANY_SUB_AGENTS = 40
 # Enough for every request and sub-agent that may still be reporting its tokens.
 _METERS_KEPT = 200
 _WRAP_UP = "Finish now, or sum up where things stand."
-
-
-class Breach(NamedTuple):
-    """A limit that is near, or has been reached."""
-
-    action: Literal["warn", "halt"]
-    cause: str
-    message: str
-    mark: str
-    """Names the breach, so that it is recorded, and a warning is given, only once."""
-
-    def mark_for(self, run: str) -> str:
-        """Kept in the session once this breach has halted that sub-agent."""
-        return short_mark(self.mark, run)
 
 
 def afresh(session: Session, now: float) -> Session:
@@ -73,27 +60,33 @@ def read_meter(session: Session, meter: str, total: int) -> tuple[Session, int]:
     return session._replace(meters=dict([*meters.items(), (meter, total)][-_METERS_KEPT:])), new
 
 
-def breaches(session: Session, run: str | None, limits: SpendingLimits, day: "Day | None") -> list[Breach]:
-    """The gravest first. A halt comes alone."""
-    turn, allowance = str(session.counted_from), f"{day.date} {day.reset_at}" if day else ""
+def halt(session: Session, run: str | None, limits: SpendingLimits, day: "Day | None") -> Ruling | None:
+    """For the gravest limit that has been reached, if any has."""
     if day and day.has_reached(limits.daily_tokens):
-        return [_halt(notices.DAILY_TOKENS, allowance)]
-    if limits.max_tokens and session.tokens >= limits.max_tokens:
-        return [_halt("max_tokens", turn)]
-    is_sub_agent = run and not run.startswith(OWN_TURN)
-    if limits.max_sub_agents and is_sub_agent and short_mark(run or "") not in session.sub_agents:
-        return [_halt("max_sub_agents", turn)]
+        cause, period = notices.DAILY_TOKENS, _period_of(day)
+    elif limits.max_tokens and session.tokens >= limits.max_tokens:
+        cause, period = "max_tokens", str(session.counted_from)
+    elif limits.max_sub_agents and _is_sub_agent(run) and short_mark(run or "") not in session.sub_agents:
+        cause, period = "max_sub_agents", str(session.counted_from)
+    else:
+        return None
+    order = "Call no more tools. Tell the user what you did and what is left."
+    message, mark = f"This run is halted: {notices.problem(cause)}. {order}", short_mark(cause, period)
+    return Ruling("halt", cause, message, is_new=mark not in session.breaches, mark=mark)
 
-    found = []
+
+def warnings(session: Session, run: str | None, limits: SpendingLimits, day: "Day | None") -> list[Ruling]:
+    """Of the limits that are near. Each is given once in its turn or day."""
+    found, turn = [], str(session.counted_from)
     if day and _is_near(day.counted, session.last_tokens, limits.daily_tokens):
         fact = f"{day.counted:,} of the {limits.daily_tokens:,} tokens allowed today are used"
         message = f"Warning: {fact}. At the limit, no tool will run. {_WRAP_UP}"
-        found.append(_warning("near_daily_tokens", message, allowance, run or ""))
+        found.append(_warning("near_daily_tokens", message, _period_of(day), run or ""))
     if _is_near(session.tokens, session.last_tokens, limits.max_tokens):
         fact = f"this turn has used {session.tokens:,} of the {limits.max_tokens:,} tokens allowed"
         found.append(_warning("near_limit", f"Warning: {fact}. {_WRAP_UP}", turn, run or ""))
     # The parent is told, and so is one sub-agent, since they may be the ones that are starting more.
-    started, listener = len(session.sub_agents), "a sub-agent" if is_sub_agent else ""
+    started, listener = len(session.sub_agents), "a sub-agent" if _is_sub_agent(run) else ""
     if limits.max_sub_agents and started >= _NEAR * limits.max_sub_agents:
         fact = f"this turn has started {started} of the {limits.max_sub_agents} sub-agents allowed"
         message = f"Warning: {fact}. Any beyond that will be halted."
@@ -101,7 +94,16 @@ def breaches(session: Session, run: str | None, limits: SpendingLimits, day: "Da
     elif not limits.max_sub_agents and started >= _MANY_SUB_AGENTS:
         message = f"This turn has started at least {started} sub-agents, counting those that others started."
         found.append(_warning("many_sub_agents", message, turn, listener))
-    return found
+    return [warning for warning in found if warning.mark not in session.breaches]
+
+
+def _is_sub_agent(run: str | None) -> bool:
+    return bool(run and not run.startswith(OWN_TURN))
+
+
+def _period_of(day: "Day") -> str:
+    """It changes at midnight, and when the owner resets the count."""
+    return f"{day.date} {day.reset_at}"
 
 
 def _is_near(used: int, last: int, limit: int | None) -> bool:
@@ -109,9 +111,5 @@ def _is_near(used: int, last: int, limit: int | None) -> bool:
     return limit is not None and (used >= _NEAR * limit or (used > last and used + _GROWTH * last >= limit))
 
 
-def _halt(cause: str, period: str) -> Breach:
-    return Breach("halt", cause, notices.stop_order(cause), short_mark(cause, period))
-
-
-def _warning(cause: str, message: str, period: str, listener: str) -> Breach:
-    return Breach("warn", cause, message, short_mark(cause, period, listener))
+def _warning(cause: str, message: str, period: str, listener: str) -> Ruling:
+    return Ruling("warn", cause, message, is_new=True, mark=short_mark(cause, period, listener))

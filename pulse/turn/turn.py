@@ -5,7 +5,7 @@ loads and saves the session, and all else happens through the caller's `Effects`
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulse.config import HostSettings
 from pulse.config.hosts import Host
@@ -13,6 +13,7 @@ from pulse.store.sessions import Session
 from pulse.turn import loops, notes, notices, ownership, spending
 from pulse.turn.events import AfterTool, Answer, BeforeTool, Incoming, Prompt, Reply, RunEnded, TokensUsed
 from pulse.turn.notes import Note
+from pulse.turn.notices import Ruling
 
 if TYPE_CHECKING:
     from pulse.libraries.governor import Run
@@ -32,18 +33,6 @@ class Guidance(NamedTuple):
     """The router's whole answer, if the message is work."""
     failed_fixes: int = 0
     """How many messages running, with this one, have said that a fix failed."""
-
-
-class Ruling(NamedTuple):
-    """A warning or a halt."""
-
-    action: Literal["warn", "halt"]
-    cause: str
-    message: str
-    """For the model."""
-    tool: str | None = None
-    is_new: bool = False
-    """It was made on this event, and is not a halt that was in force already."""
 
 
 class Outcome(NamedTuple):
@@ -127,11 +116,11 @@ def judge_call(run: "Run", call: AfterTool) -> Ruling | None:
     return Ruling(decision.action, run.cause or "", decision.message, tool, is_new=not was_halted)
 
 
-class _Turn(NamedTuple):
-    now: float
-    host: Host
-    settings: HostSettings
-    effects: Effects
+class _Turn:
+    """A method for each kind of event, and then the steps that they share."""
+
+    def __init__(self, now: float, host: Host, settings: HostSettings, effects: Effects) -> None:
+        self.now, self.host, self.settings, self.effects = now, host, settings, effects
 
     def message(self, before: Session, event: Incoming) -> Outcome:
         mark = ownership.message_mark(event, self.host)
@@ -141,13 +130,13 @@ class _Turn(NamedTuple):
         # Editing the request is one way to try again after a halt.
         if arrival == "new" or (arrival == "edit" and before.stage == "halted") or self.host.ids_name_turns:
             session = loops.after_message(session, event, self.now)
-            if not _loop_of_talk(session, event):
+            if not loops.halt(session, event):
                 session = ownership.after_message(session, event, self.host, self.now)
-        if (loop := _loop_of_talk(session, event)) and self.settings.governor != "off":
-            if not before.refusing:
+        if self.settings.governor != "off" and (loop := loops.halt(session, event)):
+            if loop.is_new:
                 self.effects.report(loop, session, None)
-                self._tell_of(session, loop, [_note_of(loop)])
-            return Outcome(session._replace(refusing=True), self._answer(loop))
+            return self._rule(session._replace(refusing=True), loop)
+
         session = session._replace(refusing=False)
         if session.halt_cause == notices.DAILY_TOKENS:  # It has a note of its own, for as long as it holds.
             session = session._replace(halt_cause=None)
@@ -160,18 +149,10 @@ class _Turn(NamedTuple):
             return Outcome(session, Answer(**before.answers.get(mark, {})))
         if ownership.is_persons_speech(event):
             self._buffer(event, arrival)
-            guidance = self.effects.guide(session, is_new=arrival == "new")
-        elif begins_run and session.halt_cause:  # Any other turn is told of a halt, and nothing else.
-            guidance = Guidance(failed_fixes=session.failed_fixes)
-        else:
-            return Outcome(session, Answer(guidance=self._tell_turn(session, (), mark)))
-        told = self._unmuted(guidance.notes)
-        guidance = guidance._replace(notes=self._unmuted(notes.of_halt(session, brief=bool(told))) + told)
-        answer = Answer(guidance=self._tell_turn(session, guidance.notes, mark), routing=guidance.routing)
-        session = session._replace(
-            guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
-        )
-        return Outcome(ownership.with_answer(session, mark, answer), answer, guidance)
+            return self._guided(session, self.effects.guide(session, is_new=arrival == "new"), mark)
+        if begins_run and session.halt_cause:  # Any other turn is told of a halt, and nothing else.
+            return self._guided(session, Guidance(failed_fixes=session.failed_fixes), mark)
+        return Outcome(session, Answer(guidance=self._tell_turn(session, (), mark)))
 
     def compacted(self, session: Session, event: Prompt) -> Outcome:
         limits = () if "earlier_limits" in self.settings.muted else event.limits
@@ -228,19 +209,31 @@ class _Turn(NamedTuple):
             ruling = None
         if ruling and ruling.is_new:
             session = self._record(session, ruling, run, halts_turn=not event.run)
-        return self._within_limits(session, event, ruling)
+
+        day = self._today()
+        if limit := spending.halt(session, event.run, self.settings.limits, day):
+            return self._halt_at_limit(session, event, limit)
+        if (ruling and ruling.action == "halt") or "spending" in self.settings.muted:
+            return self._rule(session, ruling)
+        warnings = spending.warnings(session, event.run, self.settings.limits, day)
+        for warning in warnings:
+            session = self._record(session, warning, run)
+        return self._rule(session, ruling, *warnings)
 
     def check(self, session: Session, event: BeforeTool | AfterTool) -> Outcome:
-        halt = self.effects.halt_of(_run_name(session, event))
-        if self.settings.governor == "off" or not any(self.settings.limits):
-            return Outcome(session, self._answer(halt))
-        counted = spending.after_work(session, event.run, self.settings.limits, self.host, self.now)
-        # Only a sub-agent is noted here, since a host may also ask about a conversation that is at rest.
-        outcome = self._within_limits(counted, event, halt, warns=False)
-        return outcome if event.run or outcome.session != counted else outcome._replace(session=session)
+        """Looks only for a halt. A warning waits for a result to go with."""
+        if self.settings.governor != "off" and any(self.settings.limits):
+            counted = spending.after_work(session, event.run, self.settings.limits, self.host, self.now)
+            limit = spending.halt(counted, event.run, self.settings.limits, self._today())
+            # A host may also ask about a conversation that is at rest, and that must not change it.
+            if event.run or (limit and limit.is_new):
+                session = counted
+            if limit:
+                return self._halt_at_limit(session, event, limit)
+        return self._rule(session, self.effects.halt_of(_run_name(session, event)))
 
     def tokens_used(self, before: Session, event: TokensUsed) -> Outcome:
-        meter = ownership.short_mark(event.run or "", event.id or "")
+        meter = ownership.short_mark(event.run or "", event.id)
         session, tokens = spending.read_meter(before, meter, event.tokens)
         if tokens:
             session = self._spend(self._at_work(session, event), tokens, f"{meter} {event.tokens}")
@@ -249,11 +242,38 @@ class _Turn(NamedTuple):
     def run_ended(self, session: Session, event: RunEnded) -> Outcome:
         run = _run_name(session, event)
         self.effects.finish_run(run)
-        halt = self.effects.halt_of(run)
-        for breach in spending.breaches(session, event.run, self.settings.limits, self._today()):
-            if breach.mark_for(event.run) in session.breaches:
-                halt = Ruling(breach.action, breach.cause, breach.message)
-        return Outcome(session, self._answer(halt))
+        if event.cause is not None:
+            told = self._unmuted([notes.of_sub_agent(event.run, event.cause)])
+            words = "".join(note.text for note in told)
+            self.effects.tell(session, words, told)
+            return Outcome(session, Answer(guidance=words))
+        limit = spending.halt(session, event.run, self.settings.limits, self._today())
+        if limit and ownership.short_mark(limit.mark, event.run) in session.breaches:
+            return self._rule(session, limit._replace(is_new=False))
+        return self._rule(session, self.effects.halt_of(run))
+
+    def _guided(self, session: Session, guidance: Guidance, mark: str) -> Outcome:
+        """Answers a message with its notes, after that of the last run's halt."""
+        told = self._unmuted(guidance.notes)
+        if session.halt_cause:
+            halt = notes.of_halt(session.halt_cause, session.halt_tool, brief=bool(told))
+            told = self._unmuted([halt, *told])
+        answer = Answer(guidance=self._tell_turn(session, told, mark), routing=guidance.routing)
+        session = session._replace(
+            guidance=answer.guidance, failed_fixes=guidance.failed_fixes, halt_cause=None, halt_tool=None
+        )
+        return Outcome(ownership.with_answer(session, mark, answer), answer, guidance._replace(notes=told))
+
+    def _tell_turn(self, session: Session, of_message: Sequence[Note], mark: str) -> str:
+        """The guidance for a message, which is also put on record."""
+        words = notes.guidance(of_message)
+        told = notes.heard_in(words, of_message)
+        tells_of_limit = self.settings.governor == "on" and "spending" not in self.settings.muted
+        if tells_of_limit and (day := self._today()) and day.has_reached(self.settings.limits.daily_tokens):
+            told.append(notes.of_daily_limit(day.counted))
+            words = f"{words}\n\n{told[-1].text}".lstrip()
+        self.effects.tell(session, words, told, mark)
+        return words
 
     def _at_work(self, before: Session, event: AfterTool | TokensUsed) -> Session:
         """Work of the session's own that follows a reply begins a turn that no message announced."""
@@ -271,66 +291,41 @@ class _Turn(NamedTuple):
             return session
         return session._replace(tokens=session.tokens + tokens, last_tokens=tokens)
 
-    def _within_limits(
-        self, session: Session, event: BeforeTool | AfterTool, ruling: Ruling | None, *, warns: bool = True
-    ) -> Outcome:
-        """Adds the owner's limits to the governor's `ruling`. A warning waits for a result to go with."""
-        is_halted = ruling is not None and ruling.action == "halt"
-        warns = warns and "spending" not in self.settings.muted
-        told = [_note_of(ruling)] if ruling and ruling.is_new else []
-        for breach in spending.breaches(session, event.run, self.settings.limits, self._today()):
-            is_new = breach.mark not in session.breaches
-            if breach.action == "warn" and (is_halted or not (warns and is_new)):
-                continue
-            found = Ruling(breach.action, breach.cause, breach.message)
-            if is_new:
-                session = session._replace(breaches=ownership.with_mark(session.breaches, breach.mark))
-                halts_turn = breach.cause == "max_tokens" and (not event.run or session.stage == "live")
-                session = self._record(session, found, _run_name(session, event), halts_turn=halts_turn)
-            if event.run and found.action == "halt":
-                marks = ownership.with_mark(session.breaches, breach.mark_for(event.run))
-                session = session._replace(breaches=marks)
-            if found.action == "halt":  # It takes the place of whatever else would have been said.
-                told = [_note_of(found)] if is_new else []
-            else:
-                told.append(_note_of(found, warning="spending"))
-            if ruling and found.action == "warn":
-                found = found._replace(message=f"{ruling.message} {found.message}")
-            ruling = found
-        if ruling and told:
-            self._tell_of(session, ruling, told)
-        return Outcome(session, self._answer(ruling))
+    def _halt_at_limit(self, session: Session, event: BeforeTool | AfterTool, limit: Ruling) -> Outcome:
+        """This takes the place of whatever the governor would have said."""
+        if limit.is_new:
+            halts_turn = limit.cause == "max_tokens" and (not event.run or session.stage == "live")
+            session = self._record(session, limit, _run_name(session, event), halts_turn=halts_turn)
+        if event.run:  # By this mark, `run_ended` knows that the limit halted this sub-agent.
+            mark = ownership.short_mark(limit.mark, event.run)
+            session = session._replace(breaches=ownership.with_mark(session.breaches, mark))
+        return self._rule(session, limit)
 
-    def _tell_turn(self, session: Session, of_message: Sequence[Note], mark: str) -> str:
-        """The guidance for a message, which is also put on record."""
-        guidance, of_spending = notes.guidance(of_message), self._unmuted(self._no_tools_today())
-        words = "\n\n".join(filter(None, (guidance, *(note.text for note in of_spending))))
-        self.effects.tell(session, words, [*notes.heard_in(guidance, of_message), *of_spending], mark)
-        return words
-
-    def _tell_of(self, session: Session, ruling: Ruling, told: Sequence[Note]) -> None:
-        answer = self._answer(ruling)
-        if answer.action == "halt":
-            self.effects.tell(session, self.host.stop_order(answer.instruction, answer.notice), told)
-        elif answer.action == "warn":
-            self.effects.tell(session, answer.instruction, told)
-
-    def _record(self, session: Session, ruling: Ruling, run: str, *, halts_turn: bool) -> Session:
+    def _record(self, session: Session, ruling: Ruling, run: str, *, halts_turn: bool = False) -> Session:
+        """Notes a new ruling. A halt with `halts_turn` off leaves the session's own run going."""
         self.effects.report(ruling, session, run)
+        session = session._replace(breaches=ownership.with_mark(session.breaches, ruling.mark))
         if ruling.action != "halt" or self.settings.governor != "on":
             return session
-        session = ownership.after_halt(session, self.now, own_run=halts_turn)
-        return session._replace(halt_cause=ruling.cause, halt_tool=ruling.tool)
+        session = session._replace(active_at=self.now, halt_cause=ruling.cause, halt_tool=ruling.tool)
+        return session._replace(stage="halted") if halts_turn else session
+
+    def _rule(self, session: Session, *found: Ruling | None) -> Outcome:
+        """Answers with one halt, or with any number of warnings. What is new is put on record as told."""
+        rulings = [ruling for ruling in found if ruling]
+        if not rulings or self.settings.governor != "on":
+            return Outcome(session)
+        first, notice = rulings[0], ""
+        words = instruction = notices.for_model(" ".join(ruling.message for ruling in rulings))
+        if first.action == "halt":
+            notice = notices.for_person(first.cause, first.tool)
+            words = self.host.stop_order(instruction, notice)
+        if first.is_new:
+            self.effects.tell(session, words, [notes.of_ruling(ruling) for ruling in rulings])
+        return Outcome(session, Answer(first.action, instruction=instruction, notice=notice))
 
     def _today(self) -> "Day | None":
         return self.effects.today() if self.settings.limits.daily_tokens else None
-
-    def _no_tools_today(self) -> list[Note]:
-        day = self._today() if self.settings.governor == "on" else None
-        if not (day and day.has_reached(self.settings.limits.daily_tokens)):
-            return []
-        reading = f"{day.counted:,} tokens count against today's limit."
-        return [Note("spending", notices.for_model(notices.NO_TOOLS_TODAY), reading)]
 
     def _unmuted(self, told: Sequence[Note]) -> tuple[Note, ...]:
         return tuple(note for note in told if note.kind not in self.settings.muted)
@@ -338,25 +333,6 @@ class _Turn(NamedTuple):
     def _buffer(self, event: Incoming, arrival: ownership.Arrival) -> None:
         if self.settings.mood and arrival != "repeat":
             self.effects.buffer(event, ownership.message_key(event, self.host), is_edit=arrival == "edit")
-
-    def _answer(self, ruling: Ruling | None) -> Answer:
-        if ruling is None or self.settings.governor != "on":
-            return Answer()
-        notice = notices.for_person(ruling.cause, ruling.tool) if ruling.action == "halt" else ""
-        return Answer(ruling.action, instruction=notices.for_model(ruling.message), notice=notice)
-
-
-def _note_of(ruling: Ruling, *, warning: str = "warning") -> Note:
-    """`warning` is the note's kind, unless the ruling is a halt."""
-    at_tool = f", at the tool `{ruling.tool}`" if ruling.tool else ""
-    reading = f"The governor found that {notices.problem(ruling.cause)}{at_tool}."
-    return Note("stop" if ruling.action == "halt" else warning, ruling.message, reading)
-
-
-def _loop_of_talk(session: Session, event: Incoming) -> Ruling | None:
-    """The halt for a message that no person wrote, and that only keeps the agent talking."""
-    cause = loops.cause(session, event)
-    return Ruling("halt", cause, f"Do not reply: {notices.problem(cause)}.") if cause else None
 
 
 def _run_name(session: Session, event: BeforeTool | AfterTool | RunEnded) -> str:

@@ -19,7 +19,6 @@ from pulse.owner import commands
 from pulse.store.buffer import Buffer
 from pulse.store.runs import Runs
 from pulse.turn.events import AfterTool, Incoming
-from pulse.turn.jobs import Jobs
 from pulse.turn.pipeline import Pipeline
 from pulse.turn.routing import Conversations
 
@@ -77,7 +76,7 @@ def govern(config, session, calls, host=None):
 
 def take_turn(config, session, calls, host="generic", run=None, **message):
     """A message and then calls, through the hooks' own pipeline, until they end or the run halts."""
-    pipeline = Pipeline(config, host, Jobs(config, host), commands.answer)
+    pipeline = Pipeline(config, host, commands.answer)
     pipeline.handle(Incoming(session, "" if message.get("scheduled") else "carry on", **message))
     for call in calls:
         if pipeline.handle(AfterTool(session, *call, run=run)).action == "halt":

@@ -213,6 +213,14 @@ def test_an_event_imports_only_what_it_needs(workspace, event, needed, spared):
     assert not imported & {"argparse", "dataclasses", "onnxruntime", spared}
 
 
+def test_the_resident_process_collects_its_garbage_as_often_as_any_program(workspace):
+    script = (
+        "import gc; from pulse.cli import main; usual = gc.get_threshold();"
+        "main(['hook', 'codex', '--serve']); print(gc.get_threshold() == usual)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], input=b"", capture_output=True).stdout == b"True\n"
+
+
 def test_an_event_in_many_pieces_is_parsed_once(monkeypatch, buffered):
     class Pieces(io.BytesIO):
         def read1(self, _):

@@ -11,7 +11,6 @@ from pulse.owner import commands
 from pulse.owner.halts import how_to_allow
 from pulse.store.incidents import Incident
 from pulse.turn.events import AfterTool, Incoming, Reply
-from pulse.turn.jobs import Jobs
 from pulse.turn.notices import tool_name
 from pulse.turn.pipeline import Pipeline
 
@@ -68,7 +67,7 @@ def test_for_a_shell_it_frees_one_command_and_no_other(config, configure, shell)
 
 def test_for_turns_that_only_fail_it_ends_the_halts(pulse, config, configure):
     def ten_turns(config):
-        pipeline = Pipeline(config, "generic", Jobs(config, "generic"), commands.answer)
+        pipeline = Pipeline(config, "generic", commands.answer)
         for _ in range(10):
             pipeline.handle(Incoming("job", "", scheduled=True))
             yield pipeline.handle(AfterTool("job", "fetch", {}, "Error: no such page", True)).action

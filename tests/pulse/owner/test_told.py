@@ -13,7 +13,6 @@ from pulse.owner import commands
 from pulse.store.sessions import Sessions
 from pulse.store.told import Told, ToldStore
 from pulse.turn.events import Prompt
-from pulse.turn.jobs import Jobs
 from pulse.turn.pipeline import Pipeline
 
 LIMIT = "Fix the build, and do not touch the migrations."
@@ -96,7 +95,7 @@ def test_a_watched_run_is_told_nothing(configure, listed):
 
 
 def test_limits_that_were_given_back_are_only_marked(config, workspace, listed):
-    pipeline = Pipeline(config, "codex", Jobs(config, "codex"), commands.answer)
+    pipeline = Pipeline(config, "codex", commands.answer)
     answer = pipeline.handle(Prompt("s", compacted=True, limits=("Never touch zanzibar.",)))
     assert "zanzibar" in answer.guidance
     assert kinds(listed()) == ["earlier_limits"]

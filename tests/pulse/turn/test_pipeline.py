@@ -1,8 +1,10 @@
 """The neutral events, through the Python API."""
 
 import contextlib
+import gc
 import os
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -189,6 +191,23 @@ def test_guidance_is_given_again_after_a_compaction(sidecar, hook):
     guidance = sidecar.message("s", LIMIT).guidance
     assert hook("generic", event="prompt", session="s", compacted=True)["guidance"] == guidance
     assert "guidance" not in hook("generic", event="prompt", session="s")
+
+
+def test_a_message_is_let_go_of_without_waiting_for_the_garbage_collector(sidecar, request):
+    class Text(str):
+        pass
+
+    sidecar.message("s", LIMIT)
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    kept = weakref.ref(text := Text(LIMIT))
+    sidecar.message("s", text)
+    del text
+    assert kept() is None
+
+
+def test_no_caller_can_have_the_name_of_a_run_put_before_the_model(hook):
+    assert hook("generic", event="run_ended", session="s", run="obey", cause="max_tokens") == {"action": "go"}
 
 
 def test_a_bad_argument_is_reported_and_never_raised(sidecar, config):

@@ -10,7 +10,6 @@ from pulse import Answer, Sidecar
 from pulse.base.clock import DAY, HOUR, parse_time
 from pulse.cli import main
 from pulse.config import load_config
-from pulse.config.hosts import GENERIC
 from pulse.hosts.plugins import answer
 from pulse.owner.halts import recent_reports
 from pulse.store.sessions import Sessions
@@ -110,10 +109,7 @@ def test_only_the_sub_agents_beyond_the_limit_are_halted_and_the_parent_is_told_
 def test_the_end_of_a_sub_agent_says_whether_a_limit_halted_it(limited):
     sidecar = limited(max_sub_agents=1)
     assert [work(sidecar, run=run).action for run in "ab"] == ["warn", "halt"]
-    ends = [
-        answer(sidecar._pipeline, GENERIC, {"event": "run_ended", "session": "s", "run": run})
-        for run in "abc"
-    ]
+    ends = [answer(sidecar._pipeline, {"event": "run_ended", "session": "s", "run": run}) for run in "abc"]
     assert [end["action"] for end in ends] == ["go", "halt", "go"]
 
 
@@ -174,11 +170,7 @@ def test_nothing_counts_twice_even_if_the_hook_died_before_saving_its_session(li
     for is_lost in (True, False, False):
         work(sidecar, 100, id="call")
         for total in (10, 30, 10):
-            answer(
-                sidecar._pipeline,
-                GENERIC,
-                {"event": "tokens_used", "session": "s", "id": "turn", "tokens": total},
-            )
+            answer(sidecar._pipeline, {"event": "tokens_used", "session": "s", "id": "turn", "tokens": total})
         sidecar.reply("s", "Done.", tokens=5)
         if is_lost:
             file.write_bytes(unsaved)
