@@ -15,7 +15,6 @@ from pulse.base.message import MAX_ID, Place
 from pulse.base.names import for_chat
 from pulse.config import Config
 from pulse.doctor import routine_findings, with_workspace
-from pulse.mood.people import stored_id
 from pulse.mood.state import Record
 from pulse.mood.wording import describe
 from pulse.owner.account import IN_CHAT, Account, quoted, told_in_words
@@ -131,8 +130,7 @@ def _standing(account: Account, command: Command) -> Iterator[str]:
     elif visits:
         yield "I am still getting to know you."
     if command.author and command.private:
-        people = account.mood().people
-        person = people.get(stored_id(people, command.author))
+        person = account.mood().person(command.author)
         if person and (regard := _REGARD.get(person.standing(account.now))):
             yield regard
 
