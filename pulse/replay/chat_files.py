@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from typing import Any
 
 from pulse.base import validate
@@ -24,6 +25,8 @@ ExportRows = Iterator[tuple[str, Row | None]]
 # Years of a busy channel.
 MAX_BYTES = 256 * 1024 * 1024
 _FORMATS = "JSON Lines, DiscordChatExporter's JSON or CSV, or Telegram's result.json"
+# One that is neither blank nor a comment.
+_LINE_WITH_DATA = re.compile(r"(?m)^[^\S\n]*+(?!#|//)\S.*")
 
 # A message, a reply, the answer to a slash command, a thread's opening and the answer to a menu command.
 # The exporter writes a type's number where it has no name for it. Every other type is a notice.
@@ -43,8 +46,6 @@ _HEADER_WITHIN = 4_096
 # 1 January 1970, in a spreadsheet's count of days.
 _EPOCH_DAY = 25_569
 _TELEGRAM_DIRECT_CHATS = ("personal_chat", "bot_chat", "saved_messages")
-# The keys under which a rich message keeps further blocks, each on a line of its own.
-_NESTED_BLOCKS = ("blocks", "items")
 
 
 @contextmanager
@@ -57,13 +58,16 @@ def naming(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error.strerror}") from None
     except (ValueError, InputError) as error:
         raise InputError(f"{place}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{place}: nested too deep") from None
     except MemoryError:
         raise InputError(f"{place}: too large for the memory at hand; give a part of it") from None
 
 
 def read_text(source: str) -> str:
     """Of a file, or of stdin for `-`."""
-    size, data = 0 if source == "-" else os.path.getsize(source), bytearray()
+    size = 0 if source == "-" else os.path.getsize(source)
+    data = bytearray()
     with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as file:
         # `read(n)` reserves n bytes whatever the file holds, and a pipe may have no end.
         while max(size, len(data)) <= MAX_BYTES:
@@ -93,7 +97,7 @@ def _row(value: object) -> Row:
 
 def export_rows(text: str) -> ExportRows | None:
     """None if the text is JSON Lines. Raises ValueError."""
-    first_line = next((line[0].strip() for line in re.finditer(r"(?m)^[^\S\n]*+(?!#|//)\S.*", text)), "")
+    first_line = found[0].strip() if (found := _LINE_WITH_DATA.search(text)) else ""
     if not first_line or first_line.startswith("["):
         return None
     if not first_line.startswith("{"):
@@ -209,8 +213,9 @@ def _telegram_text(value: object) -> str:
     if isinstance(value, list):
         return "".join(map(_telegram_text, value))
     if isinstance(value, dict):
-        blocks = [block for key in _NESTED_BLOCKS if isinstance(value.get(key), list) for block in value[key]]
-        text = "\n".join(filter(None, map(_telegram_text, (value.get("text"), *blocks))))
+        # A rich message has further blocks, each on a line of its own.
+        nested = (value[key] for key in ("blocks", "items") if isinstance(value.get(key), list))
+        text = "\n".join(filter(None, map(_telegram_text, chain([value.get("text")], *nested))))
         # Quotations and code are marked as in Markdown, so that they are not taken for the sender's words.
         if "quote" in str(value.get("type")):
             return "".join(f"\n> {line}" for line in text.split("\n")) + "\n"

@@ -286,3 +286,9 @@ def test_what_is_quoted_on_telegram_is_not_the_senders(simulate, kind, felt):
         "who wrote it?",
     ]
     assert any(beat["nastiness"] for beat in simulate(json.dumps(export), "--agent", "Ann")) == felt
+
+
+def test_text_that_is_nested_too_deep_is_refused_in_one_line(pulse):
+    text = '{"text": ' * 600 + '"hi"' + "}" * 600
+    export = '{"messages": [{"date_unixtime": "1600000000", "text": ' + text + "}]}"
+    assert pulse("simulate", "-", stdin=export).refused("nested too deep")
