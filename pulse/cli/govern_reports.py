@@ -49,12 +49,12 @@ def _same_warning(report: HaltReport) -> object:
 def _print_entry(config: Config, alike: Sequence[HaltReport]) -> None:
     report = alike[0]
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(report.incident.at))
-    notes = [
-        report.outcome + (f" {len(alike)} times" if len(alike) > 1 else ""),
-        *(["only watched"] if report.incident.watched else []),
-        *(["unseen"] if report.incident.is_unseen_halt else []),
-    ]
-    print(f"{when}  {report.host or 'pulse govern'}  {report.conversation}  ({', '.join(notes)})")
+    notes = report.outcome + (f" {len(alike)} times" if len(alike) > 1 else "")
+    if report.incident.watched:
+        notes += ", only watched"
+    if report.incident.is_unseen_halt:
+        notes += ", unseen"
+    print(f"{when}  {report.host or 'pulse govern'}  {report.conversation}  ({notes})")
     say(f"  {report.tool or 'The run'}: {report.problem}.")
     for advice in filter(None, (report.allow, report.lift)):
         print(f"  {with_workspace(advice, config)}")  # Not wrapped, so that it can be copied.
@@ -99,16 +99,16 @@ def replay(argv: list[str]) -> int:
     finally:
         _show_progress("")
     summary, left_out = summarise(found), found.unreadable or found.skipped
+    folders = ", ".join(printable(str(folder)) for folder in judging.usual_folders())
+    none_found = f"No transcripts in {folders}. If yours are elsewhere, give their path."
+    is_empty = not (args.paths or summary["conversations"] or left_out)
     if args.json:
         print(json.dumps(summary))
-    if not (found.files or left_out):
-        folders = ", ".join(printable(str(folder)) for folder in judging.usual_folders())
-        (print_error if args.json else say)(
-            f"No transcripts in {folders}. If yours are elsewhere, give their path."
-        )
-    elif not args.json:
-        say(report(summary))
-    return 1 if left_out and not found.conversations_by_host else 0
+        if is_empty:
+            print_error(none_found)
+    else:
+        say(none_found if is_empty else report(summary))
+    return 1 if left_out and not summary["conversations"] else 0
 
 
 def _show_progress(line: str) -> None:

@@ -46,10 +46,6 @@ class Snapshots:
 
     def take(self, now: float) -> Json:
         """A part that cannot be read is null, with the cause among the findings. The rest still shows."""
-        with self._lock:
-            return self._take(now)
-
-    def _take(self, now: float) -> Json:
         findings = []
         try:
             self._config = self._load()
@@ -69,12 +65,13 @@ class Snapshots:
             "runs": _runs,
         }
         shown = dict.fromkeys(parts)
-        for name, read in parts.items():
-            try:
-                shown[name] = read(account)
-            except (PulseError, OSError) as error:
-                findings.append(Finding("broken", "files", explain(error), "run `pulse doctor`"))
-        findings += [Finding("warning", "files", line, "check the disk") for line in self._history.damage]
+        with self._lock:
+            for name, read in parts.items():
+                try:
+                    shown[name] = read(account)
+                except (PulseError, OSError) as error:
+                    findings.append(Finding("broken", "files", explain(error), "run `pulse doctor`"))
+            findings += [Finding("warning", "files", line, "check the disk") for line in self._history.damage]
         findings += routine_findings(account.config, now)
         return {
             **_LABELS,

@@ -55,10 +55,12 @@ def _representatives(records: Sequence[Record], first: int) -> Iterator[int]:
     """One record's index for each slice of time: the furthest from the last one kept, so peaks survive."""
     start = records[first].at
     width = (records[-1].at - start) / SLICES or 1.0
-    yield (chosen := first)
+    chosen = first
+    yield chosen
     for _, within in groupby(range(first + 1, len(records)), lambda i: (records[i].at - start) // width):
         before = _values(records[chosen])
-        yield (chosen := max((dist(before, _values(records[i])), i) for i in within)[1])
+        _, chosen = max((dist(before, _values(records[i])), i) for i in within)
+        yield chosen
 
 
 def _totals(records: Sequence[Record]) -> dict[str, Any]:

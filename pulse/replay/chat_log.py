@@ -23,8 +23,8 @@ _BOT_MENTION = re.compile(r"(?i)(?<![\w.])(?:/\w+)?@(\w{2,29}bot)\b")
 class Entry(NamedTuple):
     at: float
     message: Message
-    bot: bool = False
-    username: str | None = None
+    bot: bool
+    username: str | None
     """The account's name, where that is neither its id nor its display name."""
 
     @property
@@ -41,7 +41,8 @@ def read_chat(file: str, asked: Sequence[str], days: int | None) -> list[tuple[f
         text = read_text(file)
         export = export_rows(text)
         rows = list(export or json_lines(text))
-        orders, entries = date_orders(row.get("at") for _, row in rows if row), []
+        orders = date_orders(row.get("at") for _, row in rows if row)
+        entries = []
         for place, row in rows:
             with naming(place):
                 if row is not None and (entry := _entry(row, orders)):
@@ -49,7 +50,8 @@ def read_chat(file: str, asked: Sequence[str], days: int | None) -> list[tuple[f
     if not entries:
         raise InputError(f"{file} holds no messages")
 
-    agents, called = _agent_accounts(entries, asked), [name for name in asked if name.startswith("@")]
+    agents = _agent_accounts(entries, asked)
+    called = [name for name in asked if name.startswith("@")]
     if export and not called and (username := _guess_username(entries, agents)):
         print_error(f"taking @{username} for the agent; if that is wrong, add --agent @USERNAME")
         called = [username]

@@ -38,7 +38,6 @@ def replay(paths: Sequence[Path], settings: GovernorSettings, progress: Callable
         if paths and not under:
             raise InputError(_why_none(path, found.unreadable))
         files |= under
-    found.files = len(files)
 
     for number, (file, host) in enumerate(files.values(), 1):
         reading = f"Reading file {number:,} of {len(files):,}"

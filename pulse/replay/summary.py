@@ -72,7 +72,7 @@ class Findings:
 
     def __init__(self) -> None:
         self.conversations_by_host: Counter[str] = Counter()
-        self.calls = self.files = self.damaged_lines = 0
+        self.calls = self.damaged_lines = 0
         self.turns: defaultdict[str, list[Turn]] = defaultdict(list)
         self.parents: dict[str, str] = {}
         self.days: defaultdict[date, Cost] = defaultdict(Cost)
