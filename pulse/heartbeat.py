@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from pulse.base.clock import DAY, parse_time
 from pulse.base.errors import explain
-from pulse.base.message import Message
+from pulse.base.message import Message, Place
 from pulse.config import Config
 from pulse.config.credentials import model_endpoint
 from pulse.mood.audiences import Talk, advance
@@ -102,7 +102,7 @@ class _Beat:
         self.start, self._cursor = start, start.cursor
         self._listener: Listener | None = None
         self._read, self._latest = 0, (Talk(), 0)
-        self._said_at: float | None = None
+        self._said_at: dict[Place | None, float | None] = {}
         self.failure: str | None = None
 
     def read(self, batch: UnreadBatch) -> bool:
@@ -113,8 +113,8 @@ class _Beat:
         if talk is None:
             self._latest = Talk(), 0
             return False
-        if batch.unread:
-            self._said_at = _long_before(batch.unread[-1], self._now)
+        last_said = {self._chat_of(message): message for message in batch.unread if message.role == "user"}
+        self._said_at |= {chat: _long_before(message, self._now) for chat, message in last_said.items()}
         self._cursor, self._latest = batch.cursor, (talk, len(batch.unread))
         self._read += len(batch.unread)
         return True
@@ -130,6 +130,11 @@ class _Beat:
         state, record = advance(self.start, talk, personality, self._now, self._die, self._said_at)
         state = state._replace(cursor=max(state.cursor, self._cursor), last_beat=self._now)
         return state, record._replace(read=self._read, fallback=self.failure or record.fallback)
+
+    def _chat_of(self, message: Message) -> Place | None:
+        """Its private chat, or None for all public talk."""
+        place = self._config.place(message.channel, message.room, message.author, private=message.private)
+        return place if place.private else None
 
     def _appraise(self, batch: UnreadBatch) -> Talk | None:
         # An idle beat imports none of these.

@@ -48,15 +48,20 @@ class LocalMood(NamedTuple):
 
 
 def advance(
-    state: State, talk: Talk, personality: Personality, now: float, die: float, said_at: float | None = None
+    state: State,
+    talk: Talk,
+    personality: Personality,
+    now: float,
+    die: float,
+    said_at: Mapping[Place | None, float | None] = {},
 ) -> tuple[State, Record]:
     """One beat: every mood settles, and then feels its own talk. The record tells of public talk only.
 
-    `die` and `said_at` are as for `feel`.
+    `die` and `said_at` are as for `feel`. There is a `said_at` for each private chat, and None is the public.
     """
     before = settle(state.mood, personality, now)
     audiences = _settled(state.audiences, personality, now, paused=before.paused)
-    public, record = feel(before, talk.public, personality, now, die, said_at=said_at)
+    public, record = feel(before, talk.public, personality, now, die, said_at=said_at.get(None))
     if public.paused:
         return state._replace(mood=public, audiences=audiences), record
 
@@ -65,7 +70,8 @@ def advance(
         audience = audiences.pop(place, None) or Audience(drift(at_rest(personality), personality, now), now)
         touched[place] = audience
         mood = _with_relationships(audience.mood, place, public if place.private else before, appraisal)
-        mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=said_at)
+        seen = said_at.get(place if place.private else None)
+        mood, own_record = feel(mood, Appraisal(appraisal.judged), personality, now, die, said_at=seen)
         if place.private:
             private_chats += own_record.moved
             for author in own_record.people:

@@ -11,9 +11,12 @@ import pytest
 
 import pulse as package
 from pulse.base.clock import BEAT, DAY
+from pulse.base.message import Message
 from pulse.heartbeat import beat
 from pulse.mood import DEFAULTS
+from pulse.store.buffer import Buffer
 from pulse.store.state import StateStore
+from support.backlog import judge_by_first_word
 from support.model_server import verdict
 
 SCRIPTS = Path(package.__file__).parent
@@ -169,3 +172,15 @@ def test_a_beat_ten_years_ahead_keeps_what_a_speaker_had_earned(pulse, config):
     ada = StateStore(config).peek().mood.people["ada"]
     assert ada.regard == pytest.approx(earned, rel=0.1)
     assert (earned > 0, ada.seen) == (True, pytest.approx(now, abs=DAY))
+
+
+@pytest.mark.parametrize(("public_days", "private_days"), [(0, 9), (9, 0)])
+def test_private_talk_does_not_date_public_talk(config, monkeypatch, public_days, private_days):
+    judge_by_first_word(monkeypatch)
+    now = 1_800_000_000
+    written = {"ada": now - public_days * DAY, "bo": now - private_days * DAY}
+    for author, at in written.items():
+        Buffer(config).append(Message.new("user", "thanks", now=at, author=author, private=author == "bo"))
+    Buffer(config).append(Message.new("assistant", "welcome", now=written["bo"]))
+    beat(config, now=now)
+    assert {author: one.seen for author, one in StateStore(config).peek().mood.people.items()} == written
