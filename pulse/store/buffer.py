@@ -64,6 +64,25 @@ class _Window(NamedTuple):
     def recent(self) -> list[Message]:
         return [message for message, _ in self.messages]
 
+    def numbered(self, message: Message) -> Message:
+        """The message as the buffer's next one. A reply also learns whom it answers."""
+        if message.role == "assistant":
+            message = message._replace(answers=Addressees(self.recent).follow(message))
+        # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
+        return message._replace(seq=max(self.last_seq + 1, time.time_ns() // 1_000_000))
+
+    def adding(self, message: Message) -> "_Window":
+        """With a numbered message at its end, unless that has been delivered before."""
+        delivery = message.key and digest(message.key, message.text)[:16]
+        if delivery in self.delivered:
+            return self
+        delivered = {**self.delivered, delivery: message.seq} if delivery else self.delivered
+        return self._replace(
+            messages=[*self.messages, (message, _stored_fields(message))],
+            last_seq=message.seq,
+            delivered=dict(list(delivered.items())[-_DELIVERIES_KEPT:]),
+        )
+
 
 class Buffer(StoredRecord):
     label = "message(s)"
@@ -83,8 +102,8 @@ class Buffer(StoredRecord):
         with _counting_a_loss(self._config.paths):
             try:
                 with self._locked() as window:
-                    message = _numbered(message, window)
-                    self._add(message, window)
+                    message = window.numbered(message)
+                    self._save(window.adding(message))
             except NewerFormatError:
                 raise
             except PulseError as error:
@@ -106,8 +125,9 @@ class Buffer(StoredRecord):
             messages = [(old, edited(old, fields)) for old, fields in window.messages]
             if messages != window.messages:
                 self._save(window._replace(messages=messages))
-            if any(message.key.encode() in line for line in self._overflow.lines()):
-                self._overflow.rewrite(edited)
+            key = message.key.encode()
+            if any(key in line for line in self._overflow.lines()):
+                self._overflow.rewrite(edited, containing=key)
 
     def count_unread(self, cursor: int) -> int:
         """How many messages come after the state's `cursor`. It takes no lock, and parses no overflow."""
@@ -121,10 +141,14 @@ class Buffer(StoredRecord):
         """All that comes after `cursor`, in order, `size` at a time. Nothing is removed until `mark_read`.
 
         The last batch always comes, even if empty, and may be up to CAPACITY messages over `size`.
-        With `repair`, waiting messages are taken in and a damaged buffer is set aside.
+        With `repair`, waiting messages are taken in and damage is set aside.
         """
         with self._locked() if repair else contextlib.nullcontext(self._peek()) as window:
             recent, cursor = window.recent, max(cursor, window.read_through)
+        if repair and None in self._overflow.entries():
+            with self._locked():
+                self._overflow.rewrite(lambda _, fields: fields)
+
         batch: list[Message] = []
         # The buffer's own messages all go into the last batch, so no batch starts after the first of them.
         latest_start = recent[0].seq if recent else window.last_seq
@@ -147,7 +171,8 @@ class Buffer(StoredRecord):
         with self._locked() as window:
             if cursor > window.read_through:
                 self._save(window._replace(last_seq=max(window.last_seq, cursor), read_through=cursor))
-            self._overflow.rewrite(lambda message, fields: fields if message.seq > cursor else None)
+            # Hooks wait for this lock, so nothing is parsed. `batches` has set any damage aside.
+            self._overflow.replace(line for line in self._overflow.lines() if _number_in(line) > cursor)
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
         waiting = (document.peek() for document in self._waiting())
@@ -172,36 +197,26 @@ class Buffer(StoredRecord):
             self._save(window._replace(messages=messages))
         return len(theirs)
 
-    def drop_expired(self, now: float) -> None:
-        """Deletes the half of a waiting message that a killed writer left. It was never acknowledged."""
-        for name in names_in(self._folder, f".{self._waiting_prefix}"):
-            with contextlib.suppress(FileNotFoundError):
-                if now - (self._folder / name).stat().st_mtime > DAY:
-                    (self._folder / name).unlink()
-
     @contextlib.contextmanager
     def _locked(self) -> Iterator[_Window]:
         """The buffer under its lock, once the waiting messages have been added."""
         with self._document.locked():
-            for document in self._waiting():
-                if message := document.load():
-                    window = self._load()
-                    # With a key, it is added once even if we are killed before its file is deleted.
-                    message = message._replace(key=message.key or digest(document.path.name))
-                    self._add(_numbered(message, window), window)
-                    document.path.unlink()
+            waiting = self._waiting()
+            # More at once would put some into the overflow before their numbers are saved.
+            for start in range(0, len(waiting), CAPACITY):
+                self._take_in(waiting[start : start + CAPACITY])
             yield self._load()
 
-    def _add(self, message: Message, window: _Window) -> None:
-        delivery = message.key and digest(message.key, message.text)[:16]
-        if delivery in window.delivered:
-            return
-        delivered = {**window.delivered, delivery: message.seq} if delivery else window.delivered
-        delivered = dict(list(delivered.items())[-_DELIVERIES_KEPT:])
-        messages = [*window.messages, (message, _stored_fields(message))]
-        if fallen := [fields for old, fields in messages[:-CAPACITY] if old.seq > window.read_through]:
-            self._overflow.append(fallen)
-        self._save(window._replace(messages=messages[-CAPACITY:], last_seq=message.seq, delivered=delivered))
+    def _take_in(self, waiting: list[Document[Message]]) -> None:
+        window = self._load()
+        for document in waiting:
+            if message := document.load():
+                # With a key, it is added once even if we are killed before its file is deleted.
+                message = message._replace(key=message.key or digest(document.path.name))
+                window = window.adding(window.numbered(message))
+        self._save(window)
+        for document in waiting:
+            document.path.unlink(missing_ok=True)
 
     def _leave_waiting(self, message: Message) -> None:
         path = self._folder / f"{self._waiting_prefix}{time.time_ns()}-{os.urandom(4).hex()}.json"
@@ -221,8 +236,7 @@ class Buffer(StoredRecord):
         return heapq.merge(overflow, window.recent, key=by_number)
 
     def _overflow_numbers(self) -> Iterator[int]:
-        """At a small part of the cost of parsing the messages."""
-        return (int(found[1]) for found in map(re.compile(_SEQ).search, self._overflow.lines()) if found)
+        return filter(None, map(_number_in, self._overflow.lines()))
 
     def _peek(self) -> _Window:
         return self._document.peek() or self._fresh_window()
@@ -239,9 +253,7 @@ class Buffer(StoredRecord):
         """The messages of a damaged buffer whose own lines are whole."""
         with self._document.path.open("rb") as file:
             lines = validate.decode(file.read(MAX_BYTES), errors="replace").split("\n")
-        for line in lines:
-            with contextlib.suppress(ValueError, RecursionError):
-                yield Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
+        return filter(None, map(message_in, lines))
 
     def _fresh_window(self) -> _Window:
         """An empty buffer in place of a lost one.
@@ -254,7 +266,11 @@ class Buffer(StoredRecord):
         return _Window([], max(cursor, max(self._overflow_numbers(), default=0)) + CAPACITY, cursor, {})
 
     def _save(self, window: _Window) -> None:
-        self._document.write({**window._asdict(), "messages": [fields for _, fields in window.messages]})
+        """The unread messages that no longer fit go to the overflow first."""
+        if fallen := [fields for old, fields in window.messages[:-CAPACITY] if old.seq > window.read_through]:
+            self._overflow.append(fallen)
+        messages = [fields for _, fields in window.messages[-CAPACITY:]]
+        self._document.write({**window._asdict(), "messages": messages})
 
 
 def _parse(fields: _Fields) -> _Window:
@@ -274,12 +290,17 @@ def _parse_waiting(fields: _Fields) -> Message:
     return Message.from_json({**fields, "seq": 1})
 
 
-def _numbered(message: Message, window: _Window) -> Message:
-    """The message as the buffer's next one. A reply also learns whom it answers."""
-    if message.role == "assistant":
-        message = message._replace(answers=Addressees(window.recent).follow(message))
-    # Never behind the clock, so that a buffer emptied or put back by hand reuses no number.
-    return message._replace(seq=max(window.last_seq + 1, time.time_ns() // 1_000_000))
+def message_in(line: str) -> Message | None:
+    """The message on one line of a damaged file, if that line is whole."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return Message.from_json(json.JSONDecoder().raw_decode(line.strip())[0])
+    return None
+
+
+def _number_in(line: bytes) -> int:
+    """The `seq` on a line of the overflow, or 0, at a small part of the cost of parsing it."""
+    found = re.search(_SEQ, line)
+    return int(found[1]) if found else 0
 
 
 def _stored_fields(message: Message) -> _Fields:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from itertools import count
@@ -86,7 +85,7 @@ class Document(Generic[T]):
             if len(data) > MAX_BYTES:
                 raise ValueError(f"larger than {MAX_BYTES >> 20} MiB")
             fields = validate.mapping(parse_json(decode(data)))
-            check_version(self.path, fields, self._version)
+            _check_version(self.path, fields, self._version)
             value = self._parse(fields)
         except ValueError as error:
             raise DamagedError(f"{self.path} is damaged ({error})") from None
@@ -120,7 +119,7 @@ class Document(Generic[T]):
         replace_file(self.path, f"{{\n{members}\n}}\n".encode(errors="replace"), durable=durable)
 
 
-def check_version(path: Path, fields: Mapping[str, Any], known: int) -> None:
+def _check_version(path: Path, fields: Mapping[str, Any], known: int) -> None:
     found = validate.field(fields, "version", validate.whole(), known)
     if found > known:
         raise NewerFormatError(
@@ -180,21 +179,12 @@ class DocumentFolder(StoredRecord, Generic[T]):
                 written[path] = path.stat().st_mtime
         return [self._at(path) for path in sorted(written, key=written.__getitem__, reverse=True)]
 
-    def delete(self, *ids: str) -> bool:
-        """Delete one document. Returns whether it was there."""
-        document = self.document(*ids)
-        if not document.path.exists():
-            return False
-        with document.locked():
-            document.path.unlink(missing_ok=True)
-        return True
-
     def _at(self, path: Path) -> Document[T]:
         return Document(path, self._parse, self._log, lock=shared_lock(self.folder, path.name))
 
 
 class Journal(Generic[T]):
-    """A file that grows at its end. The caller locks it to write. Only `read` holds it all in memory."""
+    """A file that grows at its end. The caller locks it to write. It is read as a stream."""
 
     def __init__(self, path: Path, parse: Callable[[dict[str, Any]], T], log: Log) -> None:
         self.path = path
@@ -227,32 +217,37 @@ class Journal(Generic[T]):
         """Each line's entry, or None for a damaged line."""
         return (entry[0] if entry else None for entry in map(self._entry, self.lines(tail)))
 
-    def read(self) -> tuple[list[T], bool]:
-        """Every sound entry, and whether any line is damaged."""
-        entries = list(self.entries())
-        return [entry for entry in entries if entry is not None], None in entries
-
     def last(self) -> tuple[T | None, bool]:
         """The last sound entry, and whether a damaged line follows it."""
         lines = list(self.lines(_TAIL_BYTES))
         if lines and (entry := self._entry(lines[-1])):
             return entry[0], False
-        return next(iter(deque(filter(None, self.entries()), maxlen=1)), None), bool(lines)
+        sound = list(filter(None, self.entries()))
+        return sound[-1] if sound else None, bool(lines)
 
-    def rewrite(self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None]) -> int:
+    def replace(self, lines: Iterable[bytes]) -> None:
+        """`lines` may stream from the file itself. With none, the file is deleted."""
+        if self.path.exists():
+            replace_file(self.path, lines)
+            if not self.path.stat().st_size:
+                self.path.unlink()
+
+    def rewrite(
+        self, change: Callable[[T, dict[str, Any]], Mapping[str, Any] | None], *, containing: bytes = b""
+    ) -> int:
         """Put each entry's fields through `change`, which drops one with None. Returns how many changed.
 
-        A file with damage is first copied aside.
+        Lines without the bytes `containing` are copied unparsed. A file with damage is first copied aside.
         """
-        if not self.path.exists():
-            return 0
         changed = 0
 
         def kept_lines() -> Iterator[bytes]:
             nonlocal changed
             damaged = 0
             for line in self.lines():
-                if entry := self._entry(line):
+                if containing not in line:
+                    yield line
+                elif entry := self._entry(line):
                     fields = change(*entry)
                     changed += fields != entry[1]
                     if fields is not None:
@@ -264,24 +259,20 @@ class Journal(Generic[T]):
                 replace_file(aside, self.lines())
                 self._log.warn(f"{self.path} has {damaged} damaged line(s); kept as {aside.name}")
 
-        replace_file(self.path, kept_lines())
-        if not self.path.stat().st_size:
-            self.path.unlink()
+        self.replace(kept_lines())
         return changed
 
     def _entry(self, line: bytes) -> tuple[T, dict[str, Any]] | None:
         try:
             fields = validate.mapping(parse_json(line.decode().lstrip("\ufeff")))
-            check_version(self.path, fields, _JOURNAL_VERSION)
+            _check_version(self.path, fields, _JOURNAL_VERSION)
             return self._parse(fields), fields
         except ValueError:
             return None
 
 
 def _line(fields: Mapping[str, Any]) -> bytes:
-    return f"{json.dumps({'version': _JOURNAL_VERSION, **fields}, ensure_ascii=False)}\n".encode(
-        errors="replace"
-    )
+    return f"{_encode({'version': _JOURNAL_VERSION, **fields})}\n".encode(errors="replace")
 
 
 class RecentEntries(StoredRecord, Generic[T]):
@@ -302,7 +293,7 @@ class RecentEntries(StoredRecord, Generic[T]):
             self._journal.append([validate.record_json(entry)])
 
     def entries(self) -> list[T]:
-        return self._journal.read()[0]
+        return list(filter(None, self._journal.entries()))
 
     def recent(self, now: float) -> list[T]:
         """Oldest first."""

@@ -171,11 +171,11 @@ class History(StoredRecord):
 
     def read(self, warn: Callable[[str], None] | None = None) -> list[Record]:
         """Every sound record, oldest first."""
-        records = []
+        records: list[Record] = []
         for journal in (self._older, self._newer):
-            sound, damaged = journal.read()
-            records += sound
-            if damaged and warn:
+            entries = list(journal.entries())
+            records += filter(None, entries)
+            if warn and None in entries:
                 warn(f"{journal.path} has damaged lines, which are left out")
         return records
 

@@ -6,6 +6,7 @@ import pytest
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
 from pulse.store.buffer import CAPACITY, Buffer
+from pulse.store.document import Journal
 from support.backlog import drain, leave_waiting
 
 
@@ -83,3 +84,15 @@ def test_a_hooks_time_limit_in_mid_write_neither_loses_nor_doubles_a_message(con
     monkeypatch.setattr(os, "replace", slow_replace)
     Buffer(config).append(said("hi"))
     assert [message.text for message in drain(Buffer(config), 0, repair=True).unread] == ["hi"]
+
+
+def test_an_edit_and_marking_as_read_do_not_parse_a_backlog_under_the_lock(config, monkeypatch):
+    buffer, parsed, parse = Buffer(config), [], Journal._entry
+    buffer.append(said("teh", key="the key"))
+    fill(buffer, CAPACITY + 9)
+    third = drain(buffer, 0).unread[2].seq
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "_entry", lambda self, line: parsed.append(line) or parse(self, line))
+        buffer.edit(said("the", key="the key"))
+        buffer.mark_read(third)
+    assert (len(parsed), len(drain(buffer, 0).unread)) == (1, CAPACITY + 7)

@@ -1,5 +1,6 @@
 import contextlib
 import errno
+import itertools
 import json
 import os
 import time
@@ -31,16 +32,13 @@ def test_waiting_messages_are_read_whole_and_in_order(config, while_locked):
     assert not waiting(config)
 
 
-@pytest.mark.parametrize(("call", "survived"), [("replace", 0), ("fsync", 0), ("unlink", 0)])
-def test_a_crash_at_any_step_leaves_it_to_be_read_once(config, pulse, while_locked, call, survived):
+@pytest.mark.parametrize("call", ["replace", "fsync", "unlink"])
+def test_a_crash_at_any_step_leaves_it_to_be_read_once(config, pulse, while_locked, call):
     beat(config)
     while_locked("hello")
-    calls = [getattr(os, call)] * survived
 
-    def crash(*arguments, **options):
-        if not calls:
-            raise KeyboardInterrupt
-        return calls.pop()(*arguments, **options)
+    def crash(*_, **__):
+        raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
         patch.setattr(os, call, crash)
@@ -68,14 +66,24 @@ def test_a_damaged_one_is_kept_aside_and_the_rest_are_read(config, while_locked)
     assert [path.read_text() for path in waiting(config)] == ['{"text": "on']
 
 
-def test_a_half_written_one_goes_only_when_its_writer_must_be_dead(config):
-    beat(config)
-    stray = config.paths.memory / ".heartbeat-buffer.waiting-1-ab.json.tmp"
-    stray.write_text("{")
-    Buffer(config).drop_expired(time.time())
-    assert stray.exists()
-    Buffer(config).drop_expired(time.time() + 2 * DAY)
-    assert not stray.exists()
+@pytest.mark.parametrize("kill_at", range(8))
+def test_a_long_queue_takes_few_writes_and_survives_a_kill_at_any(config, while_locked, monkeypatch, kill_at):
+    texts = [f"message {number}" for number in range(3 * CAPACITY + 1)]
+    with monkeypatch.context() as quick:
+        quick.setattr(os, "fsync", lambda _: None)
+        for text in texts:
+            while_locked(text)
+    writes = itertools.count()
+
+    def fsync(_):
+        if next(writes) == kill_at:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with contextlib.suppress(KeyboardInterrupt):
+        drain(Buffer(config), repair=True)
+    assert [message.text for message in drain(Buffer(config), repair=True).unread] == texts
+    assert next(writes) < 10
 
 
 def test_after_a_full_disk_the_owner_is_told_for_a_week(pulse, hook, config, monkeypatch):
