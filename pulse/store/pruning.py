@@ -12,12 +12,13 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from pulse.base import validate
-from pulse.base.clock import DAY, parse_time
+from pulse.base.clock import DAY
 from pulse.config import Config
 from pulse.store.document import Document
-from pulse.store.files import LockBusyError, file_lock, shared_lock
+from pulse.store.files import LockBusyError, file_lock, names_in, shared_lock
 from pulse.store.log import Log
 
 # For each folder of the workspace, the days for which a file is kept after it was last used.
@@ -30,10 +31,16 @@ KEEP_DAYS = {
 }
 # A person's habits take weeks to learn, so the router's profile of them outlasts their conversations.
 _PROFILE, _PROFILE_DAYS = "user_profile.json", 180
-# The most files that a hook deletes before it answers. The next hook goes on.
+# The most files or folders that a hook looks at before it answers. The next hook goes on from there.
 _HOOK_SHARE = 200
 # Only what is named by a digest is ours: the router's folders, and the other files with their damaged copies.
 _ROUTER_FOLDER, _OTHER_FILE = "[0-9a-f]{32}", r"\.?[0-9a-f]{32}\.json.*"
+
+
+class _Progress(NamedTuple):
+    finished_at: validate.Time = 0.0
+    reached: tuple[str, ...] = ()
+    """The folder and the name at which a hook left the pass that is under way."""
 
 
 def prune(config: Config, now: float) -> None:
@@ -52,18 +59,21 @@ def prune_a_little(config: Config, now: float | None = None, *, router_folder: P
 def _prune_if_due(config: Config, router: Path | None, now: float, *, every: float, most: int | None) -> None:
     # A `--store-dir` is the caller's own folder, whose JSON files they may list, so there the note is hidden.
     path = router / ".pruning" if router else config.paths.memory / "pruning.json"
-    note = Document(path, _finished_at, Log(config.paths.log))
-    last_pass = note.peek() or 0.0
+    note = Document(path, validate.record(_Progress), Log(config.paths.log))
+    last_pass, reached = note.peek() or _Progress()
     if abs(now - last_pass) < every:
         return
     with contextlib.suppress(LockBusyError), note.locked(wait=0):
         believed = min(now, (last_pass or _last_stored(router or config.paths.workspace)) + DAY)
-        if len(list(islice(_delete_old(config, router, believed), most))) != most:
-            note.write({"finished_at": now})
-
-
-def _finished_at(fields: dict[str, object]) -> float:
-    return validate.field(fields, "finished_at", parse_time, 0.0)
+        entries = _entries_after(reached, config, router)
+        for folder, name, days in islice(entries, most):
+            _delete_old(folder, name, days, believed)
+            reached = folder.name, name
+        if next(entries, None):
+            note.write({"reached": reached})
+        else:
+            _drop_expired(config, router, believed)
+            note.write(_Progress(finished_at=now)._asdict())
 
 
 def _last_stored(folder: Path) -> float:
@@ -71,34 +81,39 @@ def _last_stored(folder: Path) -> float:
     return max((path.stat().st_mtime for path in folder.glob("*/") if path.name != "memory"), default=0.0)
 
 
-def _delete_old(config: Config, router: Path | None, now: float) -> Iterator[str]:
-    """Yields each file as it is deleted, so that the caller can stop early."""
+def _entries_after(
+    reached: tuple[str, ...], config: Config, router: Path | None
+) -> Iterator[tuple[Path, str, int]]:
+    """The folder, name and days to keep of each of our files and folders, always in the same order."""
+    if router:
+        kinds = {router: "router"}
+    else:
+        kinds = {folder: kind for kind in KEEP_DAYS for folder in config.paths.workspace.glob(f"{kind}/")}
+    for folder in sorted(kinds, key=lambda folder: folder.name):
+        if (folder.name,) < reached[:1]:
+            continue
+        pattern = _ROUTER_FOLDER if kinds[folder] == "router" else _OTHER_FILE
+        for name in names_in(folder):
+            if (folder.name, name) > reached and re.fullmatch(pattern, name):
+                yield folder, name, KEEP_DAYS[kinds[folder]]
+
+
+def _drop_expired(config: Config, router: Path | None, now: float) -> None:
     from pulse.store.conversations import ConversationStore
     from pulse.store.registry import stored_records
 
-    if router:
-        yield from _delete_old_in(router, _ROUTER_FOLDER, KEEP_DAYS["router"], now)
-        ConversationStore(config, router).drop_expired(now)
-        return
-    for name, days in KEEP_DAYS.items():
-        pattern = _ROUTER_FOLDER if name == "router" else _OTHER_FILE
-        for folder in config.paths.workspace.glob(f"{name}/"):
-            yield from _delete_old_in(folder, pattern, days, now)
-    for record in stored_records(config):
+    for record in [ConversationStore(config, router)] if router else stored_records(config):
         record.drop_expired(now)
 
 
-def _delete_old_in(folder: Path, pattern: str, days: int, now: float) -> Iterator[str]:
-    for name in os.listdir(folder):
-        entry = os.path.join(folder, name)
-        if re.fullmatch(pattern, name) and any(_old_files(entry, days, now)):
-            with file_lock(shared_lock(folder, name)):
-                deleted = list(_old_files(entry, days, now))  # Some may have been written while we waited.
-                for path in deleted:
-                    os.unlink(path)
-                    with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
-                        os.removedirs(os.path.dirname(path))
-            yield from deleted
+def _delete_old(folder: Path, name: str, days: int, now: float) -> None:
+    entry = os.path.join(folder, name)
+    if any(_old_files(entry, days, now)):
+        with file_lock(shared_lock(folder, name)):
+            for path in _old_files(entry, days, now):  # Some may have been written while we waited.
+                os.unlink(path)
+                with contextlib.suppress(OSError):  # It stops at the first folder that is not empty.
+                    os.removedirs(os.path.dirname(path))
 
 
 def _old_files(path: str, days: int, now: float) -> Iterator[str]:

@@ -53,10 +53,20 @@ def test_small_steps_go_on_past_what_is_kept_until_all_is_pruned(config, router,
     monkeypatch.setattr("pulse.store.pruning._HOOK_SHARE", 40)
     old, fresh = profiles(router, 100, 200), profiles(router, 100, 1)
     prune_a_little(config, NOW)
-    assert 50 <= left(old) < 100
-    for _ in range(3):
+    assert 60 < left(old) < 100  # What is kept counts toward a hook's share too.
+    for _ in range(4):
         prune_a_little(config, NOW)
     assert (left(old), left(fresh)) == (0, 100)
+
+
+def test_small_steps_go_through_every_folder_and_the_next_pass_starts_over(config, workspace, monkeypatch):
+    monkeypatch.setattr("pulse.store.pruning._HOOK_SHARE", 2)
+    folders = ("care", "familiarity", "governor", "hosts/codex", "hosts/codex-notes")
+    for now in (NOW, NOW + 3 * DAY):
+        old = [write_aged(workspace / folder / f"{digest(n)}.json", 500) for folder in folders for n in "abc"]
+        for remaining in (13, 11, 9, 7, 5, 3, 1, 0):
+            prune_a_little(config, now)
+            assert left(old) == remaining
 
 
 def test_a_hook_leaves_the_pruning_to_beats_that_are_running(config, router):
