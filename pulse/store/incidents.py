@@ -65,11 +65,9 @@ class Incidents(RecentEntries[Incident]):
         """Marks unseen halts as dealt with. Returns whether there were any."""
 
         def attended(incident: Incident) -> Incident:
-            return (
-                incident._replace(attended=True)
-                if incident.is_unseen_halt and is_meant(incident)
-                else incident
-            )
+            if incident.is_unseen_halt and is_meant(incident):
+                return incident._replace(attended=True)
+            return incident
 
         return self.update(attended) > 0
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pulse.base import validate
 from pulse.base.message import Message
+from pulse.base.names import digest
 from pulse.base.validate import record
 from pulse.config import Paths
-from pulse.store.document import Document, DocumentFolder
+from pulse.store.document import Document, DocumentFolder, T
+from pulse.store.files import file_lock, shared_lock
 from pulse.store.log import Log
 
 if TYPE_CHECKING:
@@ -19,8 +21,18 @@ PARTINGS = ("warm", "hurting", "hostile")
 
 # The days of talk that make a regular, and a friend, who may tease.
 _REGULAR_DAYS, _FRIEND_DAYS = 3, 7
-# Past this, pruning drops those longest unseen.
-_MOST_PEOPLE = 10_000
+
+
+class _FilePerPerson(DocumentFolder[T]):
+    named_by_digest = True
+
+    def forget(self, person: "Identity") -> int:
+        """Damaged and half-written copies go too."""
+        paths = [path for one in person.ids for path in self.folder.glob(f"*{digest(one)}.json*")]
+        for path in paths:
+            with file_lock(shared_lock(self.folder, path.name)):
+                path.unlink(missing_ok=True)
+        return len(paths)
 
 
 class Visits(NamedTuple):
@@ -62,9 +74,8 @@ class Familiarity(NamedTuple):
         return self.anywhere if private else self.in_public
 
 
-class FamiliarityStore(DocumentFolder[Familiarity]):
+class FamiliarityStore(_FilePerPerson[Familiarity]):
     label = "record(s) of their visits"
-    named_by_digest = True
 
     def __init__(self, paths: Paths) -> None:
         log = Log(paths.log)
@@ -85,14 +96,6 @@ class FamiliarityStore(DocumentFolder[Familiarity]):
                 return since
             self._start.write({"since": now})
         return now
-
-    def forget(self, person: "Identity") -> int:
-        return sum(self.delete(one) for one in person.ids)
-
-    def drop_expired(self, now: float) -> None:
-        for document in self.documents()[_MOST_PEOPLE:]:
-            with document.locked():
-                document.path.unlink(missing_ok=True)
 
 
 def _parse_start(fields: dict[str, Any]) -> float:
@@ -122,12 +125,8 @@ class Care(NamedTuple):
         return self.hurting
 
 
-class CareStore(DocumentFolder[Care]):
+class CareStore(_FilePerPerson[Care]):
     label = "note(s) that they were hurting"
-    named_by_digest = True
 
     def __init__(self, paths: Paths) -> None:
         super().__init__(paths.workspace / "care", record(Care), Log(paths.log))
-
-    def forget(self, person: "Identity") -> int:
-        return sum(self.delete(one) for one in person.ids)

@@ -12,11 +12,11 @@ from pathlib import Path
 from pulse.base.validate import decode
 from pulse.config import Config, Paths
 from pulse.config.hosts import HOSTS
-from pulse.store.buffer import Buffer
+from pulse.store.buffer import Buffer, message_in
 from pulse.store.conversations import ConversationStore
 from pulse.store.document import StoredRecord
 from pulse.store.files import ASIDE_MARK, file_lock, lock_beside, names_in, replace_file
-from pulse.store.identity import Identity
+from pulse.store.identity import Identity, numbers_of
 from pulse.store.incidents import Incidents
 from pulse.store.log import Log
 from pulse.store.people import CareStore, FamiliarityStore
@@ -26,7 +26,10 @@ from pulse.store.state import History, StateStore
 from pulse.store.told import ToldStore
 from pulse.store.usage import DailyTokens
 
-_AUTHOR = r'"(?:author|answers)": *("(?:[^"\\\0-\x1f]|\\["\\]|\\u[0-9a-f]{4})*")'
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_TIME = r"\d{4}-\d\d-\d\dT"
+# An id as the value of a message's or an incident's field, or as a key in the state's table of people.
+_ID_IN_A_LINE = rf'"(?:author|answers)": *{_STRING}|{_STRING}: *\{{"seen"'
 _LEFTOVER = rf"{re.escape(ASIDE_MARK)}|^\..*\.tmp$"
 # What `forget` leaves alone, since a short id such as 1 would match there: each line's time, and the kinds
 # of line that hold only our own words and numbers.
@@ -64,40 +67,70 @@ class SetAsideFiles(StoredRecord):
         self._paths = paths
 
     def people(self) -> Iterator[tuple[str | None, str | None]]:
-        return ((author, None) for _, text in self._contents() for author in _authors(text))
+        return ((one, None) for _, lines in self._contents() for line in lines for one in _ids(line))
 
     def forget(self, person: Identity) -> int:
-        """Of a file that names the person, only the lines that are plainly someone else's are kept."""
-        naming_them = [(path, text) for path, text in self._contents() if person.is_named_in(text)]
-        for path, text in naming_them:
-            kept = [line for line in text.split("\n") if _authors(line) and not person.is_named_in(line)]
-            if kept and path.suffix != ".tmp":
-                replace_file(path, "\n".join(kept).encode())
-            else:
-                path.unlink(missing_ok=True)
-        return len(naming_them)
+        """Delete each line that is about the person.
 
-    def _contents(self) -> Iterator[tuple[Path, str]]:
+        Pulse writes a message or a person on one line. In a file that is laid out some other way their words
+        cannot be told from anyone else's, so the whole file goes. So does a half-written file.
+        """
+        scrubbed = 0
+        for path, lines in self._contents():
+            if theirs := set(_lines_about(person, lines)):
+                scrubbed += 1
+                if path.suffix != ".tmp" and all(re.search(r"\{.*\S", line) for line in theirs):
+                    replace_file(path, "\n".join(line for line in lines if line not in theirs).encode())
+                else:
+                    path.unlink(missing_ok=True)
+        return scrubbed
+
+    def _contents(self) -> Iterator[tuple[Path, list[str]]]:
         for path in _leftovers(self._paths):
             with contextlib.suppress(FileNotFoundError):
-                yield path, decode(path.read_bytes(), errors="replace")
+                yield path, decode(path.read_bytes(), errors="replace").split("\n")
 
 
-def _authors(text: str) -> list[str]:
-    """Who wrote each message in a damaged text, and whom each reply answers."""
-    return [json.loads(author) for author in re.findall(_AUTHOR, text)]
+def _lines_about(person: Identity, lines: list[str]) -> Iterator[str]:
+    """A whole message is judged as in the buffer, and any other line by the ids and names in it."""
+    messages = list(map(message_in, lines))
+    theirs = numbers_of(person, filter(None, messages))
+    for line, message in zip(lines, messages, strict=True):
+        if message is None:
+            if _may_be_about(person, line):
+                yield line
+        elif message.seq in theirs or (message.private and person.is_named_in(message.channel)):
+            yield line
+
+
+def _may_be_about(person: Identity, line: str) -> bool:
+    if '"role": ' in line:  # A broken message. If it has lost its ids, it may be anyone's.
+        ids = _ids(line)
+        return any(map(person.has_id, ids)) if ids else '"text": ' in line
+    if line.lstrip().startswith(("{", '"')):
+        # Only its strings count, and not its times, or the id 1 would be found in every line.
+        line = " ".join(text for text in re.findall(f"{_STRING}?", line) if not re.match(_TIME, text))
+    return person.is_named_in(line)
+
+
+def _ids(line: str) -> list[str]:
+    ids = []
+    for value, key in re.findall(_ID_IN_A_LINE, line):
+        with contextlib.suppress(ValueError):
+            ids.append(json.loads(f'"{value or key}"'))
+    return ids
 
 
 def _leftovers(paths: Paths) -> list[Path]:
     """A stored file may have been moved into a folder that holds other programs' files too."""
-    folders = (paths.memory, *(found for name in KEEP_DAYS for found in paths.workspace.glob(f"{name}/")))
-    prefixes = [(folder, "") for folder in folders]
+    folders = (found for name in ("hosts", *KEEP_DAYS) for found in paths.workspace.glob(f"{name}/"))
+    prefixes = [(folder, "") for folder in (paths.memory, *folders)]
     prefixes += [(file.parent, file.stem) for file in (paths.pulse_state, paths.heartbeat_buffer)]
     found = {
         folder / name
         for folder, prefix in prefixes
         for name in names_in(folder)
-        if name.lstrip(".").startswith(prefix) and re.search(_LEFTOVER, name)
+        if re.search(_LEFTOVER, name) and name.lstrip(".").startswith(prefix)
     }
     return sorted(found)
 

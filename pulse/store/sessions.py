@@ -132,36 +132,30 @@ class Sessions(DocumentFolder[Session]):
     def people(self) -> Iterator[tuple[str | None, str | None]]:
         for session in filter(None, (document.peek() for document in self.documents())):
             yield session.next_author, None
-            yield from (
-                (session.author, place if session.private else None)
-                for place in (session.channel, session.title)
-            )
+            for place in (session.channel, session.title):
+                yield session.author, place if session.private else None
 
     def forget(self, person: "Identity") -> int:
-        def without_them(session: Session) -> dict[str, Any]:
-            ids: dict[str, Any] = {
-                key: None for key in ("author", "next_author") if person.has_id(getattr(session, key))
-            }
-            is_theirs = "author" in ids and session.private
-            places = (
-                key
-                for key in ("channel", "room", "title")
-                if is_theirs or person.is_named_in(getattr(session, key))
-            )
-            return {
-                **ids,
-                **dict.fromkeys(places),
-                **({"guidance": "", "answers": {}} if ids else {}),
-            }
-
         changed = 0
         for document in self.documents():
             with document.locked():
                 session = document.load()
-                if session and (new := session._replace(**without_them(session))) != session:
+                if session and (new := _without(person, session)) != session:
                     document.write(new._asdict())
                     changed += 1
         return changed
+
+
+def _without(person: "Identity", session: Session) -> Session:
+    is_their_chat = session.private and person.has_id(session.author)
+    cleared: dict[str, Any] = {}
+    for key in ("author", "next_author"):
+        if person.has_id(getattr(session, key)):
+            cleared |= {key: None, "guidance": "", "answers": {}}
+    for key in ("channel", "room", "title"):
+        if is_their_chat or person.is_named_in(getattr(session, key)):
+            cleared[key] = None
+    return session._replace(**cleared)
 
 
 def host_notes(paths: Paths, host: str, parse: Callable[[dict[str, Any]], T]) -> DocumentFolder[T]:

@@ -21,8 +21,6 @@ _KINDS_OF_CARE = frozenset({"crisis", "risk", "hurting_elsewhere", "repeat"})
 _MAX_BYTES = 512 * 1024
 
 _TALLY_KEEP_DAYS = 30
-# A turn a second, all day. Later turns go uncounted.
-_MAX_TURNS_A_DAY = 86_400
 _MODES = {
     "neutral": b"n",
     "urgent": b"u",
@@ -96,12 +94,11 @@ class Tally:
     def add(self, sort: str, now: float) -> None:
         make_directory(self._folder)
         with naming_in_errors(self._day(now)), open(self._day(now), "ab", opener=open_private) as file:
-            if file.tell() < _MAX_TURNS_A_DAY:
-                file.write(self._letters[sort])
+            file.write(self._letters[sort])
 
     def counts(self, now: float, days: int = 7) -> dict[str, int]:
         """Turns of each sort over the last `days` days in UTC, today among them."""
-        paths = (self._day(now - back * DAY) for back in range(min(days, _TALLY_KEEP_DAYS)))
+        paths = (self._day(now - back * DAY) for back in range(days))
         letters = b"".join(path.read_bytes() for path in paths if path.exists())
         return {sort: letters.count(letter) for sort, letter in self._letters.items()}
 

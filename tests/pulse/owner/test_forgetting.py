@@ -8,6 +8,7 @@ from pulse import Sidecar
 from pulse.appraisal import offline
 from pulse.base.errors import PulseError
 from pulse.base.message import Message
+from pulse.base.names import digest
 from pulse.heartbeat import beat
 from pulse.owner.forgetting import forget
 from pulse.store.buffer import Buffer
@@ -77,11 +78,10 @@ def test_no_byte_of_a_person_is_left_and_everyone_else_is_whole(pulse, config, w
     assert "message(s)" in pulse("forget", "u77318842").out
 
     assert files_holding(workspace, "u77318842", "Zoë", "Quill", "xyzzy") == set()
-    # Of a damaged copy that names both of them, only the other's own messages are sure to stay.
+    # In a damaged or half-written copy, a line that is about both of them goes.
     assert files_holding(workspace, "u55209913", "Bo Marsh", "plugh") >= {
-        (name, word) for name, word in others if not name.endswith((".tmp", ".damaged-1"))
+        (name, word) for name, word in others if not name.endswith((".tmp", "history.jsonl.damaged-1"))
     }
-    assert ("heartbeat-buffer.json.damaged-1", "plugh") in files_holding(workspace, "plugh")
     assert texts(config) == [
         text
         for turn in range(2, 10)
@@ -312,3 +312,26 @@ def test_a_damaged_file_goes_only_if_it_names_them(pulse, workspace):
         (workspace / f"memory/heartbeat-buffer.json.damaged-{len(author)}").write_text(line)
     assert pulse("forget", "ann").out == "Forgot ann: 1 set-aside file(s).\n"
     assert files_holding(workspace, "of ann", "of bo") == {("heartbeat-buffer.json.damaged-2", "of bo")}
+
+
+@pytest.mark.parametrize("author", ["1", "ann"])
+def test_other_peoples_lines_in_a_set_aside_file_stay_whole(config, author):
+    said = [(author, "a secret"), ("bo", f"is {author} here?"), (None, "from someone")]
+    lines = [
+        json.dumps({"version": 1, "seq": seq, "role": "user", "author": who, "text": text})
+        for seq, (who, text) in enumerate(said, 1)
+    ]
+    config.paths.memory.mkdir(parents=True)
+    aside = config.paths.memory / "heartbeat-buffer.overflow.jsonl.damaged-1"
+    aside.write_text("\n".join(lines))
+    forget(config, author)
+    assert aside.read_text().split("\n") == lines[1:]
+
+
+def test_someone_whom_only_set_aside_files_know_is_forgotten(config, workspace):
+    (workspace / "care").mkdir(parents=True)
+    (workspace / "care" / f"{digest('zed')}.json.damaged-1").write_text('{"crisis": true')
+    (workspace / "pulse_state.json.damaged-1").write_text('"ann": {"seen": 1},\n"bo": {"seen": 2')
+    forget(config, "ann")
+    forget(config, "zed")
+    assert files_holding(workspace, "ann", "crisis", '"bo"') == {("pulse_state.json.damaged-1", '"bo"')}

@@ -9,7 +9,6 @@ from pulse.base.clock import DAY, HOUR
 from pulse.heartbeat import beat
 from pulse.owner import commands
 from pulse.owner.forgetting import forget
-from pulse.store import people as familiarity
 from pulse.store.people import FamiliarityStore
 from pulse.turn.events import Command
 from support.lived_in import prune_at
@@ -128,13 +127,12 @@ def test_forgetting_a_person_forgets_their_visits(visit, config):
     assert FamiliarityStore(config.paths).documents() == []
 
 
-def test_pruning_bounds_the_number_of_people_and_their_age(say, config, monkeypatch):
-    monkeypatch.setattr(familiarity, "_MOST_PEOPLE", 2)
+def test_people_are_kept_for_over_a_year(say, config):
     store = FamiliarityStore(config.paths)
     for author in "abc":
         say(author=author)
     prune_at(config, time.time() + 365 * DAY)
-    assert len(store.documents()) == 2
+    assert len(store.documents()) == 3
     prune_at(config, time.time() + 500 * DAY)
     assert store.documents() == []
 
