@@ -10,13 +10,20 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pulse.base.errors import PulseError
+
+if TYPE_CHECKING:
+    from threading import Event
 
 ASIDE_MARK = ".damaged-"
 
 # Most locks are held for milliseconds. This outlasts a long queue on a slow disk.
 SHORT_WAIT = 10.0
+
+# For each lock that we gave up on, what the thread that still waits for it will set.
+_abandoned: "dict[Path, Event]" = {}
 
 
 def make_directory(path: Path) -> None:
@@ -112,10 +119,9 @@ def file_lock(path: Path, wait: float = SHORT_WAIT) -> Iterator[None]:
         except BlockingIOError:
             if not wait:
                 raise LockBusyError(f"{path} is held by another Pulse process") from None
-            if not _wait_for_lock(descriptor, wait):
-                raise LockBusyError(
-                    f"{path} stayed locked for {wait:g} s; is a Pulse process stuck?"
-                ) from None
+            if not _wait_for_lock(path, descriptor, wait):
+                problem = f"{path} stayed locked for {wait:g} s; is a Pulse process stuck?"
+                raise LockBusyError(problem) from None
         yield
     finally:
         os.close(descriptor)
@@ -135,13 +141,16 @@ def process_lock(path: Path, wait: float = 0.0) -> Iterator[None]:
         yield
 
 
-def _wait_for_lock(descriptor: int, wait: float) -> bool:
+def _wait_for_lock(path: Path, descriptor: int, wait: float) -> bool:
     """`flock` has no timeout, so a thread blocks on a duplicate of the descriptor while we watch the clock.
 
     The two share one lock, which lasts until both are closed. So if we give up, it is not left held.
     """
     import threading
 
+    # A thread for every try would use up a resident process's descriptors while the holder is stuck.
+    if (earlier := _abandoned.get(path)) and not earlier.wait(wait):
+        return False
     acquired = threading.Event()
 
     def block(duplicate: int) -> None:
@@ -152,4 +161,8 @@ def _wait_for_lock(descriptor: int, wait: float) -> bool:
         acquired.set()
 
     threading.Thread(target=block, args=(os.dup(descriptor),), daemon=True).start()
-    return acquired.wait(wait)
+    try:
+        return acquired.wait(wait)
+    finally:
+        if not acquired.is_set():
+            _abandoned[path] = acquired

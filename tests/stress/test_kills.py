@@ -15,6 +15,7 @@ from pulse import heartbeat
 from pulse.cli import main
 from pulse.heartbeat import beat
 from pulse.store.buffer import Buffer
+from pulse.store.document import Document
 from pulse.store.state import StateStore
 from support.backlog import judge_by_first_word
 from support.scale import scaled
@@ -39,6 +40,8 @@ def notes(path):
 
 def write(folder, writer, sent, acknowledged):
     """A message that was being sent when the writer died is never sent again, so no text repeats."""
+    if writer % 2:  # These hardly wait for the lock, so many of their messages are left for its next holder.
+        Document.locked.__defaults__ = (0.001,)
     while acknowledged[writer] < MESSAGES // WRITERS:
         sent[writer] += 1
         text = f"{writer}-{sent[writer]}"
@@ -139,6 +142,7 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
     )
     promised = {text for [text] in notes(tmp_path / "acknowledged")}
     assert (kill_at, len(promised) >= MESSAGES) == ([], True)
+    assert "kept for later" in config.paths.log.read_text()
     assert promised <= set(counted)
     assert set(counted.values()) == {1}
     assert sum(record.read for record in records) == len(counted)

@@ -3,6 +3,7 @@ import errno
 import itertools
 import json
 import os
+import threading
 import time
 
 import pytest
@@ -12,6 +13,8 @@ from pulse.base.message import Message
 from pulse.doctor import lost_messages
 from pulse.heartbeat import beat
 from pulse.store.buffer import CAPACITY, Buffer
+from pulse.store.document import Document
+from pulse.store.files import SHORT_WAIT, file_lock, lock_beside
 from support.backlog import drain, leave_waiting
 
 
@@ -107,3 +110,14 @@ def test_one_that_the_last_release_left_waiting_is_read(config):
     fields = {"version": 1, "seq": 0, "at": "2027-01-02T10:00:00+00:00", "role": "user", "text": "thanks"}
     (config.paths.memory / "heartbeat-buffer.waiting-1-ab.json").write_text(json.dumps(fields))
     assert [beat(config).read for _ in range(2)] == [1, 0]
+
+
+def test_a_stuck_holder_does_not_use_up_a_resident_process(config, monkeypatch):
+    monkeypatch.setattr(Document.locked, "__defaults__", (0.01,))
+    threads = threading.active_count()
+    with file_lock(lock_beside(config.paths.heartbeat_buffer)):
+        for number in range(10):
+            Buffer(config).append(Message.new("user", f"message {number}", now=0))
+        assert threading.active_count() <= threads + 1
+    monkeypatch.setattr(Document.locked, "__defaults__", (SHORT_WAIT,))
+    assert len(drain(Buffer(config), repair=True).unread) == 10
