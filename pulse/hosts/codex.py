@@ -113,19 +113,14 @@ def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
     without reading that warning, so the two rounds count as one attempt.
     """
     merged = hook.notes(hook.sub_agent).merged_rounds
-    late = [
-        call._replace(round=merged.get(call.round or "", call.round))
-        for call in calls
-        if call.round != current
-    ]
+    late = [call for call in calls if call.round != current]
+    late = [call._replace(round=merged.get(call.round or "", call.round)) for call in late]
     verdict = hook.judge(late) if late else Answer()
     if verdict.action == "warn" and current:
         merged = {current: late[-1].round or current}
         hook.swap_notes(hook.sub_agent, merged_rounds=merged)
-    rest = [
-        call._replace(round=merged.get(current or "", current)) for call in calls if call.round == current
-    ]
-    latest = hook.judge(rest)
+    counts_as = merged.get(current or "", current)
+    latest = hook.judge([call._replace(round=counts_as) for call in calls if call.round == current])
     return verdict if latest.action == "go" else latest
 
 
@@ -258,27 +253,23 @@ class Calls:
         if item.get("type") == "CommandExecution":
             self._requests.pop(id, None)
             duration = object_at(item, "duration")
+            seconds, nanos = (field(duration, key, validate.whole(), 0) for key in ("secs", "nanos"))
             call = call._replace(
                 tool="Bash",
                 args={"command": _command_line(item.get("command"))},
                 result=item.get("aggregated_output"),
                 kind="cancelled" if item.get("status") == "declined" else None,
-                seconds=field(duration, "secs", validate.whole(), 0)
-                + field(duration, "nanos", validate.whole(), 0) / 1e9,
+                seconds=seconds + nanos / 1e9,
             )
             return _with_exit_code(call, code) if (code := item.get("exit_code")) else call
         if id in self._requests:
             return None  # Its output follows.
         if item.get("type") == "FileChange":
-            result = item.get("stdout") or item.get("stderr")
-            return call._replace(
-                tool=_PATCH, args={"command": json.dumps(item.get("changes"))}, result=result
-            )
+            args = {"command": json.dumps(item.get("changes"))}
+            return call._replace(tool=_PATCH, args=args, result=item.get("stdout") or item.get("stderr"))
         if item.get("type") == "McpToolCall":
-            tool = f"mcp__{item.get('server')}__{item.get('tool')}"
-            return call._replace(
-                tool=tool, args=item.get("arguments"), result=item.get("result") or item.get("error")
-            )
+            tool, result = f"mcp__{item.get('server')}__{item.get('tool')}", item.get("result")
+            return call._replace(tool=tool, args=item.get("arguments"), result=result or item.get("error"))
         return None
 
 

@@ -5,7 +5,7 @@ Neither client is ever told "allow", which would skip the user's own permission 
 
 import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -68,11 +68,10 @@ class Hook:
             run=self.sub_agent,
         )
 
-    def judge(self, calls: Iterable[AfterTool] = ()) -> Answer:
+    def judge(self, calls: Sequence[AfterTool] = ()) -> Answer:
         """The gravest answer to these finished calls. With none, it is whether the run is halted."""
-        answers = [self.pipeline.handle(call) for call in calls]
-        if not answers:
-            answers = [self.pipeline.handle(BeforeTool(self.session, self.sub_agent))]
+        events: Sequence[AfterTool | BeforeTool] = calls or [BeforeTool(self.session, self.sub_agent)]
+        answers = [self.pipeline.handle(event) for event in events]
         answer = max(answers, key=lambda answer: _SEVERITY.index(answer.action))
         self.list_as_halted(self.sub_agent, answer.action == "halt")
         if answer.action == "warn":  # A warning of a limit is given only once, so none may be dropped.

@@ -50,11 +50,22 @@ def halt(session: Session, event: Incoming) -> Ruling | None:
 
 
 def after_message(session: Session, event: Incoming, now: float) -> Session:
-    return _echoes_after_message(_bots_after_message(session, event, now), event, now)
+    """Echoes are counted while a schedule repeats one prompt. Any other, or a pause, starts them again."""
+    session = _bots_after_message(session, event, now)
+    prompt = _wording(event.text) if event.scheduled else ""
+    goes_on = prompt and prompt == session.prompt and abs(now - session.active_at) < _BACK_TO_BACK
+    if not goes_on:
+        return session._replace(prompt=prompt, echoes=0)
+    # A turn that is stopped is no pause.
+    return session._replace(active_at=now) if session.echoes >= _MOST_TURNS else session
 
 
 def after_reply(session: Session, text: str) -> Session:
-    return _echoes_after_reply(_bots_after_reply(session, text), text)
+    session = _bots_after_reply(session, text)
+    if not session.prompt or session.echoes >= _MOST_TURNS:
+        return session
+    reply = _wording(text)
+    return session._replace(echo=reply, echoes=session.echoes + 1 if reply == session.echo else 1)
 
 
 def _bots_after_message(session: Session, event: Incoming, now: float) -> Session:
@@ -93,23 +104,6 @@ def _note_words(session: Session, words: list[str]) -> tuple[Session, int]:
     earlier = [one for one in session.bot_words if one not in heard]
     latest = (*earlier, *sorted(heard))[-_WORDS_KEPT:]
     return session._replace(bot_words=latest), len(heard.difference(session.bot_words))
-
-
-def _echoes_after_message(session: Session, event: Incoming, now: float) -> Session:
-    """Any other prompt, or a pause, starts the count again."""
-    prompt = _wording(event.text) if event.scheduled else ""
-    goes_on = prompt and prompt == session.prompt and abs(now - session.active_at) < _BACK_TO_BACK
-    if not goes_on:
-        return session._replace(prompt=prompt, echoes=0)
-    # A turn that is stopped is no pause.
-    return session._replace(active_at=now) if session.echoes >= _MOST_TURNS else session
-
-
-def _echoes_after_reply(session: Session, text: str) -> Session:
-    if not session.prompt or session.echoes >= _MOST_TURNS:
-        return session
-    reply = _wording(text)
-    return session._replace(echo=reply, echoes=session.echoes + 1 if reply == session.echo else 1)
 
 
 def _wording(text: str) -> str:

@@ -119,9 +119,9 @@ def of_hurt_elsewhere(care: "Care", now: float) -> list[Note]:
     return [Note("hurting_elsewhere", text, "They have not clearly moved on, and this conversation is new.")]
 
 
-def of_newcomer() -> list[Note]:
+def of_newcomer() -> Note:
     text = "This person is new to you here, as far as Pulse knows."
-    return [Note("new", text, "No earlier visit is on record.")]
+    return Note("new", text, "No earlier visit is on record.")
 
 
 def of_regular(days: int, parting: str | None) -> list[Note]:

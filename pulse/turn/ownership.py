@@ -101,9 +101,11 @@ def after_message(session: Session, event: Incoming, host: Host, now: float) -> 
     return session
 
 
-def after_call(session: Session, now: float) -> Session:
+def after_call(session: Session, tool: str | None, mark: str, now: float) -> Session:
+    """A turn that calls a tool is no echo of the one before."""
     tick = now // _TICK * _TICK
-    return session._replace(active_at=tick if session.stage == "live" else session.active_at, worked_at=tick)
+    session = session._replace(calls=with_mark(session.calls, mark), tool=tool, worked_at=tick, echoes=0)
+    return session._replace(active_at=tick) if session.stage == "live" else session
 
 
 def after_reply(session: Session, now: float) -> Session:

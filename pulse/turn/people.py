@@ -206,7 +206,7 @@ def meet(
         told = []
         if before is None:
             is_settled = now - store.kept_since(now) >= _SETTLING_IN
-            told = notes.of_newcomer() if is_settled and not old.known_before else []
+            told = [notes.of_newcomer()] if is_settled and not old.known_before else []
         elif here.seen != before.seen:
             told = _on_return(before, here)
             here = here._replace(introduced=before.introduced or (here.is_regular and bool(told)))

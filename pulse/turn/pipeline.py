@@ -291,7 +291,6 @@ def record_told(
         turn_tally(paths).add("told" if words else "nothing", now)
     if not words:
         return
-
     # The session's author is whoever began the run, who need not be the one who wrote this message.
     about = event if isinstance(event, Incoming) else session
     session_id = event.session or ""

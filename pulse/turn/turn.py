@@ -135,7 +135,7 @@ class _Turn:
         if self.settings.governor != "off" and (loop := loops.halt(session, event)):
             if loop.is_new:
                 self.effects.report(loop, session, None)
-            return self._rule(session._replace(refusing=True), loop)
+            return self._answer(session._replace(refusing=True), loop)
 
         session = session._replace(refusing=False)
         if session.halt_cause == notices.DAILY_TOKENS:  # It has a note of its own, for as long as it holds.
@@ -149,9 +149,9 @@ class _Turn:
             return Outcome(session, Answer(**before.answers.get(mark, {})))
         if ownership.is_persons_speech(event):
             self._buffer(event, arrival)
-            return self._guided(session, self.effects.guide(session, is_new=arrival == "new"), mark)
+            return self._advise(session, self.effects.guide(session, is_new=arrival == "new"), mark)
         if begins_run and session.halt_cause:  # Any other turn is told of a halt, and nothing else.
-            return self._guided(session, Guidance(failed_fixes=session.failed_fixes), mark)
+            return self._advise(session, Guidance(failed_fixes=session.failed_fixes), mark)
         return Outcome(session, Answer(guidance=self._tell_turn(session, (), mark)))
 
     def compacted(self, session: Session, event: Prompt) -> Outcome:
@@ -195,10 +195,7 @@ class _Turn:
         if mark in before.calls:
             return self.check(before, event)
         session = self._spend(self._at_work(before, event), event.tokens, mark)
-        session = ownership.after_call(session, self.now)
-        session = session._replace(
-            calls=ownership.with_mark(before.calls, mark), tool=notices.tool_name(event.tool), echoes=0
-        )
+        session = ownership.after_call(session, notices.tool_name(event.tool), mark, self.now)
         if self.settings.governor == "off":
             return Outcome(session)
 
@@ -214,11 +211,11 @@ class _Turn:
         if limit := spending.halt(session, event.run, self.settings.limits, day):
             return self._halt_at_limit(session, event, limit)
         if (ruling and ruling.action == "halt") or "spending" in self.settings.muted:
-            return self._rule(session, ruling)
+            return self._answer(session, ruling)
         warnings = spending.warnings(session, event.run, self.settings.limits, day)
         for warning in warnings:
             session = self._record(session, warning, run)
-        return self._rule(session, ruling, *warnings)
+        return self._answer(session, ruling, *warnings)
 
     def check(self, session: Session, event: BeforeTool | AfterTool) -> Outcome:
         """Looks only for a halt. A warning waits for a result to go with."""
@@ -230,7 +227,7 @@ class _Turn:
                 session = counted
             if limit:
                 return self._halt_at_limit(session, event, limit)
-        return self._rule(session, self.effects.halt_of(_run_name(session, event)))
+        return self._answer(session, self.effects.halt_of(_run_name(session, event)))
 
     def tokens_used(self, before: Session, event: TokensUsed) -> Outcome:
         meter = ownership.short_mark(event.run or "", event.id)
@@ -249,11 +246,11 @@ class _Turn:
             return Outcome(session, Answer(guidance=words))
         limit = spending.halt(session, event.run, self.settings.limits, self._today())
         if limit and ownership.short_mark(limit.mark, event.run) in session.breaches:
-            return self._rule(session, limit._replace(is_new=False))
-        return self._rule(session, self.effects.halt_of(run))
+            return self._answer(session, limit._replace(is_new=False))
+        return self._answer(session, self.effects.halt_of(run))
 
-    def _guided(self, session: Session, guidance: Guidance, mark: str) -> Outcome:
-        """Answers a message with its notes, after that of the last run's halt."""
+    def _advise(self, session: Session, guidance: Guidance, mark: str) -> Outcome:
+        """Answers a message with its notes. If the last run was halted, that is said first."""
         told = self._unmuted(guidance.notes)
         if session.halt_cause:
             halt = notes.of_halt(session.halt_cause, session.halt_tool, brief=bool(told))
@@ -270,8 +267,8 @@ class _Turn:
         told = notes.heard_in(words, of_message)
         tells_of_limit = self.settings.governor == "on" and "spending" not in self.settings.muted
         if tells_of_limit and (day := self._today()) and day.has_reached(self.settings.limits.daily_tokens):
-            told.append(notes.of_daily_limit(day.counted))
-            words = f"{words}\n\n{told[-1].text}".lstrip()
+            note = notes.of_daily_limit(day.counted)
+            words, told = f"{words}\n\n{note.text}".lstrip(), [*told, note]
         self.effects.tell(session, words, told, mark)
         return words
 
@@ -299,7 +296,7 @@ class _Turn:
         if event.run:  # By this mark, `run_ended` knows that the limit halted this sub-agent.
             mark = ownership.short_mark(limit.mark, event.run)
             session = session._replace(breaches=ownership.with_mark(session.breaches, mark))
-        return self._rule(session, limit)
+        return self._answer(session, limit)
 
     def _record(self, session: Session, ruling: Ruling, run: str, *, halts_turn: bool = False) -> Session:
         """Notes a new ruling. A halt with `halts_turn` off leaves the session's own run going."""
@@ -310,7 +307,7 @@ class _Turn:
         session = session._replace(active_at=self.now, halt_cause=ruling.cause, halt_tool=ruling.tool)
         return session._replace(stage="halted") if halts_turn else session
 
-    def _rule(self, session: Session, *found: Ruling | None) -> Outcome:
+    def _answer(self, session: Session, *found: Ruling | None) -> Outcome:
         """Answers with one halt, or with any number of warnings. What is new is put on record as told."""
         rulings = [ruling for ruling in found if ruling]
         if not rulings or self.settings.governor != "on":
