@@ -8,37 +8,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pulse.base.errors import InputError
 from pulse.base.message import Place, bare_id
 from pulse.base.validate import T
 from pulse.config.hosts import HOSTS, Host
-from pulse.config.schema import (
-    DEFAULT_PATHS,
-    Fault,
-    GovernorSettings,
-    HostSettings,
-    ModelSettings,
-    OnFault,
-    Settings,
-    SpendingLimits,
-    nested,
-    read_settings,
-    refuse,
-)
+from pulse.config.schema import DEFAULT_PATHS, Fault, OnFault, Settings, nested, read_settings, refuse
 from pulse.mood.personality import DEFAULT_PRESET, Personality, load_preset
-
-__all__ = [
-    "Config",
-    "GovernorSettings",
-    "HostSettings",
-    "ModelSettings",
-    "Paths",
-    "SpendingLimits",
-    "default_workspace",
-    "load_config",
-]
 
 _HOME = "~/.pulse"
 # The channels of talk at the machine itself. Hermes names its two terminals.
@@ -60,6 +37,49 @@ class Paths(NamedTuple):
     @property
     def memory(self) -> Path:
         return self.workspace / "memory"
+
+
+class ModelSettings(NamedTuple):
+    base_url: str | None = None
+    name: str | None = None
+    # Several times what a hosted model needs at low effort, and well inside one beat.
+    timeout_seconds: float = 45.0
+    # A day has 288 beats; this covers sixteen hours of unbroken chat.
+    daily_calls: int = 200
+    writes_status: bool = True
+
+
+class GovernorSettings(NamedTuple):
+    """The keys under `governor` that one `Run` takes."""
+
+    profile: str = "balanced"
+    max_steps: int | None = None
+    max_tokens: int | None = None
+    max_seconds: float | None = None
+    tools: Mapping[str, str] = {}
+    commands: Mapping[str, str] = {}
+
+
+class SpendingLimits(NamedTuple):
+    """The keys under `governor` that span several runs."""
+
+    max_tokens: int | None = None
+    daily_tokens: int | None = None
+    max_sub_agents: int | None = None
+
+
+class HostSettings(NamedTuple):
+    mood: bool
+    router: bool | Literal["always"] = True
+    """With `always`, the agent is given the router's own instruction on every routed turn."""
+    governor: str = "on"
+    encoder: bool = False
+    overhear: bool = False
+    """Whether messages that are not addressed to the agent colour its mood."""
+    switches: Mapping[str, bool] = {}
+    """The keys that only this host has."""
+    limits: SpendingLimits = SpendingLimits()
+    muted: frozenset[str] = frozenset()
 
 
 class Config(NamedTuple):
@@ -220,10 +240,8 @@ def _paths(root: Path, moved: Mapping[str, str], config_files: Collection[Path],
 
 def _personality(given: Mapping[str, Any], on_fault: OnFault) -> Personality:
     preset, own = load_preset(given.get("preset", DEFAULT_PRESET)), given["mood"]
-    baseline = {**preset.baseline, **own.get("baseline", {})}
-    personality = _build(
-        Personality, preset._asdict() | own, baseline=baseline, timezone=given.get("timezone")
-    )
+    baseline, timezone = {**preset.baseline, **own.get("baseline", {})}, given.get("timezone")
+    personality = _build(Personality, preset._asdict() | own, baseline=baseline, timezone=timezone)
     if "voice" in own or "wording" in own:
         from pulse.mood.wording import MAX_WORDS, most_words
 

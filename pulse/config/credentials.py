@@ -15,24 +15,16 @@ from pulse.config.schema import is_unset, is_url, read_small_text
 MINIMAX_URL = "https://api.minimax.io/v1"
 MINIMAX_MODEL = "MiniMax-M3.1-Flash"
 PLACEHOLDER_TOKEN = "YOUR_DISCORD_BOT_TOKEN"
+_KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
+MODEL_VARIABLES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL")
+_VARIABLES = (*MODEL_VARIABLES, "DISCORD_TOKEN")
 
 # Global, China, and the former host for China.
 _MINIMAX_ORIGINS = ("https://api.minimax.io/", "https://api.minimax.cn/", "https://api.minimaxi.com/")
-_KEYS = ("PULSE_API_KEY", "MINIMAX_API_KEY")
-_NAMES = (*_KEYS, "PULSE_BASE_URL", "PULSE_MODEL", "DISCORD_TOKEN")
 
 _LOOPBACK_NAMES = ("localhost", "localhost.localdomain", "ip6-localhost", "ip6-loopback")
-# Endings that name this machine, or one on a home, office, container or Tailscale network.
-_PRIVATE_ENDINGS = (
-    ".localhost",
-    ".local",
-    ".localdomain",
-    ".lan",
-    ".home",
-    ".home.arpa",
-    ".internal",
-    ".ts.net",
-)
+# Endings that name a machine on a home, office, container or Tailscale network.
+_PRIVATE_ENDINGS = (".local", ".localdomain", ".lan", ".home", ".home.arpa", ".internal", ".ts.net")
 
 
 class Endpoint(NamedTuple):
@@ -64,7 +56,7 @@ class Endpoint(NamedTuple):
         """Whether the server is on this machine, or on any other that the public internet cannot reach."""
         host = _name_or_address(self.base_url)
         if isinstance(host, str):
-            return "." not in host or host.endswith(_PRIVATE_ENDINGS)
+            return self.is_local or "." not in host or host.endswith(_PRIVATE_ENDINGS)
         return not host.is_global
 
 
@@ -80,9 +72,9 @@ def _name_or_address(url: str) -> str | IPv4Address | IPv6Address:
         return host
 
 
-def model_endpoint(config: Config) -> Endpoint | None:
+def model_endpoint(config: Config, environment: Mapping[str, str] = os.environ) -> Endpoint | None:
     """The model to appraise with, or None to appraise offline. Raises InputError."""
-    sources = _sources(config)
+    sources = _sources(config, environment)
     url = sources.get("PULSE_BASE_URL")
     any_key = next((name for name in _KEYS if name in sources), None)
     if config.offline or not (url or any_key):
@@ -104,21 +96,21 @@ def model_endpoint(config: Config) -> Endpoint | None:
     return Endpoint(url, sources.get("PULSE_MODEL", MINIMAX_MODEL), key, withheld=None if key else any_key)
 
 
-def discord_token(config: Config) -> str | None:
+def discord_token(config: Config, environment: Mapping[str, str] = os.environ) -> str | None:
     """The bot's token, or None if it is unset. Raises InputError."""
-    return _secret(_sources(config), "DISCORD_TOKEN")
+    return _secret(_sources(config, environment), "DISCORD_TOKEN")
 
 
-def _sources(config: Config) -> ChainMap[str, str]:
+def _sources(config: Config, environment: Mapping[str, str]) -> ChainMap[str, str]:
     """What each source sets, the strongest first. A blank value or a placeholder sets nothing."""
     from_config = {
         "PULSE_BASE_URL": config.model.base_url,
         "PULSE_MODEL": config.model.name,
         "DISCORD_TOKEN": config.token,
     }
-    unfiltered: list[Mapping[str, str | None]] = [os.environ, _dotenv(config), from_config]
+    unfiltered: list[Mapping[str, str | None]] = [environment, _dotenv(config), from_config]
     filtered = [
-        {name: value for name in _NAMES if not is_unset(value := (source.get(name) or "").strip())}
+        {name: value for name in _VARIABLES if not is_unset(value := (source.get(name) or "").strip())}
         for source in unfiltered
     ]
     return ChainMap(*filtered)

@@ -1,32 +1,18 @@
-"""Every key that `config.json` takes, with its check and its default, and the reading of one such file."""
+"""Every key that `config.json` takes, with its check, and the reading of one such file."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+from pulse.base import validate
 from pulse.base.errors import InputError
-from pulse.base.validate import (
-    ValidationError,
-    decode,
-    flag,
-    identifier,
-    list_of,
-    lookup,
-    mapping,
-    number,
-    one_of,
-    parse_json,
-    parse_typed_json,
-    text,
-    under,
-    whole,
-)
+from pulse.base.validate import ValidationError, flag, list_of, mapping, number, one_of, text, under, whole
 from pulse.config.hosts import HOSTS
 from pulse.mood import BAND_COUNT, DIMENSIONS
 from pulse.mood.personality import MAX_STATUS, TAGS, preset_names
 
-MAX_FILE_BYTES = 256 * 1024
 DEFAULT_PATHS = {
     "pulse_state": "pulse_state.json",
     "mood_injection": "mood_injection.md",
@@ -40,6 +26,7 @@ NOTE_SWITCHES = (
     *("halt", "sub_agent", "warning", "spending"),
 )
 
+_MAX_FILE_BYTES = 256 * 1024
 # Inside every system's limits, with room for the suffix of a lock or of a damaged copy.
 _MAX_PATH, _MAX_NAME = 900, 200
 _COMMENT_KEYS = ("_", "$", "//", "#")
@@ -63,13 +50,11 @@ def _path(value: Any) -> str:
 def is_url(url: str) -> bool:
     from urllib.parse import urlsplit
 
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
-        return bool(
-            parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-        )
-    except ValueError:
-        return False
+        has_server = bool(parts.hostname) and parts.port != 0
+        return has_server and parts.scheme in ("http", "https") and url.isprintable()
+    return False
 
 
 def is_unset(value: str) -> bool:
@@ -104,39 +89,29 @@ def _sentences(value: Any) -> tuple[str, ...]:
     return sentences
 
 
-def _status(value: Any) -> str:
-    status = text(value).strip()
-    if not 0 < len(status) <= MAX_STATUS or "\n" in status:
-        raise ValueError(f"must be one line of at most {MAX_STATUS} characters")
-    return status
-
-
 def _statuses(value: Any) -> tuple[str, ...]:
-    lines = list_of(_status)(value) if isinstance(value, list) else (_status(value),)
-    if not lines:
-        raise ValueError("must list at least one line")
+    """One line needs no brackets around it."""
+    lines = tuple(text(line).strip() for line in (value if isinstance(value, list) else [value]))
+    if not lines or not all(0 < len(line) <= MAX_STATUS and "\n" not in line for line in lines):
+        raise ValueError(f"must be one line of at most {MAX_STATUS} characters, or a list of such lines")
     return lines
 
 
 def _governor_switch(value: Any) -> str:
-    try:
+    with suppress(ValueError):
         return "on" if flag(value) else "off"
-    except ValueError:
-        return one_of(("on", "off", "watch"))(value)
+    return one_of(("on", "off", "watch"))(value)
 
 
 def _router_switch(value: Any) -> bool | str:
-    try:
+    with suppress(ValueError):
         return flag(value)
-    except ValueError:
-        if str(value).strip().lower() != "always":
-            raise ValueError(f'must be true, false or "always", not {value!r:.40}') from None
-        return "always"
+    return one_of(("true", "false", "always"))(value)
 
 
 def _ids(value: Any) -> tuple[str, ...]:
     """One id needs no brackets around it."""
-    ids = list_of(identifier)(value if isinstance(value, list) else [value])
+    ids = list_of(validate.identifier)(value if isinstance(value, list) else [value])
     if not all(ids):
         raise ValueError("must not hold a blank entry")
     return ids
@@ -151,10 +126,10 @@ def _theme(value: Any) -> str | None:
 
 def _command(value: Any) -> tuple[str, ...]:
     """A list is a program and its arguments. A string is a line for the shell."""
-    words = ("/bin/sh", "-c", value) if isinstance(value, str) else list_of(text)(value)
-    if not words or not words[-1 if isinstance(value, str) else 0].strip() or "\0" in "".join(words):
+    words = (value,) if isinstance(value, str) else list_of(text)(value)
+    if not words or not words[0].strip() or "\0" in "".join(words):
         raise ValueError("must be a command")
-    return words
+    return ("/bin/sh", "-c", value) if isinstance(value, str) else words
 
 
 def _always_on(value: Any) -> bool:
@@ -163,55 +138,8 @@ def _always_on(value: Any) -> bool:
     return True
 
 
-class ModelSettings(NamedTuple):
-    base_url: Annotated[str | None, _base_url] = None
-    name: Annotated[str | None, text] = None
-    # Several times what a hosted model needs at low effort, and well inside one beat.
-    timeout_seconds: Annotated[float, number(0.1, 240)] = 45.0
-    # A day has 288 beats; this covers sixteen hours of unbroken chat.
-    daily_calls: Annotated[int, whole(0, 100_000)] = 200
-    writes_status: Annotated[bool, flag] = True
-
-
-class GovernorSettings(NamedTuple):
-    """The keys under `governor` that one `Run` takes."""
-
-    profile: Annotated[str, one_of(("balanced", "conservative", "aggressive"))] = "balanced"
-    max_steps: Annotated[int | None, whole(1)] = None
-    max_tokens: Annotated[int | None, whole(1)] = None
-    max_seconds: Annotated[float | None, number(1, 1e9)] = None
-    tools: Annotated[Mapping[str, str], {ANY_NAME: one_of((*_CALL_KINDS, "shell"))}] = {}
-    commands: Annotated[Mapping[str, str], {ANY_NAME: one_of(_CALL_KINDS)}] = {}
-
-
-class SpendingLimits(NamedTuple):
-    """The keys under `governor` that span several runs."""
-
-    max_tokens: Annotated[int | None, whole(1)] = None
-    daily_tokens: Annotated[int | None, whole(1)] = None
-    max_sub_agents: Annotated[int | None, whole(1, 1000)] = None
-
-
-class HostSettings(NamedTuple):
-    mood: Annotated[bool, flag]
-    router: Annotated[bool | Literal["always"], _router_switch] = True
-    """With `always`, the agent is given the router's own instruction on every routed turn."""
-    governor: Annotated[str, _governor_switch] = "on"
-    encoder: Annotated[bool, flag] = False
-    overhear: Annotated[bool, flag] = False
-    """Whether messages that are not addressed to the agent colour its mood."""
-    switches: Mapping[str, bool] = {}
-    """The keys that only this host has."""
-    limits: SpendingLimits = SpendingLimits()
-    muted: frozenset[str] = frozenset()
-
-
-def _keys_of(kind: type) -> dict[str, Any]:
-    """The fields that are annotated with a check, each with that check."""
-    hints = kind.__annotations__.items()
-    return {key: hint.__metadata__[0] for key, hint in hints if hasattr(hint, "__metadata__")}
-
-
+_CHANNEL_KEYS = {"mood": flag, "router": _router_switch}
+_HOST_KEYS = {**_CHANNEL_KEYS, "governor": _governor_switch, "encoder": flag, "overhear": flag}
 # Each key has a check, or the keys of a section.
 KEYS: Mapping[str, Any] = {
     "token": text,
@@ -223,7 +151,7 @@ KEYS: Mapping[str, Any] = {
     "owners": _ids,
     "companion": flag,
     "notes": {**dict.fromkeys(NOTE_SWITCHES, flag), "crisis": _always_on},
-    "channels": {ANY_NAME: {"mood": flag, "router": _router_switch}},
+    "channels": {ANY_NAME: _CHANNEL_KEYS},
     "mood": {
         "terms": {ANY_NAME: _theme},
         "baseline": dict.fromkeys(DIMENSIONS, number(0, 1)),
@@ -233,10 +161,26 @@ KEYS: Mapping[str, Any] = {
         "wording": dict.fromkeys(DIMENSIONS, _sentences),
         "statuses": dict.fromkeys(TAGS, _statuses),
     },
-    "model": _keys_of(ModelSettings),
+    "model": {
+        "base_url": _base_url,
+        "name": text,
+        "timeout_seconds": number(0.1, 240),
+        "daily_calls": whole(0, 100_000),
+        "writes_status": flag,
+    },
     "presence": {"via": one_of(("discord", "openclaw"))},
-    "governor": {**_keys_of(GovernorSettings), **_keys_of(SpendingLimits), "on_halt": _command},
-    "hosts": {name: _keys_of(HostSettings) | dict.fromkeys(HOSTS[name].switches, flag) for name in HOSTS},
+    "governor": {
+        "profile": one_of(("balanced", "conservative", "aggressive")),
+        "max_steps": whole(1),
+        "max_seconds": number(1, 1e9),
+        "max_tokens": whole(1),
+        "daily_tokens": whole(1),
+        "max_sub_agents": whole(1, 1000),
+        "tools": {ANY_NAME: one_of((*_CALL_KINDS, "shell"))},
+        "commands": {ANY_NAME: one_of(_CALL_KINDS)},
+        "on_halt": _command,
+    },
+    "hosts": {name: _HOST_KEYS | dict.fromkeys(host.switches, flag) for name, host in HOSTS.items()},
 }
 
 
@@ -244,6 +188,7 @@ class Fault(NamedTuple):
     keys: tuple[str, ...]
     problem: str
     typed: Any = None
+    """The value as the file has it."""
 
 
 # Told of each fault. Unless it raises, the faulty setting is left out and the reading goes on.
@@ -262,6 +207,7 @@ def check_settings(
     is_table = ANY_NAME in section
     for key, value in mapping(typed).items():
         keys, check = (*within, key), section.get(ANY_NAME if is_table else key)
+        # Null asks for the default, except that a half-life of null turns fading off.
         means_default = value is None and check not in (None, _half_life)
         if not is_table and (means_default or key.startswith(_COMMENT_KEYS)):
             continue
@@ -306,10 +252,10 @@ def read_small_text(path: Path) -> str:
     """A file that a person edits. Raises InputError."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"larger than {MAX_FILE_BYTES // 1024} KiB")
-        return decode(data)
+            data = file.read(_MAX_FILE_BYTES + 1)
+        if len(data) > _MAX_FILE_BYTES:
+            raise ValueError(f"larger than {_MAX_FILE_BYTES // 1024} KiB")
+        return validate.decode(data)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError as error:
@@ -322,12 +268,12 @@ def read_settings(path: Path) -> Settings:
     An empty file has none. But if it had some before, a crash or a full disk may have emptied it.
     """
     content = read_small_text(path)
-    if not content.strip() and _had_settings(path):
-        raise InputError(f"{path}: is empty, but had settings; restore them, or write {{}} for the defaults")
     try:
-        return (
-            check_settings(parse_typed_json(content), partial(refuse, file=path)) if content.strip() else {}
-        )
+        if content.strip():
+            return check_settings(validate.parse_typed_json(content), partial(refuse, file=path))
+        if _had_settings(path):
+            raise ValueError("is empty, but had settings; restore them, or write {} for the defaults")
+        return {}
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -339,6 +285,6 @@ def last_good_path(path: Path) -> Path:
 
 def _had_settings(path: Path) -> bool:
     try:
-        return bool(lookup(parse_json(last_good_path(path).read_text(encoding="utf-8")), "settings"))
-    except (OSError, ValueError):
+        return bool(validate.lookup(validate.parse_json(read_small_text(last_good_path(path))), "settings"))
+    except (InputError, ValueError):
         return False

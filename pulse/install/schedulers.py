@@ -5,14 +5,14 @@ import os
 import shlex
 import subprocess
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.base.names import digest
 from pulse.config import Config
-from pulse.config.credentials import discord_token, model_endpoint
+from pulse.config.credentials import MODEL_VARIABLES, discord_token, model_endpoint
 from pulse.install import Change, Installer, Plan, as_warnings
 from pulse.store.daemons import prepare_for_scheduler, was_moved_from
 
@@ -20,11 +20,6 @@ T = TypeVar("T")
 
 # Seconds. Far longer than crontab or systemctl takes, even to stop a unit in mid-beat.
 _COMMAND_TIMEOUT = 120
-
-_SETTINGS = (
-    (model_endpoint, ("PULSE_API_KEY", "MINIMAX_API_KEY", "PULSE_BASE_URL", "PULSE_MODEL")),
-    (discord_token, ("DISCORD_TOKEN",)),
-)
 
 
 class Scheduler(Installer):
@@ -87,23 +82,19 @@ def one_line(words: Sequence[str]) -> Sequence[str]:
     return words
 
 
-def as_scheduled(read: Callable[[Config], T], config: Config) -> T | None:
+def as_scheduled(read: Callable[[Config, Mapping[str, str]], T], config: Config) -> T | None:
     """A credential as a scheduled job finds it, from the workspace's files alone; None if it is unusable."""
-    hidden = {name: os.environ.pop(name) for _, names in _SETTINGS for name in names if name in os.environ}
-    try:
-        return read(config)
-    except InputError:
-        return None
-    finally:
-        os.environ.update(hidden)
+    with contextlib.suppress(InputError):
+        return read(config, {})
+    return None
 
 
 def shell_only(config: Config) -> Iterator[Finding]:
     """Settings that work from this shell, and that a scheduled job will not see."""
-    for read, names in _SETTINGS:
+    fix = f"put that in {config.paths.workspace / '.env'}"
+    for read, names in ((model_endpoint, MODEL_VARIABLES), (discord_token, ("DISCORD_TOKEN",))):
         with contextlib.suppress(InputError):  # It is reported where the setting is used.
             if read(config) != as_scheduled(read, config):
-                exported = ", ".join(name for name in names if os.environ.get(name))
+                exported = ", ".join(filter(os.environ.get, names))
                 detail = f"{exported}: set in this shell, which cron and systemd do not see"
-                fix = f"put that in {config.paths.workspace / '.env'}"
                 yield Finding("warning", "environment", detail, fix)

@@ -17,18 +17,9 @@ from typing import Any, Literal
 from pulse.base.clock import HOUR
 from pulse.base.errors import InputError, PulseError, explain
 from pulse.base.validate import parse_typed_json
-from pulse.config import Config, assemble, default_workspace, locate
+from pulse.config import Config, assemble, default_workspace, locate, schema
 from pulse.config.hosts import HOSTS
-from pulse.config.schema import (
-    KEYS,
-    Fault,
-    Settings,
-    check_settings,
-    last_good_path,
-    nested,
-    read_small_text,
-    refuse,
-)
+from pulse.config.schema import Fault, Settings, check_settings, last_good_path
 from pulse.store.document import Document
 from pulse.store.log import Log
 
@@ -70,7 +61,8 @@ def working_config(
         return config
     for path, settings in layers.items():
         public = {keys: None if keys in _SECRETS else value for keys, value in settings.items()}
-        _save_if_changed(last_good_path(path), settings=nested(public), had_url=bool(settings.get(_URL)))
+        had_url = bool(settings.get(_URL))
+        _save_if_changed(last_good_path(path), settings=schema.nested(public), had_url=had_url)
     return config
 
 
@@ -82,12 +74,13 @@ def _stand_in(workspace: str | os.PathLike[str] | None, file: str | None) -> tup
         current, doubts = _sound_part(path)
         try:
             copy = _document(last_good_path(path)).read() or {}
-            settings = check_settings(copy.get("settings"), refuse)
+            settings = check_settings(copy.get("settings"), schema.refuse)
         except (PulseError, OSError, ValueError):
             lacks.update(doubts, ["copy"])
             return current
         for keys, value in current.items():
-            if keys in _SECRETS or (keys[0] in ("hosts", "channels") and keys[-1] == "mood" and not value):
+            stops_chat = keys[0] in ("hosts", "channels") and keys[-1] == "mood" and not value
+            if stops_chat or keys in _SECRETS:  # Only these are taken from the faulty file.
                 settings[keys] = value
         if not settings.get(_URL) and (copy.get("had_url") or "model" in doubts):
             lacks.add("model")  # Without the owner's URL, chat would go to the default provider.
@@ -106,7 +99,7 @@ def _sound_part(path: Path) -> tuple[Settings, set[str]]:
     faults: list[Fault] = []
     content = ""
     try:
-        content = read_small_text(path).strip() or "{}"
+        content = schema.read_small_text(path).strip() or "{}"
         settings = check_settings(parse_typed_json(content), faults.append)
     except (InputError, ValueError):
         # The missing end of a file that was cut short may have said anything.
@@ -115,7 +108,7 @@ def _sound_part(path: Path) -> tuple[Settings, set[str]]:
     doubts: set[str] = set()
     for fault in faults:
         match fault.keys:
-            case ("hosts", host, key) if key != "mood" and key in KEYS["hosts"][host]:
+            case ("hosts", host, key) if key != "mood" and key in schema.KEYS["hosts"][host]:
                 pass  # No other key of a host decides whether chat is kept.
             case ("channels", _, "router"):
                 settings[fault.keys] = False
@@ -127,7 +120,7 @@ def _sound_part(path: Path) -> tuple[Settings, set[str]]:
 
 
 def _doubts(fault: Fault) -> set[str]:
-    # The section `mood` is the personality, and not the switch of the same name.
+    """The topics that a fault names. The section `mood` is the personality, and not the switch."""
     section = "" if fault.keys[0] == "mood" else fault.keys[0]
     return _topics_in(f"{section} {fault.keys[-1]} {json.dumps(fault.typed)}")
 
@@ -146,9 +139,8 @@ def _topics_in(text: str) -> set[str]:
 
 def _restricted(config: Config, lacks: set[str], cause: str) -> Config:
     """The stand-in with whatever is in doubt switched off, and a `fault` that says so."""
-    fault = (
-        f"{cause}; going on {'without the faulty part' if 'copy' in lacks else 'with the last good config'}"
-    )
+    how = "without the faulty part" if "copy" in lacks else "with the last good config"
+    fault = f"{cause}; going on {how}"
     if lacks & {"chat", "paths"}:
         hosts = {name: host._replace(mood=False) for name, host in config.hosts.items()}
         config = config._replace(hosts=hosts, channels_are_off=True)
