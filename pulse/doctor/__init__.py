@@ -39,6 +39,7 @@ _FAILING_AFTER = 3
 _WARN_FOR = 7 * DAY
 # Of each folder only this many files are read, the most recently used, since a busy host has thousands.
 _MOST_READ = 60
+_FOLDERS = ("care", "familiarity", "hosts", "hosts/*")
 # Listed by name, since an agent may keep files of its own in `memory/`.
 _IN_MEMORY = ("last-good-state.json", "model-usage.json", "presence.json", "tokens.json")
 _JOURNALS = ("history.jsonl", "incidents.jsonl", "told.jsonl")
@@ -55,7 +56,7 @@ def routine_checks(config: Config, now: float, scheduler: str | None = None) -> 
     return {
         "mood": _mood(config, now, scheduler),
         "messages": lost_messages(config, now),
-        "files": _damage(config),
+        "files": damage(config),
         "halts": _halts(config, now),
         **{f"{host} hook": last_failure(config, host, now) for host in HOSTS},
     }
@@ -130,9 +131,9 @@ def needs_beats(config: Config) -> bool:
     in_use = [name for name in HOSTS if Sessions(config, name).last_heard()]
     if any(config.hosts[name].mood for name in in_use) or unread_count(config, StateStore(config).peek()):
         return True
-    from pulse.install import installer
+    from pulse.install import INSTALLED_HOSTS, installer
 
-    in_use += [name for name in HOSTS if HOSTS[name].only_work and installer(name, config).is_installed()]
+    in_use += [name for name in INSTALLED_HOSTS if installer(name, config).is_installed()]
     return not in_use or any(config.hosts[name].mood for name in in_use)
 
 
@@ -170,10 +171,12 @@ def _model(config: Config, now: float) -> Finding:
     return Finding("ok", "model", detail)
 
 
-def _damage(config: Config) -> Iterator[Finding]:
+def damage(config: Config, *, thorough: bool = False) -> Iterator[Finding]:
+    """The router has a folder for each person, so only a `thorough` check looks in those."""
     paths, log = config.paths, Log(config.paths.log)
-    of_hosts = (paths.workspace / "hosts", *paths.workspace.glob("hosts/*/"))
-    folders = [RunFiles(paths, _check_run), *(DocumentFolder(folder, dict, log) for folder in of_hosts)]
+    names = (*_FOLDERS, "router/**") if thorough else _FOLDERS
+    plain = (folder for name in names for folder in paths.workspace.glob(f"{name}/"))
+    folders = [RunFiles(paths, _check_run), *(DocumentFolder(folder, dict, log) for folder in plain)]
 
     documents = [document for folder in folders for document in folder.documents()[:_MOST_READ]]
     documents += [Document(paths.memory / name, dict, log) for name in _IN_MEMORY]
@@ -228,7 +231,7 @@ def _is_allowed_now(incident: Incident, config: Config) -> bool:
     if (host := config.hosts.get(incident.host or "")) and host.governor != "on":
         return True
     # Chat gives the tool `a.b` as `a_b`, and the governor takes either.
-    tools = (config.governor.tools or {}).items()
+    tools = config.governor.tools.items()
     waits = {(notices.tool_name(name) or name).replace(".", "_") for name, kind in tools if kind == "wait"}
     return notices.spares_a_wait(incident.cause) and (incident.tool or "").replace(".", "_") in waits
 

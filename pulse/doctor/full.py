@@ -15,7 +15,7 @@ from pulse.base.errors import Finding, InputError, explain
 from pulse.config import Config, default_workspace, load_config
 from pulse.config.credentials import discord_token
 from pulse.config.schema import read_small_text
-from pulse.doctor import needs_beats, routine_checks, run_checks
+from pulse.doctor import damage, needs_beats, routine_checks, run_checks
 from pulse.install import INSTALLED_HOSTS, SCHEDULERS, installer
 from pulse.install.cron import Cron
 from pulse.install.openclaw import SHOWING, OpenClaw
@@ -58,6 +58,7 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
         **{name: _installation(name, config) for name in SCHEDULERS},
         "scheduler": _scheduling(config, installed),
         **routine_checks(config, now, installed[0] if installed else None),
+        "files": damage(config, thorough=True),
         "encoder": _encoder(),
         "presence": _presence(config, now),
         "companion": companion(config),
@@ -67,6 +68,7 @@ def all_findings(workspace: str | None, file: str | None, now: float, *, go_onli
 
 
 def _installation(target: str, config: Config) -> Iterator[Finding]:
+    """A generator, so that a failure to read the target is its finding too."""
     yield from installer(target, config).findings()
 
 
@@ -152,9 +154,11 @@ def _scheduling(config: Config, installed: Sequence[str]) -> Iterator[Finding]:
 def _presence(config: Config, now: float) -> Iterator[Finding]:
     running, state = is_running(bridge_lock(config.paths)), BridgeStore(config.paths).state
     start = "run `pulse install systemd`, or keep `pulse presence` going"
-    if config.presence_via == "openclaw":
+    if config.presence_via == "openclaw" and running:
         detail = "a bridge is running, and conflicts with OpenClaw's plugin"
-        yield Finding("broken", "presence", detail, "stop `pulse presence`") if running else SHOWING
+        yield Finding("broken", "presence", detail, "stop `pulse presence`")
+    elif config.presence_via == "openclaw":
+        yield SHOWING
     elif running:
         yield _connection(state, now)
     elif (token := discord_token(config)) is None:

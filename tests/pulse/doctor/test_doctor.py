@@ -10,7 +10,7 @@ from pulse.base.clock import HOUR
 from pulse.config import HOSTS
 from pulse.install import cron, hermes, systemd
 from pulse.store.daemons import BridgeState, BridgeStore, bridge_lock, daemon_lock, fingerprint
-from pulse.store.files import file_lock
+from pulse.store.files import aside_name, file_lock
 from pulse.store.usage import UsageStore
 from support.discord_server import DiscordServer
 from support.host_settings import CLAUDE_CODE, CODEX, HERMES, OPENCLAW, each
@@ -137,6 +137,18 @@ def test_a_hosts_unreadable_settings_are_broken_only_once_pulse_is_installed(pul
 def test_a_state_from_a_later_release_is_named(doctor, configure):
     configure().paths.pulse_state.write_text('{"version": 99}')
     assert "upgrade Pulse" in doctor()["mood"]
+
+
+@pytest.mark.parametrize(
+    "name", ["care/a.json", "familiarity/a.json", "hosts/codex-halted.json", "router/a/b/last_state.json"]
+)
+def test_a_damaged_file_is_found_in_any_folder_and_so_is_its_copy_once_set_aside(doctor, workspace, name):
+    path = workspace / name
+    path.parent.mkdir(parents=True)
+    path.write_text("{")
+    assert f"1 file(s) are damaged, such as {path}" in doctor()["files"]
+    aside = path.rename(aside_name(path))
+    assert f"1 damaged file(s) were set aside, such as {aside}" in doctor()["files"]
 
 
 def test_a_path_that_cannot_be_written_is_broken(doctor, configure, workspace):
@@ -285,6 +297,15 @@ def test_a_coding_host_needs_no_scheduler_until_its_mood_is_on(pulse, doctor, co
     assert pulse("status", "--json").json()["warnings"] == []
 
     configure(hosts={host: {"mood": True}})
+    assert doctor().amiss.keys() >= {"scheduler", "beats"}
+
+
+@pytest.mark.parametrize("host", ["openclaw", "hermes"])
+def test_a_host_with_a_mood_needs_a_scheduler_beside_a_coding_host_before_its_first_message(
+    pulse, doctor, host
+):
+    pulse("install", "codex")
+    pulse("install", host)
     assert doctor().amiss.keys() >= {"scheduler", "beats"}
 
 
