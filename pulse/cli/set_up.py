@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 from collections import Counter
+from functools import partial
 
 from pulse.base.errors import Finding, InputError, printable
 from pulse.base.validate import one_of
@@ -52,14 +53,6 @@ def init(argv: list[str]) -> int:
     return 0
 
 
-def install(argv: list[str]) -> int:
-    return _carry_out("install", argv)
-
-
-def uninstall(argv: list[str]) -> int:
-    return _carry_out("uninstall", argv)
-
-
 def _carry_out(command: str, argv: list[str]) -> int:
     parser = Parser(command)
     parser.add_argument("target", choices=TARGETS)
@@ -72,6 +65,10 @@ def _carry_out(command: str, argv: list[str]) -> int:
     for line in carry_out(plan, dry_run=args.dry_run):
         print(line)
     return 0
+
+
+install = partial(_carry_out, "install")
+uninstall = partial(_carry_out, "uninstall")
 
 
 def doctor(argv: list[str]) -> int:

@@ -133,8 +133,9 @@ def _imports_pulse(interpreter: str, environment: Mapping[str, str]) -> bool:
     return ended.returncode == 0
 
 
-def pulse_command(words: list[str]) -> list[str]:
-    """The words from the interpreter on; none if they do not hold a command that an install wrote."""
+def pulse_command(line: str) -> list[str]:
+    """The words from the interpreter on; none if the line does not hold a command that an install wrote."""
+    words = shell_words(line)
     return words[words.index("-P") - 1 :] if "-P" in words[1:] else []
 
 

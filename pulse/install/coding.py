@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pulse.base.errors import Finding
-from pulse.base.validate import lookup, parse_json
+from pulse.base.validate import lookup, mapping, parse_json
 from pulse.config import Config
 from pulse.hosts import located
 from pulse.hosts.codex import PATCH_MARKER
@@ -47,7 +47,7 @@ class _CodingHost(HostInstaller):
     def command(self) -> Sequence[str]:
         for hook in self._ours(self.settings.parsed):
             line = str(hook.entry["command"])
-            return pulse_command(shell_words(line)) or [line]
+            return pulse_command(line) or [line]
         return []
 
     def install(self) -> Plan:
@@ -60,6 +60,7 @@ class _CodingHost(HostInstaller):
         return self.uninstalling(changes)
 
     def findings(self) -> Iterator[Finding]:
+        # The text is searched first, since a fault in settings that never had Pulse is not ours to report.
         if self._mark not in self.settings.text or not (ours := self._ours(self.settings.parsed)):
             return
         if stale := self._stale_events(ours):
@@ -183,9 +184,7 @@ def _has_our_status_line(settings: Settings) -> bool:
 
 def _parse(text: str) -> Settings:
     """Strict JSON only: a file that the client cannot read is not one to add to."""
-    if not isinstance(settings := parse_json(text), dict):
-        raise ValueError("the file must be an object")
-    return settings
+    return mapping(parse_json(text))
 
 
 def _edited(edit: Callable[[Settings], None], text: str) -> str:

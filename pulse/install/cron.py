@@ -35,7 +35,6 @@ class _Beat(NamedTuple):
     """A line that runs beats. It has a workspace id as its `mark` if an install wrote it."""
 
     line: str
-    words: list[str]
     mark: str | None
     workspace: str | None
 
@@ -74,8 +73,8 @@ class Cron(Scheduler):
             yield self._write(line, "Added this line to", "Would add this line to")
         yield line
         # A line that names no workspace may be led to this one by a config file.
-        doubles = (one for one in self._beats if one in self._hand_made or not (one.mark or one.workspace))
-        yield from self.warnings(*self._blocked_on_macos(), *map(self._doubled, doubles))
+        unsure = [beat for beat in self._beats if not (beat.mark or beat.workspace or self._serves_us(beat))]
+        yield from self.warnings(*self._blocked_on_macos(), *map(self._doubled, self._hand_made + unsure))
 
     def uninstall(self) -> Plan:
         if self._unreadable:
@@ -135,8 +134,8 @@ class Cron(Scheduler):
         return Change(f"{done} your crontab:", f"{preview} your crontab:", write)
 
     def _health(self, beat: _Beat) -> Iterator[Finding]:
-        log = flag_value(beat.words, ">>")
-        if not (log and (command := pulse_command(beat.words))):
+        command = pulse_command(beat.line.replace(_HASH, "'#'"))
+        if not (log := flag_value(command, ">>")):
             yield self.warning("its line was edited, and cannot be checked")
         elif beat.workspace and not self.is_here(beat.workspace):
             yield self.broken(f"its line names {beat.workspace}, where this workspace was")
@@ -182,7 +181,7 @@ def _beats_in(table: list[str]) -> Iterator[_Beat]:
             words = shell_words(line.replace(_HASH, "'#'"))
             if folder := flag_value(words, "--workspace") or flag_value(words, "PULSE_WORKSPACE"):
                 folder = os.path.expanduser(re.sub(r"^\$(HOME\b|\{HOME\})", "~", folder))
-            yield _Beat(line, words, mark[1] if mark else None, folder)
+            yield _Beat(line, mark[1] if mark else None, folder)
 
 
 def _quoted(word: str) -> str:

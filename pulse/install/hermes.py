@@ -17,9 +17,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import YAMLError
 
-from pulse.base import validate
 from pulse.base.errors import Finding, InputError
-from pulse.base.validate import lookup
+from pulse.base.validate import flag, lookup
 from pulse.config import Config
 from pulse.hosts import located
 from pulse.install import Change, Plan
@@ -39,7 +38,7 @@ class Hermes(PluginInstaller):
         homes, active = _profiles()
         if agent is not None and agent not in homes:
             raise InputError(f"Hermes has no profile {agent!r:.80}; it has {', '.join(sorted(homes))}")
-        self._names, self._home = list(homes), homes[agent] if agent else active
+        self._homes, self._home = homes, homes[agent] if agent else active
         self._is_default = self._home == homes[_DEFAULT]
         self.folder = self._home / "plugins" / "pulse"
         self.settings = SettingsFile(self._home / "config.yaml", _parse, blank="")
@@ -52,10 +51,10 @@ class Hermes(PluginInstaller):
         receipt = {"command": self.config.command("hook", self.name)}
         changes = self._write(receipt)
         if not self._is_default and (default := self._default())._multiplexes():
-            own = (
-                {"command": default.command} if default.command else {**receipt, "other_profiles_only": True}
-            )
-            changes += default._write(own)
+            if default.command:
+                changes += default._write({"command": default.command})
+            else:
+                changes += default._write({**receipt, "other_profiles_only": True})
         return self.installing(changes)
 
     def uninstall(self) -> Plan:
@@ -71,7 +70,7 @@ class Hermes(PluginInstaller):
 
     def findings(self) -> Iterator[Finding]:
         """Of the profiles that use this workspace or, if none does, of the active one."""
-        installed = list(self._with_pulse())
+        installed = self._with_pulse()
         ours = [profile for profile in installed if not self.other_workspace(profile.command)]
         for profile in ours or [profile for profile in installed if profile is self]:
             yield from profile.health()
@@ -84,9 +83,7 @@ class Hermes(PluginInstaller):
         if not self._is_enabled():
             yield self.broken("the plugin is not enabled")
         elif not self._is_default and default._multiplexes() and not default._is_enabled():
-            yield self.broken(
-                f"the gateway that serves the profile {self._home.name} does not load the plugin"
-            )
+            yield self.broken(f"the gateway of the profile {self._home.name} does not load the plugin")
         yield from super().health()
 
     def _write(self, receipt: Mapping[str, object]) -> list[Change | str]:
@@ -95,12 +92,11 @@ class Hermes(PluginInstaller):
     def _default(self) -> "Hermes":
         return Hermes(self.config, _DEFAULT)
 
-    def _with_pulse(self) -> Iterator["Hermes"]:
-        """The profiles that have our plugin for their own use. If this one does, it is given as itself."""
-        for name in self._names:
-            one = Hermes(self.config, name)
-            if one.folder.exists() and not one.is_foreign() and not one.receipt.other_profiles_only:
-                yield self if one._home == self._home else one
+    def _with_pulse(self) -> list["Hermes"]:
+        """The profiles that have our plugin for their own use."""
+        others = (Hermes(self.config, name) for name, home in self._homes.items() if home != self._home)
+        copies = (one for one in (self, *others) if one.folder.exists() and not one.is_foreign())
+        return [one for one in copies if not one.receipt.other_profiles_only]
 
     def _is_enabled(self) -> bool:
         return self.settings.after(_enabled) == self.settings.text
@@ -109,8 +105,8 @@ class Hermes(PluginInstaller):
         """Whether this profile's gateway serves every profile. Hermes looks in these three places."""
         stored = map(self.settings.at, ("multiplex_profiles", "gateway.multiplex_profiles"))
         for spelling in (os.environ.get("GATEWAY_MULTIPLEX_PROFILES"), *stored):
-            with suppress(ValueError):
-                return validate.flag(str(spelling) if isinstance(spelling, str | int) else None)
+            with suppress(ValueError):  # A list is never made text, since its aliases may expand without end.
+                return flag(spelling if isinstance(spelling, str | int) else None)
         return False
 
 

@@ -16,7 +16,6 @@ from pulse.base.clock import STALE_AFTER, span
 from pulse.base.errors import Finding, InputError
 from pulse.base.validate import decode, lookup, parse_json, record
 from pulse.install import Change, Installer, Plan, flag_value, remove_file, template, write_file
-from pulse.store.files import replace_file
 from pulse.store.sessions import Sessions
 from pulse.store.state import StateStore
 
@@ -223,9 +222,12 @@ class PluginInstaller(HostInstaller):
         if self.is_foreign():
             raise InputError(f"{self.folder} holds a plugin that is not Pulse's; move it away and try again")
         text = json.dumps({"version": 1, **receipt}, indent=2)
-        if stale := self._stale({Path(_RECEIPT): f"{text}\n".encode(), **self._sources()}):
-            what = f"the plugin in {self.folder}"
-            yield Change(f"Wrote {what}", f"Would write {what}", lambda: self._copy(stale))
+        stale = self._stale({Path(_RECEIPT): f"{text}\n".encode(), **self._sources()})
+        # The files are written without a word, and reported together.
+        for name, data in stale.items():
+            yield Change("", "", write_file(self.folder / name, data).make)
+        if stale:
+            yield Change(f"Wrote the plugin in {self.folder}", f"Would write the plugin in {self.folder}")
 
     def remove_plugin(self, add: Edit, remove: Edit) -> Plan:
         """The settings change first, so they never name a missing plugin. A foreign plugin is left alone."""
@@ -249,10 +251,6 @@ class PluginInstaller(HostInstaller):
 
     def _stale(self, files: Mapping[Path, bytes]) -> dict[Path, bytes]:
         return {name: data for name, data in files.items() if _bytes_of(self.folder / name) != data}
-
-    def _copy(self, files: Mapping[Path, bytes]) -> None:
-        for name, data in files.items():
-            replace_file(self.folder / name, data)
 
     def _remove(self) -> None:
         """A link may lead into the owner's dotfiles, so only the plugin's own files are removed there."""

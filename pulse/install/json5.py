@@ -143,9 +143,8 @@ def _read(text: str, start: int) -> _Node:
     if found := _STRING.match(text, start):
         return _Node(_unquoted(found[0]), start, found.end(), {})
     if found := _NUMBER.match(text, start):
-        return _Node(
-            int(found[0], 16) if "x" in found[0].lower() else float(found[0]), start, found.end(), {}
-        )
+        number = int(found[0], 16) if "x" in found[0].lower() else float(found[0])
+        return _Node(number, start, found.end(), {})
     if (found := _NAME.match(text, start)) and found[0] in _WORDS:
         return _Node(_WORDS[found[0]], start, found.end(), {})
     raise _unexpected(text, start)

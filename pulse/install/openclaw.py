@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pulse.base.errors import Finding, InputError, explain
-from pulse.base.validate import lookup
+from pulse.base.validate import lookup, mapping
 from pulse.config import Config
 from pulse.config.credentials import discord_token
 from pulse.hosts import located, state_folder
@@ -54,9 +54,8 @@ class OpenClaw(PluginInstaller):
         if agent is not None and agent not in known:
             raise InputError(f"{self.settings.path} has no agent {agent!r:.70}; it has {', '.join(known)}")
         presence = self._has_discord() and self._wants_presence()
-        assigned = self._assigned | {
-            agent: Assignment(tuple(self.config.command("hook", self.name)), presence)
-        }
+        command = tuple(self.config.command("hook", self.name))
+        assigned = self._assigned | {agent: Assignment(command, presence)}
         notes: list[Change | str] = []
         # The gateway's Discord account can show only one mood, so the latest install has it.
         for other, own in self._others.items():
@@ -71,17 +70,14 @@ class OpenClaw(PluginInstaller):
     def uninstall(self) -> Plan:
         if self.agent is not None and not self.command:
             named = ", ".join(filter(None, self._assigned))
-            return [
-                f"Agent {self.agent} has no workspace of its own.{f' These have: {named}.' if named else ''}"
-            ]
+            others = f" These have: {named}." if named else ""
+            return [f"Agent {self.agent} has no workspace of its own.{others}"]
         kept = self._others if self.agent else {}
         notes: list[Change | str] = []
         for agent, own in self._assigned.items():
             if agent and agent not in kept:
-                old = _workspace_of(own)
-                notes.append(
-                    Change(f"Agent {agent} no longer uses {old}", f"Agent {agent} would no longer use {old}")
-                )
+                who, old = f"Agent {agent}", _workspace_of(own)
+                notes.append(Change(f"{who} no longer uses {old}", f"{who} would no longer use {old}"))
         if None in kept:
             notes.append(f"It goes back to the shared one, {_workspace_of(kept[None])}")
         add = partial(self._with_plugin, presence=self.receipt.granted_presence)
@@ -126,9 +122,7 @@ class OpenClaw(PluginInstaller):
         if at(f"{_ENTRY}.enabled") is not True or "pulse" not in (as_list(at(_ALLOW)) or ["pulse"]):
             yield self.broken("the plugin is not enabled")
         if at(_ACCESS) is not True:
-            yield self.broken(
-                f"the plugin lacks conversation access ({_ACCESS}), so no mood reaches the model"
-            )
+            yield self.broken(f"the plugin lacks conversation access ({_ACCESS}), so the model gets no mood")
         if wants_presence and not self._shows_our_mood():
             yield self.broken("presence through its Discord connection is not set up")
         for agent, own in self._assigned.items():
@@ -253,9 +247,7 @@ def _members(value: Any) -> list[tuple[Any, Any]]:
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
     """The settings as OpenClaw sees them, with each `$include` read in. Raises ValueError."""
-    if not isinstance(settings := _expanded(json5.parse(text), path, _MAX_INCLUDES), dict):
-        raise ValueError("the file must be an object")
-    return settings
+    return mapping(_expanded(json5.parse(text), path, _MAX_INCLUDES))
 
 
 def _expanded(value: Any, path: Path, includes_left: int) -> Any:

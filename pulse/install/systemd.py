@@ -11,16 +11,7 @@ from typing import NamedTuple
 from pulse.base.errors import Finding, InputError, PulseError
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.install import (
-    Change,
-    Plan,
-    flag_value,
-    pulse_command,
-    remove_file,
-    shell_words,
-    template,
-    write_file,
-)
+from pulse.install import Change, Plan, flag_value, pulse_command, remove_file, template, write_file
 from pulse.install.openclaw import OpenClaw
 from pulse.install.schedulers import Scheduler, as_scheduled, error_text, one_line, run
 
@@ -71,7 +62,7 @@ class Unit(NamedTuple):
     def command(self) -> list[str]:
         """What the installed unit runs; nothing if an edit has made that unclear."""
         found = re.search(r"^ExecStart=\s*(\S.*)$", self.installed(), re.MULTILINE)
-        return pulse_command(shell_words(found[1].replace("%%", "%").replace("$$", "$"))) if found else []
+        return pulse_command(found[1].replace("%%", "%").replace("$$", "$")) if found else []
 
     def links(self) -> list[Path]:
         """The symbolic links that `systemctl enable` made."""
