@@ -20,8 +20,6 @@ _PATHS = "plugins.load.paths"
 _DISCORD = "channels.discord"
 _PRESENCE = f"{_DISCORD}.actions.presence"
 _OWN_STATUS = (f"{_DISCORD}.activity", f"{_DISCORD}.status", f"{_DISCORD}.autoPresence.enabled")
-# OpenClaw follows `$include` this deep.
-_MAX_INCLUDES = 10
 SHOWING = Finding("ok", "presence", "left to OpenClaw's plugin")
 
 # By agent id. The one under None serves every agent that has none of its own.
@@ -247,20 +245,19 @@ def _members(value: Any) -> list[tuple[Any, Any]]:
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
     """The settings as OpenClaw sees them, with each `$include` read in. Raises ValueError."""
-    return mapping(_expanded(json5.parse(text), path, _MAX_INCLUDES))
+    return mapping(_expanded(json5.parse(text), path))
 
 
-def _expanded(value: Any, path: Path, includes_left: int) -> Any:
+def _expanded(value: Any, path: Path) -> Any:
+    """A file that includes itself raises RecursionError, which `SettingsFile` words as a refusal."""
     if not isinstance(value, dict):
         return value
     names = value.get("$include", [])
     merged: Any = {}
     for name in names if isinstance(names, list) else [names]:
-        if not includes_left:
-            raise ValueError(f"$include goes more than {_MAX_INCLUDES} deep")
         part = SettingsFile(path.parent / str(name), json5.parse)
-        merged = _merged(merged, _expanded(part.parsed, part.path, includes_left - 1))
-    own = {key: _expanded(item, path, includes_left) for key, item in value.items() if key != "$include"}
+        merged = _merged(merged, _expanded(part.parsed, part.path))
+    own = {key: _expanded(item, path) for key, item in value.items() if key != "$include"}
     return _merged(merged, own) if own else merged
 
 

@@ -166,6 +166,17 @@ def test_install_says_what_to_run_until_a_heartbeat_has(pulse, host):
 
 
 @each(OPENCLAW, HERMES)
+def test_a_plugin_that_is_switched_off_or_damaged_is_found_and_install_mends_it(pulse, host):
+    pulse("install", host.name)
+    host.save()
+    next(host.path.parent.rglob("pulse.json")).write_text("{")
+    assert "is not enabled" in host.findings("broken")
+    assert "is missing or damaged" in host.findings("broken")
+    pulse("install", host.name)
+    assert host.findings("broken") == ""
+
+
+@each(OPENCLAW, HERMES)
 def test_someone_elses_plugin_called_pulse_is_left_alone(pulse, host):
     folder = host.path.parent / ("extensions" if host is OPENCLAW else "plugins") / "pulse"
     folder.mkdir(parents=True)

@@ -45,6 +45,11 @@ def test_an_allow_list_in_an_included_file_is_added_to(pulse):
     assert "already installed" in pulse("install", "openclaw").out
 
 
+def test_a_file_that_includes_itself_is_refused(pulse):
+    OPENCLAW.save("{$include: ['openclaw.json', 'openclaw.json']}")
+    assert pulse("install", "openclaw").refused(str(OPENCLAW.path), "nested too deeply")
+
+
 def test_openclaws_config_may_lie_apart_from_its_state(pulse, monkeypatch, tmp_path):
     monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(tmp_path / "other.json"))
     pulse("install", "openclaw")
