@@ -17,15 +17,15 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-# In seconds, but for the backlog. The manual says what each is for.
+# In seconds, but for the backlog.
 LIMITS = {
-    "wait": 5,
-    "short_wait": 0.5,
-    "hung": 30,
-    "first_pause": 0.25,
+    "wait": 5,  # How long a turn waits for an answer.
+    "short_wait": 0.5,  # The same, while the child keeps failing.
+    "hung": 30,  # A child that is silent for this long is replaced.
+    "first_pause": 0.25,  # Before a restart. It doubles each time, up to the next.
     "longest_pause": 30,
-    "set_aside": 60,
-    "backlog": 5000,
+    "set_aside": 60,  # How long an event that keeps killing the child is first held back.
+    "backlog": 5000,  # The most events that wait.
 }
 # These matter even when nobody waits for the answer any more, and do no harm if they come twice.
 _LASTING = ("message", "reply", "run_ended")

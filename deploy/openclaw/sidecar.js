@@ -6,15 +6,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Child, startKeeper } from "./child.js";
 import { countDown } from "./countdown.js";
 
-// In seconds, but for the backlog. The manual says what each is for.
+// In seconds, but for the backlog.
 export const LIMITS = {
-  wait: 5,
-  short_wait: 0.5,
-  hung: 30,
-  first_pause: 0.25,
+  wait: 5, // How long a turn waits for an answer.
+  short_wait: 0.5, // The same, while the child keeps failing.
+  hung: 30, // A child that is silent for this long is replaced.
+  first_pause: 0.25, // Before a restart. It doubles each time, up to the next.
   longest_pause: 30,
-  set_aside: 60,
-  backlog: 5000,
+  set_aside: 60, // How long an event that keeps killing the child is first held back.
+  backlog: 5000, // The most events that wait.
 };
 // OpenClaw gives a plugin five seconds to stop.
 const STOP_MS = 3000;

@@ -220,11 +220,9 @@ def meet(
 
 
 def _relationship(config: Config, author: str) -> "Person | None":
-    from pulse.mood.people import stored_id
     from pulse.store.state import StateStore
 
-    people = StateStore(config).peek().mood.people
-    return people.get(stored_id(people, author))
+    return StateStore(config).peek().mood.person(author)
 
 
 def _on_return(before: Visits, visit: Visits) -> list[notes.Note]:
