@@ -99,7 +99,7 @@ def _answer(pipeline: Pipeline, source: bytes | BufferedReader) -> dict[str, Any
         event = parse_event(source if isinstance(source, bytes) else one_object(source))
     if event is not None:
         with pipeline.jobs.attempt("input", seconds=None):
-            answer = import_module(f"pulse.hosts.{pipeline.host.events}").answer(pipeline, event)
+            answer = import_module(f"pulse.hosts.{pipeline.host.events_module}").answer(pipeline, event)
     return answer or dict(pipeline.host.no_answer)
 
 

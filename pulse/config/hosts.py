@@ -11,7 +11,7 @@ _Kind = str | Callable[[dict[str, Any]], str | None]
 class Host(NamedTuple):
     name: str
     """As in `pulse hook NAME`, and under `hosts` in config.json."""
-    events: str = "plugins"
+    events_module: str = "plugins"
     """The module of `pulse.hosts` that reads its events."""
     mood_by_default: bool = True
     has_persona: bool = True
@@ -23,7 +23,7 @@ class Host(NamedTuple):
     reuses_call_ids: bool = False
     """A tool call's id may be unique only within its turn and round, as some models make them."""
     only_a_person_lifts_a_halt: bool = False
-    """Otherwise a scheduled turn may, so that one bad night does not stop a daily job for good."""
+    """Or starts the count of tokens afresh. Elsewhere a schedule may, so one bad night ends no daily job."""
     has_halt_list: bool = False
     """Its hook before a tool starts Pulse only while its `HaltList` exists."""
     switches: tuple[str, ...] = ()
@@ -33,10 +33,10 @@ class Host(NamedTuple):
     no_answer: Mapping[str, Any] = {"action": "go"}
     """What a hook prints when it has nothing to say."""
     stop_order: Callable[[str, str], str] = lambda instruction, notice: instruction
-    """What the model reads of a halt, given the answer's `instruction` and `notice`."""
+    """What its module gives the model of a halt, from `instruction` and `notice`. `pulse told` shows it."""
 
     @property
-    def module(self) -> str:
+    def transcript_module(self) -> str:
         """The name of its reader in `pulse.hosts.transcripts`."""
         return self.name.replace("-", "_")
 
@@ -102,7 +102,7 @@ _CLAUDE_CODE_TOOLS: dict[str, _Kind] = {
     "Read": _claude_code_read,
 }
 CLAUDE_CODE = _coding_host(
-    "claude-code", events="claude_code", switches=("status_line",), tools=_CLAUDE_CODE_TOOLS
+    "claude-code", events_module="claude_code", switches=("status_line",), tools=_CLAUDE_CODE_TOOLS
 )
 
 # Under a goal Codex starts turn after turn until the model calls this, so a halt lets it through.
@@ -119,7 +119,7 @@ def _codex_stop_order(instruction: str, notice: str) -> str:
 # Codex puts a namespace straight before a tool's name, as in `clocksleep`.
 _CODEX_WAITS = ("*clocksleep", "*curr_time", "*get_goal", "*list_agents", "*wait_agent")
 CODEX = _coding_host(
-    "codex", events="codex", tools=dict.fromkeys(_CODEX_WAITS, "wait"), stop_order=_codex_stop_order
+    "codex", events_module="codex", tools=dict.fromkeys(_CODEX_WAITS, "wait"), stop_order=_codex_stop_order
 )
 
 GENERIC = Host("generic", has_persona=False, reuses_call_ids=True)

@@ -62,7 +62,7 @@ def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
     hook = Hook(pipeline, event)
     match hook.name:
         case "PreToolUse":
-            verdict = hook.judge()
+            verdict = hook.check_halt()
             if verdict.action == "halt":
                 ending = {} if notices.may_answer(verdict) else _halt(hook, verdict)
                 return ending | hook.denial(verdict.instruction)
@@ -71,7 +71,7 @@ def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
         case "PostToolUse" | "PostToolUseFailure":
             # Installed only for `governor.max_seconds`, since `PostToolBatch` reports no durations.
             seconds = field(event, "duration_ms", validate.number(0, 1e12), 0.0) / 1000
-            hook.update_notes(lambda old: {"seconds": old.seconds + seconds}, hook.sub_agent)
+            hook.update_state(lambda old: {"seconds": old.seconds + seconds}, hook.sub_agent)
         case "SubagentStop" if hook.sub_agent:
             time.sleep(_TRANSCRIPT_LAG)  # No later hook would count its last answer.
             _count_tokens(hook)
@@ -92,7 +92,7 @@ def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
 def _prompt(hook: Hook) -> dict[str, Any]:
     text = required(hook.event, "prompt", validate.text)
     turn = field(hook.event, "prompt_id", validate.identifier, None)
-    scheduled = _digest(text) in hook.swap_notes(refused_rounds=0).schedules
+    scheduled = _digest(text) in hook.swap_state(refused_rounds=0).schedules
     stopped = _tell_of_stopped_sub_agents(hook)
     begun = hook.begin_turn(turn, text, scheduled=scheduled, from_host=text.lstrip().startswith(NOTIFICATION))
     if begun.action == "halt":
@@ -103,7 +103,7 @@ def _prompt(hook: Hook) -> dict[str, Any]:
 def _after_round(hook: Hook) -> dict[str, Any]:
     calls = _round(hook)
     if new := _schedules(call.args for call in calls if call.tool in _SCHEDULERS):
-        hook.update_notes(lambda old: {"schedules": (*old.schedules, *new)[-_SCHEDULES_KEPT:]})
+        hook.update_state(lambda old: {"schedules": (*old.schedules, *new)[-_SCHEDULES_KEPT:]})
     _count_tokens(hook)
     verdict = hook.judge(calls)
     if verdict.action == "halt" and not (notices.may_answer(verdict) and _has_grace(hook)):
@@ -115,23 +115,25 @@ def _after_round(hook: Hook) -> dict[str, Any]:
 def _round(hook: Hook) -> list[AfterTool]:
     listed = _objects(hook, "tool_calls")
     calls = [with_model_result(hook.call(call), call.get("tool_response")) for call in listed]
-    if calls:
-        calls[0] = calls[0]._replace(seconds=hook.swap_notes(hook.sub_agent, seconds=0).seconds)
+    # One call stands for the whole round's time. A cancelled one counts for nothing.
+    first = next((index for index, call in enumerate(calls) if call.kind != "cancelled"), None)
+    if first is not None:
+        calls[first] = calls[first]._replace(seconds=hook.swap_state(hook.sub_agent, seconds=0).seconds)
     round_id = next((call.id for call in calls if call.id), None) or os.urandom(8).hex()
     return [call._replace(round=round_id) for call in calls]
 
 
 def _has_grace(hook: Hook) -> bool:
-    before = hook.update_notes(lambda old: {"refused_rounds": old.refused_rounds + 1}, hook.sub_agent)
+    before = hook.update_state(lambda old: {"refused_rounds": old.refused_rounds + 1}, hook.sub_agent)
     return before.refused_rounds < _GRACE_ROUNDS
 
 
 def _stop(hook: Hook) -> dict[str, Any]:
     if "session_crons" in hook.event:  # A prompt is a person's again once its schedule has gone.
-        hook.swap_notes(schedules=_schedules(_objects(hook, "session_crons")))
+        hook.swap_state(schedules=_schedules(_objects(hook, "session_crons")))
     _count_tokens(hook)
     # A loop that another hook drives may reach a limit without calling a tool.
-    verdict = hook.judge() if hook.event.get("stop_hook_active") else Answer()
+    verdict = hook.check_halt() if hook.event.get("stop_hook_active") else Answer()
     hook.end_turn()
     return _halt(hook, verdict) if verdict.action == "halt" else {}
 
@@ -139,7 +141,7 @@ def _stop(hook: Hook) -> dict[str, Any]:
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
     if agent := hook.sub_agent:
         sessions = Sessions(hook.pipeline.config, hook.pipeline.host.name)
-        hook.update_notes(
+        hook.update_state(
             lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
         )
     output = {"continue": False, "stopReason": verdict.notice}
@@ -148,15 +150,15 @@ def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
 
 def _tell_of_stopped_sub_agents(hook: Hook) -> list[Answer]:
     """What their parent must be told, since Claude Code reports a halted sub-agent as completed."""
-    return [hook.end_sub_agent(agent, cause) for agent, cause in hook.swap_notes(stopped={}).stopped.items()]
+    return [hook.end_sub_agent(agent, cause) for agent, cause in hook.swap_state(stopped={}).stopped.items()]
 
 
 def _end_session(hook: Hook) -> None:
     """`claude -p` shows no `stopReason`. It does show this line, which the installed command passes on."""
-    verdict = hook.judge()
+    verdict = hook.check_halt()
     if verdict.action == "halt" and not _in_terminal():
         print(verdict.notice, file=sys.stderr)
-    for agent in hook.swap_notes(stopped={}).stopped:
+    for agent in hook.swap_state(stopped={}).stopped:
         hook.end_sub_agent(agent)
     if not notices.may_answer(verdict):  # The day's limit holds for the other sessions too.
         hook.list_as_halted(None, False)  # A resumed session is listed again by its first prompt.

@@ -57,7 +57,7 @@ def answer(pipeline: Pipeline, event: Row) -> dict[str, Any]:
             return hook.start_session()
         case "UserPromptSubmit":
             text = required(event, "prompt", validate.text)
-            hook.swap_notes(turn=_turn(hook))
+            hook.swap_state(turn=_turn(hook))
             return hook.context(hook.begin_turn(_turn(hook) or None, text, scheduled=False))
         case "Stop":
             return _stop(hook)
@@ -94,10 +94,12 @@ def _after_tool(hook: Hook) -> dict[str, Any]:
 def _stop(hook: Hook) -> dict[str, Any]:
     """No hook can end a goal, so in a goal's turn that is halted the model is sent back to end it."""
     goal_turn = _detect_goal_turn(hook)
-    verdict = goal_turn if goal_turn and goal_turn.action == "halt" else hook.judge()
+    verdict = goal_turn if goal_turn and goal_turn.action == "halt" else hook.check_halt()
     _count_tokens(hook)
     if verdict.action == "go" and hook.event.get("stop_hook_active"):
-        verdict = hook.judge()  # A loop that another hook drives may reach a limit without calling a tool.
+        verdict = (
+            hook.check_halt()
+        )  # A loop that another hook drives may reach a limit without calling a tool.
     hook.end_turn()
     if verdict.action != "halt":
         return {}
@@ -112,13 +114,13 @@ def _judge(hook: Hook, current: str | None, calls: list[AfterTool]) -> Answer:
     A refused patch is found a round late. If it earns a warning, the model has asked for the current round
     without reading that warning, so the two rounds count as one attempt.
     """
-    merged = hook.notes(hook.sub_agent).merged_rounds
+    merged = hook.state(hook.sub_agent).merged_rounds
     late = [call for call in calls if call.round != current]
     late = [call._replace(round=merged.get(call.round or "", call.round)) for call in late]
     verdict = hook.judge(late) if late else Answer()
     if verdict.action == "warn" and current:
         merged = {current: late[-1].round or current}
-        hook.swap_notes(hook.sub_agent, merged_rounds=merged)
+        hook.swap_state(hook.sub_agent, merged_rounds=merged)
     counts_as = merged.get(current or "", current)
     latest = hook.judge([call._replace(round=counts_as) for call in calls if call.round == current])
     return verdict if latest.action == "go" else latest
@@ -131,9 +133,9 @@ def _stop_order(verdict: Answer) -> str:
 def _detect_goal_turn(hook: Hook) -> Answer | None:
     """A turn that a goal starts has a new id, and no `UserPromptSubmit`. Only its first hook is answered."""
     turn = _turn(hook)
-    if hook.sub_agent or not turn or hook.notes().turn in ("", turn):
+    if hook.sub_agent or not turn or hook.state().turn in ("", turn):
         return None
-    if hook.swap_notes(turn=turn).turn == turn:  # A parallel call's hook came first.
+    if hook.swap_state(turn=turn).turn == turn:  # A parallel call's hook came first.
         return None
     return hook.begin_turn(turn, "", scheduled=True)
 

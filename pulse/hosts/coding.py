@@ -25,7 +25,7 @@ _LIMITS_SECONDS = 3.0
 _TAIL_BYTES = 4 * 1024 * 1024
 
 
-class Notes(NamedTuple):
+class HookState(NamedTuple):
     """What one hook of a session or a sub-agent leaves for the next. It holds no message text."""
 
     schedules: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ class Hook:
         self.sub_agent = field(event, "agent_id", validate.identifier, None) or None
         self.attempt = pipeline.jobs.attempt
         self._halts = HaltList(pipeline.config.paths, pipeline.host.name)
-        self._notes = host_notes(pipeline.config.paths, pipeline.host.name, validate.record(Notes))
+        self._states = host_notes(pipeline.config.paths, pipeline.host.name, validate.record(HookState))
 
     def text(self, key: str) -> str:
         """A field of the event. Empty if it is absent."""
@@ -68,7 +68,11 @@ class Hook:
             run=self.sub_agent,
         )
 
-    def judge(self, calls: Sequence[AfterTool] = ()) -> Answer:
+    def check_halt(self) -> Answer:
+        """Whether the run is halted. Like `judge`, it brings the list of halts up to date."""
+        return self.judge(())
+
+    def judge(self, calls: Sequence[AfterTool]) -> Answer:
         """The gravest answer to these finished calls. With none, it is whether the run is halted."""
         events: Sequence[AfterTool | BeforeTool] = calls or [BeforeTool(self.session, self.sub_agent)]
         answers = [self.pipeline.handle(event) for event in events]
@@ -94,7 +98,7 @@ class Hook:
             self.session, text, turn, title=title, private=True, scheduled=scheduled, from_host=from_host
         )
         answer = self.pipeline.handle(message)
-        self.judge()  # Brings the list of halts up to date, whether or not this turn has lifted one.
+        self.check_halt()  # This turn may have lifted one.
         return answer
 
     def start_session(self) -> dict[str, Any]:
@@ -104,7 +108,7 @@ class Hook:
             with self.attempt("limits", _LIMITS_SECONDS):
                 from pulse.hosts.limits import limits_in
 
-                reader = import_module(f"pulse.hosts.transcripts.{host.module}")
+                reader = import_module(f"pulse.hosts.transcripts.{host.transcript_module}")
                 if is_written(path := self.text("transcript_path")):
                     limits = limits_in(reader.typed_prompts(path))
         return self.context(self.pipeline.handle(Prompt(self.session, compacted=compacted, limits=limits)))
@@ -124,25 +128,25 @@ class Hook:
         with self.attempt("halt list"):
             self._halts.set(self.session, agent, halted)
 
-    def notes(self, agent: str | None = None) -> Notes:
+    def state(self, agent: str | None = None) -> HookState:
         """The session's, or else this sub-agent's."""
-        with self.attempt("notes"):
-            return self._notes.document(self.session, agent or "").peek() or Notes()
-        return Notes()
+        with self.attempt("hook state"):
+            return self._states.document(self.session, agent or "").peek() or HookState()
+        return HookState()
 
-    def update_notes(self, change: Callable[[Notes], Row], agent: str | None = None) -> Notes:
-        """Store the fields that `change` returns. Returns the notes as they were before."""
-        document = self._notes.document(self.session, agent or "")
-        with self.attempt("notes"), document.locked():
-            before = document.load() or Notes()
+    def update_state(self, change: Callable[[HookState], Row], agent: str | None = None) -> HookState:
+        """Store the fields that `change` returns. Returns the state as it was before."""
+        document = self._states.document(self.session, agent or "")
+        with self.attempt("hook state"), document.locked():
+            before = document.load() or HookState()
             document.write(change(before), durable=False)  # A power cut ends the session too.
             return before
-        return Notes()
+        return HookState()
 
-    def swap_notes(self, agent: str | None = None, **fields: Any) -> Notes:
-        """As `update_notes`, but takes no lock if these fields are stored already."""
-        before = self.notes(agent)
-        return before if before._replace(**fields) == before else self.update_notes(lambda _: fields, agent)
+    def swap_state(self, agent: str | None = None, **fields: Any) -> HookState:
+        """As `update_state`, but takes no lock if these fields are stored already."""
+        before = self.state(agent)
+        return before if before._replace(**fields) == before else self.update_state(lambda _: fields, agent)
 
     def context(self, *answers: Answer) -> dict[str, Any]:
         """Output that adds to the model's conversation."""

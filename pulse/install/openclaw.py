@@ -9,7 +9,7 @@ from pulse.base.errors import Finding, InputError, explain
 from pulse.base.validate import lookup, mapping
 from pulse.config import Config
 from pulse.config.credentials import discord_token
-from pulse.hosts import located, state_folder
+from pulse.hosts import located, openclaw_state_folder
 from pulse.install import Change, Plan, as_warnings, flag_value, json5
 from pulse.install.hosts import Assignment, PluginInstaller, SettingsFile, as_list
 
@@ -34,8 +34,8 @@ class OpenClaw(PluginInstaller):
 
     def __init__(self, config: Config, agent: str | None = None) -> None:
         super().__init__(config, agent)
-        self.folder = state_folder() / "extensions" / "pulse"
-        path = located("OPENCLAW_CONFIG_PATH", state_folder() / "openclaw.json")
+        self.folder = openclaw_state_folder() / "extensions" / "pulse"
+        path = located("OPENCLAW_CONFIG_PATH", openclaw_state_folder() / "openclaw.json")
         self.settings = SettingsFile(path, partial(_parse, path))
         shared = Assignment(self.receipt.command, self.receipt.presence)
         stored = [(None, shared), *self.receipt.agents.items()]

@@ -182,7 +182,7 @@ def has_run(paths: Paths, session: str, host: str | None) -> bool:
 
 
 class HaltList:
-    """A file that exists only while one of a host's runs is halted.
+    """A file that exists only while one of a host's runs is halted, or the day's tokens are used up.
 
     The hook before each tool asks the shell whether the file is there, and starts Python only if it is. The
     halts themselves are stored with their runs, so an entry too many costs only time.

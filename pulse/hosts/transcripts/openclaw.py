@@ -14,7 +14,7 @@ from pulse.base import validate
 from pulse.base.errors import InputError
 from pulse.base.message import person_id
 from pulse.base.validate import lookup, parse_json
-from pulse.hosts import state_folder, transcripts
+from pulse.hosts import openclaw_state_folder, transcripts
 from pulse.hosts.transcripts import Conversation, Event, Row, Spawned, Usage, zstd
 from pulse.turn.events import AfterTool, Incoming, Reply
 
@@ -34,7 +34,9 @@ _IMAGE_END = 2000
 
 def folders() -> list[Path]:
     return sorted(
-        folder for name in ("agent", "sessions") for folder in state_folder().glob(f"agents/*/{name}")
+        folder
+        for name in ("agent", "sessions")
+        for folder in openclaw_state_folder().glob(f"agents/*/{name}")
     )
 
 

@@ -133,3 +133,11 @@ def test_a_scheduled_prompt_that_only_gets_one_reply_is_blocked(claude):
         answers.append(claude.prompt("Check the build.").get("decision"))
     assert answers == [None] * 5 + ["block"] * 2
     assert claude.prompt("List the files.") == {}
+
+
+def test_a_rounds_time_counts_even_if_its_first_call_was_cancelled(claude, configure):
+    configure(governor={"max_seconds": 60})
+    claude.send("PostToolUse", tool_name="Bash", duration_ms=61_000)
+    cancelled = ("Bash", {"command": "rm a"}, "The user doesn't want to proceed with this tool use.")
+    answer = claude.round([cancelled, ("Bash", {"command": "make"}, "built")])
+    assert "time limit" in answer["stopReason"]
