@@ -31,6 +31,8 @@ _LOG_TAIL = (
     r"(?:\b(?:\w{0,40}(?:Error|Exception)|ERROR|FATAL|WARN|WARNING): |\[(?:ERROR|WARN|INFO|FATAL)\]"
     r"|\d\d:\d\d:\d\d\S{0,12} [A-Z]{4})(?:(?![.?!] )[ -~])*"
 )
+# What a chat's own formatting leaves around a person's words. Any other pair of tags holds a paste.
+_FORMATTING = r"</?(?:b|i|u|em|strong|p|br ?/?)>|&nbsp;"
 _QUOTATIONS = (
     ("`", r"`[^`\n]{1,400}`"),
     ("</", r"(?s)<([a-z][\w-]{0,40})[^<>\n]{0,200}>(?:(?!<\1).){0,4000}?</\1>"),
@@ -105,6 +107,8 @@ def _is_pasted(line: str, *, alone: bool) -> bool:
 
 
 def _without_quotations(text: str) -> str:
+    if "<" in text or "&" in text:
+        text = re.sub(_FORMATTING, " ", text)
     bare = text.strip()
     if bare[:1] == bare[-1:] == '"' and bare.count('"') == 2:
         text = bare[1:-1]  # quotes round the whole message come from a shell or a host

@@ -49,3 +49,7 @@ def test_each_chinese_character_is_a_word_and_english_terms_stay_whole():
 @given(st.text())
 def test_any_text_gives_words_without_spaces(text):
     assert all(word.split() == [word] for word in split_words(clean(text)))
+
+
+def test_a_chats_formatting_is_no_paste():
+    assert own_words("<p><b>It's still broken</b>&nbsp;<code>x = 1</code></p>") == "It's still broken"
