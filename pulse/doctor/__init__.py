@@ -18,6 +18,7 @@ from pulse.config.hosts import HOSTS
 from pulse.mood.state import State
 from pulse.store.buffer import Buffer, note_path, recent_losses
 from pulse.store.document import DamagedError, Document, DocumentFolder, Journal, NewerFormatError
+from pulse.store.files import ASIDE_MARK
 from pulse.store.incidents import Incident, Incidents
 from pulse.store.log import Log
 from pulse.store.registry import set_aside_files
@@ -189,7 +190,8 @@ def damage(config: Config, *, thorough: bool = False) -> Iterator[Finding]:
         fix = "Pulse sets each aside when it next writes it; check the disk"
         yield Finding("warning", "files", f"{len(damaged)} file(s) are damaged, such as {damaged[0]}", fix)
 
-    if set_aside := set_aside_files(paths):
+    of_people = paths.workspace.glob(f"router/*/**/*{ASIDE_MARK}*") if thorough else ()
+    if set_aside := [*set_aside_files(paths), *of_people]:
         detail = f"{len(set_aside)} damaged file(s) were set aside, such as {set_aside[-1]}"
         yield Finding("warning", "files", detail, "look at them, then delete them")
 
