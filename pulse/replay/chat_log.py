@@ -65,8 +65,7 @@ def read_chat(file: str, asked: Sequence[str], days: int | None) -> list[tuple[f
             " if those dates are right, take its end with --days N"
         )
 
-    if export and not agents:
-        busiest = _busiest(entries)
+    if export and not agents and (busiest := _busiest(entries)):
         print_error(f"no account is taken for the agent; if it is one of {busiest}, name it with --agent")
     notices = sum(row is None for _, row in rows)
     blank, from_bots = len(rows) - notices - len(entries), len(entries) - len(chat)

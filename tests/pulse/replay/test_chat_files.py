@@ -289,6 +289,13 @@ def test_what_is_quoted_on_telegram_is_not_the_senders(simulate, kind, felt):
 
 
 def test_text_that_is_nested_too_deep_is_refused_in_one_line(pulse):
-    text = '{"text": ' * 600 + '"hi"' + "}" * 600
+    text = '{"text": ' * 1_500 + '"hi"' + "}" * 1_500
     export = '{"messages": [{"date_unixtime": "1600000000", "text": ' + text + "}]}"
     assert pulse("simulate", "-", stdin=export).refused("nested too deep")
+
+
+def test_an_export_that_names_no_account_offers_none_as_the_agent(pulse):
+    export = '{"messages": [{"date_unixtime": "1600000000", "text": "hi"}]}'
+    result = pulse("simulate", "-", stdin=export)
+    assert result.code == 0
+    assert "--agent" not in result.err
