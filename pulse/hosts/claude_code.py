@@ -11,7 +11,6 @@ from pulse.base import validate
 from pulse.base.names import digest
 from pulse.base.validate import field, lookup, required
 from pulse.hosts.coding import Hook, Row, object_at, rows_from_the_end, text_of
-from pulse.store.sessions import Sessions
 from pulse.turn import notices
 from pulse.turn.events import AfterTool, Answer
 from pulse.turn.pipeline import Pipeline
@@ -140,10 +139,7 @@ def _stop(hook: Hook) -> dict[str, Any]:
 
 def _halt(hook: Hook, verdict: Answer) -> dict[str, Any]:
     if agent := hook.sub_agent:
-        sessions = Sessions(hook.pipeline.config, hook.pipeline.host.name)
-        hook.update_state(
-            lambda old: {"stopped": {agent: sessions.peek(hook.session).halt_cause or "", **old.stopped}}
-        )
+        hook.update_state(lambda old: {"stopped": {agent: verdict.cause, **old.stopped}})
     output = {"continue": False, "stopReason": verdict.notice}
     return output if _in_terminal() else {**output, "systemMessage": verdict.notice}
 

@@ -142,6 +142,8 @@ class Answer(NamedTuple):
     """For the model, after a tool's result: a warning, or the order to stop."""
     notice: str = ""
     """For the person: why a run was halted, or the answer to their command."""
+    cause: str = ""
+    """Of a halt: its short name, as in the owner's reports."""
 
 
 _TYPES: Mapping[str, type[Event]] = {

@@ -84,7 +84,7 @@ def for_person(cause: str, tool: str | None) -> str:
 
 def may_answer(halt: Answer) -> bool:
     """Whether it is the day's limit, which refuses tools but should leave the model time to answer."""
-    return halt.notice == for_person(DAILY_TOKENS, None)
+    return halt.cause == DAILY_TOKENS
 
 
 def at_tool(tool: str | None) -> str:

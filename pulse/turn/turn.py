@@ -312,14 +312,14 @@ class _Turn:
         rulings = [ruling for ruling in found if ruling]
         if not rulings or self.settings.governor != "on":
             return Outcome(session)
-        first, notice = rulings[0], ""
+        first, notice, cause = rulings[0], "", ""
         words = instruction = notices.for_model(" ".join(ruling.message for ruling in rulings))
         if first.action == "halt":
-            notice = notices.for_person(first.cause, first.tool)
+            notice, cause = notices.for_person(first.cause, first.tool), first.cause
             words = self.host.stop_order(instruction, notice)
         if first.is_new:
             self.effects.tell(session, words, [notes.of_ruling(ruling) for ruling in rulings])
-        return Outcome(session, Answer(first.action, instruction=instruction, notice=notice))
+        return Outcome(session, Answer(first.action, instruction=instruction, notice=notice, cause=cause))
 
     def _today(self) -> "Day | None":
         return self.effects.today() if self.settings.limits.daily_tokens else None

@@ -128,6 +128,15 @@ def test_after_a_halt_the_next_message_starts_afresh_and_the_agent_is_told_once(
     assert len(loop(sidecar, run=run)) == steps
 
 
+def test_each_halted_run_answers_with_its_own_cause(sidecar, config):
+    loop(sidecar, run="reader")
+    loop(sidecar, run="builder", error=True)
+    causes = [sidecar.before_tool("s", run=run).cause for run in ("reader", "builder")]
+    assert causes == [halt.cause for halt in halts(config)]
+    assert len(set(causes)) == 2
+    assert sidecar.before_tool("s").cause == ""
+
+
 @pytest.mark.parametrize("event", [{"text": "/help"}, {"text": ""}, {"text": "go on", "scheduled": True}])
 def test_only_a_real_message_lifts_a_fresh_halt(sidecar, event):
     sidecar.message("s", "find the file", author="ann")
