@@ -38,11 +38,11 @@ def notes(path):
     return [json.loads(line) for line in lines if line.endswith("]")]  # A kill can cut a note short.
 
 
-def write(folder, writer, sent, acknowledged):
+def write(folder, writer, sent, acknowledged, kills_left):
     """A message that was being sent when the writer died is never sent again, so no text repeats."""
     if writer % 2:  # These hardly wait for the lock, so many of their messages are left for its next holder.
         Document.locked.__defaults__ = (0.001,)
-    while acknowledged[writer] < MESSAGES // WRITERS:
+    while acknowledged[writer] < MESSAGES // WRITERS or kills_left.value:
         sent[writer] += 1
         text = f"{writer}-{sent[writer]}"
         if main(["buffer", "user", text, "--author", f"writer {writer}"]) == 0:
@@ -50,11 +50,11 @@ def write(folder, writer, sent, acknowledged):
             acknowledged[writer] += 1
 
 
-def write_through_server(folder, writer, sent, acknowledged):
+def write_through_server(folder, writer, sent, acknowledged, kills_left):
     """The server is killed with a message in hand. If this writer dies first, it ends with its stdin."""
     command = [sys.executable, "-m", "pulse", "hook", "generic", "--serve"]
     rng = random.Random(writer)
-    while acknowledged[writer] < MESSAGES // WRITERS:
+    while acknowledged[writer] < MESSAGES // WRITERS or kills_left.value:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
             for left in reversed(range(SERVER_LIFE + 1)):
                 sent[writer] += 1
@@ -99,11 +99,12 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
     monkeypatch.setattr(heartbeat, "BATCH_SIZE", 5)  # So that beats are killed between batches too.
     rng, lives = random.Random(0), itertools.count(10**6, 10**6)
     sent, acknowledged = FORK.RawArray("i", WRITERS), FORK.RawArray("i", WRITERS)
+    kills_left = FORK.RawValue("i", KILLS)  # The writers go on until it is 0, or they might outrun the kills.
 
     def start(slot):
         work = (
             write_through_server if slot < SERVED_WRITERS else write,
-            (tmp_path, slot, sent, acknowledged),
+            (tmp_path, slot, sent, acknowledged, kills_left),
         )
         target, args = work if slot < WRITERS else (keep_beating, (config, tmp_path, next(lives)))
         process = FORK.Process(target=target, args=args, daemon=True)
@@ -126,6 +127,7 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
                 processes[slot].kill()
                 processes[slot].join()
                 processes[slot] = start(slot)
+                kills_left.value -= 1
             time.sleep(0.001)
         assert [process.exitcode for process in processes] == [0] * WRITERS + [None] * BEATERS
     finally:
