@@ -36,7 +36,7 @@ def test_the_five_events_make_a_turn(hook, buffered):
     assert hook("generic", event="after_tool", session=7, tool="ls", result="a.py", seconds="0.5") == GO
     assert hook("generic", event="reply", session=7, text="Here.") == GO
     assert [(m.author, m.private) for m in buffered()] == [("42", True), (None, True)]
-    assert sorted(halt(hook)) == ["action", "instruction", "notice"]
+    assert sorted(halt(hook)) == ["action", "cause", "instruction", "notice"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
