@@ -38,11 +38,18 @@ def notes(path):
     return [json.loads(line) for line in lines if line.endswith("]")]  # A kill can cut a note short.
 
 
-def write(folder, writer, sent, acknowledged, kills_left):
+def has_more(writer, acknowledged, next_kill):
+    """Waits while a kill is long overdue, or the writers could finish before all the kills have fallen."""
+    while sum(acknowledged) > next_kill.value + MESSAGES // 50:
+        time.sleep(0.01)
+    return acknowledged[writer] < MESSAGES // WRITERS
+
+
+def write(folder, writer, sent, acknowledged, next_kill):
     """A message that was being sent when the writer died is never sent again, so no text repeats."""
     if writer % 2:  # These hardly wait for the lock, so many of their messages are left for its next holder.
         Document.locked.__defaults__ = (0.001,)
-    while acknowledged[writer] < MESSAGES // WRITERS or kills_left.value:
+    while has_more(writer, acknowledged, next_kill):
         sent[writer] += 1
         text = f"{writer}-{sent[writer]}"
         if main(["buffer", "user", text, "--author", f"writer {writer}"]) == 0:
@@ -50,11 +57,11 @@ def write(folder, writer, sent, acknowledged, kills_left):
             acknowledged[writer] += 1
 
 
-def write_through_server(folder, writer, sent, acknowledged, kills_left):
+def write_through_server(folder, writer, sent, acknowledged, next_kill):
     """The server is killed with a message in hand. If this writer dies first, it ends with its stdin."""
     command = [sys.executable, "-m", "pulse", "hook", "generic", "--serve"]
     rng = random.Random(writer)
-    while acknowledged[writer] < MESSAGES // WRITERS or kills_left.value:
+    while has_more(writer, acknowledged, next_kill):
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
             for left in reversed(range(SERVER_LIFE + 1)):
                 sent[writer] += 1
@@ -99,12 +106,13 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
     monkeypatch.setattr(heartbeat, "BATCH_SIZE", 5)  # So that beats are killed between batches too.
     rng, lives = random.Random(0), itertools.count(10**6, 10**6)
     sent, acknowledged = FORK.RawArray("i", WRITERS), FORK.RawArray("i", WRITERS)
-    kills_left = FORK.RawValue("i", KILLS)  # The writers go on until it is 0, or they might outrun the kills.
+    kill_at = sorted(rng.sample(range(MESSAGES * 9 // 10), KILLS), reverse=True)
+    next_kill = FORK.RawValue("i", kill_at[-1])
 
     def start(slot):
         work = (
             write_through_server if slot < SERVED_WRITERS else write,
-            (tmp_path, slot, sent, acknowledged, kills_left),
+            (tmp_path, slot, sent, acknowledged, next_kill),
         )
         target, args = work if slot < WRITERS else (keep_beating, (config, tmp_path, next(lives)))
         process = FORK.Process(target=target, args=args, daemon=True)
@@ -114,7 +122,6 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
     beat(config, now=0)
     assert main(["buffer", "assistant", "start"]) == 0
     processes = [start(slot) for slot in range(WRITERS + BEATERS)]
-    kill_at = sorted(rng.sample(range(MESSAGES * 9 // 10), KILLS), reverse=True)
     try:
         while writing := [slot for slot in range(WRITERS) if processes[slot].is_alive()]:
             assert json.loads(config.paths.pulse_state.read_bytes())["dims"]
@@ -127,7 +134,7 @@ def test_every_acknowledged_message_is_counted_exactly_once_and_no_file_is_torn(
                 processes[slot].kill()
                 processes[slot].join()
                 processes[slot] = start(slot)
-                kills_left.value -= 1
+                next_kill.value = kill_at[-1] if kill_at else 2 * MESSAGES
             time.sleep(0.001)
         assert [process.exitcode for process in processes] == [0] * WRITERS + [None] * BEATERS
     finally:
